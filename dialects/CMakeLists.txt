@@ -1,0 +1,2 @@
+add_subdirectory(GPUOpt)
+add_subdirectory(TransformOps)

@@ -1,0 +1,14 @@
+gpuopt_tablegen(Dialect/Attributes
+  Dialect.h.inc -gen-dialect-decls  Dialect.cpp.inc -gen-dialect-defs
+  Enums.h.inc -gen-enum-decls       Enums.cpp.inc -gen-enum-defs
+  .h.inc -gen-attrdef-decls         .cpp.inc -gen-attrdef-defs)
+foreach(group Program Nest Kernel)
+  gpuopt_tablegen(Dialect/${group}Ops .h.inc -gen-op-decls .cpp.inc -gen-op-defs)
+endforeach()
+
+gpuopt_library(GPUOptDialect
+  GPUOptDialect.cpp
+  KernelOps.cpp
+  NestOps.cpp
+  ProgramOps.cpp
+  USES GPUOptPolyhedral)

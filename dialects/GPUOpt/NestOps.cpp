@@ -1,0 +1,129 @@
+#include "gpuopt/Dialect/NestOps.h"
+
+#include "gpuopt/Polyhedral/Isl.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace gpuopt;
+
+/// Parses the attribute `what` of `op`, and checks that the nest defines its parameters.
+template <typename T>
+static FailureOr<T> parseIsl(Operation *op, StringRef what, StringRef text) {
+  std::optional<T> parsed = poly::tryParse<T>(text);
+  if (!parsed)
+    return op->emitOpError("cannot read its ") << what << " as isl notation";
+  auto nest = isa<NestOp>(op) ? cast<NestOp>(op) : op->getParentOfType<NestOp>();
+  if (!nest)
+    return op->emitOpError("must be inside a 'gpuopt.nest'");
+  for (const std::string &name : poly::parameterNames(parsed->space())) {
+    auto isNamed = [&](BoundOp bound) { return bound.getName() == name; };
+    if (!llvm::is_contained(nest.getNames().getAsValueRange<StringAttr>(), name) &&
+        llvm::none_of(nest.getOps<BoundOp>(), isNamed))
+      return op->emitOpError("uses the unknown parameter '") << name << "' in its " << what;
+  }
+  return *parsed;
+}
+
+static LogicalResult verifyDomain(Operation *op, StringRef text) {
+  FailureOr<isl::set> domain = parseIsl<isl::set>(op, "domain", text);
+  if (failed(domain))
+    return failure();
+  Region &body = op->getRegion(0);
+  if (isl_set_is_params(domain->get()) || domain->tuple_dim() != body.getNumArguments() ||
+      !llvm::all_of(body.getArgumentTypes(), llvm::IsaPred<IndexType>))
+    return op->emitOpError("needs one index argument for each dimension of its domain");
+  return success();
+}
+
+/// Checks a function of the iterators of `owner`, with `results` results if that is given.
+static LogicalResult verifyFunction(Operation *op, Operation *owner, StringRef what, StringRef text,
+                                    std::optional<int64_t> results) {
+  FailureOr<isl::pw_multi_aff> function = parseIsl<isl::pw_multi_aff>(op, what, text);
+  if (failed(function))
+    return failure();
+  isl::space space = function->space();
+  if (isl_space_is_set(space.get()) ||
+      poly::rank(space.domain()) != owner->getRegion(0).getNumArguments())
+    return op->emitOpError("needs one input in its ") << what << " for each iterator";
+  if (results && poly::rank(space.range()) != *results)
+    return op->emitOpError("needs ") << *results << " results in its " << what;
+  return success();
+}
+
+template <typename... Allowed>
+static LogicalResult verifyChildren(Operation *op) {
+  for (Operation &child : op->getRegion(0).front())
+    if (!isa<LoopOp, StatementOp, Allowed...>(child))
+      return op->emitOpError("cannot hold '") << child.getName() << "'";
+  return success();
+}
+
+template <typename AccessOp>
+static LogicalResult verifyAccess(AccessOp op) {
+  Operation *owner = op->template getParentOfType<StatementOp>();
+  if (!owner && isa<LoadOp>(op))
+    owner = op->template getParentOfType<BoundOp>();
+  if (!owner)
+    return op.emitOpError("must be inside a statement");
+  int64_t rank = op.getArray().getType().getRank();
+  auto isDimension = [&](int64_t dim) { return dim >= 0 && dim < rank; };
+  if (op.getIndirectDims().size() != op.getIndirect().size() ||
+      !llvm::all_of(op.getIndirectDims(), isDimension))
+    return op.emitOpError("needs one dimension of the array for each indirect subscript");
+  return verifyFunction(op, owner, "subscripts", op.getSubscripts(), rank);
+}
+
+LogicalResult NestOp::verify() {
+  llvm::StringSet<> names(llvm::from_range, getNames().getAsValueRange<StringAttr>());
+  if (names.size() != getNames().size() || names.size() != getParameters().size())
+    return emitOpError("needs one distinct name for each parameter");
+  FailureOr<isl::set> context = parseIsl<isl::set>(*this, "context", getContextSet());
+  if (failed(context))
+    return failure();
+  if (!isl_set_is_params(context->get()))
+    return emitOpError("needs a context without dimensions");
+  return verifyChildren<BoundOp, KernelOp>(*this);
+}
+
+void LoopOp::build(OpBuilder &builder, OperationState &state, StringRef name) {
+  state.getOrAddProperties<Properties>().setName(builder.getStringAttr(name));
+  state.addRegion()->emplaceBlock();
+}
+
+LogicalResult LoopOp::verify() {
+  if (getUnrollAttr() && getUnrollAttr().getInt() < 0)
+    return emitOpError("cannot be unrolled a negative number of times");
+  return verifyChildren<KernelOp, BarrierOp>(*this);
+}
+
+LogicalResult KernelOp::verify() { return verifyChildren<BufferOp>(*this); }
+
+LogicalResult StatementOp::verify() {
+  int64_t depth = 0;
+  for (auto loop = (*this)->getParentOfType<LoopOp>(); loop; loop = loop->getParentOfType<LoopOp>())
+    ++depth;
+  if (failed(verifyDomain(*this, getDomain())) ||
+      (getOrder() && failed(verifyFunction(*this, *this, "order", *getOrder(), std::nullopt))))
+    return failure();
+  return verifyFunction(*this, *this, "schedule", getSchedule(), depth);
+}
+
+LogicalResult BoundOp::verify() { return verifyDomain(*this, getDomain()); }
+
+LogicalResult LoadOp::verify() { return verifyAccess(*this); }
+
+LogicalResult StoreOp::verify() {
+  if (getAtomic() && !getUpdate())
+    return emitOpError("can be atomic only if it is an update");
+  return verifyAccess(*this);
+}
+
+#define GET_OP_CLASSES
+#include "gpuopt/Dialect/NestOps.cpp.inc"
+
+void gpuopt::GPUOptDialect::registerNestOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "gpuopt/Dialect/NestOps.cpp.inc"
+      >();
+}

@@ -1,0 +1,27 @@
+#include "gpuopt/Dialect/ProgramOps.h"
+
+using namespace mlir;
+using namespace gpuopt;
+
+LogicalResult ArrayOp::verify() {
+  size_t rank = getType().getRank();
+  if (getSizes().size() != rank || getStrides().size() != rank)
+    return emitOpError("needs a size and a stride for each of its ") << rank << " dimensions";
+  return success();
+}
+
+LogicalResult TemporaryOp::verify() {
+  if (std::ssize(getSizes()) > getType().getRank())
+    return emitOpError("has more sizes than dimensions");
+  return success();
+}
+
+#define GET_OP_CLASSES
+#include "gpuopt/Dialect/ProgramOps.cpp.inc"
+
+void gpuopt::GPUOptDialect::registerProgramOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "gpuopt/Dialect/ProgramOps.cpp.inc"
+      >();
+}

@@ -1,0 +1,20 @@
+#ifndef GPUOPT_CODEGEN_PASSES_H
+#define GPUOPT_CODEGEN_PASSES_H
+
+#include "gpuopt/Dialect/GPUOptDialect.h"
+#include "mlir/Pass/Pass.h"
+
+namespace gpuopt {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "gpuopt/CodeGen/Passes.h.inc"
+
+/// Checks the schedule, then gives the nest its kernels, buffers, copies and barriers.
+void buildPlanPipeline(mlir::OpPassManager &module);
+/// The above, and then turns the nest into host loops and `gpu.launch` ops.
+void buildCodeGenPipeline(mlir::OpPassManager &module);
+
+} // namespace gpuopt
+
+#endif

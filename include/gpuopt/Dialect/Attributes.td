@@ -1,0 +1,114 @@
+#ifndef GPUOPT_DIALECT_ATTRIBUTES_TD
+#define GPUOPT_DIALECT_ATTRIBUTES_TD
+
+include "gpuopt/Dialect/GPUOptBase.td"
+
+def GPUOpt_HardwareDim
+    : GPUOpt_Enum<"HardwareDim", "block or thread index", ["bx", "by", "bz", "tx", "ty", "tz"]>;
+
+def GPUOpt_Memory : GPUOpt_Enum<"Memory", "on-chip memory", ["shared", "registers"]>;
+
+def GPUOpt_Placement
+    : GPUOpt_Enum<"Placement", "read-only memory", ["constant", "texture"]>;
+
+def GPUOpt_Operator
+    : GPUOpt_Enum<"Operator", "associative and commutative operator",
+                  ["add", "mul", "min", "max", "umin", "umax", "bit_and", "bit_or", "bit_xor"]>;
+
+def GPUOpt_Combining : GPUOpt_Enum<"Combining", "how partial results meet", ["tree", "atomic"]>;
+
+def GPUOpt_Direction : GPUOpt_Enum<"Direction", "kind of access", ["read", "write"]>;
+
+def GPUOpt_Certainty
+    : GPUOpt_Enum<"Certainty", "how well a range is known", ["certain", "possible", "unknown"]>;
+
+def GPUOpt_Vendor : GPUOpt_Enum<"Vendor", "maker of a target", ["nvidia", "amd", "simulator"]>;
+
+def GPUOpt_MappingAttr : GPUOpt_Attr<"Mapping", "mapping"> {
+  let summary = "lays a loop on a hardware dimension";
+  let description = [{
+    The loops of one `kernel` that share a `dim` are ordered by `position`, the highest fastest.
+    `origin` is the command that asked for it.
+  }];
+  let parameters = (ins "::mlir::StringAttr":$kernel, EnumParameter<GPUOpt_HardwareDim>:$dim,
+                        DefaultValuedParameter<"int64_t", "0">:$position,
+                        "::mlir::LocationAttr":$origin);
+  let extraClassDeclaration = [{
+    bool isThread() const { return getDim() >= HardwareDim::tx; }
+  }];
+}
+
+def GPUOpt_StageAttr : GPUOpt_Attr<"Stage", "stage"> {
+  let summary = "keeps an array in on-chip memory for the whole of a loop";
+  let description = [{
+    `array` names one array, or with a struct's name all its fields. A shared buffer keeps the
+    array's order of dimensions unless `transposed`. `padding` acts on its contiguous dimension:
+    above 1 rounds it up to a multiple, below -1 grows it to the first size coprime with that.
+  }];
+  let parameters = (ins "::mlir::StringAttr":$array, EnumParameter<GPUOpt_Memory>:$memory,
+                        DefaultValuedParameter<"bool", "false">:$transposed,
+                        DefaultValuedParameter<"int64_t", "1">:$padding,
+                        "::mlir::LocationAttr":$origin);
+}
+
+def GPUOpt_PermitAttr : GPUOpt_Attr<"Permit", "permit"> {
+  let summary = "waives some of the dependences that one loop carries";
+  let description = [{
+    `loops` maps a statement's iterators to the indices of that loop (last) and of those around
+    it, as they were when the permit was given. It covers the pairs of iterations that differ
+    first in the last index, between statements whose permits have the same `id`. With
+    `combining` it waives dependences between updates; without, those through indirect subscripts.
+  }];
+  let parameters = (ins "int64_t":$id, "::mlir::StringAttr":$loops,
+                        OptionalParameter<"::std::optional<::gpuopt::Combining>">:$combining,
+                        "::mlir::LocationAttr":$origin);
+}
+
+def GPUOpt_TargetAttr : GPUOpt_Attr<"Target", "target"> {
+  let summary = "what the kernel passes know of a chip";
+  let parameters = (ins "::mlir::StringAttr":$name, EnumParameter<GPUOpt_Vendor>:$vendor,
+                        "int64_t":$warp_size, "int64_t":$max_threads, "int64_t":$max_shared_bytes,
+                        DefaultValuedParameter<"bool", "false">:$textures,
+                        DefaultValuedParameter<"bool", "false">:$async_copies);
+}
+
+def GPUOpt_ParameterAttr : GPUOpt_Attr<"Parameter", "parameter"> {
+  let summary = "one parameter of the C function";
+  let description = [{ `declaration` is C, such as `const float A[m][n]`. }];
+  let parameters = (ins "::mlir::StringAttr":$name, "::mlir::StringAttr":$declaration);
+}
+
+def GPUOpt_InterfaceAttr : GPUOpt_Attr<"Interface", "interface"> {
+  let summary = "how C calls the function";
+  let description = [{
+    `prelude` is the C that `parameters` and `result` need before them: includes, typedefs,
+    structs and `extern` declarations. `source` is the file that defines the function, and `flags`
+    are the Clang arguments it was read with.
+  }];
+  let parameters = (ins "::mlir::StringAttr":$result,
+                        "::mlir::ArrayAttr":$parameters,
+                        OptionalParameter<"::mlir::StringAttr">:$prelude,
+                        OptionalParameter<"::mlir::StringAttr">:$source,
+                        OptionalParameter<"::mlir::ArrayAttr">:$flags,
+                        DefaultValuedParameter<"bool", "false">:$cxx_linkage);
+}
+
+def GPUOpt_ArgumentAttr : GPUOpt_Attr<"Argument", "argument"> {
+  let summary = "where an argument of the MLIR function comes from";
+  let description = [{
+    `value` is a C expression over the parameters: `n`, or `box.x` for a struct passed by value.
+    A pointer has `element_bytes`, the size of its innermost element (a struct is one element).
+    `is_result` marks the last pointer, through which the function returns its value.
+  }];
+  let parameters = (ins "::mlir::StringAttr":$value,
+                        DefaultValuedParameter<"int64_t", "0">:$element_bytes,
+                        DefaultValuedParameter<"bool", "false">:$is_result);
+}
+
+def GPUOpt_SizeAttr : GPUOpt_Attr<"Size", "size"> {
+  let summary = "a pointer's entry in a recipe's size table";
+  let description = [{ `elements` is a C expression over the parameters. }];
+  let parameters = (ins "::mlir::StringAttr":$elements, "::mlir::LocationAttr":$origin);
+}
+
+#endif

@@ -1,0 +1,58 @@
+#ifndef GPUOPT_DIALECT_KERNELOPS_TD
+#define GPUOPT_DIALECT_KERNELOPS_TD
+
+include "gpuopt/Dialect/Attributes.td"
+
+def GPUOpt_CombineOp : GPUOpt_Op<"combine", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "combines one value from each of a group of threads";
+  let description = [{
+    Threads are numbered with x fastest. A group's numbers differ only in the digit
+    `(number / stride) % size`, and the thread whose digit is 0 gets the result. All threads of
+    the block run the op together. The order of combining is the same on every run.
+  }];
+  let arguments = (ins GPUOpt_Operator:$kind, AnyType:$value, I64Attr:$stride, I64Attr:$size);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$kind $value `stride` $stride `size` $size attr-dict `:` type($value)";
+}
+
+def GPUOpt_UpdateOp : GPUOpt_Op<"update"> {
+  let summary = "atomically combines a value into an element of an array";
+  let arguments = (ins GPUOpt_Operator:$kind, AnyType:$value,
+                       Arg<AnyMemRef, "", [MemRead, MemWrite]>:$array, Variadic<Index>:$indices);
+  let assemblyFormat = [{
+    $kind $value `,` $array `[` $indices `]` attr-dict `:` type($value) `,` type($array)
+  }];
+}
+
+def GPUOpt_ReadOp : GPUOpt_Op<"read"> {
+  let summary = "reads a scalar or a vector at a byte offset";
+  let description = [{
+    `memory` is global or on-chip, by its memory space. The offset may be negative. The address
+    must be a multiple of `align`.
+  }];
+  let arguments = (ins Arg<GPUOpt_Bytes, "", [MemRead]>:$memory, Index:$offset, I64Attr:$align);
+  let results = (outs AnyType:$value);
+  let assemblyFormat = [{
+    $memory `[` $offset `]` `align` $align attr-dict `:` type($memory) `,` type($value)
+  }];
+}
+
+def GPUOpt_WriteOp : GPUOpt_Op<"write"> {
+  let summary = "writes a scalar or a vector at a byte offset";
+  let arguments = (ins AnyType:$value, Arg<GPUOpt_Bytes, "", [MemWrite]>:$memory, Index:$offset,
+                       I64Attr:$align);
+  let assemblyFormat = [{
+    $value `,` $memory `[` $offset `]` `align` $align attr-dict `:` type($memory) `,` type($value)
+  }];
+}
+
+def GPUOpt_AtomicOp : GPUOpt_Op<"atomic"> {
+  let summary = "atomically combines an integer or a real into the one at a byte offset";
+  let arguments = (ins GPUOpt_Operator:$kind, AnyType:$value,
+                       Arg<GPUOpt_Bytes, "", [MemRead, MemWrite]>:$memory, Index:$offset);
+  let assemblyFormat = [{
+    $kind $value `,` $memory `[` $offset `]` attr-dict `:` type($memory) `,` type($value)
+  }];
+}
+
+#endif

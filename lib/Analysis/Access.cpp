@@ -1,0 +1,134 @@
+#include "gpuopt/Analysis/Access.h"
+
+#include "gpuopt/Dialect/ProgramOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+
+template <typename Visitor>
+static void visit(Operation *op, Visitor visitor) {
+  if (auto load = dyn_cast<LoadOp>(op))
+    visitor(load);
+  else
+    visitor(cast<StoreOp>(op));
+}
+
+Access::Access(Operation *op) : op(op), writes(isa<StoreOp>(op)), conditional(false) {
+  visit(op, [&](auto access) {
+    array = access.getArray();
+    indirectDims = access.getIndirectDims();
+    update = access.getUpdate();
+    conditional = access.getConditional();
+  });
+}
+
+Operation *Access::owner() const {
+  if (auto holder = op->getParentOfType<StatementOp>())
+    return holder;
+  return op->getParentOfType<BoundOp>();
+}
+
+bool Access::isUncertain() const {
+  if (conditional || isIndirect())
+    return true;
+  isl::set domain = domainOf(owner());
+  return !withoutBounds(op->getParentOfType<NestOp>(), domain).is_subset(domain);
+}
+
+isl::pw_multi_aff Access::subscripts() const {
+  StringRef text;
+  visit(op, [&](auto access) { text = access.getSubscripts(); });
+  return poly::parse<isl::pw_multi_aff>(text);
+}
+
+isl::map Access::elements() const {
+  auto nest = op->getParentOfType<NestOp>();
+  isl::map touched = subscripts().as_map().intersect_domain(domainOf(owner()));
+  for (int64_t dim : indirectDims)
+    touched = isl::manage(isl_map_eliminate(touched.release(), isl_dim_out, dim, 1));
+  if (isIndirect())
+    touched = touched.intersect_range(extentOf(nest, array));
+  return withoutBounds(nest, touched.wrap()).unwrap();
+}
+
+void Access::redirect(Value newArray, const isl::pw_multi_aff &newSubscripts) {
+  array = newArray;
+  visit(op, [&](auto access) {
+    access.getArrayMutable().assign(newArray);
+    access.setSubscripts(poly::print(newSubscripts));
+  });
+}
+
+SmallVector<Access> accessesIn(Operation *node) {
+  SmallVector<Access> accesses;
+  node->walk([&](Operation *op) {
+    if (isa<LoadOp, StoreOp>(op))
+      accesses.emplace_back(op);
+  });
+  return accesses;
+}
+
+StringRef arrayName(Value array) {
+  if (!array.getDefiningOp())
+    return "array";
+  return llvm::TypeSwitch<Operation *, StringRef>(array.getDefiningOp())
+      .Case<ArrayOp, TemporaryOp, BufferOp, memref::GetGlobalOp>(
+          [](auto op) { return op.getName(); })
+      .Default(StringRef("array"));
+}
+
+bool isNamed(Value array, StringRef name) {
+  StringRef rest = arrayName(array);
+  return rest.consume_front(name) && (rest.empty() || rest.front() == '.');
+}
+
+bool mayAlias(Value first, Value second) {
+  auto one = first.getDefiningOp<ArrayOp>();
+  auto other = second.getDefiningOp<ArrayOp>();
+  if (!one || !other || one == other || one.getBase() != other.getBase())
+    return false;
+  return !one.getField() || !other.getField() || one.getField() == other.getField();
+}
+
+/// The size of each dimension whose subscripts are known to lie in `[0, size)`, else null.
+static SmallVector<OpFoldResult> sizesOf(Value array) {
+  auto type = cast<MemRefType>(array.getType());
+  SmallVector<OpFoldResult> sizes(type.getRank());
+  if (auto view = array.getDefiningOp<ArrayOp>()) {
+    llvm::copy(view.getSizes(), sizes.begin());
+    if (!view.getBounded() && !sizes.empty())
+      sizes.front() = nullptr;
+  } else if (auto temporary = array.getDefiningOp<TemporaryOp>()) {
+    llvm::copy(temporary.getSizes(), sizes.end() - temporary.getSizes().size());
+  } else if (type.hasStaticShape()) {
+    sizes = getAsIndexOpFoldResult(array.getContext(), type.getShape());
+  }
+  return sizes;
+}
+
+isl::set extentOf(NestOp nest, Value array) {
+  SmallVector<OpFoldResult> sizes = sizesOf(array);
+  isl::space space = poly::setSpace(sizes.size());
+  isl::set extent = space.universe_set();
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    if (!size)
+      continue;
+    isl::pw_aff subscript = poly::dimension(space, dim);
+    extent = extent.intersect(subscript.ge_set(poly::constant(space, 0)));
+    if (std::optional<int64_t> fixed = getConstantIntValue(size)) {
+      extent = extent.intersect(subscript.lt_set(poly::constant(space, *fixed)));
+      continue;
+    }
+    for (auto [name, value] :
+         llvm::zip_equal(nest.getNames().getAsValueRange<StringAttr>(), nest.getParameters()))
+      if (value == cast<Value>(size))
+        extent = extent.intersect(subscript.lt_set(poly::parameter(space, name)));
+  }
+  return extent;
+}
+
+} // namespace gpuopt

@@ -1,0 +1,6 @@
+gpuopt_library(GPUOptAnalysis
+  Access.cpp
+  Dependences.cpp
+  Legality.cpp
+  Nest.cpp
+  USES GPUOptDialect GPUOptPolyhedral)

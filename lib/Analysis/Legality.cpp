@@ -1,0 +1,157 @@
+#include "gpuopt/Analysis/Legality.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+
+static std::optional<Violation> findViolation(Dependence dependence) {
+  for (bool byReduce : {false, true})
+    dependence.pairs = dependence.pairs.subtract(waivedPairs(dependence, byReduce));
+  StatementOp source = dependence.source.statement();
+  StatementOp sink = dependence.sink.statement();
+  auto violation = [&](const isl::map &broken, LoopOp loop, bool isParallel) {
+    dependence.pairs =
+        dependence.pairs.intersect(broken.apply_domain(scheduleOf(source).as_map().reverse())
+                                       .apply_range(scheduleOf(sink).as_map().reverse()));
+    return Violation{dependence, loop, isParallel};
+  };
+
+  isl::map unordered = pairsOfIndices(dependence);
+  SmallVector<LoopOp> loops = loopsAround(source);
+  for (unsigned level : llvm::seq(sharedDepth(source, sink))) {
+    if (unordered.is_empty())
+      return std::nullopt;
+    if (isl::map carried = risingAt(unordered, level);
+        loops[level].getMapping() && !carried.is_empty())
+      return violation(carried, loops[level], /*isParallel=*/true);
+    if (isl::map reversed = fallingAt(unordered, level); !reversed.is_empty())
+      return violation(reversed, loops[level], /*isParallel=*/false);
+    unordered = equalAt(unordered, level);
+  }
+  if (unordered.is_empty() || (source != sink && precedes(source, sink)))
+    return std::nullopt;
+  return violation(unordered, nullptr, /*isParallel=*/false);
+}
+
+std::vector<Violation> findViolations(NestOp nest) {
+  std::vector<Violation> violations;
+  for (const Dependence &dependence : findDependences(nest))
+    if (std::optional<Violation> violation = findViolation(dependence))
+      violations.push_back(*violation);
+  return violations;
+}
+
+void recordCommand(NestOp nest, Location loc) {
+  if (findViolations(nest).empty())
+    nest.removeIllegalSinceAttr();
+  else if (!nest.getIllegalSinceAttr())
+    nest.setIllegalSinceAttr(loc);
+}
+
+/// A point of `set` with small coordinates and parameters, if there is one.
+static isl::point smallPoint(const isl::set &set) {
+  for (int limit : {1, 2, 4, 16, 256, 65536}) {
+    for (int least : {0, -limit}) {
+      isl::set near = set;
+      for (isl_dim_type kind : {isl_dim_param, isl_dim_set})
+        for (unsigned at : llvm::seq<unsigned>(isl_set_dim(set.get(), kind)))
+          near = isl::manage(isl_set_upper_bound_si(
+              isl_set_lower_bound_si(near.release(), kind, at, least), kind, at, limit));
+      if (!near.is_empty())
+        return near.sample_point();
+    }
+  }
+  return set.sample_point();
+}
+
+static std::string coordinate(const isl::point &point, isl_dim_type kind, unsigned at) {
+  return poly::print(
+      isl::manage(isl_point_get_coordinate_val(point.get(), kind, static_cast<int>(at))));
+}
+
+static std::string describeIteration(StatementOp statement, const isl::point &point) {
+  isl::set domain = poly::parse<isl::set>(statement.getDomain());
+  SmallVector<std::string> values;
+  for (unsigned at : llvm::seq(domain.tuple_dim())) {
+    const char *name = isl_set_get_dim_name(domain.get(), isl_dim_set, at);
+    values.push_back(
+        llvm::formatv("{0}={1}", name ? name : "index", coordinate(point, isl_dim_set, at)));
+  }
+  std::string text =
+      values.empty() ? "the statement" : "iteration (" + llvm::join(values, ", ") + ")";
+  if (auto place = statement.getLoc()->findInstanceOf<FileLineColLoc>())
+    text += " at line " + std::to_string(place.getLine());
+  return text;
+}
+
+static std::string describeElement(const Access &access, const isl::point &iteration) {
+  std::string text = arrayName(access.array).str();
+  isl::point element = isl::set(iteration).apply(access.subscripts().as_map()).sample_point();
+  for (unsigned dim : llvm::seq(poly::rank(element.space())))
+    text += llvm::is_contained(access.indirectDims, dim)
+                ? "[...]"
+                : "[" + coordinate(element, isl_dim_set, dim) + "]";
+  return text;
+}
+
+std::string describeExample(const Dependence &dependence) {
+  const auto &[source, sink, pairs] = dependence;
+  isl::point example = smallPoint(isl::manage(isl_map_drop_unused_params(pairs.copy())).wrap());
+  isl::map pair = isl::set(example).unwrap();
+  isl::point first = pair.domain().sample_point();
+  isl::point second = pair.range().sample_point();
+  bool isCertain = source.array == sink.array && !source.isIndirect() && !sink.isIndirect();
+  std::string text = llvm::formatv(
+      "{0} {1} {2}, and then {3} {4}{5}{6} {7}", describeIteration(source.statement(), first),
+      source.writes ? "writes" : "reads", describeElement(source, first),
+      describeIteration(sink.statement(), second), isCertain ? "" : "may ",
+      sink.writes ? "write" : "read", isCertain ? "s" : "", isCertain ? "it" : "the same element");
+
+  SmallVector<std::string> parameters;
+  for (auto [at, name] : llvm::enumerate(poly::parameterNames(example.space())))
+    parameters.push_back(name + "=" + coordinate(example, isl_dim_param, at));
+  return parameters.empty() ? text : "with " + llvm::join(parameters, ", ") + ", " + text;
+}
+
+static std::string describeWayOut(const Violation &violation) {
+  const Dependence &dependence = violation.dependence;
+  if (dependence.isBetweenUpdates())
+    return "these updates form a reduction: call reduce() on the loop that carries them, to let "
+           "them be reordered";
+  if (dependence.source.isIndirect() || dependence.sink.isIndirect() ||
+      dependence.source.array != dependence.sink.array)
+    return "if no two iterations touch the same element, say so with assume_parallel() on the loop";
+  if (violation.isParallel)
+    return "keep this loop sequential and map another one, or skew() the nest into wavefronts";
+  return "keep the loops in their order, or first skew() or shift() them";
+}
+
+LogicalResult checkLegality(NestOp nest) {
+  std::vector<Violation> violations = findViolations(nest);
+  if (violations.empty())
+    return success();
+  // A true dependence says more than one that reduce() would waive.
+  auto worst =
+      llvm::find_if(violations, [](Violation &v) { return !v.dependence.isBetweenUpdates(); });
+  Violation &violation = worst == violations.end() ? violations.front() : *worst;
+
+  StringRef array = arrayName(violation.dependence.source.array);
+  LocationAttr blamed = nest.getIllegalSinceAttr();
+  InFlightDiagnostic error = emitError(blamed ? Location(blamed) : nest.getLoc());
+  if (!violation.loop)
+    error << "this order of statements reverses a dependence on '" << array << "'";
+  else if (violation.isParallel)
+    error << "loop '" << violation.loop.getName() << "' cannot run in parallel: it carries a "
+          << "dependence on '" << array << "'";
+  else
+    error << "loop '" << violation.loop.getName() << "' reverses a dependence on '" << array
+          << "' in this order of loops";
+  error.attachNote(violation.dependence.sink.op->getLoc()) << describeExample(violation.dependence);
+  error.attachNote() << describeWayOut(violation);
+  return error;
+}
+
+} // namespace gpuopt

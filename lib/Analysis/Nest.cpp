@@ -1,0 +1,97 @@
+#include "gpuopt/Analysis/Nest.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+
+SmallVector<StatementOp> statementsIn(Operation *node) {
+  SmallVector<StatementOp> statements;
+  node->walk<WalkOrder::PreOrder>([&](StatementOp statement) {
+    statements.push_back(statement);
+    return WalkResult::skip();
+  });
+  return statements;
+}
+
+SmallVector<LoopOp> loopsAround(Operation *node) {
+  SmallVector<LoopOp> loops;
+  for (auto loop = node->getParentOfType<LoopOp>(); loop; loop = loop->getParentOfType<LoopOp>())
+    loops.push_back(loop);
+  std::ranges::reverse(loops);
+  return loops;
+}
+
+unsigned depthOf(Operation *node) { return loopsAround(node).size(); }
+
+unsigned sharedDepth(Operation *first, Operation *second) {
+  return llvm::count_if(loopsAround(first),
+                        [&](LoopOp loop) { return loop->isProperAncestor(second); });
+}
+
+bool precedes(Operation *first, Operation *second) {
+  while (!first->getBlock()->findAncestorOpInBlock(*second))
+    first = first->getParentOp();
+  return first->isBeforeInBlock(first->getBlock()->findAncestorOpInBlock(*second));
+}
+
+isl::set contextOf(NestOp nest) { return poly::parse<isl::set>(nest.getContextSet()); }
+
+Value parameterValue(NestOp nest, StringRef name) {
+  for (auto [known, value] :
+       llvm::zip_equal(nest.getNames().getAsValueRange<StringAttr>(), nest.getParameters()))
+    if (known == name)
+      return value;
+  return {};
+}
+
+BoundOp boundNamed(NestOp nest, StringRef name) {
+  for (BoundOp bound : nest.getOps<BoundOp>())
+    if (bound.getName() == name)
+      return bound;
+  return {};
+}
+
+std::string addParameter(NestOp nest, StringRef wanted, Value value) {
+  std::string name = poly::freshName(wanted, [&](StringRef taken) {
+    return parameterValue(nest, taken) || boundNamed(nest, taken);
+  });
+  SmallVector<Attribute> names(nest.getNames().getValue());
+  names.push_back(StringAttr::get(nest.getContext(), name));
+  nest.setNamesAttr(ArrayAttr::get(nest.getContext(), names));
+  nest.getParametersMutable().append(value);
+  return name;
+}
+
+isl::set domainOf(Operation *op) {
+  auto statement = dyn_cast<StatementOp>(op);
+  StringRef text = statement ? statement.getDomain() : cast<BoundOp>(op).getDomain();
+  return poly::parse<isl::set>(text).intersect_params(contextOf(op->getParentOfType<NestOp>()));
+}
+
+isl::set withoutBounds(NestOp nest, isl::set set) {
+  for (BoundOp bound : nest.getOps<BoundOp>())
+    set = set.project_out_param(bound.getName().str());
+  return set;
+}
+
+isl::pw_multi_aff scheduleOf(StatementOp statement) {
+  return poly::parse<isl::pw_multi_aff>(statement.getSchedule());
+}
+
+void setSchedule(StatementOp statement, const isl::pw_multi_aff &schedule) {
+  statement.setSchedule(poly::print(schedule));
+}
+
+isl::map indicesOf(StatementOp statement) {
+  return scheduleOf(statement).as_map().intersect_domain(domainOf(statement));
+}
+
+isl::set iterationsOf(LoopOp loop) {
+  unsigned count = depthOf(loop) + 1;
+  isl::set iterations = isl::set::empty(poly::setSpace(count));
+  for (StatementOp statement : statementsIn(loop))
+    iterations = iterations.unite(poly::prefix(indicesOf(statement).range(), count));
+  return iterations.coalesce();
+}
+
+} // namespace gpuopt

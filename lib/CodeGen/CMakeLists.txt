@@ -1,0 +1,4 @@
+gpuopt_passes(CodeGen)
+gpuopt_library(GPUOptCodeGen
+  Pipeline.cpp
+  USES GPUOptAnalysis)

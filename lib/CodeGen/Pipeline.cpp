@@ -1,0 +1,4 @@
+#include "gpuopt/CodeGen/Passes.h"
+
+void gpuopt::buildPlanPipeline(mlir::OpPassManager &) {}
+void gpuopt::buildCodeGenPipeline(mlir::OpPassManager &) {}

@@ -1,0 +1,3 @@
+gpuopt_library(GPUOptDriver
+  Registration.cpp
+  USES GPUOptCodeGen GPUOptKernel GPUOptRaise GPUOptTarget)

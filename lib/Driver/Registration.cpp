@@ -1,0 +1,33 @@
+#include "gpuopt/Driver/Registration.h"
+
+#include "gpuopt/CodeGen/Passes.h"
+#include "gpuopt/Kernel/Passes.h"
+#include "gpuopt/Raise/Passes.h"
+#include "gpuopt/Target/Passes.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
+
+using namespace mlir;
+
+void gpuopt::registerDialects(DialectRegistry &registry) {
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerAllToLLVMIRTranslations(registry);
+  registry.insert<GPUOptDialect>();
+}
+
+void gpuopt::registerPasses() {
+  registerAllPasses();
+  registerRaisePasses();
+  registerCodeGenPasses();
+  registerKernelPasses();
+  registerTargetPasses();
+
+  PassPipelineRegistration<>("gpuopt-raise", "Turn functions into nests", buildRaisePipeline);
+  PassPipelineRegistration<>("gpuopt-plan", "Give nests their kernels, copies and barriers",
+                             buildPlanPipeline);
+  PassPipelineRegistration<>("gpuopt-codegen", "Turn nests into host loops and launches",
+                             buildCodeGenPipeline);
+}

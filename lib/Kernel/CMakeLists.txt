@@ -1,0 +1,4 @@
+gpuopt_passes(Kernel)
+gpuopt_library(GPUOptKernel
+  Pipeline.cpp
+  USES GPUOptDialect)

@@ -1,0 +1,3 @@
+#include "gpuopt/Kernel/Passes.h"
+
+void gpuopt::buildKernelPipeline(mlir::OpPassManager &, llvm::ArrayRef<TargetAttr>) {}

@@ -1,0 +1,4 @@
+gpuopt_passes(Raise)
+gpuopt_library(GPUOptRaise
+  Pipeline.cpp
+  USES GPUOptAnalysis)

@@ -1,0 +1,3 @@
+#include "gpuopt/Raise/Passes.h"
+
+void gpuopt::buildRaisePipeline(mlir::OpPassManager &) {}

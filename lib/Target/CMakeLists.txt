@@ -1,0 +1,4 @@
+gpuopt_passes(Target)
+gpuopt_library(GPUOptTarget
+  Pipeline.cpp
+  USES GPUOptDialect)

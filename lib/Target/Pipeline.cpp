@@ -1,0 +1,3 @@
+#include "gpuopt/Target/Passes.h"
+
+void gpuopt::buildTargetPipeline(mlir::OpPassManager &) {}

@@ -1,0 +1,1 @@
+gpuopt_executable(gpuopt-opt gpuopt-opt.cpp USES GPUOptDriver)
