@@ -10,8 +10,8 @@ func.func @nest(%n: index, %bytes: memref<?xi8>) {
   %acc = gpuopt.temporary "acc" sizes() : memref<?xf32>
   // CHECK: gpuopt.nest ["n"] (%{{.*}}) context "[n] -> { : }"
   gpuopt.nest ["n"] (%n) context "[n] -> { : }" {
-    // CHECK: #gpuopt.mapping<kernel = "k", dim = tx, origin = {{.*}}>
-    // CHECK-SAME: #gpuopt.stage<array = "x", memory = shared, padding = -16, origin = {{.*}}>
+    // CHECK: #gpuopt.mapping<kernel = "k", dim = tx, origin = {{[^>]*}}>
+    // CHECK-SAME: #gpuopt.stage<array = "x", memory = shared, padding = -16, origin = {{[^>]*}}>
     gpuopt.loop "i" attributes {
         mapping = #gpuopt.mapping<kernel = "k", dim = tx, origin = loc("r.lua":3:0)>,
         stages = [#gpuopt.stage<array = "x", memory = shared, padding = -16, origin = loc(unknown)>]} {
