@@ -1,0 +1,28 @@
+#ifndef GPUOPT_FRONTEND_IMPORT_H
+#define GPUOPT_FRONTEND_IMPORT_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <string>
+#include <vector>
+
+namespace gpuopt {
+
+struct ImportOptions {
+  /// A C or C++ file. Locations name it as it is written here.
+  std::string path;
+  /// Empty for the file's only function.
+  std::string function;
+  /// Clang's `-I` and `-D` arguments.
+  std::vector<std::string> flags;
+};
+
+/// Turns one function into a module of imported IR (docs/architecture.md), or reports why not and
+/// returns null. A missing file or function is reported at `requestedAt`, the rest in the source.
+mlir::OwningOpRef<mlir::ModuleOp> importC(mlir::MLIRContext *context, const ImportOptions &options,
+                                          mlir::Location requestedAt);
+
+} // namespace gpuopt
+
+#endif
