@@ -1,0 +1,54 @@
+// Runs a Lua recipe. Each command builds `transform.gpuopt.*` ops and applies them at once, so the
+// recipe can query the schedule, and the recorded script replays to the same IR.
+
+#ifndef GPUOPT_RECIPE_RECIPE_H
+#define GPUOPT_RECIPE_RECIPE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <functional>
+
+namespace gpuopt {
+
+struct RecipeOptions {
+  std::string path;
+  /// The values that `--set` gives to tunables. One that names no tunable is an error.
+  llvm::StringMap<std::string> settings;
+
+  /// Imports a C function for `init`, or reports why not and returns null. `path` can be opened
+  /// from the working directory.
+  std::function<mlir::OwningOpRef<mlir::ModuleOp>(llvm::StringRef path, llvm::StringRef function,
+                                                  mlir::Location requestedAt)>
+      importC;
+  /// Runs `gpuopt-plan` on a copy of the scheduled module, for `print_code`. Its diagnostics are
+  /// dropped. If it is empty or fails, the nest is printed as it stands.
+  std::function<mlir::LogicalResult(mlir::ModuleOp)> plan;
+  /// If set, is shown the scheduled module after each command that changed it.
+  std::function<void(mlir::ModuleOp, llvm::StringRef command, mlir::Location)> afterCommand;
+  /// Where `print`, `io.write` and `print_code` write. Null is the standard output.
+  llvm::raw_ostream *output = nullptr;
+};
+
+/// One `tunable` of a recipe. Values are spelt as `--set` takes them.
+struct Tunable {
+  std::string name;
+  std::vector<std::string> values;
+  std::string chosen;
+};
+
+struct RecipeResult {
+  /// The imported function and the transform script, ready for `--transform-interpreter`.
+  mlir::OwningOpRef<mlir::ModuleOp> script;
+  /// The function as the script leaves it, without the script. Its legality is not yet judged.
+  mlir::OwningOpRef<mlir::ModuleOp> scheduled;
+  std::vector<Tunable> tunables;
+};
+
+/// Failures are reported as diagnostics at the recipe's line, with column 0.
+mlir::FailureOr<RecipeResult> runRecipe(mlir::MLIRContext *context, const RecipeOptions &options);
+
+} // namespace gpuopt
+
+#endif
