@@ -1,4 +1,5 @@
 gpuopt_passes(Target)
 gpuopt_library(GPUOptTarget
+  Chips.cpp
   Pipeline.cpp
   USES GPUOptDialect)
