@@ -1,0 +1,70 @@
+// The C side of a compiled function F: its header, and the stub that checks its assumptions and
+// launches its kernels through runtime/gpuopt_runtime.h.
+
+#ifndef GPUOPT_HOST_STUB_H
+#define GPUOPT_HOST_STUB_H
+
+#include "gpuopt/Dialect/GPUOptDialect.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+#include <string>
+#include <vector>
+
+namespace gpuopt {
+
+struct StubOptions {
+  /// Also declares and exports two functions for tools that test F:
+  ///
+  /// ```c
+  /// const char *F_ranges(args, int use_sizes, gpuopt_range_visitor *visit, void *context);
+  /// typedef void gpuopt_range_visitor(void *context, const char *array, long begin, long end,
+  ///                                   int certainty, int written, int dense);
+  /// void F_original(args);
+  /// ```
+  ///
+  /// `F_ranges` visits each non-empty range of bytes past the pointer parameter `array`, and
+  /// returns null or the text of the first `gpuopt.require` that is false. `certainty` is a
+  /// `Certainty`. It needs no GPU. Without `use_sizes` it reads no array, so pointers may be null.
+  /// With it, the size table is evaluated, which may read arrays (`row[n]`): a possible range is
+  /// clipped to its entry, and an unknown one becomes `[0, entry)`.
+  ///
+  /// `F_original` runs the C as Clang compiles it. A returned value goes to a last pointer.
+  bool inspection = false;
+};
+
+/// The function of the module that has a body, if there is just one.
+mlir::FailureOr<mlir::func::FuncOp> findHostFunction(mlir::ModuleOp module);
+
+/// A size table entry, with a C file that compiles if and only if the entry does.
+struct SizeProbe {
+  SizeAttr entry;
+  std::string array, source;
+};
+
+struct Stub {
+  /// The function's name, and the texts of F.h and of the stub. The stub stands alone.
+  std::string name, header, source;
+  /// Whether the stub must be compiled as C++, because the function's source is.
+  bool isCxx = false;
+  /// The functions that the library exports, before any C++ mangling.
+  std::vector<std::string> exports;
+  /// File-scope variables of the source that the stub shares with the original.
+  std::vector<std::string> variables;
+  /// To follow the function's source file: defines `originalSymbol`. Empty without a source.
+  std::string originalWrapper;
+  std::vector<SizeProbe> sizeProbes;
+};
+
+inline constexpr llvm::StringLiteral originalSymbol = "gpuopt_original";
+
+/// What the stub calls the device code of a target. `kind` is `ptx`, `cubin`, `hsaco` or `module`,
+/// the last for the simulator.
+std::string imageSymbol(TargetAttr target, llvm::StringRef kind);
+
+/// Translates the host function of a module of kernel IR, whose kernels may have been lowered.
+mlir::FailureOr<Stub> emitStub(mlir::ModuleOp module, const StubOptions &options = {});
+
+} // namespace gpuopt
+
+#endif

@@ -1,0 +1,76 @@
+// The options that say how to read a recipe and its C, for every tool that reads one.
+
+#ifndef GPUOPT_TOOLS_INPUTOPTIONS_H
+#define GPUOPT_TOOLS_INPUTOPTIONS_H
+
+#include "gpuopt/Recipe/Recipe.h"
+#include "llvm/Support/CommandLine.h"
+
+namespace gpuopt {
+
+/// The exit statuses of the tools.
+enum ExitStatus : uint8_t { exitDone = 0, exitRefused = 1, exitUsage = 2, exitCheckFailed = 3 };
+
+/// Prints the message, and returns `exitUsage`.
+inline int usageError(const llvm::Twine &message) {
+  llvm::errs() << "gpuopt: error: " << message << '\n';
+  return exitUsage;
+}
+
+inline llvm::cl::OptionCategory &optionCategory() {
+  static llvm::cl::OptionCategory category("gpuopt options");
+  return category;
+}
+
+/// Accepts `NAME=VALUE`.
+struct AssignmentParser : llvm::cl::parser<std::string> {
+  using parser::parser;
+  static bool parse(llvm::cl::Option &option, llvm::StringRef, llvm::StringRef text,
+                    std::string &value) {
+    auto [name, assigned] = text.split('=');
+    value = text.str();
+    return (name.empty() || assigned.empty()) &&
+           option.error("'" + text + "' is not of the form NAME=VALUE");
+  }
+};
+
+class InputOptions {
+public:
+  explicit InputOptions(llvm::cl::SubCommand &command)
+      : includes("I", llvm::cl::Prefix, llvm::cl::value_desc("dir"),
+                 llvm::cl::desc("Look for the C file's headers here"), llvm::cl::sub(command),
+                 llvm::cl::cat(optionCategory())),
+        defines("D", llvm::cl::Prefix, llvm::cl::value_desc("name[=value]"),
+                llvm::cl::desc("Define a macro for the C file"), llvm::cl::sub(command),
+                llvm::cl::cat(optionCategory())),
+        settings("set", llvm::cl::value_desc("name=value"),
+                 llvm::cl::desc("Fix a tunable of the recipe"), llvm::cl::sub(command),
+                 llvm::cl::cat(optionCategory())) {}
+
+  [[nodiscard]] std::vector<std::string> clangFlags() const {
+    std::vector<std::string> flags;
+    for (const std::string &folder : includes)
+      flags.push_back("-I" + folder);
+    for (const std::string &macro : defines)
+      flags.push_back("-D" + macro);
+    return flags;
+  }
+
+  [[nodiscard]] RecipeOptions recipe(llvm::StringRef path) const {
+    RecipeOptions options;
+    options.path = path.str();
+    for (llvm::StringRef setting : settings) {
+      auto [name, value] = setting.split('=');
+      options.settings[name] = value.str();
+    }
+    return options;
+  }
+
+private:
+  llvm::cl::list<std::string> includes, defines;
+  llvm::cl::list<std::string, bool, AssignmentParser> settings;
+};
+
+} // namespace gpuopt
+
+#endif

@@ -1,0 +1,127 @@
+#include "InputOptions.h"
+#include "gpuopt/Driver/Build.h"
+#include "gpuopt/Driver/Diagnostics.h"
+#include "gpuopt/Driver/Registration.h"
+#include "gpuopt/Frontend/Import.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Support/FileUtilities.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace gpuopt;
+namespace cl = llvm::cl;
+
+namespace {
+enum class Translation : uint8_t { ImportC, ImportRecipe, ToPTX, ToCubin, ToHsaco, ToHostStub };
+} // namespace
+
+static cl::opt<std::string> input(cl::Positional, cl::init("-"), cl::desc("FILE"),
+                                  cl::cat(optionCategory()));
+static cl::opt<std::string> output("o", cl::init("-"), cl::value_desc("file"),
+                                   cl::desc("Where to write the result"),
+                                   cl::cat(optionCategory()));
+static cl::opt<Translation> translation(
+    cl::Required, cl::desc("Translation:"), cl::cat(optionCategory()),
+    cl::values(
+        clEnumValN(Translation::ImportC, "import-c", "A C function to MLIR"),
+        clEnumValN(Translation::ImportRecipe, "import-recipe",
+                   "A recipe to its C function and a transform script"),
+        clEnumValN(Translation::ToPTX, "to-ptx", "Lowered MLIR to PTX"),
+        clEnumValN(Translation::ToCubin, "to-cubin", "Lowered MLIR to a cubin"),
+        clEnumValN(Translation::ToHsaco, "to-hsaco", "Lowered MLIR to an AMD code object"),
+        clEnumValN(Translation::ToHostStub, "to-host-stub", "Lowered MLIR to the C stub")));
+static cl::opt<std::string> functionName("function", cl::value_desc("name"),
+                                         cl::desc("The function for --import-c"),
+                                         cl::cat(optionCategory()));
+static cl::opt<std::string> targetName("target", cl::value_desc("chip"),
+                                       cl::desc("The target to translate, of several"),
+                                       cl::cat(optionCategory()));
+static InputOptions inputOptions(cl::SubCommand::getTopLevel());
+
+static std::string print(ModuleOp module, OpPrintingFlags flags) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module.print(os, flags);
+  return text;
+}
+
+static FailureOr<gpu::GPUModuleOp> findKernels(ModuleOp module, Vendor vendor, StringRef example) {
+  for (auto kernels : module.getOps<gpu::GPUModuleOp>()) {
+    auto target = kernels->getAttrOfType<TargetAttr>(attr::target);
+    if (target && target.getVendor() == vendor &&
+        (targetName.empty() || target.getName() == targetName))
+      return kernels;
+  }
+  return emitError(module.getLoc())
+         << "the module has no kernels for this kind of output; make them with `gpuopt-opt "
+            "--gpuopt-lower=target="
+         << example << "`";
+}
+
+static FailureOr<std::string> translateModule(ModuleOp module) {
+  if (translation == Translation::ToHostStub) {
+    FailureOr<Stub> stub = emitStub(module);
+    return succeeded(stub) ? FailureOr<std::string>(std::move(stub->source)) : failure();
+  }
+  if (translation == Translation::ToHsaco) {
+    FailureOr<gpu::GPUModuleOp> kernels = findKernels(module, Vendor::amd, "gfx942");
+    return succeeded(kernels) ? emitHsaco(*kernels) : failure();
+  }
+  FailureOr<gpu::GPUModuleOp> kernels = findKernels(module, Vendor::nvidia, "sm_90");
+  FailureOr<std::string> ptx = succeeded(kernels) ? emitPTX(*kernels) : failure();
+  return failed(ptx) || translation == Translation::ToPTX ? ptx : emitCubin(*kernels, *ptx);
+}
+
+static FailureOr<std::string> translate(MLIRContext *context) {
+  Location nowhere = UnknownLoc::get(context);
+  if (translation == Translation::ImportC) {
+    OwningOpRef<ModuleOp> module =
+        importC(context, {input, functionName, inputOptions.clangFlags()}, nowhere);
+    return module ? FailureOr<std::string>(print(*module, OpPrintingFlags())) : failure();
+  }
+  if (translation == Translation::ImportRecipe) {
+    RecipeOptions options = inputOptions.recipe(input);
+    if (output == "-")
+      options.output = &llvm::errs();
+    FailureOr<RecipeResult> recipe = schedule(context, options, inputOptions.clangFlags());
+    if (failed(recipe))
+      return failure();
+    // With locations, the later steps can refuse at the user's own lines.
+    return print(*recipe->script, OpPrintingFlags().enableDebugInfo());
+  }
+  std::string error;
+  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(input, &error);
+  if (!file)
+    return emitError(nowhere, error);
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(file), llvm::SMLoc());
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+  return module ? translateModule(*module) : failure();
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  registerAsmPrinterCLOptions();
+  cl::HideUnrelatedOptions(optionCategory());
+  cl::SetVersionPrinter(printVersion);
+  if (!cl::ParseCommandLineOptions(argc, argv, "Translates into and out of gpuopt's MLIR\n",
+                                   &llvm::errs()))
+    return exitUsage;
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  DiagnosticPrinter printer(&context);
+  FailureOr<std::string> result = translate(&context);
+  if (failed(result))
+    return exitRefused;
+  if (llvm::Error error = llvm::writeToOutput(output, [&](llvm::raw_ostream &os) {
+        os << *result;
+        return llvm::Error::success();
+      })) {
+    emitError(UnknownLoc::get(&context), "cannot write " + llvm::toString(std::move(error)));
+    return exitRefused;
+  }
+  return exitDone;
+}

@@ -1,0 +1,51 @@
+// A subcommand of `gpuopt` is a file in this folder with a static `Command` and its options.
+
+#ifndef GPUOPT_TOOLS_GPUOPT_COMMAND_H
+#define GPUOPT_TOOLS_GPUOPT_COMMAND_H
+
+#include "../InputOptions.h"
+#include "gpuopt/Driver/Build.h"
+
+namespace gpuopt {
+
+class Command : public llvm::cl::SubCommand {
+public:
+  /// Returns an `ExitStatus`. The context has all dialects, and prints its diagnostics.
+  using Run = int (*)(mlir::MLIRContext &);
+
+  Command(llvm::StringRef name, llvm::StringRef description, Run run)
+      : SubCommand(name, description), run(run) {
+    all().push_back(this);
+  }
+
+  static std::vector<Command *> &all();
+
+  const Run run;
+};
+
+/// The recipe, `--target`, `-I`, `-D` and `--set` of a subcommand that compiles.
+class CompileOptions {
+public:
+  explicit CompileOptions(Command &command);
+
+  /// The targets, without repeats, or `fallback` if none is given. A failure is wrong usage, and
+  /// has been reported.
+  mlir::FailureOr<llvm::SmallVector<TargetAttr>> targets(mlir::MLIRContext &context,
+                                                         llvm::StringRef fallback = "sim") const;
+
+  /// Runs the recipe. What it prints goes to `output`, or if that is null to the standard output.
+  mlir::FailureOr<RecipeResult> schedule(mlir::MLIRContext &context,
+                                         llvm::raw_ostream *output = nullptr) const;
+
+  [[nodiscard]] llvm::StringRef path() const { return recipe; }
+  [[nodiscard]] const InputOptions &input() const { return inputOptions; }
+
+private:
+  llvm::cl::opt<std::string> recipe;
+  llvm::cl::list<std::string> targetNames;
+  InputOptions inputOptions;
+};
+
+} // namespace gpuopt
+
+#endif
