@@ -10,5 +10,6 @@ gpuopt_library(GPUOptDialect
   GPUOptDialect.cpp
   KernelOps.cpp
   NestOps.cpp
+  Operators.cpp
   ProgramOps.cpp
   USES GPUOptPolyhedral)

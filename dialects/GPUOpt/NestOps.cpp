@@ -28,8 +28,21 @@ static LogicalResult verifyDomain(Operation *op, StringRef text) {
   FailureOr<isl::set> domain = parseIsl<isl::set>(op, "domain", text);
   if (failed(domain))
     return failure();
+  if (isl_set_is_params(domain->get()))
+    return op->emitOpError("needs a domain with a list of dimensions");
+  return success();
+}
+
+/// The number of dimensions in the verified domain of a statement or bound.
+static unsigned rankOf(Operation *owner) {
+  if (isa<BoundOp>(owner) || !owner->hasAttr(attr::iterators))
+    return owner->getRegion(0).getNumArguments();
+  return poly::parse<isl::set>(cast<StatementOp>(owner).getDomain()).tuple_dim();
+}
+
+static LogicalResult verifyArguments(Operation *op, StringRef domain) {
   Region &body = op->getRegion(0);
-  if (isl_set_is_params(domain->get()) || domain->tuple_dim() != body.getNumArguments() ||
+  if (poly::parse<isl::set>(domain).tuple_dim() != rankOf(op) ||
       !llvm::all_of(body.getArgumentTypes(), llvm::IsaPred<IndexType>))
     return op->emitOpError("needs one index argument for each dimension of its domain");
   return success();
@@ -42,8 +55,7 @@ static LogicalResult verifyFunction(Operation *op, Operation *owner, StringRef w
   if (failed(function))
     return failure();
   isl::space space = function->space();
-  if (isl_space_is_set(space.get()) ||
-      poly::rank(space.domain()) != owner->getRegion(0).getNumArguments())
+  if (isl_space_is_set(space.get()) || poly::rank(space.domain()) != rankOf(owner))
     return op->emitOpError("needs one input in its ") << what << " for each iterator";
   if (results && poly::rank(space.range()) != *results)
     return op->emitOpError("needs ") << *results << " results in its " << what;
@@ -102,13 +114,19 @@ LogicalResult StatementOp::verify() {
   int64_t depth = 0;
   for (auto loop = (*this)->getParentOfType<LoopOp>(); loop; loop = loop->getParentOfType<LoopOp>())
     ++depth;
-  if (failed(verifyDomain(*this, getDomain())) ||
+  auto iterators = (*this)->getAttrOfType<StringAttr>(attr::iterators);
+  if (failed(verifyDomain(*this, getDomain())) || failed(verifyArguments(*this, getDomain())) ||
+      (iterators && failed(verifyFunction(*this, *this, "iterators", iterators,
+                                          getRegion().getNumArguments()))) ||
       (getOrder() && failed(verifyFunction(*this, *this, "order", *getOrder(), std::nullopt))))
     return failure();
   return verifyFunction(*this, *this, "schedule", getSchedule(), depth);
 }
 
-LogicalResult BoundOp::verify() { return verifyDomain(*this, getDomain()); }
+LogicalResult BoundOp::verify() {
+  return failure(failed(verifyDomain(*this, getDomain())) ||
+                 failed(verifyArguments(*this, getDomain())));
+}
 
 LogicalResult LoadOp::verify() { return verifyAccess(*this); }
 

@@ -76,9 +76,11 @@ static std::string describeIteration(StatementOp statement, const isl::point &po
   isl::set domain = poly::parse<isl::set>(statement.getDomain());
   SmallVector<std::string> values;
   for (unsigned at : llvm::seq(domain.tuple_dim())) {
-    const char *name = isl_set_get_dim_name(domain.get(), isl_dim_set, at);
-    values.push_back(
-        llvm::formatv("{0}={1}", name ? name : "index", coordinate(point, isl_dim_set, at)));
+    StringRef name = statement->hasAttr(attr::iterators)
+                         ? loopsAround(statement)[at].getName()
+                         : isl_set_get_dim_name(domain.get(), isl_dim_set, at);
+    values.push_back(llvm::formatv("{0}={1}", name.empty() ? "index" : name,
+                                   coordinate(point, isl_dim_set, at)));
   }
   std::string text =
       values.empty() ? "the statement" : "iteration (" + llvm::join(values, ", ") + ")";

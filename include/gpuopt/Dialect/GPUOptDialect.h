@@ -25,6 +25,9 @@ inline constexpr llvm::StringLiteral argument = "gpuopt.argument";
 inline constexpr llvm::StringLiteral size = "gpuopt.size";
 /// On a loop or a `memref.alloca` before raising: what the source calls it.
 inline constexpr llvm::StringLiteral name = "gpuopt.name";
+/// On a statement of a planned nest, whose domain is the indices of the loops around it: the
+/// function from those to its block arguments, the C's own counters.
+inline constexpr llvm::StringLiteral iterators = "gpuopt.iterators";
 /// On a kernel's `scf.for`: the marks of `gpuopt.loop` with the same names.
 inline constexpr llvm::StringLiteral unroll = "gpuopt.unroll";
 inline constexpr llvm::StringLiteral vectorize = "gpuopt.vectorize";
