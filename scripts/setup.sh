@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# The set-up that the other scripts share. Sourcing it moves to the root of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian. Install the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Installs what the build and the tests need, then builds into build/.
+build_gpuopt() {
+  install_packages clang-22 lld-22 llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools \
+    libclang-22-dev libclang-cpp22-dev libisl-dev libgmp-dev liblua5.4-dev rocm-device-libs \
+    libamdhip64-dev pkg-config cmake ninja-build ccache gcc libc6-dev make python3
+  [[ -f build/build.ninja ]] || cmake -S . -B build -G Ninja
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
