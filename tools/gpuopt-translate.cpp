@@ -23,14 +23,13 @@ static cl::opt<std::string> output("o", cl::init("-"), cl::value_desc("file"),
                                    cl::cat(optionCategory()));
 static cl::opt<Translation> translation(
     cl::Required, cl::desc("Translation:"), cl::cat(optionCategory()),
-    cl::values(
-        clEnumValN(Translation::ImportC, "import-c", "A C function to MLIR"),
-        clEnumValN(Translation::ImportRecipe, "import-recipe",
-                   "A recipe to its C function and a transform script"),
-        clEnumValN(Translation::ToPTX, "to-ptx", "Lowered MLIR to PTX"),
-        clEnumValN(Translation::ToCubin, "to-cubin", "Lowered MLIR to a cubin"),
-        clEnumValN(Translation::ToHsaco, "to-hsaco", "Lowered MLIR to an AMD code object"),
-        clEnumValN(Translation::ToHostStub, "to-host-stub", "Lowered MLIR to the C stub")));
+    cl::values(clEnumValN(Translation::ImportC, "import-c", "A C function to MLIR"),
+               clEnumValN(Translation::ImportRecipe, "import-recipe",
+                          "A recipe to its C function and a transform script"),
+               clEnumValN(Translation::ToPTX, "to-ptx", "Lowered MLIR to PTX"),
+               clEnumValN(Translation::ToCubin, "to-cubin", "Lowered MLIR to a cubin"),
+               clEnumValN(Translation::ToHsaco, "to-hsaco", "Lowered MLIR to an AMD code object"),
+               clEnumValN(Translation::ToHostStub, "to-host-stub", "Lowered MLIR to the C stub")));
 static cl::opt<std::string> functionName("function", cl::value_desc("name"),
                                          cl::desc("The function for --import-c"),
                                          cl::cat(optionCategory()));
@@ -62,14 +61,20 @@ static FailureOr<gpu::GPUModuleOp> findKernels(ModuleOp module, Vendor vendor, S
 static FailureOr<std::string> translateModule(ModuleOp module) {
   if (translation == Translation::ToHostStub) {
     FailureOr<Stub> stub = emitStub(module);
-    return succeeded(stub) ? FailureOr<std::string>(std::move(stub->source)) : failure();
+    if (failed(stub))
+      return failure();
+    return std::move(stub->source);
   }
   if (translation == Translation::ToHsaco) {
     FailureOr<gpu::GPUModuleOp> kernels = findKernels(module, Vendor::amd, "gfx942");
-    return succeeded(kernels) ? emitHsaco(*kernels) : failure();
+    if (failed(kernels))
+      return failure();
+    return emitHsaco(*kernels);
   }
   FailureOr<gpu::GPUModuleOp> kernels = findKernels(module, Vendor::nvidia, "sm_90");
-  FailureOr<std::string> ptx = succeeded(kernels) ? emitPTX(*kernels) : failure();
+  if (failed(kernels))
+    return failure();
+  FailureOr<std::string> ptx = emitPTX(*kernels);
   return failed(ptx) || translation == Translation::ToPTX ? ptx : emitCubin(*kernels, *ptx);
 }
 
@@ -78,7 +83,9 @@ static FailureOr<std::string> translate(MLIRContext *context) {
   if (translation == Translation::ImportC) {
     OwningOpRef<ModuleOp> module =
         importC(context, {input, functionName, inputOptions.clangFlags()}, nowhere);
-    return module ? FailureOr<std::string>(print(*module, OpPrintingFlags())) : failure();
+    if (!module)
+      return failure();
+    return print(*module, OpPrintingFlags());
   }
   if (translation == Translation::ImportRecipe) {
     RecipeOptions options = inputOptions.recipe(input);
@@ -97,7 +104,9 @@ static FailureOr<std::string> translate(MLIRContext *context) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(file), llvm::SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
-  return module ? translateModule(*module) : failure();
+  if (!module)
+    return failure();
+  return translateModule(*module);
 }
 
 int main(int argc, char **argv) {

@@ -35,13 +35,13 @@ gpuopt::DiagnosticPrinter::DiagnosticPrinter(MLIRContext *context, llvm::raw_ost
     : ScopedDiagnosticHandler(context) {
   context->printOpOnDiagnostic(false);
   // Passes run once for each target and each version of a kernel, and say the same each time.
-  setHandler([&os, seen = llvm::StringSet<>()](Diagnostic &diagnostic) mutable {
+  setHandler([&os, seen = std::make_shared<llvm::StringSet<>>()](Diagnostic &diagnostic) {
     std::string text;
     llvm::raw_string_ostream buffer(text);
     printLine(buffer, diagnostic);
     for (const Diagnostic &note : diagnostic.getNotes())
       printLine(buffer, note);
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Error || seen.insert(text).second)
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error || seen->insert(text).second)
       os << text;
   });
 }

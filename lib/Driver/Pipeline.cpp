@@ -98,7 +98,7 @@ void gpuopt::buildLowerPipeline(OpPassManager &module, ArrayRef<TargetAttr> targ
 static void registerTargeted(StringRef name, StringRef description, TargetedBuilder build) {
   PassPipelineRegistration<TargetOptions>(
       name, description, [build](OpPassManager &module, const TargetOptions &options) {
-        module.addPass(std::make_unique<TargetedPipeline>(build, *options.targets));
+        module.addPass(std::make_unique<TargetedPipeline>(build, options.targets));
       });
 }
 

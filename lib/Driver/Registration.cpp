@@ -1,6 +1,7 @@
 #include "gpuopt/Driver/Registration.h"
 
 #include "gpuopt/CodeGen/Passes.h"
+#include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Kernel/Passes.h"
 #include "gpuopt/Raise/Passes.h"
 #include "gpuopt/Target/Passes.h"
@@ -24,6 +25,8 @@ void gpuopt::registerPasses() {
   registerCodeGenPasses();
   registerKernelPasses();
   registerTargetPasses();
+  registerDriverPasses();
+  registerTargetedPipelines();
 
   PassPipelineRegistration<>("gpuopt-raise", "Turn functions into nests", buildRaisePipeline);
   PassPipelineRegistration<>("gpuopt-plan", "Give nests their kernels, copies and barriers",

@@ -10,6 +10,9 @@ void registerDialects(mlir::DialectRegistry &registry);
 /// Registers gpuopt's passes and named pipelines, and all upstream passes.
 void registerPasses();
 
+/// The versions of gpuopt and of the LLVM and isl that it runs with.
+void printVersion(llvm::raw_ostream &os);
+
 } // namespace gpuopt
 
 #endif
