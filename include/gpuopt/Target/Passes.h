@@ -2,6 +2,7 @@
 #define GPUOPT_TARGET_PASSES_H
 
 #include "gpuopt/Dialect/GPUOptDialect.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/Pass.h"
 
 namespace gpuopt {

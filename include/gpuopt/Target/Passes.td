@@ -3,4 +3,37 @@
 
 include "mlir/Pass/PassBase.td"
 
+def LowerMathPass : Pass<"gpuopt-lower-math", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Turn math ops into calls of the target's library, or its approximations";
+  let description = [{
+    An op that no instruction computes exactly calls libdevice, OCML or libm, and so does a
+    `func.call` of a declared C math function. On a GPU, `f32` ops marked `afn` and divisions
+    marked `arcp` use the hardware's approximations, which flush subnormal values to zero.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+                           "::mlir::math::MathDialect", "::mlir::vector::VectorDialect"];
+}
+
+def LowerKernelsPass : Pass<"gpuopt-lower-kernels", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Turn kernels, memory accesses and thread operations into the target's own";
+  let description = [{
+    Each `gpu.func` becomes an `llvm.func` and each memref a bare pointer. On the simulator, every
+    access, barrier and shuffle calls its runtime. Arithmetic and structured control flow stay. It
+    fails if a kernel exceeds the target's limits on threads, shared memory or local memory.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def FinalizeLLVMPass : Pass<"gpuopt-finalize-llvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Convert what is left of a kernel module to the LLVM dialect";
+  let description = [{
+    Applies the upstream conversions of `scf`, `cf`, `arith`, `math`, `vector`, `index` and `ub`,
+    with 64-bit indices, and fails at any op that remains.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+                           "::mlir::LLVM::LLVMDialect", "::mlir::ub::UBDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
 #endif

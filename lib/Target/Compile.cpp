@@ -1,0 +1,192 @@
+#include "Compile.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+
+#include <mutex>
+
+using namespace mlir;
+
+namespace gpuopt::target {
+namespace {
+
+void initializeLLVM() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeAllTargetInfos();
+    llvm::InitializeAllTargets();
+    llvm::InitializeAllTargetMCs();
+    llvm::InitializeAllAsmPrinters();
+    // 32-bit addresses for shared, constant and local memory. LLVM has no other switch for it.
+    llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr")->addOccurrence(0, "", "true");
+  });
+}
+
+/// The kernels in a module of their own, which states its data layout.
+OwningOpRef<ModuleOp> extract(gpu::GPUModuleOp source, const llvm::TargetMachine &machine,
+                              EmitOptions options) {
+  OwningOpRef<ModuleOp> module = ModuleOp::create(source.getLoc());
+  auto b = OpBuilder::atBlockEnd(module->getBody());
+  (*module)->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
+                     b.getStringAttr(machine.createDataLayout().getStringRepresentation()));
+  (*module)->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                     b.getStringAttr(machine.getTargetTriple().str()));
+  for (Operation &op : source.getOps()) {
+    if (!isa<LLVM::LLVMDialect>(op.getDialect())) {
+      emitError(op.getLoc(), "this kernel module is not lowered yet; run --gpuopt-lower on it");
+      return nullptr;
+    }
+    b.clone(op)->removeAttr(gpu::GPUDialect::getKernelFuncAttrName());
+  }
+  if (!options.lineInfo)
+    return module;
+
+  // Anything more than directives would make ptxas compile for a debugger.
+  PassManager passes(source.getContext());
+  passes.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
+      {machine.getTargetTriple().isNVPTX() ? LLVM::DIEmissionKind::DebugDirectivesOnly
+                                           : LLVM::DIEmissionKind::LineTablesOnly}));
+  return succeeded(passes.run(*module)) ? std::move(module) : nullptr;
+}
+
+} // namespace
+
+TargetAttr getTarget(gpu::GPUModuleOp module, Vendor vendor, StringRef output) {
+  auto target = module->getAttrOfType<TargetAttr>(attr::target);
+  if (target && target.getVendor() == vendor)
+    return target;
+  emitError(module.getLoc()) << output << " needs kernels lowered for a target of vendor '"
+                             << stringifyVendor(vendor) << "', and these are for "
+                             << (target ? target.getName().getValue() : "none");
+  return nullptr;
+}
+
+Compilation::Compilation(Location location) : location(location) {
+  // LLVM's own handler would end the process.
+  context.setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo *info, void *opaque) {
+        if (info->getSeverity() != llvm::DS_Error)
+          return;
+        std::string text;
+        llvm::raw_string_ostream stream(text);
+        llvm::DiagnosticPrinterRawOStream printer(stream);
+        info->print(printer);
+        auto *self = static_cast<Compilation *>(opaque);
+        emitError(self->location, text);
+        self->hadError = true;
+      },
+      this, /*RespectFilters=*/true);
+}
+
+std::unique_ptr<Compilation> Compilation::create(gpu::GPUModuleOp source, const Machine &machine,
+                                                 EmitOptions options) {
+  initializeLLVM();
+  std::string error;
+  llvm::Triple triple(machine.triple);
+  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!target) {
+    emitError(source.getLoc(), error);
+    return nullptr;
+  }
+  std::unique_ptr<Compilation> compilation(new Compilation(source.getLoc()));
+  compilation->optimization = machine.optimization;
+  compilation->machine.reset(target->createTargetMachine(
+      triple, machine.cpu, machine.features, {}, llvm::Reloc::PIC_, std::nullopt,
+      static_cast<llvm::CodeGenOptLevel>(machine.optimization)));
+  OwningOpRef<ModuleOp> kernels = extract(source, *compilation->machine, options);
+  if (kernels)
+    compilation->module = translateModuleToLLVMIR(*kernels, compilation->context, "gpuopt");
+  return compilation->module ? std::move(compilation) : nullptr;
+}
+
+const llvm::Function *Compilation::findUndefined() const {
+  for (const llvm::Function &function : *module)
+    // NVPTX answers __nvvm_reflect itself.
+    if (function.isDeclaration() && !function.isIntrinsic() && !function.use_empty() &&
+        function.getName() != "__nvvm_reflect")
+      return &function;
+  return nullptr;
+}
+
+LogicalResult Compilation::linkLibrary(StringRef path) {
+  llvm::SMDiagnostic error;
+  std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(path, error, context);
+  if (!library)
+    return emitError(location) << "cannot read " << path << ": " << error.getMessage();
+  library->setTargetTriple(module->getTargetTriple());
+  library->setDataLayout(module->getDataLayout());
+  auto hide = [](llvm::Module &linked, const llvm::StringSet<> &imported) {
+    for (StringRef name : imported.keys())
+      if (llvm::GlobalValue *value = linked.getNamedValue(name); value && !value->isDeclaration())
+        value->setLinkage(llvm::GlobalValue::InternalLinkage);
+  };
+  if (llvm::Linker::linkModules(*module, std::move(library), llvm::Linker::LinkOnlyNeeded, hide))
+    return failure();
+  if (const llvm::Function *missing = findUndefined())
+    return emitError(location) << "the GPU's math library, " << path << ", has no function "
+                               << missing->getName();
+  return success();
+}
+
+FailureOr<std::string> Compilation::finish(llvm::CodeGenFileType type) {
+  if (llvm::Error error = makeOptimizingTransformer(optimization, 0, machine.get())(module.get()))
+    return emitError(location, toString(std::move(error)));
+  SmallString<0> code;
+  {
+    llvm::raw_svector_ostream stream(code);
+    llvm::legacy::PassManager passes;
+    if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
+      return emitError(location, "LLVM cannot write code for this target");
+    passes.run(*module);
+  }
+  if (hadError)
+    return failure();
+  return std::string(code);
+}
+
+FailureOr<std::string> runTool(Location location, StringRef program, ArrayRef<StringRef> arguments,
+                               StringRef input) {
+  enum : uint8_t { In, Out, Log, Count };
+  std::array<SmallString<128>, Count> paths;
+  std::array<llvm::FileRemover, Count> removers;
+  for (auto [path, remover] : llvm::zip_equal(paths, removers)) {
+    if (std::error_code error = llvm::sys::fs::createTemporaryFile("gpuopt", "", path))
+      return emitError(location) << "cannot create a temporary file: " << error.message();
+    remover.setFile(path);
+  }
+  if (llvm::Error error = llvm::writeToOutput(paths[In], [&](raw_ostream &stream) {
+        stream << input;
+        return llvm::Error::success();
+      }))
+    return emitError(location, toString(std::move(error)));
+
+  SmallVector<StringRef> command{program};
+  llvm::append_range(command, arguments);
+  command.append({paths[In], "-o", paths[Out]});
+  std::string reason;
+  int status = llvm::sys::ExecuteAndWait(program, command, std::nullopt,
+                                         {std::nullopt, paths[Log], paths[Log]}, 0, 0, &reason);
+  auto output = llvm::MemoryBuffer::getFile(paths[status == 0 ? Out : Log]);
+  if (!output)
+    return emitError(location) << program << " wrote nothing: " << output.getError().message();
+  if (status != 0)
+    return emitError(location) << program << " failed: " << reason << (*output)->getBuffer().trim();
+  return (*output)->getBuffer().str();
+}
+
+} // namespace gpuopt::target

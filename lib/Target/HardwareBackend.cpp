@@ -1,0 +1,92 @@
+#include "HardwareBackend.h"
+
+#include "gpuopt/Target/Target.h"
+
+using namespace mlir;
+
+namespace gpuopt::target {
+
+LLVM::LLVMFuncOp HardwareBackend::declareKernel(Builder &b, gpu::GPUFuncOp kernel,
+                                                SmallVectorImpl<Value> &parameters) {
+  SmallVector<Type> types;
+  for (Type type : kernel.getArgumentTypes())
+    types.push_back(isa<MemRefType>(type) ? getPointerType(Space::global) : getLLVMType(type));
+  auto function = LLVM::LLVMFuncOp::create(
+      b, kernel.getName(),
+      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(b.getContext()), types));
+  function.setConvergent(true);
+  markKernel(function, *kernel.getKnownBlockSize());
+  for (auto [index, type] : llvm::enumerate(types))
+    for (StringRef name :
+         {LLVM::LLVMDialect::getNoAliasAttrName(), LLVM::LLVMDialect::getReadonlyAttrName()})
+      if (isa<LLVM::LLVMPointerType>(type) && kernel.getArgAttr(index, name))
+        function.setArgAttr(index, name, b.getUnitAttr());
+
+  b.setInsertionPointToStart(function.addEntryBlock(b));
+  llvm::append_range(parameters, function.getArguments());
+  placeSharedBuffers(b, kernel, function, parameters);
+  return function;
+}
+
+void HardwareBackend::placeSharedBuffers(Builder &b, gpu::GPUFuncOp kernel,
+                                         LLVM::LLVMFuncOp function,
+                                         SmallVectorImpl<Value> &addresses) const {
+  auto declare = [&](const Twine &suffix, int64_t bytes, LLVM::Linkage linkage) -> Value {
+    OpBuilder before(function);
+    auto global = LLVM::GlobalOp::create(
+        before, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), bytes), /*isConstant=*/false,
+        linkage, (kernel.getName() + "__shared" + suffix).str(), Attribute(), sharedAlignment,
+        getAddressSpace(Space::shared));
+    return LLVM::AddressOfOp::create(b, global);
+  };
+
+  ArrayRef<BlockArgument> buffers = kernel.getWorkgroupAttributions();
+  int64_t total = 0;
+  for (Value buffer : buffers)
+    total += getPaddedBytes(buffer);
+  if (total <= getMaxStaticSharedBytes()) {
+    for (auto [index, buffer] : llvm::enumerate(buffers))
+      addresses.push_back(declare(Twine(index), getPaddedBytes(buffer), LLVM::Linkage::Internal));
+    return;
+  }
+
+  function->setAttr(attr::dynamicSharedBytes, b.getI64IntegerAttr(total));
+  Value base = declare("", 0, LLVM::Linkage::External);
+  int64_t offset = 0;
+  for (Value buffer : buffers) {
+    addresses.push_back(
+        LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base, createInteger(b, 32, offset)));
+    offset += getPaddedBytes(buffer);
+  }
+}
+
+unsigned HardwareBackend::getAddressSpace(Space space) const {
+  switch (space) {
+  case Space::global:
+    return 1;
+  case Space::shared:
+    return 3;
+  case Space::constant:
+    return 4;
+  default:
+    return 0;
+  }
+}
+
+Value HardwareBackend::emitAddress(Builder &b, const Access &access) {
+  // Not `inbounds`: where only part of an array was copied, its base lies outside the allocation.
+  return LLVM::GEPOp::create(b, access.memory.getType(), b.getI8Type(), access.memory,
+                             access.offset);
+}
+
+void HardwareBackend::addFunctionAttribute(LLVM::LLVMFuncOp function, StringRef key,
+                                           StringRef value) {
+  mlir::Builder b(function);
+  SmallVector<Attribute> attributes;
+  if (ArrayAttr earlier = function.getPassthroughAttr())
+    llvm::append_range(attributes, earlier);
+  attributes.push_back(b.getStrArrayAttr({key, value}));
+  function.setPassthroughAttr(b.getArrayAttr(attributes));
+}
+
+} // namespace gpuopt::target

@@ -1,0 +1,22 @@
+// The steps of gpuopt-lower-kernels.
+#ifndef GPUOPT_LIB_TARGET_LOWERING_H
+#define GPUOPT_LIB_TARGET_LOWERING_H
+
+#include "Backend.h"
+
+namespace gpuopt::target {
+
+/// Replaces each `memref.global`. The `memref.get_global` ops stay until `lowerMemory`.
+mlir::LogicalResult lowerTables(const Backend &backend, mlir::gpu::GPUModuleOp module);
+
+/// Lowers the ops that make or use a memref, and turns each memref into a pointer. `parameters`
+/// stand for the kernel's arguments and shared buffers. Returns the bytes of its local arrays.
+mlir::FailureOr<int64_t> lowerMemory(Backend &backend, mlir::gpu::GPUFuncOp kernel,
+                                     mlir::ValueRange parameters);
+
+/// Lowers ids, barriers and shuffles.
+void lowerThreadOps(Backend &backend, mlir::gpu::GPUFuncOp kernel);
+
+} // namespace gpuopt::target
+
+#endif

@@ -1,0 +1,83 @@
+// PTX from LLVM, and cubins from the CUDA toolkit's ptxas.
+#include "Compile.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace mlir;
+using namespace gpuopt::target;
+
+static std::string findToolkit() {
+  if (std::optional<std::string> home = llvm::sys::Process::GetEnv("CUDA_HOME");
+      home && !home->empty())
+    return *home;
+  SmallString<128> ptxas;
+  if (auto onPath = llvm::sys::findProgramByName("ptxas");
+      onPath && !llvm::sys::fs::real_path(*onPath, ptxas))
+    return llvm::sys::path::parent_path(llvm::sys::path::parent_path(ptxas)).str();
+  return "/usr/local/cuda";
+}
+
+static FailureOr<std::string> findInToolkit(gpu::GPUModuleOp module, gpuopt::TargetAttr target,
+                                            StringRef file) {
+  std::string path = findToolkit() + "/" + file.str();
+  if (llvm::sys::fs::exists(path))
+    return path;
+  return emitError(module.getLoc())
+         << "target " << target.getName().getValue() << " needs the CUDA toolkit, but there is no "
+         << path << "; install the toolkit (its nvcc package is enough), and set CUDA_HOME to its "
+         << "folder or put its ptxas on PATH";
+}
+
+/// libdevice asks whether its roots must be correctly rounded, and LLVM would answer no.
+static void requireExactRoots(llvm::Module &module) {
+  llvm::Function *reflect = module.getFunction("__nvvm_reflect");
+  if (!reflect)
+    return;
+  for (llvm::User *user : llvm::make_early_inc_range(reflect->users())) {
+    auto *call = cast<llvm::CallInst>(user);
+    auto *query = cast<llvm::GlobalVariable>(call->getArgOperand(0)->stripPointerCasts());
+    if (cast<llvm::ConstantDataArray>(query->getInitializer())
+            ->getAsCString()
+            .starts_with("__CUDA_PREC_")) {
+      call->replaceAllUsesWith(llvm::ConstantInt::get(call->getType(), 1));
+      call->eraseFromParent();
+    }
+  }
+}
+
+FailureOr<std::string> gpuopt::emitPTX(gpu::GPUModuleOp module, EmitOptions options) {
+  TargetAttr chip = getTarget(module, Vendor::nvidia, "PTX");
+  if (!chip)
+    return failure();
+  auto compilation =
+      Compilation::create(module, {"nvptx64-nvidia-cuda", chip.getName().str(), "", 3}, options);
+  if (!compilation)
+    return failure();
+  if (compilation->needsLibrary()) {
+    FailureOr<std::string> libdevice =
+        findInToolkit(module, chip, "nvvm/libdevice/libdevice.10.bc");
+    if (failed(libdevice) || failed(compilation->linkLibrary(*libdevice)))
+      return failure();
+    requireExactRoots(compilation->getModule());
+  }
+  return compilation->finish(llvm::CodeGenFileType::AssemblyFile);
+}
+
+FailureOr<std::string> gpuopt::emitCubin(gpu::GPUModuleOp module, StringRef ptx,
+                                         EmitOptions options) {
+  TargetAttr chip = getTarget(module, Vendor::nvidia, "a cubin");
+  if (!chip)
+    return failure();
+  FailureOr<std::string> ptxas = findInToolkit(module, chip, "bin/ptxas");
+  if (failed(ptxas))
+    return failure();
+  SmallVector<StringRef> arguments{"-O3", "--gpu-name", chip.getName()};
+  if (options.lineInfo)
+    arguments.push_back("--generate-line-info");
+  return runTool(module.getLoc(), *ptxas, arguments, ptx);
+}

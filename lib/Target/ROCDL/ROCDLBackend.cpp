@@ -1,0 +1,97 @@
+#include "HardwareBackend.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace gpuopt::target {
+namespace {
+
+class ROCDLBackend final : public HardwareBackend {
+public:
+  using HardwareBackend::HardwareBackend;
+
+  std::string getMathFunction(StringRef name, bool isFloat) const override {
+    return ("__ocml_" + name + (isFloat ? "_f32" : "_f64")).str();
+  }
+
+  StringRef getApproximation(Approximation function) const override {
+    switch (function) {
+    // The instructions count in turns. LLVM scales the angle for them.
+    case Approximation::sin:
+      return "llvm.sin.f32";
+    case Approximation::cos:
+      return "llvm.cos.f32";
+    case Approximation::exp2:
+      return "llvm.amdgcn.exp2.f32";
+    case Approximation::log2:
+      return "llvm.amdgcn.log.f32";
+    case Approximation::sqrt:
+      return "llvm.amdgcn.sqrt.f32";
+    case Approximation::rsqrt:
+      return "llvm.amdgcn.rsq.f32";
+    case Approximation::reciprocal:
+      return "llvm.amdgcn.rcp.f32";
+    }
+    llvm_unreachable("unknown approximation");
+  }
+
+  std::pair<Value, Value> emitSinCos(Builder &b, Value angle) const override {
+    Type type = angle.getType();
+    Value cosine = createLocal(b, type, getPointerType(Space::local));
+    Value sine = callFunction(b, getMathFunction("sincos", type.isF32()), type, {angle, cosine});
+    return {sine, LLVM::LoadOp::create(b, type, cosine)};
+  }
+
+  unsigned getAddressSpace(Space space) const override {
+    return space == Space::local ? 5 : HardwareBackend::getAddressSpace(space);
+  }
+
+  /// The least among the chips, less some room for spills.
+  int64_t getMaxLocalBytes() const override { return int64_t{120} * 1024; }
+  StringRef getAtomicScope() const override { return "agent"; }
+
+  Value emitId(Builder &b, Id id, unsigned dimension) override {
+    Type i32 = b.getI32Type();
+    if (id != Id::gridSize) {
+      StringRef name = id == Id::thread ? "workitem" : "workgroup";
+      return callIntrinsic(b, llvm::formatv("llvm.amdgcn.{0}.id.{1}", name, "xyz"[dimension]).str(),
+                           i32);
+    }
+    // From code object version 5 on, the hidden arguments start with the block counts.
+    Type pointer = getPointerType(Space::constant);
+    Value hidden = callIntrinsic(b, "llvm.amdgcn.implicitarg.ptr", pointer);
+    Value count = LLVM::GEPOp::create(b, pointer, i32, hidden, createInteger(b, 32, dimension));
+    return LLVM::LoadOp::create(b, i32, count);
+  }
+
+  void emitBarrier(Builder &b) override {
+    LLVM::FenceOp::create(b, LLVM::AtomicOrdering::release, "workgroup");
+    callIntrinsic(b, "llvm.amdgcn.s.barrier", nullptr);
+    LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acquire, "workgroup");
+  }
+
+  Value emitShuffle(Builder &b, const Shuffle &shuffle, Value word) override {
+    Value byte = arith::ShLIOp::create(b, shuffle.source, createInteger(b, 32, 2));
+    return callIntrinsic(b, "llvm.amdgcn.ds.bpermute", b.getI32Type(), {byte, word});
+  }
+
+private:
+  void markKernel(LLVM::LLVMFuncOp function, ArrayRef<int32_t> block) const override {
+    function.setCConv(LLVM::CConv::AMDGPU_KERNEL);
+    addFunctionAttribute(function, "amdgpu-flat-work-group-size",
+                         llvm::formatv("{0},{0}", block[0] * block[1] * block[2]).str());
+    addFunctionAttribute(function, "uniform-work-group-size", "true");
+  }
+
+  int64_t getMaxStaticSharedBytes() const override { return getTarget().getMaxSharedBytes(); }
+};
+
+} // namespace
+
+std::unique_ptr<Backend> createROCDLBackend(TargetAttr target) {
+  return std::make_unique<ROCDLBackend>(target);
+}
+
+} // namespace gpuopt::target
