@@ -1,0 +1,263 @@
+#include "CountedLoop.h"
+
+#include "Arithmetic.h"
+
+using namespace clang;
+
+namespace gpuopt::frontend {
+namespace {
+
+class Matcher {
+public:
+  Matcher(const ForStmt *stmt, const ASTContext &ast) : stmt(stmt), ast(ast) {}
+
+  bool matchHeader(const Expr *step);
+
+  CountedLoop loop;
+
+private:
+  std::optional<int64_t> constant(const Expr *expr) const;
+  bool isCounter(const Expr *expr) const;
+  bool mentionsCounter(const Stmt *part) const { return Uses(part).mentions(loop.counter); }
+  bool matchStep(const Expr *expr);
+  bool matchTestThatSteps();
+  bool matchSide(const Expr *side, CountedLoop::Limit &limit) const;
+  bool matchLimit(const Expr *test);
+  void findStart();
+  bool isOneBelow(const Expr *expr, const Expr *bound) const;
+  bool findDirection();
+  bool neverWraps(const CountedLoop::Limit &limit);
+
+  const ForStmt *stmt;
+  const ASTContext &ast;
+};
+
+std::optional<int64_t> Matcher::constant(const Expr *expr) const {
+  Expr::EvalResult result;
+  if (!expr || !expr->EvaluateAsInt(result, ast))
+    return std::nullopt;
+  return result.Val.getInt().extOrTrunc(64).getSExtValue();
+}
+
+bool Matcher::isCounter(const Expr *expr) const {
+  const VarDecl *variable = variableOf(expr->IgnoreParenImpCasts());
+  return variable && variable->getCanonicalDecl() == loop.counter;
+}
+
+bool Matcher::matchStep(const Expr *expr) {
+  const auto *unary = dyn_cast<UnaryOperator>(expr);
+  const auto *binary = dyn_cast<BinaryOperator>(expr);
+  const VarDecl *counter = nullptr;
+  if (unary && unary->isIncrementDecrementOp())
+    counter = variableOf(unary->getSubExpr());
+  else if (binary && binary->isAssignmentOp())
+    counter = variableOf(binary->getLHS());
+  if (!counter)
+    return false;
+  loop.counter = counter->getCanonicalDecl();
+  QualType type = counter->getType();
+  if (type.isVolatileQualified() || type->isBooleanType() || type->isVoidPointerType() ||
+      !(type->isIntegerType() || type->isPointerType()))
+    return false;
+  if (unary) {
+    loop.subtractsStep = unary->isDecrementOp();
+    return true;
+  }
+  if (binary->getOpcode() == BO_AddAssign || binary->getOpcode() == BO_SubAssign) {
+    loop.step = binary->getRHS();
+    loop.subtractsStep = binary->getOpcode() == BO_SubAssign;
+  } else if (CountedLoop::Limit sum{};
+             binary->getOpcode() == BO_Assign && matchSide(binary->getRHS(), sum)) {
+    loop.step = sum.offset;
+    loop.subtractsStep = sum.subtractsOffset;
+  }
+  return loop.step && loop.step->getType()->isIntegerType() && !mentionsCounter(loop.step);
+}
+
+bool Matcher::matchTestThatSteps() {
+  const Expr *test = stmt->getCond()->IgnoreParenImpCasts();
+  CountedLoop::Limit limit{BO_NE};
+  if (const auto *comparison = dyn_cast<BinaryOperator>(test)) {
+    limit = {comparison->getOpcode(), comparison->getRHS()};
+    test = comparison->getLHS()->IgnoreParenImpCasts();
+  }
+  const auto *step = dyn_cast<UnaryOperator>(test);
+  if (!step || step->getOpcode() != UO_PostDec || !matchStep(step) ||
+      !step->getType()->isIntegerType() || (limit.op != BO_GT && limit.op != BO_NE) ||
+      mentionsCounter(limit.bound) || (limit.bound && !limit.bound->getType()->isIntegerType()))
+    return false;
+  loop.form = CountedLoop::Form::StepsInTest;
+  loop.limits = {limit};
+  return true;
+}
+
+/// Matches the counter, plus or minus something.
+bool Matcher::matchSide(const Expr *side, CountedLoop::Limit &limit) const {
+  if (isCounter(side))
+    return true;
+  const auto *sum = dyn_cast<BinaryOperator>(side->IgnoreParenImpCasts());
+  if (!sum || !sum->isAdditiveOp())
+    return false;
+  limit.subtractsOffset = sum->getOpcode() == BO_Sub;
+  if (isCounter(sum->getLHS()))
+    limit.offset = sum->getRHS();
+  else if (isCounter(sum->getRHS()) && !limit.subtractsOffset)
+    limit.offset = sum->getLHS();
+  return limit.offset && limit.offset->getType()->isIntegerType() && !mentionsCounter(limit.offset);
+}
+
+bool Matcher::matchLimit(const Expr *test) {
+  if (isCounter(test) && loop.counter->getType()->isIntegerType()) {
+    loop.limits.push_back({BO_NE});
+    return true;
+  }
+  const auto *comparison = dyn_cast<BinaryOperator>(test);
+  if (!comparison || !(comparison->isRelationalOp() || comparison->getOpcode() == BO_NE))
+    return false;
+  const Expr *side = comparison->getLHS();
+  CountedLoop::Limit limit{comparison->getOpcode(), comparison->getRHS()};
+  if (!mentionsCounter(side)) {
+    std::swap(side, limit.bound);
+    limit.op = BinaryOperator::reverseComparisonOp(limit.op);
+  }
+  QualType type = limit.bound->getType();
+  if (!matchSide(side, limit) || mentionsCounter(limit.bound) ||
+      !(loop.counter->getType()->isPointerType() ? type->isPointerType() : type->isIntegerType()))
+    return false;
+  loop.limits.push_back(limit);
+  return true;
+}
+
+void Matcher::findStart() {
+  // Each part of the initialisation that mentions the counter needs it in memory.
+  if (const auto *declarations = dyn_cast_if_present<DeclStmt>(stmt->getInit())) {
+    for (const Decl *decl : declarations->decls()) {
+      const auto *variable = dyn_cast<VarDecl>(decl);
+      if (variable == loop.counter && !loop.counter->getType()->isVariablyModifiedType())
+        loop.start = variable->getInit();
+      if (variable && mentionsCounter(variable->getInit()))
+        loop.start = nullptr;
+    }
+    return;
+  }
+  for (const Expr *part : operandsOf(BO_Comma, dyn_cast_if_present<Expr>(stmt->getInit()))) {
+    const auto *assignment = dyn_cast<BinaryOperator>(part);
+    if (assignment && assignment->getOpcode() == BO_Assign && isCounter(assignment->getLHS()))
+      loop.start = assignment->getRHS();
+    else if (mentionsCounter(part))
+      loop.start = nullptr;
+  }
+}
+
+bool Matcher::isOneBelow(const Expr *expr, const Expr *bound) const {
+  const auto *difference = dyn_cast_if_present<BinaryOperator>(expr ? expr->IgnoreParens() : expr);
+  if (!difference || difference->getOpcode() != BO_Sub || constant(difference->getRHS()) != 1)
+    return false;
+  const VarDecl *variable = variableOf(bound->IgnoreParenImpCasts());
+  return variable && variable == variableOf(difference->getLHS()->IgnoreParenImpCasts()) &&
+         ast.hasSameUnqualifiedType(variable->getType(), loop.counter->getType());
+}
+
+bool Matcher::findDirection() {
+  std::optional<int64_t> step = loop.step ? constant(loop.step) : 1;
+  bool descends = loop.subtractsStep != (step.value_or(1) < 0);
+  const CountedLoop::Limit &first = loop.limits[0];
+  if (descends && !loop.step && loop.limits.size() == 1 && first.op == BO_LT && !first.offset &&
+      loop.counter->getType()->isUnsignedIntegerType() && isOneBelow(loop.start, first.bound)) {
+    loop.form = CountedLoop::Form::WrapsBelowZero;
+    loop.isDownward = true;
+    return true;
+  }
+  // A step that is not constant must lead towards the limit, or the loop would not end.
+  loop.isDownward = step || first.op == BO_NE ? descends : first.op == BO_GT || first.op == BO_GE;
+  return llvm::all_of(loop.limits, [&](const CountedLoop::Limit &limit) {
+    if (limit.op == BO_NE)
+      return step && loop.limits.size() == 1 && neverWraps(limit);
+    return loop.isDownward == (limit.op == BO_GT || limit.op == BO_GE) && neverWraps(limit);
+  });
+}
+
+/// Whether the counter and its test behave as mathematical integers do, in a loop that ends.
+bool Matcher::neverWraps(const CountedLoop::Limit &limit) {
+  QualType type = loop.counter->getType();
+  if (type->isPointerType())
+    return true;
+  uint64_t width = ast.getTypeSize(type);
+  bool isNarrow = width < ast.getTypeSize(ast.IntTy);
+  bool testIsSigned = isSigned(limit.bound ? limit.bound->getType() : type);
+  std::optional<int64_t> start = constant(loop.start);
+  std::optional<int64_t> bound = limit.bound ? constant(limit.bound) : 0;
+  std::optional<int64_t> step = loop.step ? constant(loop.step) : 1;
+  if (isSigned(type) && !isNarrow && testIsSigned &&
+      (!limit.offset || isSigned(limit.offset->getType())))
+    return true;
+  if (limit.subtractsOffset || (limit.offset && constant(limit.offset).value_or(0) < 0))
+    return false;
+  if (!step && (isNarrow || loop.isDownward || loop.subtractsStep))
+    return false;
+  int64_t stride = std::abs(step.value_or(1));
+  if (limit.op == BO_NE)
+    return stride == 1 && !limit.offset &&
+           (width == 64 || (loop.isDownward ? bound == 0 && !isSigned(type)
+                                            : start == 0 && (!isSigned(type) || !isNarrow)));
+
+  if (loop.isDownward && !(isSigned(type) && testIsSigned)) {
+    // The last step must not take the counter below zero.
+    bool stopsInTime = bound ? *bound + (limit.op == BO_GT ? 1 : 0) >= stride : stride == 1;
+    return !isSigned(type) && !limit.offset && stopsInTime;
+  }
+  if (width < 64 && bound) {
+    int64_t highest = isSigned(type) ? llvm::maxIntN(static_cast<int64_t>(width))
+                                     : static_cast<int64_t>(llvm::maxUIntN(width));
+    int64_t reach = stride - (limit.op == BO_LT || limit.op == BO_GT ? 1 : 0);
+    if (loop.isDownward ? *bound < -highest - 1 + reach : *bound > highest - reach)
+      return false;
+  }
+  if (!testIsSigned && (isSigned(type) || width == 64) && start.value_or(-1) < 0) {
+    // An unsigned variable is taken to be below 2^63; a difference need not be.
+    const Expr *bare = loop.start ? loop.start->IgnoreParenImpCasts() : nullptr;
+    const auto *sum = dyn_cast_if_present<BinaryOperator>(bare);
+    loop.needsNonNegativeStart |=
+        !bare || isSigned(bare->getType()) || start || (sum && sum->getOpcode() == BO_Sub);
+  }
+  return !(loop.needsNonNegativeStart && limit.offset);
+}
+
+bool Matcher::matchHeader(const Expr *step) {
+  if (step) {
+    if (!matchStep(step) || !llvm::all_of(operandsOf(BO_LAnd, stmt->getCond()),
+                                          [&](const Expr *test) { return matchLimit(test); }))
+      return false;
+  } else if (!matchTestThatSteps()) {
+    return false;
+  }
+  for (const Expr *other : operandsOf(BO_Comma, stmt->getInc())) {
+    if (other == step)
+      continue;
+    if (mentionsCounter(other))
+      return false;
+    loop.otherSteps.push_back(other);
+  }
+  findStart();
+  return findDirection();
+}
+
+} // namespace
+
+std::optional<CountedLoop> matchCountedLoop(const ForStmt *loop, const Uses &function,
+                                            const ASTContext &ast) {
+  Jumps jumps = jumpsOutOf(loop->getBody());
+  if (!loop->getCond() || jumps.breaks || jumps.returns)
+    return std::nullopt;
+  SmallVector<const Expr *> steps = operandsOf(BO_Comma, loop->getInc());
+  steps.push_back(nullptr);
+  for (const Expr *step : steps) {
+    Matcher matcher(loop, ast);
+    if (matcher.matchHeader(step) && !function.escapes(matcher.loop.counter) &&
+        !Uses(loop->getBody()).modifies(matcher.loop.counter))
+      return matcher.loop;
+  }
+  return std::nullopt;
+}
+
+} // namespace gpuopt::frontend

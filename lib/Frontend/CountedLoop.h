@@ -1,0 +1,49 @@
+#ifndef GPUOPT_FRONTEND_COUNTEDLOOP_H
+#define GPUOPT_FRONTEND_COUNTEDLOOP_H
+
+#include "Syntax.h"
+
+namespace gpuopt::frontend {
+
+/// A `for` whose header moves one variable steadily towards its limits, and whose body neither
+/// assigns that variable nor leaves early. Whether the limits stay fixed is left to the lowering.
+struct CountedLoop {
+  enum class Form : uint8_t {
+    Plain,
+    /// `for (i = n; i-- > 0;)`
+    StepsInTest,
+    /// `for (unsigned i = n - 1; i < n; i--)`
+    WrapsBelowZero
+  };
+
+  /// `counter + offset op bound`, compared in the type of `bound`.
+  struct Limit {
+    clang::BinaryOperatorKind op;
+    /// Null for zero.
+    const Expr *bound = nullptr;
+    const Expr *offset = nullptr;
+    bool subtractsOffset = false;
+  };
+
+  const VarDecl *counter = nullptr;
+  Form form = Form::Plain;
+  /// The counter's first value, if it can go straight into the loop without being stored.
+  const Expr *start = nullptr;
+  SmallVector<Limit, 1> limits;
+  /// Null for one.
+  const Expr *step = nullptr;
+  bool subtractsStep = false;
+  bool isDownward = false;
+  /// The loop is empty if it starts at a negative number, which its test takes for a huge one.
+  bool needsNonNegativeStart = false;
+  /// What else the header does after each iteration.
+  SmallVector<const Expr *> otherSteps;
+};
+
+/// `function` covers the whole function that the loop is in.
+std::optional<CountedLoop> matchCountedLoop(const clang::ForStmt *loop, const Uses &function,
+                                            const clang::ASTContext &ast);
+
+} // namespace gpuopt::frontend
+
+#endif

@@ -1,0 +1,74 @@
+#ifndef GPUOPT_FRONTEND_EMITTER_H
+#define GPUOPT_FRONTEND_EMITTER_H
+
+#include "mlir/IR/Builders.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+
+#include <exception>
+#include <optional>
+#include <string>
+
+namespace gpuopt::frontend {
+
+using clang::Expr;
+using clang::FunctionDecl;
+using clang::QualType;
+using clang::Stmt;
+using clang::VarDecl;
+using llvm::ArrayRef;
+using llvm::SmallVector;
+using llvm::StringRef;
+using mlir::Value;
+
+/// Ends the import once an error has been reported. It must not cross a frame of LLVM's libraries,
+/// so nothing here builds ops from MLIR's callbacks.
+struct Refusal : std::exception {};
+
+/// Builds ops at a place in the C source, and refuses the C at that place.
+class Emitter : public mlir::ImplicitLocOpBuilder {
+public:
+  Emitter(mlir::MLIRContext *context, clang::ASTContext &ast, std::string path);
+
+  mlir::Location locate(clang::SourceLocation where);
+  /// The source as written, on one line and without comments.
+  std::string text(const Stmt *stmt) const;
+  [[noreturn]] void refuse(const llvm::Twine &message);
+
+  /// Refuses all but integer, floating and complex types. `_Bool` is `i8`.
+  mlir::Type scalarType(QualType type);
+  int64_t bytes(QualType type);
+
+  Value integer(mlir::Type type, int64_t value);
+  Value index(int64_t value) { return integer(getIndexType(), value); }
+
+  /// Address arithmetic on `index`, which leaves out what is plainly redundant.
+  Value add(Value lhs, Value rhs);
+  Value subtract(Value lhs, Value rhs);
+  Value multiply(Value lhs, Value rhs);
+
+  clang::ASTContext &ast;
+
+private:
+  std::string path;
+};
+
+/// Moves an Emitter to a place in the source for the length of a scope.
+class At {
+public:
+  At(Emitter &emitter, clang::SourceLocation where);
+  At(const At &) = delete;
+  At &operator=(const At &) = delete;
+  ~At() { emitter.setLoc(before); }
+
+private:
+  Emitter &emitter;
+  mlir::Location before;
+};
+
+/// The value of an integer constant, sign-extended.
+std::optional<int64_t> constantOf(Value value);
+
+} // namespace gpuopt::frontend
+
+#endif

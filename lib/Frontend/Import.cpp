@@ -1,0 +1,204 @@
+#include "gpuopt/Frontend/Import.h"
+
+#include "Interface.h"
+#include "Lowering.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Verifier.h"
+#include "clang/Frontend/ASTUnit.h"
+#include "clang/Tooling/Tooling.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+
+namespace gpuopt::frontend {
+namespace {
+
+constexpr size_t maxReportedErrors = 10;
+
+/// Keeps Clang's errors until it is known which functions matter.
+class ErrorLog : public clang::DiagnosticConsumer {
+public:
+  struct Error {
+    clang::SourceLocation where;
+    std::string message;
+    bool isFatal;
+  };
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic &info) override {
+    if (level < clang::DiagnosticsEngine::Error)
+      return;
+    SmallString<128> message;
+    info.FormatDiagnostic(message);
+    errors.push_back(
+        {info.getLocation(), message.str().str(), level == clang::DiagnosticsEngine::Fatal});
+  }
+
+  SmallVector<Error> errors;
+};
+
+std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, const ImportOptions &options,
+                                      ErrorLog &log) {
+  bool isCxx = llvm::is_contained({".cpp", ".cc", ".cxx", ".C", ".cu", ".hpp"},
+                                  llvm::sys::path::extension(path));
+  std::vector<std::string> arguments = {isCxx ? "-xc++" : "-xc", "-w", "-ferror-limit=0"};
+  llvm::append_range(arguments, options.flags);
+  // Clang finds its own headers from the path of its driver.
+  return clang::tooling::buildASTFromCodeWithArgs(
+      code, arguments, path, GPUOPT_CLANG_PATH, std::make_shared<clang::PCHContainerOperations>(),
+      clang::tooling::getClangStripDependencyFileAdjuster(), {}, &log);
+}
+
+/// The functions that the user's own files define.
+void collectFunctions(const clang::DeclContext *scope, SmallVector<const FunctionDecl *> &found) {
+  const clang::SourceManager &sources = scope->getParentASTContext().getSourceManager();
+  for (const clang::Decl *decl : scope->decls()) {
+    if (sources.isInSystemHeader(decl->getLocation()))
+      continue;
+    const auto *function = dyn_cast<FunctionDecl>(decl);
+    if (function && function->doesThisDeclarationHaveABody() && function->getIdentifier() &&
+        !isa<clang::CXXMethodDecl>(function))
+      found.push_back(function);
+    else if (isa<clang::LinkageSpecDecl, clang::NamespaceDecl>(decl))
+      collectFunctions(cast<clang::DeclContext>(decl), found);
+  }
+}
+
+/// The functions called `name`. Without a name, those that can be meant: not `main`, and not a
+/// static helper.
+SmallVector<const FunctionDecl *> candidatesFor(StringRef name,
+                                                ArrayRef<const FunctionDecl *> functions) {
+  if (name.empty() && functions.size() == 1)
+    return {functions[0]};
+  return llvm::filter_to_vector(functions, [&](const FunctionDecl *function) {
+    return name.empty()
+               ? function->isExternallyVisible() && !function->isMain() && !function->isInlined()
+               : function->getName() == name;
+  });
+}
+
+void reportMissing(const ImportOptions &options, ArrayRef<const FunctionDecl *> functions,
+                   Location requestedAt) {
+  InFlightDiagnostic error = emitError(requestedAt) << "'" << options.path << "' ";
+  auto names = llvm::map_to_vector(functions, [](const FunctionDecl *f) { return f->getName(); });
+  StringRef wanted = options.function;
+  if (names.empty()) {
+    error << "defines no function";
+  } else if (wanted.empty()) {
+    error << "defines several functions; name one of: " << llvm::join(names, ", ");
+  } else {
+    StringRef nearest = *llvm::min_element(names, [&](StringRef lhs, StringRef rhs) {
+      return wanted.edit_distance_insensitive(lhs) < wanted.edit_distance_insensitive(rhs);
+    });
+    error << "defines no function '" << wanted << "'; ";
+    if (wanted.edit_distance_insensitive(nearest) <= wanted.size() / 3 + 1)
+      error << "did you mean '" << nearest << "'?";
+    else
+      error << "it defines: " << llvm::join(names, ", ");
+  }
+}
+
+/// Reports Clang's errors, except those inside the bodies of `unused` functions.
+void reportErrors(Emitter &b, const ErrorLog &log, ArrayRef<const FunctionDecl *> unused) {
+  const clang::SourceManager &sources = b.ast.getSourceManager();
+  size_t reported = 0;
+  for (const ErrorLog::Error &error : log.errors) {
+    auto isInside = [&](const FunctionDecl *function) {
+      const Stmt *body = function->getBody();
+      return body && sources.isPointWithin(sources.getExpansionLoc(error.where),
+                                           sources.getExpansionLoc(body->getBeginLoc()),
+                                           sources.getExpansionLoc(body->getEndLoc()));
+    };
+    if (!error.isFatal && error.where.isValid() && llvm::any_of(unused, isInside))
+      continue;
+    if (reported++ < maxReportedErrors)
+      emitError(b.locate(error.where), error.message);
+  }
+  if (reported)
+    throw Refusal();
+}
+
+const FunctionDecl *findFunction(Emitter &b, const ImportOptions &options, const ErrorLog &log) {
+  SmallVector<const FunctionDecl *> functions;
+  collectFunctions(b.ast.getTranslationUnitDecl(), functions);
+  SmallVector<const FunctionDecl *> candidates = candidatesFor(options.function, functions);
+  if (candidates.empty() || (candidates.size() > 1 && options.function.empty())) {
+    reportErrors(b, log, {});
+    reportMissing(options, functions, b.getLoc());
+    throw Refusal();
+  }
+  const FunctionDecl *function = candidates.back();
+  Uses uses(function);
+  llvm::erase_if(functions,
+                 [&](const FunctionDecl *other) { return other == function || uses.calls(other); });
+  reportErrors(b, log, functions);
+
+  b.setLoc(b.locate(function->getLocation()));
+  if (candidates.size() > 1)
+    b.refuse("'" + function->getName() + "' is overloaded; give this version a name of its own");
+  if (!function->isExternC() &&
+      !function->getDeclContext()->getRedeclContext()->isTranslationUnit())
+    b.refuse("'" + function->getName() + "' is in a namespace; declare it extern \"C\", or move " +
+             "it to file scope");
+  if (function->isVariadic() || (!function->hasWrittenPrototype() && function->getNumParams()))
+    b.refuse("'" + function->getName() + "' needs a prototype with a fixed list of parameters");
+  return function;
+}
+
+OwningOpRef<ModuleOp> lower(Emitter &b, const FunctionDecl *function, StringRef source,
+                            ArrayRef<std::string> flags) {
+  for (LoopSet uncounted;;) {
+    OwningOpRef<ModuleOp> module = ModuleOp::create(b.getLoc());
+    b.setInsertionPointToStart(module->getBody());
+    auto target = func::FuncOp::create(b, function->getName(), b.getFunctionType({}, {}));
+    try {
+      Lowering lowering(b, function, target, uncounted);
+      lowering.run();
+      target->setAttr(attr::interface,
+                      describeInterface(b, function, lowering.externalVariables(), source, flags));
+      return module;
+    } catch (const NotCounted &discovery) {
+      uncounted.insert(discovery.loop);
+    }
+  }
+}
+
+} // namespace
+} // namespace gpuopt::frontend
+
+OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions &options,
+                                      Location requestedAt) {
+  context
+      ->loadDialect<GPUOptDialect, arith::ArithDialect, complex::ComplexDialect, func::FuncDialect,
+                    math::MathDialect, memref::MemRefDialect, scf::SCFDialect>();
+  SmallString<256> source;
+  auto file = llvm::MemoryBuffer::getFile(options.path);
+  if (std::error_code error =
+          file ? llvm::sys::fs::real_path(options.path, source) : file.getError()) {
+    emitError(requestedAt) << "cannot read '" << options.path << "': " << error.message();
+    return nullptr;
+  }
+  frontend::ErrorLog log;
+  std::unique_ptr<clang::ASTUnit> unit =
+      frontend::parse((*file)->getBuffer(), source, options, log);
+  if (!unit) {
+    emitError(requestedAt) << "cannot parse '" << options.path << "'"
+                           << (log.errors.empty() ? "" : ": " + log.errors[0].message);
+    return nullptr;
+  }
+  try {
+    frontend::Emitter b(context, unit->getASTContext(), options.path);
+    b.setLoc(requestedAt);
+    OwningOpRef<ModuleOp> module =
+        frontend::lower(b, frontend::findFunction(b, options, log), source, options.flags);
+    return succeeded(verify(*module)) ? std::move(module) : nullptr;
+  } catch (const frontend::Refusal &) {
+    return nullptr;
+  }
+}

@@ -1,0 +1,260 @@
+// The functions of <math.h>, <complex.h> and their like that have ops of their own.
+
+#include "Arithmetic.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace mlir;
+
+namespace gpuopt::frontend {
+namespace {
+
+struct Call {
+  Emitter &b;
+  ArrayRef<Number> arguments;
+  QualType result;
+
+  /// The declaration decides the precision, so `extern float sin(float)` is `sinf`.
+  Value operator[](size_t position) const { return convert(b, arguments[position], result); }
+
+  /// For a function whose result is no floating type, and so does not tell the precision.
+  Value real() const {
+    return arguments[0].type->isRealFloatingType() ? arguments[0].value
+                                                   : convert(b, arguments[0], b.ast.DoubleTy);
+  }
+};
+
+struct Function {
+  size_t arguments;
+  Value (*emit)(const Call &);
+};
+
+Call floating(const Call &call) {
+  if (!call.result->isRealFloatingType())
+    call.b.refuse("this math function is declared to return '" + call.result.getAsString() +
+                  "'; include <math.h>");
+  return call;
+}
+
+Call complexValued(const Call &call) {
+  if (!call.result->isComplexType())
+    call.b.refuse("this complex function is declared to return '" + call.result.getAsString() +
+                  "'; include <complex.h>");
+  return call;
+}
+
+template <typename Op, size_t Arguments = 1, Call (*Checked)(const Call &) = floating>
+constexpr Function plain = {Arguments, [](const Call &call) -> Value {
+                              SmallVector<Value> operands;
+                              for (size_t position = 0; position < Arguments; ++position)
+                                operands.push_back(Checked(call)[position]);
+                              return Op::create(call.b, operands[0].getType(), operands,
+                                                ArrayRef<NamedAttribute>());
+                            }};
+
+template <typename Op, size_t Arguments = 1>
+constexpr Function onComplex = plain<Op, Arguments, complexValued>;
+
+template <typename Op>
+Value complexToReal(const Call &call) {
+  QualType type = call.b.ast.getComplexType(floating(call).result);
+  return Op::create(call.b, convert(call.b, call.arguments[0], type));
+}
+
+template <typename Op>
+Value classify(const Call &call) {
+  Value truth = Op::create(call.b, call.real());
+  return convert(call.b, {fromTruth(call.b, truth, call.b.ast.IntTy), call.b.ast.IntTy},
+                 call.result);
+}
+
+template <typename Op>
+Value roundToInteger(const Call &call) {
+  Value rounded = Op::create(call.b, call.real());
+  QualType type = rounded.getType().isF32() ? call.b.ast.FloatTy : call.b.ast.DoubleTy;
+  return convert(call.b, {rounded, type}, call.result);
+}
+
+template <typename Op>
+Value countBits(const Call &call) {
+  if (!call.arguments[0].type->isIntegerType())
+    call.b.refuse("this function counts the bits of an integer");
+  return convert(call.b, {Op::create(call.b, call.arguments[0].value), call.arguments[0].type},
+                 call.result);
+}
+
+Value absolute(const Call &call) {
+  if (call.result->isIntegerType())
+    return isSigned(call.result) ? math::AbsIOp::create(call.b, call[0]) : call[0];
+  return math::AbsFOp::create(call.b, floating(call)[0]);
+}
+
+/// As in C++, the first argument wins unless the second is strictly better.
+template <typename Signed, typename Unsigned, clang::BinaryOperatorKind Better>
+Value extreme(const Call &call) {
+  Value x = call[0], y = call[1];
+  if (call.result->isIntegerType())
+    return isSigned(call.result) ? Value(Signed::create(call.b, x, y))
+                                 : Unsigned::create(call.b, x, y);
+  QualType type = floating(call).result;
+  return arith::SelectOp::create(call.b, compare(call.b, Better, {y, type}, {x, type}), y, x);
+}
+
+Value signBit(Emitter &b, Value real) {
+  Type bits = b.getIntegerType(real.getType().getIntOrFloatBitWidth());
+  Value word = arith::BitcastOp::create(b, bits, real);
+  return arith::CmpIOp::create(b, arith::CmpIPredicate::slt, word, b.integer(bits, 0));
+}
+
+Value hasSignBit(const Call &call) {
+  Value bit = fromTruth(call.b, signBit(call.b, call.real()), call.b.ast.IntTy);
+  return convert(call.b, {bit, call.b.ast.IntTy}, call.result);
+}
+
+/// What glibc's `isinf` expands to.
+Value signOfInfinity(const Call &call) {
+  Emitter &b = call.b;
+  Value real = call.real();
+  Value infinite = fromTruth(b, math::IsInfOp::create(b, real), b.ast.IntTy);
+  Value negative = negate(b, {infinite, b.ast.IntTy});
+  Value sign = arith::SelectOp::create(b, signBit(b, real), negative, infinite);
+  return convert(b, {sign, b.ast.IntTy}, call.result);
+}
+
+Value hypotenuse(const Call &call) {
+  Value x = floating(call)[0], y = call[1];
+  return complex::AbsOp::create(
+      call.b, complex::CreateOp::create(call.b, ComplexType::get(x.getType()), x, y));
+}
+
+Value powerOfTen(const Call &call) {
+  Value x = floating(call)[0];
+  return math::PowFOp::create(call.b, constant(call.b, FloatAttr::get(x.getType(), 10.0)), x);
+}
+
+Value positiveDifference(const Call &call) {
+  Value x = floating(call)[0], y = call[1];
+  Value none = arith::CmpFOp::create(call.b, arith::CmpFPredicate::OLE, x, y);
+  Value difference = arith::SubFOp::create(call.b, x, y);
+  return arith::SelectOp::create(call.b, none, constant(call.b, zeroAttr(x.getType())), difference);
+}
+
+Value makeComplex(const Call &call) {
+  return complex::CreateOp::create(call.b, call.b.scalarType(complexValued(call).result),
+                                   call.arguments[0].value, call.arguments[1].value);
+}
+
+const llvm::StringMap<Function> &functions() {
+  static const llvm::StringMap<Function> table = {
+      {"acos", plain<math::AcosOp>},
+      {"acosh", plain<math::AcoshOp>},
+      {"asin", plain<math::AsinOp>},
+      {"asinh", plain<math::AsinhOp>},
+      {"atan", plain<math::AtanOp>},
+      {"atan2", plain<math::Atan2Op, 2>},
+      {"atanh", plain<math::AtanhOp>},
+      {"cbrt", plain<math::CbrtOp>},
+      {"ceil", plain<math::CeilOp>},
+      {"copysign", plain<math::CopySignOp, 2>},
+      {"cos", plain<math::CosOp>},
+      {"cosh", plain<math::CoshOp>},
+      {"erf", plain<math::ErfOp>},
+      {"erfc", plain<math::ErfcOp>},
+      {"exp", plain<math::ExpOp>},
+      {"exp10", {1, powerOfTen}},
+      {"exp2", plain<math::Exp2Op>},
+      {"expm1", plain<math::ExpM1Op>},
+      {"fabs", plain<math::AbsFOp>},
+      {"fdim", {2, positiveDifference}},
+      {"floor", plain<math::FloorOp>},
+      {"fma", plain<math::FmaOp, 3>},
+      {"fmax", plain<arith::MaxNumFOp, 2>},
+      {"fmin", plain<arith::MinNumFOp, 2>},
+      {"fmod", plain<arith::RemFOp, 2>},
+      {"hypot", {2, hypotenuse}},
+      {"log", plain<math::LogOp>},
+      {"log10", plain<math::Log10Op>},
+      {"log1p", plain<math::Log1pOp>},
+      {"log2", plain<math::Log2Op>},
+      {"nearbyint", plain<math::RoundEvenOp>},
+      {"pow", plain<math::PowFOp, 2>},
+      {"rint", plain<math::RoundEvenOp>},
+      {"round", plain<math::RoundOp>},
+      {"rsqrt", plain<math::RsqrtOp>},
+      {"sin", plain<math::SinOp>},
+      {"sinh", plain<math::SinhOp>},
+      {"sqrt", plain<math::SqrtOp>},
+      {"tan", plain<math::TanOp>},
+      {"tanh", plain<math::TanhOp>},
+      {"trunc", plain<math::TruncOp>},
+
+      {"llrint", {1, roundToInteger<math::RoundEvenOp>}},
+      {"llround", {1, roundToInteger<math::RoundOp>}},
+      {"lrint", {1, roundToInteger<math::RoundEvenOp>}},
+      {"lround", {1, roundToInteger<math::RoundOp>}},
+      {"isfinite", {1, classify<math::IsFiniteOp>}},
+      {"isinf", {1, classify<math::IsInfOp>}},
+      {"isinf_sign", {1, signOfInfinity}},
+      {"isnan", {1, classify<math::IsNaNOp>}},
+      {"signbit", {1, hasSignBit}},
+
+      {"abs", {1, absolute}},
+      {"labs", {1, absolute}},
+      {"llabs", {1, absolute}},
+      {"max", {2, extreme<arith::MaxSIOp, arith::MaxUIOp, clang::BO_GT>}},
+      {"min", {2, extreme<arith::MinSIOp, arith::MinUIOp, clang::BO_LT>}},
+      {"__builtin_clz", {1, countBits<math::CountLeadingZerosOp>}},
+      {"__builtin_clzl", {1, countBits<math::CountLeadingZerosOp>}},
+      {"__builtin_clzll", {1, countBits<math::CountLeadingZerosOp>}},
+      {"__builtin_ctz", {1, countBits<math::CountTrailingZerosOp>}},
+      {"__builtin_ctzl", {1, countBits<math::CountTrailingZerosOp>}},
+      {"__builtin_ctzll", {1, countBits<math::CountTrailingZerosOp>}},
+      {"__builtin_popcount", {1, countBits<math::CtPopOp>}},
+      {"__builtin_popcountl", {1, countBits<math::CtPopOp>}},
+      {"__builtin_popcountll", {1, countBits<math::CtPopOp>}},
+      {"__builtin_expect", {2, [](const Call &call) { return call[0]; }}},
+
+      {"__builtin_complex", {2, makeComplex}},
+      {"cabs", {1, complexToReal<complex::AbsOp>}},
+      {"carg", {1, complexToReal<complex::AngleOp>}},
+      {"ccos", onComplex<complex::CosOp>},
+      {"cexp", onComplex<complex::ExpOp>},
+      {"cimag", {1, complexToReal<complex::ImOp>}},
+      {"clog", onComplex<complex::LogOp>},
+      {"conj", onComplex<complex::ConjOp>},
+      {"cpow", onComplex<complex::PowOp, 2>},
+      {"creal", {1, complexToReal<complex::ReOp>}},
+      {"csin", onComplex<complex::SinOp>},
+      {"csqrt", onComplex<complex::SqrtOp>},
+      {"ctan", onComplex<complex::TanOp>},
+      {"ctanh", onComplex<complex::TanhOp>},
+  };
+  return table;
+}
+
+const Function *lookUp(StringRef name) {
+  StringRef bare = name;
+  bare.consume_front("__builtin_");
+  StringRef stem = bare;
+  stem.consume_back("f");
+  for (StringRef spelling : {name, bare, stem})
+    if (auto found = functions().find(spelling); found != functions().end())
+      return &found->second;
+  return nullptr;
+}
+
+} // namespace
+
+bool isLibraryFunction(StringRef name, size_t arguments) {
+  const Function *function = lookUp(name);
+  return function && function->arguments == arguments;
+}
+
+Value callLibrary(Emitter &b, StringRef name, ArrayRef<Number> arguments, QualType result) {
+  return lookUp(name)->emit({b, arguments, result.getUnqualifiedType()});
+}
+
+} // namespace gpuopt::frontend

@@ -1,0 +1,173 @@
+#ifndef GPUOPT_FRONTEND_MEMORY_H
+#define GPUOPT_FRONTEND_MEMORY_H
+
+#include "Prologue.h"
+
+#include "llvm/ADT/SmallPtrSet.h"
+
+#include <deque>
+#include <map>
+
+namespace gpuopt::frontend {
+
+struct Object;
+
+/// An object or a field of it, with the subscripts that follow: `grid[i][j]`, or `.v[k]`.
+struct Level {
+  const clang::FieldDecl *field = nullptr;
+  SmallVector<Value, 2> subscripts;
+  /// One subscript runs over all of several dimensions.
+  bool isFlat = false;
+  /// A pointer such as `&A[i][j]`, which code moves from row to row.
+  bool mayLeaveRow = false;
+};
+
+/// An lvalue. A pointer's value is the place it points to, so its object is known when compiling.
+struct Place {
+  enum class Part : uint8_t { Whole, Real, Imaginary };
+
+  /// Null for the null pointer.
+  Object *object = nullptr;
+  SmallVector<Level, 1> levels;
+  QualType type;
+  Part part = Part::Whole;
+};
+
+/// A number, or else a pointer.
+struct Scalar {
+  Value number;
+  Place pointer;
+
+  Scalar(Value number) : number(number) {}
+  Scalar(Place pointer) : pointer(std::move(pointer)) {}
+};
+
+/// The scalars of a value in the order of declaration: one, unless it is a struct.
+using RValue = SmallVector<Scalar, 1>;
+
+/// A pointer that is assigned. Its subscripts are variables, while the array that it points into
+/// is followed through the code.
+struct PointerVariable {
+  mlir::Block *scope = nullptr;
+  std::optional<Place> target;
+  SmallVector<Value> subscripts;
+  bool wasRedirected = false;
+  /// The blocks that have assigned it since it last changed arrays.
+  llvm::SmallPtrSet<mlir::Block *, 4> assignedIn;
+  /// The loops that read it before they assign it.
+  llvm::SmallPtrSet<mlir::Operation *, 4> carriedBy;
+};
+
+/// What holds one scalar field of all the elements of an object.
+struct Leaf {
+  Value memref;
+  RValue values;
+  std::vector<mlir::Attribute> constants;
+  PointerVariable pointer;
+};
+
+struct Object {
+  enum class Kind : uint8_t {
+    /// In `memref.alloca`s.
+    Local,
+    /// Never written after it is defined, so in SSA values.
+    Fixed,
+    /// In `memref.global`s.
+    Table,
+    /// Behind a pointer argument, seen through `gpuopt.array`s.
+    Pointee
+  };
+
+  Kind kind = Kind::Local;
+  std::string name;
+  QualType element;
+  /// The extents of its dimensions. A pointee's first is null if it is not declared.
+  SmallVector<Value> sizes;
+  /// A pointee's argument, and its distance from it in bytes.
+  Value base, offset;
+  /// By the path of fields: `.position.x`.
+  std::map<std::string, Leaf> leaves;
+};
+
+/// Whether two pointers differ in their subscripts alone.
+bool pointIntoSameArray(const Place &lhs, const Place &rhs);
+/// The path of fields that names the leaf of a place.
+std::string pathOf(const Place &place);
+
+/// C's objects, and the places in them.
+class Memory {
+public:
+  Memory(Emitter &b, Prologue &prologue) : b(b), prologue(prologue) {}
+
+  // Objects.cpp
+  void setSize(const Expr *size, Value value) { variableSizes[size] = value; }
+  /// Null for a dimension whose extent is not known.
+  SmallVector<Value> extents(QualType type);
+  Value elementCount(QualType type);
+  Place local(StringRef name, QualType type);
+  Place fixed(StringRef name, QualType type, const RValue &value);
+  /// Nothing unless `initializer` is made of constants.
+  std::optional<Place> table(StringRef name, QualType type, const Expr *initializer);
+  /// The first element behind `base`. `rows` is their number, or null.
+  Place pointee(StringRef name, Value base, QualType type, Value rows);
+  Place field(Place place, const clang::FieldDecl *field);
+  /// The fields of a struct, refusing what is more than a list of them.
+  SmallVector<const clang::FieldDecl *> fieldsOf(QualType type);
+  SmallVector<Place> scalarsOf(const Place &place);
+  /// Refuses a value with too many scalars to move them one by one.
+  void checkCopyable(QualType type);
+
+  // Accesses.cpp
+  RValue load(const Place &place);
+  void store(const Place &place, const RValue &value);
+  Value alloca(StringRef name, mlir::Type element, ArrayRef<Value> sizes = {});
+
+  // Pointers.cpp
+  Place firstElement(Place array);
+  Place advance(Place pointer, Value elements);
+  Place castPointer(Place pointer, QualType pointee);
+  /// Lets a pointer into an array's first row stand for the whole array, as C programmers do.
+  static Place release(Place pointer);
+  /// Merges the last subscripts of a pointer to a scalar or struct, so that one tells its position.
+  Place linear(Place pointer);
+  /// `lhs - rhs`.
+  Value distance(Place lhs, Place rhs);
+  Value isNonNull(const Place &pointer);
+
+private:
+  struct Access {
+    Value memref;
+    SmallVector<Value> subscripts;
+  };
+
+  Place create(Object::Kind kind, StringRef name, QualType type);
+  void allocate(Object &object, const std::string &path, QualType type, SmallVector<Value> sizes);
+  bool collectConstants(Object &object, const std::string &path, QualType type, const Expr *init);
+  int64_t scalarCount(QualType type);
+  SmallVector<Value> extents(const Place &place, const Level &level);
+
+  Scalar loadScalar(const Place &place);
+  void storeScalar(const Place &place, const Scalar &value);
+  Access access(const Place &place);
+  Value arrayOf(const Place &place);
+  Value globalOf(const Place &place, ArrayRef<Value> sizes);
+
+  bool countsElements(const Place &place);
+  Place flatten(Place place);
+  Place reinterpret(const Place &pointer, QualType pointee);
+  Place view(const Object &of, Value offset, QualType element, ArrayRef<Value> rowSizes);
+  Place loadPointer(const Place &place);
+  void storePointer(const Place &place, Place target);
+  PointerVariable &pointerVariable(const Place &place);
+
+  Emitter &b;
+  Prologue &prologue;
+  std::deque<Object> objects;
+  llvm::DenseMap<const Expr *, Value> variableSizes;
+  /// Field numbers mean something only within one view of an argument.
+  llvm::DenseMap<Value, const Object *> numberedViews;
+};
+
+} // namespace gpuopt::frontend
+
+#endif

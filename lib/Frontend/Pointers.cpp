@@ -1,0 +1,260 @@
+// Pointer arithmetic, casts and variables.
+
+#include "Arithmetic.h"
+#include "Memory.h"
+
+#include "gpuopt/Dialect/GPUOptDialect.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace gpuopt::frontend {
+
+bool pointIntoSameArray(const Place &lhs, const Place &rhs) {
+  return lhs.object == rhs.object && lhs.part == rhs.part &&
+         llvm::equal(lhs.levels, rhs.levels, [](const Level &x, const Level &y) {
+           return x.field == y.field && x.isFlat == y.isFlat &&
+                  x.subscripts.size() == y.subscripts.size();
+         });
+}
+
+/// Whether the last subscript counts scalars or structs, whatever rows the type has.
+bool Memory::countsElements(const Place &place) {
+  const Level &level = place.levels.back();
+  return level.isFlat || level.subscripts.size() == extents(place, level).size();
+}
+
+Place Memory::flatten(Place place) {
+  Level &level = place.levels.back();
+  SmallVector<Value> sizes = extents(place, level);
+  if (level.isFlat || sizes.size() < 2)
+    return place;
+  Value position = level.subscripts[0];
+  for (size_t dim = 1; dim < sizes.size(); ++dim) {
+    position = b.multiply(position, sizes[dim]);
+    if (dim < level.subscripts.size())
+      position = b.add(position, level.subscripts[dim]);
+  }
+  level.subscripts = {position};
+  level.isFlat = true;
+  return place;
+}
+
+Place Memory::linear(Place pointer) {
+  return pointer.object && !pointer.type->isArrayType() ? flatten(pointer) : pointer;
+}
+
+Place Memory::release(Place pointer) {
+  if (!pointer.object || pointer.type->isArrayType())
+    return pointer;
+  Level &level = pointer.levels.back();
+  level.mayLeaveRow |= level.subscripts.size() > 1 &&
+                       llvm::all_of(llvm::drop_end(level.subscripts),
+                                    [](Value subscript) { return constantOf(subscript) == 0; });
+  return pointer;
+}
+
+Place Memory::firstElement(Place array) {
+  if (array.object && !countsElements(array))
+    array.levels.back().subscripts.push_back(b.index(0));
+  array.type = b.ast.getAsArrayType(array.type)->getElementType();
+  return array;
+}
+
+Place Memory::advance(Place pointer, Value elements) {
+  if (!pointer.object || constantOf(elements) == 0)
+    return pointer;
+  if (pointer.levels.back().subscripts.empty() || pointer.part != Place::Part::Whole)
+    pointer = reinterpret(pointer, pointer.type);
+  if (pointer.levels.back().mayLeaveRow)
+    pointer = flatten(pointer);
+  if (countsElements(pointer))
+    elements = b.multiply(elements, elementCount(pointer.type));
+  Value &last = pointer.levels.back().subscripts.back();
+  last = b.add(last, elements);
+  return pointer;
+}
+
+Place Memory::view(const Object &of, Value offset, QualType element, ArrayRef<Value> rowSizes) {
+  auto found = llvm::find_if(objects, [&](const Object &other) {
+    return other.base == of.base && other.offset == offset &&
+           b.ast.hasSameUnqualifiedType(other.element, element) &&
+           ArrayRef(other.sizes).drop_front() == rowSizes;
+  });
+  Object *object = found == objects.end() ? nullptr : &*found;
+  if (!object) {
+    object = pointee(of.name, of.base, element, nullptr).object;
+    object->offset = offset;
+    object->sizes.append(rowSizes.begin(), rowSizes.end());
+  }
+  Place place{object, {Level()}, element};
+  place.levels[0].subscripts.push_back(b.index(0));
+  return place;
+}
+
+/// Sees the bytes behind `pointer` as an array of `pointee`.
+Place Memory::reinterpret(const Place &pointer, QualType pointee) {
+  const Object &object = *pointer.object;
+  if (object.kind != Object::Kind::Pointee)
+    b.refuse("'" + object.name + "' is not an array of '" +
+             pointee.getUnqualifiedType().getAsString() +
+             "', and only a pointer parameter can be seen as one; access it by its own type");
+  QualType element = b.ast.getBaseElementType(pointee);
+  int64_t elementBytes = b.bytes(element);
+  // `offset` is in bytes and invariant; the rest of the address is `position`, in elements.
+  Value offset = object.offset, position = b.index(0);
+  if (pointer.part == Place::Part::Imaginary)
+    offset = b.add(offset, b.index(b.bytes(pointer.type)));
+  for (size_t depth = 0; depth < pointer.levels.size(); ++depth) {
+    Place outer = pointer;
+    outer.levels.truncate(depth + 1);
+    Level level = flatten(outer).levels.back();
+    if (level.field)
+      offset = b.add(offset, b.index(static_cast<int64_t>(b.ast.getFieldOffset(level.field) / 8)));
+    if (level.subscripts.empty())
+      continue;
+    int64_t stride =
+        b.bytes(level.field ? b.ast.getBaseElementType(level.field->getType()) : object.element);
+    bool divides = elementBytes && stride % elementBytes == 0;
+    if (prologue.hoist(level.subscripts[0]) && (!divides || pointee->isArrayType()))
+      offset = b.add(offset, b.multiply(level.subscripts[0], b.index(stride)));
+    else if (divides)
+      position = b.add(position, b.multiply(level.subscripts[0], b.index(stride / elementBytes)));
+    else
+      b.refuse("this pointer into '" + object.name + "' moves in steps smaller than '" +
+               element.getAsString() + "'; cast '" + object.name + "' first and index the result");
+  }
+  SmallVector<Value> rowSizes = llvm::map_to_vector(
+      extents(pointee), [&](Value size) { return size ? prologue.hoist(size) : nullptr; });
+  if (constantOf(position) != 0 || llvm::is_contained(rowSizes, nullptr))
+    rowSizes.clear();
+  Place place = view(object, prologue.hoist(offset), element, rowSizes);
+  place.levels[0].subscripts[0] = position;
+  place.type = pointee;
+  return place;
+}
+
+Place Memory::castPointer(Place pointer, QualType pointee) {
+  // A `void *` remembers what it points to.
+  if (pointee->isVoidType() || !pointer.object)
+    return pointer.object ? pointer : Place{nullptr, {}, pointee};
+  if (!b.ast.hasSameUnqualifiedType(b.ast.getBaseElementType(pointer.type),
+                                    b.ast.getBaseElementType(pointee)))
+    return reinterpret(pointer, pointee);
+
+  const Level &level = pointer.levels.back();
+  SmallVector<Value> sizes = extents(pointer, level);
+  ArrayRef<Value> rowSizes =
+      ArrayRef(sizes).drop_front(level.isFlat ? sizes.size() : level.subscripts.size());
+  bool sameRows = llvm::equal(rowSizes, extents(pointee), [&](Value have, Value want) {
+    return !want || have == want ||
+           (prologue.hoist(have) && prologue.hoist(have) == prologue.hoist(want));
+  });
+  if (!sameRows) {
+    if (level.subscripts.empty() ||
+        (pointee->isArrayType() && pointer.object->kind == Object::Kind::Pointee))
+      return reinterpret(pointer, pointee);
+    pointer = flatten(pointer);
+  }
+  pointer.type = pointee;
+  return pointer;
+}
+
+Value Memory::distance(Place lhs, Place rhs) {
+  if (lhs.object && rhs.object && (!pointIntoSameArray(lhs, rhs) || countsElements(lhs))) {
+    lhs = flatten(lhs);
+    rhs = flatten(rhs);
+  }
+  auto sameSubscripts = [](const Level &x, const Level &y) { return x.subscripts == y.subscripts; };
+  if (!lhs.object || !pointIntoSameArray(lhs, rhs) ||
+      !llvm::equal(llvm::drop_end(lhs.levels), llvm::drop_end(rhs.levels), sameSubscripts))
+    b.refuse("pointers can be compared or subtracted only within one array; use indices");
+  if (!countsElements(lhs) && lhs.levels.back().subscripts.size() > 1) {
+    lhs = flatten(lhs);
+    rhs = flatten(rhs);
+  }
+  if (lhs.levels.back().subscripts.empty())
+    return b.index(0);
+  Value difference =
+      b.subtract(lhs.levels.back().subscripts.back(), rhs.levels.back().subscripts.back());
+  if (!countsElements(lhs) || !lhs.type->isArrayType())
+    return difference;
+  return arith::DivSIOp::create(b, difference, elementCount(lhs.type));
+}
+
+Value Memory::isNonNull(const Place &pointer) {
+  if (!pointer.object || pointer.object->kind != Object::Kind::Pointee)
+    return b.integer(b.getI1Type(), pointer.object != nullptr);
+  StringRef source = prologue.sourceOf(pointer.object->base);
+  return isNonZero(b, prologue.scalarArgument(("(" + source + " != 0)").str(), b.getI32Type()));
+}
+
+PointerVariable &Memory::pointerVariable(const Place &place) {
+  if (place.object->kind != Object::Kind::Local ||
+      llvm::any_of(place.levels, [](const Level &level) { return !level.subscripts.empty(); }))
+    b.refuse("'" + place.object->name + pathOf(place) +
+             "' holds pointers in memory, so what they point to is not known; pass each array as "
+             "a parameter, or use one array and offsets into it");
+  return place.object->leaves[pathOf(place)].pointer;
+}
+
+[[noreturn]] static void refuseRedirection(Emitter &b, const Place &place) {
+  b.refuse("which array '" + place.object->name + pathOf(place) +
+           "' points into depends on the path taken; keep each pointer to one array, or index one "
+           "array with a variable, as in 'buffers[t % 2][i]'");
+}
+
+Place Memory::loadPointer(const Place &place) {
+  PointerVariable &variable = pointerVariable(place);
+  if (!variable.target)
+    b.refuse("'" + place.object->name + pathOf(place) +
+             "' is used before it points anywhere; initialise it");
+  Block *block = b.getInsertionBlock();
+  for (; block && !variable.assignedIn.contains(block); block = block->getParentOp()->getBlock())
+    if (isa<scf::ForOp, scf::WhileOp>(block->getParentOp()))
+      variable.carriedBy.insert(block->getParentOp());
+  if (!block && variable.wasRedirected)
+    refuseRedirection(b, place);
+
+  Place target = *variable.target;
+  const Value *slot = variable.subscripts.begin();
+  for (Level &level : target.levels)
+    for (Value &subscript : level.subscripts)
+      subscript = toIndex(b, {memref::LoadOp::create(b, *slot++), b.ast.LongTy});
+  return target;
+}
+
+void Memory::storePointer(const Place &place, Place target) {
+  PointerVariable &variable = pointerVariable(place);
+  target = linear(castPointer(target, place.type->getPointeeType()));
+  if (variable.target && !pointIntoSameArray(*variable.target, target)) {
+    for (Operation *op = b.getInsertionBlock()->getParentOp(); op; op = op->getParentOp())
+      if (variable.carriedBy.contains(op))
+        refuseRedirection(b, place);
+    variable.wasRedirected = true;
+    variable.assignedIn.clear();
+  }
+  variable.target = target;
+  variable.assignedIn.insert(b.getInsertionBlock());
+
+  size_t slot = 0;
+  for (const Level &level : target.levels) {
+    for (Value subscript : level.subscripts) {
+      if (slot == variable.subscripts.size()) {
+        OpBuilder::InsertionGuard guard(b);
+        if (variable.scope == prologue.end()->getBlock())
+          b.setInsertionPointAfter(prologue.end());
+        else
+          b.setInsertionPointToStart(variable.scope);
+        variable.subscripts.push_back(alloca(place.object->name + pathOf(place), b.getI64Type()));
+      }
+      memref::StoreOp::create(b, arith::IndexCastOp::create(b, b.getI64Type(), subscript),
+                              variable.subscripts[slot++]);
+    }
+  }
+}
+
+} // namespace gpuopt::frontend

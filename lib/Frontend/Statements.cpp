@@ -1,0 +1,246 @@
+// Blocks, branches and jumps.
+
+#include "Lowering.h"
+
+#include "gpuopt/Dialect/ProgramOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+
+namespace gpuopt::frontend {
+
+void Lowering::markSource(const std::string &text) {
+  if (frame.marksSources)
+    sourceMark = SourceOp::create(b, text);
+}
+
+Value Lowering::newFlag(StringRef name, bool needed) {
+  if (!needed)
+    return nullptr;
+  Value flag = memory.alloca(name, b.getI1Type());
+  memref::StoreOp::create(b, b.integer(b.getI1Type(), 0), flag);
+  return flag;
+}
+
+void Lowering::setFlag(Value flag) {
+  memref::StoreOp::create(b, b.integer(b.getI1Type(), 1), flag);
+}
+
+void Lowering::dropIfUnread(Value flag) {
+  if (!flag || llvm::any_of(flag.getUsers(), llvm::IsaPred<memref::LoadOp>))
+    return;
+  for (Operation *store : llvm::make_early_inc_range(flag.getUsers()))
+    store->erase();
+  flag.getDefiningOp()->erase();
+}
+
+Value Lowering::noneTaken(Jumps jumps) {
+  Value taken = b.integer(b.getI1Type(), 0);
+  for (auto [possible, flag] :
+       {std::pair(jumps.breaks, frame.broken), std::pair(jumps.continues, frame.continued),
+        std::pair(jumps.returns, frame.returned)})
+    if (possible)
+      taken = b.createOrFold<arith::OrIOp>(memref::LoadOp::create(b, flag), taken);
+  return logicalNot(b, taken);
+}
+
+void Lowering::branch(Value test, function_ref<void()> whenTrue, function_ref<void()> whenFalse) {
+  if (std::optional<int64_t> known = constantOf(test)) {
+    if (function_ref<void()> taken = *known ? whenTrue : whenFalse)
+      taken();
+    return;
+  }
+  OpBuilder::InsertionGuard guard(b);
+  auto op = scf::IfOp::create(b, test, /*withElseRegion=*/static_cast<bool>(whenFalse));
+  b.setInsertionPointToStart(op.thenBlock());
+  whenTrue();
+  if (whenFalse) {
+    b.setInsertionPointToStart(op.elseBlock());
+    whenFalse();
+  }
+}
+
+/// Where one arm always jumps, `rest` goes into the other. So `if (c) continue;` needs no flag, and
+/// its condition stays visible to analysis.
+void Lowering::ifStatement(const clang::IfStmt *stmt, ArrayRef<const Stmt *> rest) {
+  At at(b, stmt->getIfLoc());
+  statement(stmt->getInit());
+  statement(stmt->getConditionVariableDeclStmt());
+  if (!stmt->getCond())
+    b.refuse("'if consteval' is not supported; use a plain 'if'");
+  auto arm = [&](const Stmt *body) {
+    SmallVector<const Stmt *> stmts = {body};
+    stmts.append(rest.begin(), rest.end());
+    sequence(stmts);
+  };
+  auto whenFalse = [&] { arm(stmt->getElse()); };
+  branch(
+      condition(stmt->getCond()), [&] { arm(stmt->getThen()); },
+      stmt->getElse() || !rest.empty() ? function_ref<void()>(whenFalse) : nullptr);
+}
+
+void Lowering::sequence(ArrayRef<const Stmt *> stmts) {
+  while (!stmts.empty()) {
+    const Stmt *stmt = stmts.consume_front();
+    Jumps jumps = jumpsOutOf(stmt);
+    if (!jumps) {
+      statement(stmt);
+      continue;
+    }
+    if (stmts.empty() || alwaysJumps(stmt))
+      return statement(stmt);
+    if (isa<clang::CompoundStmt>(stmt)) {
+      SmallVector<const Stmt *> spliced(stmt->children());
+      spliced.append(stmts.begin(), stmts.end());
+      return sequence(spliced);
+    }
+    const auto *choice = dyn_cast<clang::IfStmt>(stmt);
+    if (choice && (alwaysJumps(choice->getThen()) || alwaysJumps(choice->getElse())))
+      return ifStatement(choice, stmts);
+    statement(stmt);
+    At at(b, stmt->getBeginLoc());
+    return branch(noneTaken(jumps), [&] { sequence(stmts); });
+  }
+}
+
+/// Becomes a chain of branches, each with its own copy of the cases that it falls through to.
+void Lowering::switchStatement(const clang::SwitchStmt *stmt) {
+  statement(stmt->getInit());
+  statement(stmt->getConditionVariableDeclStmt());
+  Number selector = number(stmt->getCond());
+
+  SmallVector<const Stmt *> body = {stmt->getBody()};
+  if (isa<clang::CompoundStmt>(body[0]))
+    body.assign(stmt->getBody()->child_begin(), stmt->getBody()->child_end());
+  SmallVector<std::pair<Value, size_t>> entries;
+  size_t defaultEntry = body.size();
+  llvm::SmallPtrSet<const Stmt *, 8> labels;
+  for (auto [position, item] : llvm::enumerate(body)) {
+    Value matches;
+    while (const auto *label = dyn_cast<clang::SwitchCase>(item)) {
+      labels.insert(label);
+      item = label->getSubStmt();
+      const auto *entry = dyn_cast<clang::CaseStmt>(label);
+      if (!entry) {
+        defaultEntry = position;
+        continue;
+      }
+      auto test = [&](clang::BinaryOperatorKind op, const Expr *bound) {
+        return compare(b, op, selector, {convert(b, number(bound), selector.type), selector.type});
+      };
+      Value match = test(entry->getRHS() ? clang::BO_GE : clang::BO_EQ, entry->getLHS());
+      if (entry->getRHS())
+        match = arith::AndIOp::create(b, match, test(clang::BO_LE, entry->getRHS()));
+      matches = matches ? arith::OrIOp::create(b, matches, match) : match;
+    }
+    if (matches)
+      entries.emplace_back(matches, position);
+  }
+  for (const auto *label = stmt->getSwitchCaseList(); label; label = label->getNextSwitchCase()) {
+    At at(b, label->getBeginLoc());
+    if (!labels.contains(label))
+      b.refuse("this label is inside another statement; put it directly in its 'switch'");
+  }
+
+  llvm::SaveAndRestore outer(frame.broken, newFlag("broken", true));
+  auto enter = [&](size_t position) {
+    for (const Stmt *skipped : ArrayRef(body).take_front(position))
+      if (const auto *declarations = dyn_cast<clang::DeclStmt>(skipped))
+        for (const clang::Decl *decl : declarations->decls())
+          if (const auto *local = dyn_cast<VarDecl>(decl); local && local->hasLocalStorage())
+            variables[local] = memory.local(local->getName(), local->getType());
+    sequence(ArrayRef(body).drop_front(position));
+  };
+  auto chain = [&](auto &self, size_t entry) -> void {
+    if (entry == entries.size())
+      return enter(defaultEntry);
+    branch(
+        entries[entry].first, [&] { enter(entries[entry].second); },
+        [&] { self(self, entry + 1); });
+  };
+  chain(chain, 0);
+  dropIfUnread(frame.broken);
+}
+
+void Lowering::returnStatement(const clang::ReturnStmt *stmt) {
+  const Expr *result = stmt->getRetValue();
+  if (result && frame.result) {
+    markSource(b.text(stmt));
+    memory.store(*frame.result, returnedValue(result));
+  } else if (result) {
+    expressionStatement(result);
+  }
+  setFlag(frame.returned);
+}
+
+void Lowering::expressionStatement(const Expr *expr) {
+  for (const Expr *part : operandsOf(clang::BO_Comma, expr)) {
+    if (!part->HasSideEffects(b.ast))
+      continue;
+    At at(b, part->getBeginLoc());
+    llvm::SaveAndRestore whole(wholeStatement, part->IgnoreImplicit());
+    const auto *callee = dyn_cast<clang::CallExpr>(wholeStatement);
+    sourceMark = nullptr;
+    if (!callee || isStructAssignment(callee) || !callee->getDirectCallee() ||
+        !callee->getDirectCallee()->hasBody())
+      markSource(b.text(part));
+    value(part);
+    sourceMark = nullptr;
+  }
+}
+
+void Lowering::statement(const Stmt *stmt) {
+  if (!stmt || isa<clang::NullStmt>(stmt))
+    return;
+  At at(b, stmt->getBeginLoc());
+  sourceMark = nullptr;
+  if (const auto *expr = dyn_cast<Expr>(stmt))
+    return expressionStatement(expr);
+  switch (stmt->getStmtClass()) {
+  case Stmt::CompoundStmtClass:
+  case Stmt::AttributedStmtClass:
+  case Stmt::LabelStmtClass:
+    return sequence(SmallVector<const Stmt *>(stmt->children()));
+  case Stmt::DeclStmtClass:
+    for (const clang::Decl *decl : cast<clang::DeclStmt>(stmt)->decls())
+      declare(decl);
+    return;
+  case Stmt::IfStmtClass:
+    return ifStatement(cast<clang::IfStmt>(stmt), {});
+  case Stmt::SwitchStmtClass:
+    return switchStatement(cast<clang::SwitchStmt>(stmt));
+  case Stmt::ForStmtClass:
+    return forStatement(cast<clang::ForStmt>(stmt));
+  case Stmt::WhileStmtClass: {
+    const auto *loop = cast<clang::WhileStmt>(stmt);
+    if (loop->getConditionVariable())
+      b.refuse("a declaration in a loop's condition is not supported; declare it before the loop");
+    return whileLoop(loop->getCond(), loop->getBody(), nullptr, /*testsFirst=*/true);
+  }
+  case Stmt::DoStmtClass: {
+    const auto *loop = cast<clang::DoStmt>(stmt);
+    return whileLoop(loop->getCond(), loop->getBody(), nullptr, /*testsFirst=*/false);
+  }
+  case Stmt::BreakStmtClass:
+    return setFlag(frame.broken);
+  case Stmt::ContinueStmtClass:
+    return setFlag(frame.continued);
+  case Stmt::ReturnStmtClass:
+    return returnStatement(cast<clang::ReturnStmt>(stmt));
+  case Stmt::GotoStmtClass:
+  case Stmt::IndirectGotoStmtClass:
+    b.refuse("'goto' is not supported; use 'break', 'continue', or 'return' from a helper");
+  case Stmt::CXXForRangeStmtClass:
+    b.refuse("a range-based 'for' is not supported; write a loop with a counter");
+  case Stmt::GCCAsmStmtClass:
+    b.refuse("inline assembly cannot run on the GPU; write it in C");
+  default:
+    b.refuse("this statement is not supported; use C's loops, branches and assignments");
+  }
+}
+
+} // namespace gpuopt::frontend
