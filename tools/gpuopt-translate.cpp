@@ -13,7 +13,15 @@ using namespace gpuopt;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Translation : uint8_t { ImportC, ImportRecipe, ToPTX, ToCubin, ToHsaco, ToHostStub };
+enum class Translation : uint8_t {
+  ImportC,
+  ImportRecipe,
+  ToPTX,
+  ToCubin,
+  ToHsaco,
+  ToSimulator,
+  ToHostStub
+};
 } // namespace
 
 static cl::opt<std::string> input(cl::Positional, cl::init("-"), cl::desc("FILE"),
@@ -29,6 +37,8 @@ static cl::opt<Translation> translation(
                clEnumValN(Translation::ToPTX, "to-ptx", "Lowered MLIR to PTX"),
                clEnumValN(Translation::ToCubin, "to-cubin", "Lowered MLIR to a cubin"),
                clEnumValN(Translation::ToHsaco, "to-hsaco", "Lowered MLIR to an AMD code object"),
+               clEnumValN(Translation::ToSimulator, "to-simulator-object",
+                          "Lowered MLIR to an object that defines gpuopt_kernels"),
                clEnumValN(Translation::ToHostStub, "to-host-stub", "Lowered MLIR to the C stub")));
 static cl::opt<std::string> functionName("function", cl::value_desc("name"),
                                          cl::desc("The function for --import-c"),
@@ -36,6 +46,8 @@ static cl::opt<std::string> functionName("function", cl::value_desc("name"),
 static cl::opt<std::string> targetName("target", cl::value_desc("chip"),
                                        cl::desc("The target to translate, of several"),
                                        cl::cat(optionCategory()));
+static cl::opt<bool> lineInfo("line-info", cl::desc("Record source lines in the device code"),
+                              cl::cat(optionCategory()));
 static InputOptions inputOptions(cl::SubCommand::getTopLevel());
 
 static std::string print(ModuleOp module, OpPrintingFlags flags) {
@@ -65,17 +77,25 @@ static FailureOr<std::string> translateModule(ModuleOp module) {
       return failure();
     return std::move(stub->source);
   }
+  if (translation == Translation::ToSimulator) {
+    FailureOr<gpu::GPUModuleOp> kernels = findKernels(module, Vendor::simulator, "sim");
+    if (failed(kernels))
+      return failure();
+    return emitSimulatorObject(*kernels, "gpuopt_kernels");
+  }
+  EmitOptions options{lineInfo};
   if (translation == Translation::ToHsaco) {
     FailureOr<gpu::GPUModuleOp> kernels = findKernels(module, Vendor::amd, "gfx942");
     if (failed(kernels))
       return failure();
-    return emitHsaco(*kernels);
+    return emitHsaco(*kernels, options);
   }
   FailureOr<gpu::GPUModuleOp> kernels = findKernels(module, Vendor::nvidia, "sm_90");
   if (failed(kernels))
     return failure();
-  FailureOr<std::string> ptx = emitPTX(*kernels);
-  return failed(ptx) || translation == Translation::ToPTX ? ptx : emitCubin(*kernels, *ptx);
+  FailureOr<std::string> ptx = emitPTX(*kernels, options);
+  return failed(ptx) || translation == Translation::ToPTX ? ptx
+                                                          : emitCubin(*kernels, *ptx, options);
 }
 
 static FailureOr<std::string> translate(MLIRContext *context) {

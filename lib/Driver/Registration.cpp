@@ -33,4 +33,6 @@ void gpuopt::registerPasses() {
                              buildPlanPipeline);
   PassPipelineRegistration<>("gpuopt-codegen", "Turn nests into host loops and launches",
                              buildCodeGenPipeline);
+  PassPipelineRegistration<>("gpuopt-target", "Lower kernel IR to the LLVM dialect of its target",
+                             buildTargetPipeline);
 }

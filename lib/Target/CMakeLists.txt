@@ -10,6 +10,7 @@ gpuopt_library(GPUOptTarget
   LowerMemory.cpp
   LowerThreads.cpp
   Pipeline.cpp
+  SetTarget.cpp
   NVVM/Emit.cpp
   NVVM/NVVMBackend.cpp
   ROCDL/Emit.cpp

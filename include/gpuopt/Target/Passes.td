@@ -3,6 +3,16 @@
 
 include "mlir/Pass/PassBase.td"
 
+def SetTargetPass : Pass<"gpuopt-set-target", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Mark a hand-written kernel module with a target";
+  let description = [{
+    Sets `gpuopt.target`, by which the other passes here lower the module. The kernel pipeline
+    does this for the modules that it makes.
+  }];
+  let options = [Option<"target", "target", "std::string", [{"sim"}], "sim, sm_90, gfx942, ...">];
+  let dependentDialects = ["::gpuopt::GPUOptDialect"];
+}
+
 def LowerMathPass : Pass<"gpuopt-lower-math", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Turn math ops into calls of the target's library, or its approximations";
   let description = [{
