@@ -1,3 +1,21 @@
-#include "gpuopt/Kernel/Passes.h"
+#include "Launch.h"
 
-void gpuopt::buildKernelPipeline(mlir::OpPassManager &, llvm::ArrayRef<TargetAttr>) {}
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+
+void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> targets) {
+  OpPassManager &structured = module.nest<func::FuncOp>();
+  structured.addPass(createExpandAffine());
+  structured.addPass(createSplitVersions());
+  structured.addPass(createFlattenAccesses());
+  module.addPass(createLowerComplex());
+
+  OpPassManager &flat = module.nest<func::FuncOp>();
+  flat.addPass(createSelectVersion());
+  module.addPass(createOutlineKernels(targets));
+
+  OpPassManager &kernels = module.nest<gpu::GPUModuleOp>();
+  kernels.addPass(createLowerCombine());
+  kernels.addPass(createCheckLimits());
+}

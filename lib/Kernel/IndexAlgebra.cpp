@@ -1,0 +1,188 @@
+#include "IndexAlgebra.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace gpuopt::kernel {
+
+/// A product with more terms than this stays a variable.
+constexpr size_t maxTerms = 64;
+
+/// Returns `a + b * c`, wrapping as `index` does.
+static int64_t multiplyAdd(uint64_t a, uint64_t b, uint64_t c) {
+  return static_cast<int64_t>(a + (b * c));
+}
+
+Polynomial Polynomial::constant(int64_t value) {
+  return value == 0 ? Polynomial{} : Polynomial{{{0, value}}};
+}
+
+int64_t Polynomial::constantTerm() const {
+  return !terms.empty() && terms[0].monomial == 0 ? terms[0].coefficient : 0;
+}
+
+Polynomial Polynomial::withoutConstant() const {
+  return {{terms.begin() + (constantTerm() != 0 ? 1 : 0), terms.end()}};
+}
+
+Polynomial Polynomial::plus(const Polynomial &other, int64_t scale) const {
+  Polynomial sum;
+  sum.terms.reserve(terms.size() + other.terms.size());
+  const Term *mine = terms.data();
+  const Term *end = mine + terms.size();
+  for (Term term : other.terms) {
+    while (mine != end && mine->monomial < term.monomial)
+      sum.terms.push_back(*mine++);
+    int64_t own = mine != end && mine->monomial == term.monomial ? (mine++)->coefficient : 0;
+    if (int64_t coefficient = multiplyAdd(own, scale, term.coefficient))
+      sum.terms.push_back({term.monomial, coefficient});
+  }
+  while (mine != end)
+    sum.terms.push_back(*mine++);
+  return sum;
+}
+
+std::pair<Polynomial, Polynomial> Polynomial::divide(int64_t divisor) const {
+  Polynomial quotient = constant(llvm::divideFloorSigned(constantTerm(), divisor));
+  Polynomial rest = constant(llvm::mod(constantTerm(), divisor));
+  for (Term term : terms) {
+    if (term.monomial == 0)
+      continue;
+    if (term.coefficient % divisor == 0)
+      quotient.terms.push_back({term.monomial, term.coefficient / divisor});
+    else
+      rest.terms.push_back(term);
+  }
+  return {quotient, rest};
+}
+
+IndexAlgebra::IndexAlgebra(gpu::LaunchOp launch) : emitter(launch), launch(launch) { intern({}); }
+
+unsigned IndexAlgebra::intern(SmallVector<Value, 2> values) {
+  if (values.size() > 1)
+    llvm::sort(values, [&](Value a, Value b) { return variableNumbers[a] < variableNumbers[b]; });
+  if (auto found = monomialNumbers.find(values); found != monomialNumbers.end())
+    return found->second;
+  monomials.push_back(std::move(values));
+  return monomialNumbers[monomials.back()] = monomials.size() - 1;
+}
+
+Polynomial IndexAlgebra::multiply(const Polynomial &a, const Polynomial &b) {
+  if (b.isConstant())
+    return Polynomial{}.plus(a, b.constantTerm());
+  Polynomial product;
+  for (Term left : a.terms)
+    for (Term right : b.terms) {
+      SmallVector<Value, 2> values(factors(left.monomial));
+      llvm::append_range(values, factors(right.monomial));
+      product = product.plus({{{intern(values), left.coefficient}}}, right.coefficient);
+    }
+  return product;
+}
+
+Polynomial IndexAlgebra::of(Value value) {
+  if (auto found = known.find(value); found != known.end())
+    return found->second;
+  Polynomial polynomial = expand(value);
+  return known[value] = std::move(polynomial);
+}
+
+Polynomial IndexAlgebra::expand(Value value) {
+  if (std::optional<int64_t> constant = getConstantIntValue(value))
+    return Polynomial::constant(*constant);
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) &&
+      (isa<arith::MulIOp>(op) || launch->isAncestor(op))) {
+    Polynomial lhs = of(op->getOperand(0));
+    Polynomial rhs = of(op->getOperand(1));
+    if (!isa<arith::MulIOp>(op))
+      return lhs.plus(rhs, isa<arith::AddIOp>(op) ? 1 : -1);
+    if (lhs.terms.size() * rhs.terms.size() <= maxTerms)
+      return multiply(lhs, rhs);
+  }
+  variableNumbers.try_emplace(value, variableNumbers.size());
+  return {{{intern({value}), 1}}};
+}
+
+Range IndexAlgebra::range(const Polynomial &polynomial) {
+  Range sum = {0, 0};
+  for (Term term : polynomial.terms) {
+    Range product = {term.coefficient, term.coefficient};
+    for (Value factor : factors(term.monomial))
+      product = product * ranges.of(factor);
+    sum = sum + product;
+  }
+  return sum;
+}
+
+std::map<unsigned, Polynomial> IndexAlgebra::byKernelMonomial(const Polynomial &polynomial) {
+  std::map<unsigned, Polynomial> groups;
+  for (Term term : polynomial.terms) {
+    auto [entry, isNew] = halves.try_emplace(term.monomial);
+    if (isNew) {
+      SmallVector<Value, 2> ofKernel;
+      SmallVector<Value, 2> ofHost;
+      for (Value factor : factors(term.monomial))
+        (isDefinedOutside(factor, launch) ? ofHost : ofKernel).push_back(factor);
+      entry->second.first = intern(ofKernel);
+      entry->second.second = intern(ofHost);
+    }
+    Polynomial &group = groups[entry->second.first];
+    group = group.plus({{{entry->second.second, term.coefficient}}});
+  }
+  return groups;
+}
+
+/// Returns null for 1.
+Value IndexAlgebra::emitTerm(Term term) {
+  Value product;
+  for (Value factor : factors(term.monomial))
+    product = emitter.multiply(product, factor);
+  return term.coefficient == 1 ? product
+                               : emitter.multiply(product, emitter.index(term.coefficient));
+}
+
+Value IndexAlgebra::emitHostSum(const Polynomial &polynomial) {
+  if (polynomial.isConstant())
+    return emitter.index(polynomial.constantTerm());
+  Value &sum = hostSums[polynomial];
+  if (!sum)
+    for (Term term : llvm::reverse(polynomial.terms))
+      sum = emitter.add(sum, term.monomial == 0 ? emitter.index(term.coefficient) : emitTerm(term));
+  return sum;
+}
+
+Value IndexAlgebra::emit(const Polynomial &polynomial) {
+  int64_t constant = polynomial.constantTerm();
+  if (polynomial.isConstant())
+    return emitter.index(constant);
+  Polynomial varying = polynomial.withoutConstant();
+  int64_t common = 0;
+  for (Term term : varying.terms)
+    common = std::gcd(common, term.coefficient == INT64_MIN ? 1 : term.coefficient);
+  std::map<unsigned, Polynomial> groups = byKernelMonomial(varying.divide(common).first);
+
+  SmallVector<std::pair<int, unsigned>> order;
+  for (const auto &[monomial, coefficient] : groups) {
+    int depth = monomial == 0 ? INT_MAX : 0;
+    for (Value factor : factors(monomial))
+      depth = std::max(depth, loopDepth(factor));
+    order.emplace_back(depth, monomial);
+  }
+  llvm::sort(order);
+
+  Value sum;
+  for (auto [depth, monomial] : order) {
+    const Polynomial &coefficient = groups[monomial];
+    sum =
+        emitter.add(sum, coefficient.isConstant()
+                             ? emitTerm({monomial, coefficient.constantTerm()})
+                             : emitter.multiply(emitTerm({monomial, 1}), emitHostSum(coefficient)));
+  }
+  if (common != 1)
+    sum = emitter.multiply(sum, emitter.index(common));
+  return constant == 0 ? sum : emitter.add(sum, emitter.index(constant));
+}
+
+} // namespace gpuopt::kernel

@@ -1,0 +1,97 @@
+#include "Launch.h"
+
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+
+namespace gpuopt::kernel {
+
+bool isGeneral(gpu::LaunchOp launch) {
+  auto version = launch->getAttrOfType<StringAttr>(versionAttr);
+  return version && version == "general";
+}
+
+bool hasFallback(gpu::LaunchOp launch) {
+  return launch->hasAttr(versionAttr) && !isGeneral(launch);
+}
+
+gpu::LaunchOp addVersion(gpu::LaunchOp launch, StringRef name, IRMapping &mapping) {
+  OpBuilder builder(launch);
+  auto version = cast<gpu::LaunchOp>(builder.clone(*launch, mapping));
+  version->setAttr(versionAttr, builder.getStringAttr(name));
+  return version;
+}
+
+void require(gpu::LaunchOp launch, Value condition, StringRef what) {
+  auto builder = OpBuilder::atBlockBegin(&launch.getBody().front());
+  RequireOp::create(builder, launch.getLoc(), condition, what);
+}
+
+bool isDefinedOutside(Value value, Operation *op) {
+  return !op->isAncestor(value.getParentBlock()->getParentOp());
+}
+
+int loopDepth(Value value) {
+  int depth = 0;
+  for (Operation *op = value.getParentBlock()->getParentOp(); op; op = op->getParentOp()) {
+    if (isa<gpu::LaunchOp>(op))
+      return depth;
+    depth += isa<scf::ForOp, scf::WhileOp>(op) ? 1 : 0;
+  }
+  return -1;
+}
+
+std::pair<Value, int64_t> splitConstant(Value index) {
+  if (std::optional<int64_t> constant = getConstantIntValue(index))
+    return {nullptr, *constant};
+  if (auto sum = index.getDefiningOp<arith::AddIOp>())
+    if (std::optional<int64_t> addend = getConstantIntValue(sum.getRhs())) {
+      auto [base, constant] = splitConstant(sum.getLhs());
+      return {base, constant + *addend};
+    }
+  return {index, 0};
+}
+
+int64_t byteSize(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return 2 * byteSize(complex.getElementType());
+  if (auto vector = dyn_cast<VectorType>(type))
+    return vector.getNumElements() * byteSize(vector.getElementType());
+  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+}
+
+bool isSafeAnywhere(Operation *op) {
+  // Upstream counts some of these as pure whatever their divisor is.
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp,
+          arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
+    return getConstantIntValue(op->getOperand(1)).value_or(0) > 0;
+  return op->getNumRegions() == 0 && op->getNumResults() > 0 && isPure(op);
+}
+
+static void hoistFromLoops(gpu::LaunchOp launch) {
+  for (scf::ForOp loop : collect<scf::ForOp>(launch))
+    for (Operation &op : llvm::make_early_inc_range(*loop.getBody()))
+      if (llvm::all_of(op.getOperands(), [&](Value v) { return isDefinedOutside(v, loop); }) &&
+          isSafeAnywhere(&op))
+        op.moveBefore(loop);
+}
+
+void cleanUp(Operation *function) {
+  // Not all canonicalisations: some regroup offsets, and some drop a truncating `index_cast`.
+  MLIRContext *context = function->getContext();
+  RewritePatternSet patterns(context);
+  scf::IfOp::getCanonicalizationPatterns(patterns, context);
+  scf::ForOp::getCanonicalizationPatterns(patterns, context);
+  GreedyRewriteConfig config;
+  config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  (void)applyPatternsGreedily(function, std::move(patterns), config);
+
+  function->walk(hoistFromLoops);
+  IRRewriter rewriter(context);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, function);
+}
+
+} // namespace gpuopt::kernel

@@ -1,0 +1,51 @@
+// RUN: gpuopt-opt %s --gpuopt-expand-affine --gpuopt-split-versions --gpuopt-flatten \
+// RUN:   --gpuopt-lower-complex --gpuopt-select-version --gpuopt-outline --gpuopt-lower-combine \
+// RUN:   --gpuopt-check-limits | FileCheck %s
+
+// CHECK-LABEL: func.func @scaled_sum
+// CHECK: gpu.launch_func @kernels::@scaled_sum_rows_narrow {{.*}}gpuopt.kernel = "rows"
+// CHECK: scf.for
+// CHECK: gpu.launch_func @kernels::@scaled_sum_rows_general
+// CHECK: gpu.module @kernels
+// CHECK: gpu.func @scaled_sum_rows_narrow
+// CHECK-SAME: known_block_size = array<i32: 64, 1, 1>
+// CHECK: gpuopt.read {{.*}} align 4
+// CHECK-COUNT-10: gpu.shuffle
+// CHECK: gpu.barrier
+// CHECK: gpuopt.atomic add
+// CHECK: gpuopt.atomic add
+// CHECK-NOT: complex
+memref.global "private" constant @table : memref<2xcomplex<f32>> = dense<[(1.0, 2.0), (3.0, 4.0)]>
+func.func @scaled_sum(%m: index, %n: index, %scale: complex<f32>, %a: memref<?xi8>, %s: memref<?xi8>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c8 = arith.constant 8 : index
+  %c64 = arith.constant 64 : index
+  %row = arith.muli %n, %c8 : index
+  %A = gpuopt.array "A" %a[%c0] sizes(%m, %n) strides(%row, %c8) : memref<?xi8> -> memref<?x?xcomplex<f32>>
+  %S = gpuopt.array "S" %s[%c0] sizes(%c1) strides(%c8) : memref<?xi8> -> memref<?xcomplex<f32>>
+  %table = memref.get_global @table : memref<2xcomplex<f32>>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %m, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c64, %sy = %c1, %sz = %c1) {
+    %zero = complex.constant [0.0 : f32, 0.0 : f32] : complex<f32>
+    %sum = scf.for %j = %tx to %n step %sx iter_args(%acc = %zero) -> complex<f32> {
+      %x = memref.load %A[%bx, %j] : memref<?x?xcomplex<f32>>
+      %parity = affine.apply affine_map<(j) -> (j mod 2)>(%j)
+      %w = memref.load %table[%parity] : memref<2xcomplex<f32>>
+      %term = complex.mul %x, %w : complex<f32>
+      %next = complex.add %acc, %term : complex<f32>
+      scf.yield %next : complex<f32>
+    }
+    %total = gpuopt.combine add %sum stride 1 size 64 : complex<f32>
+    %first = arith.cmpi eq, %tx, %c0 : index
+    scf.if %first {
+      %scaled = complex.div %total, %scale : complex<f32>
+      gpuopt.update add %scaled, %S[%c0] : complex<f32>, memref<?xcomplex<f32>>
+    }
+    gpu.terminator
+  } {gpuopt.kernel = "rows"}
+  return
+}
+gpu.module @kernels attributes {gpuopt.target = #gpuopt.target<name = "sm_90", vendor = nvidia,
+    warp_size = 32, max_threads = 1024, max_shared_bytes = 49152>} {}
