@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (lit defines `config`)
 import os
+import shutil
 
 import lit.formats
 
@@ -13,3 +14,12 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_root, "bin"), config.llvm_bin, os.environ["PATH"]]
 )
 config.substitutions.append(("%root", config.source_root))
+
+for name in ("CUDA_HOME", "ROCM_PATH"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
+
+cuda_home = os.environ.get("CUDA_HOME")
+cuda_path = f"{cuda_home}/bin" if cuda_home else f"{os.environ['PATH']}:/usr/local/cuda/bin"
+if shutil.which("ptxas", path=cuda_path):
+    config.available_features.add("cuda")
