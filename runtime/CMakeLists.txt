@@ -1,0 +1,27 @@
+# What `gpuopt build` links into the user's libraries. Its flags do not follow the build type,
+# since those libraries may depend on nothing but libc and libm.
+add_library(GPUOptRuntime STATIC
+  call.c
+  cuda.c
+  errors.c
+  hip.c
+  ranges.c
+  scratch.c
+  session.c
+  simulated.c
+  transfer.c
+  simulator/fiber.c
+  simulator/report.c
+  simulator/shadow.c
+  simulator/simulator.c
+  simulator/threads.c)
+target_compile_options(GPUOptRuntime PRIVATE
+  -O2 -g0 -fPIC -fvisibility=hidden -fno-sanitize=all -fno-profile-instr-generate -fno-lto)
+
+add_library(GPUOptEmbeddedRuntime STATIC embed.c)
+add_dependencies(GPUOptEmbeddedRuntime GPUOptRuntime)
+set_target_properties(GPUOptEmbeddedRuntime PROPERTIES C_STANDARD 23)
+target_compile_definitions(GPUOptEmbeddedRuntime PRIVATE
+  GPUOPT_RUNTIME_ARCHIVE="$<TARGET_FILE:GPUOptRuntime>")
+set_source_files_properties(embed.c PROPERTIES
+  OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/libGPUOptRuntime.a)

@@ -3,10 +3,8 @@
 #include "gpuopt/Driver/Diagnostics.h"
 #include "gpuopt/Driver/Registration.h"
 #include "gpuopt/Frontend/Import.h"
-#include "mlir/Parser/Parser.h"
-#include "mlir/Support/FileUtilities.h"
+#include "mlir/IR/AsmState.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace gpuopt;
@@ -117,13 +115,7 @@ static FailureOr<std::string> translate(MLIRContext *context) {
     // With locations, the later steps can refuse at the user's own lines.
     return print(*recipe->script, OpPrintingFlags().enableDebugInfo());
   }
-  std::string error;
-  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(input, &error);
-  if (!file)
-    return emitError(nowhere, error);
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(file), llvm::SMLoc());
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+  OwningOpRef<ModuleOp> module = readModule(context, input);
   if (!module)
     return failure();
   return translateModule(*module);

@@ -2,7 +2,12 @@
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Frontend/Import.h"
+#include "gpuopt/Target/Passes.h"
+#include "mlir/Dialect/Transform/Transforms/Passes.h"
+#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Support/FileUtilities.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace gpuopt;
@@ -20,8 +25,34 @@ FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions opt
   return runRecipe(context, options);
 }
 
+OwningOpRef<ModuleOp> gpuopt::readModule(MLIRContext *context, StringRef path) {
+  std::string error;
+  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &error);
+  if (!file) {
+    emitError(UnknownLoc::get(context), error);
+    return nullptr;
+  }
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(file), llvm::SMLoc());
+  return parseSourceFile<ModuleOp>(sources, context);
+}
+
+LogicalResult gpuopt::applyScript(ModuleOp module) {
+  if (!module.walk([](transform::NamedSequenceOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return success();
+  PassManager passes(module.getContext());
+  passes.addPass(transform::createInterpreterPass());
+  passes.addPass(createEraseScript());
+  return passes.run(module);
+}
+
 LogicalResult gpuopt::lower(ModuleOp module, ArrayRef<TargetAttr> targets) {
   PassManager passes(module.getContext());
-  buildLowerPipeline(passes, targets);
+  auto kernels = module.getOps<gpu::GPUModuleOp>();
+  if (kernels.empty())
+    buildLowerPipeline(passes, targets);
+  else if (!(*kernels.begin()).getOps<gpu::GPUFuncOp>().empty())
+    buildTargetPipeline(passes);
   return passes.run(module);
 }

@@ -1,0 +1,9 @@
+gpuopt_library(GPUOptHost
+  CText.cpp
+  Entries.cpp
+  Header.cpp
+  HostCode.cpp
+  Scalars.cpp
+  Signature.cpp
+  Stub.cpp
+  USES GPUOptDialect GPUOptEmbeddedRuntime)

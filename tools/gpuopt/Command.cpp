@@ -35,8 +35,26 @@ FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
   return targets;
 }
 
+FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) const {
+  if (!inputOptions.clangFlags().empty() || !inputOptions.recipe(recipe).settings.empty())
+    return emitError(UnknownLoc::get(&context), "-I, -D and --set do not apply to MLIR");
+  RecipeResult result;
+  result.script = readModule(&context, recipe);
+  if (!result.script)
+    return failure();
+  if (!targetNames.empty() && !result.script->getOps<gpu::GPUModuleOp>().empty())
+    return emitError(result.script->getLoc(),
+                     "the kernels of this module already have their targets; leave out --target");
+  result.scheduled = result.script->clone();
+  if (failed(applyScript(*result.scheduled)))
+    return failure();
+  return result;
+}
+
 FailureOr<RecipeResult> CompileOptions::schedule(MLIRContext &context,
                                                  llvm::raw_ostream *output) const {
+  if (path().ends_with(".mlir"))
+    return readScheduled(context);
   RecipeOptions options = inputOptions.recipe(recipe);
   options.output = output;
   return gpuopt::schedule(&context, std::move(options), inputOptions.clangFlags());

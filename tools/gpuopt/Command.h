@@ -34,6 +34,7 @@ public:
                                                          llvm::StringRef fallback = "sim") const;
 
   /// Runs the recipe. What it prints goes to `output`, or if that is null to the standard output.
+  /// A `.mlir` file stands for a recipe: its transform script, if any, is applied.
   mlir::FailureOr<RecipeResult> schedule(mlir::MLIRContext &context,
                                          llvm::raw_ostream *output = nullptr) const;
 
@@ -41,6 +42,8 @@ public:
   [[nodiscard]] const InputOptions &input() const { return inputOptions; }
 
 private:
+  mlir::FailureOr<RecipeResult> readScheduled(mlir::MLIRContext &context) const;
+
   llvm::cl::opt<std::string> recipe;
   llvm::cl::list<std::string> targetNames;
   InputOptions inputOptions;

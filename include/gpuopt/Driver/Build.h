@@ -15,7 +15,14 @@ namespace gpuopt {
 mlir::FailureOr<RecipeResult> schedule(mlir::MLIRContext *context, RecipeOptions options,
                                        llvm::ArrayRef<std::string> clangFlags);
 
-/// Runs `buildLowerPipeline` on a scheduled module.
+/// Reads a file of MLIR, or with `-` the standard input. Returns null on failure.
+mlir::OwningOpRef<mlir::ModuleOp> readModule(mlir::MLIRContext *context, llvm::StringRef path);
+
+/// Applies the module's transform script, if it has one.
+mlir::LogicalResult applyScript(mlir::ModuleOp module);
+
+/// Runs `buildLowerPipeline` on a scheduled module. A module that already has its `gpu.module`s
+/// keeps their targets, and only goes through the stages that it lacks.
 mlir::LogicalResult lower(mlir::ModuleOp module, llvm::ArrayRef<TargetAttr> targets);
 
 struct LibraryOptions {

@@ -47,15 +47,15 @@ struct Stub {
   std::string name, header, source;
   /// Whether the stub must be compiled as C++, because the function's source is.
   bool isCxx = false;
-  /// The functions that the library exports, before any C++ mangling.
-  std::vector<std::string> exports;
-  /// File-scope variables of the source that the stub shares with the original.
+  /// Names from the source's file scope that the stub uses, and must share with the original.
   std::vector<std::string> variables;
-  /// To follow the function's source file: defines `originalSymbol`. Empty without a source.
-  std::string originalWrapper;
+  /// The file that defines the original function, or empty, and Clang's arguments for it.
+  std::string originalPath;
+  std::vector<std::string> originalFlags;
   std::vector<SizeProbe> sizeProbes;
 };
 
+/// What the stub calls the original function.
 inline constexpr llvm::StringLiteral originalSymbol = "gpuopt_original";
 
 /// What the stub calls the device code of a target. `kind` is `ptx`, `cubin`, `hsaco` or `module`,

@@ -1,0 +1,17 @@
+// The runtime as data, so that the compiler needs no files beside it.
+
+#ifndef GPUOPT_HOST_EMBEDDEDRUNTIME_H
+#define GPUOPT_HOST_EMBEDDEDRUNTIME_H
+
+#include <cstddef>
+
+extern "C" {
+/// The texts of runtime/gpuopt_status.h and runtime/gpuopt_runtime.h.
+extern const char *const gpuoptStatusHeader;
+extern const char *const gpuoptRuntimeHeader;
+/// A static library of position-independent code, whose symbols are all hidden.
+extern const char *const gpuoptRuntimeArchive;
+extern const std::size_t gpuoptRuntimeArchiveBytes;
+}
+
+#endif

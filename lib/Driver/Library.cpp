@@ -1,0 +1,179 @@
+#include "Original.h"
+#include "gpuopt/Driver/Build.h"
+#include "gpuopt/Host/EmbeddedRuntime.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace mlir;
+using namespace gpuopt;
+
+namespace {
+
+class LibraryBuilder {
+public:
+  LibraryBuilder(Workspace &workspace, const Stub &stub) : workspace(workspace), stub(stub) {}
+
+  LogicalResult build(ModuleOp module, EmitOptions options);
+
+  /// The files of the workspace that the user gets.
+  SmallVector<std::string> products;
+
+private:
+  LogicalResult addProduct(const Twine &name, StringRef contents);
+  LogicalResult addImage(TargetAttr target, StringRef kind, const FailureOr<std::string> &code);
+  LogicalResult addDeviceCode(gpu::GPUModuleOp kernels, TargetAttr target, EmitOptions options);
+  std::string newObject(const Twine &name);
+  Job compile(StringRef source, ArrayRef<std::string> flags);
+  LogicalResult blameSizeEntry();
+  LogicalResult link();
+
+  Workspace &workspace;
+  const Stub &stub;
+  SmallVector<std::string> objects;
+  /// Assembly that defines the symbols of the device code.
+  std::string images = ".section .note.GNU-stack,\"\",@progbits\n.section .rodata\n";
+};
+
+} // namespace
+
+LogicalResult LibraryBuilder::addProduct(const Twine &name, StringRef contents) {
+  products.push_back(name.str());
+  return workspace.write(name, contents);
+}
+
+std::string LibraryBuilder::newObject(const Twine &name) {
+  return objects.emplace_back(workspace.path(name + ".o"));
+}
+
+LogicalResult LibraryBuilder::addImage(TargetAttr target, StringRef kind,
+                                       const FailureOr<std::string> &code) {
+  if (failed(code))
+    return failure();
+  std::string name = llvm::formatv("{0}.{1}.{2}", stub.name, target.getName().getValue(), kind);
+  // The driver takes PTX as a string, hence the last byte.
+  images += llvm::formatv(".globl {0}\n.hidden {0}\n.balign 16\n{0}: .incbin \"{1}\"\n.byte 0\n",
+                          imageSymbol(target, kind), name);
+  return addProduct(name, *code);
+}
+
+LogicalResult LibraryBuilder::addDeviceCode(gpu::GPUModuleOp kernels, TargetAttr target,
+                                            EmitOptions options) {
+  if (target.getVendor() == Vendor::amd)
+    return addImage(target, "hsaco", emitHsaco(kernels, options));
+  if (target.getVendor() == Vendor::nvidia) {
+    FailureOr<std::string> ptx = emitPTX(kernels, options);
+    return success(succeeded(addImage(target, "ptx", ptx)) &&
+                   succeeded(addImage(target, "cubin", emitCubin(kernels, *ptx, options))));
+  }
+  std::string symbol = imageSymbol(target, "module");
+  FailureOr<std::string> object = emitSimulatorObject(kernels, symbol);
+  newObject(symbol);
+  return failed(object) ? failure() : workspace.write(symbol + ".o", *object);
+}
+
+Job LibraryBuilder::compile(StringRef source, ArrayRef<std::string> flags) {
+  SmallVector<std::string> arguments = {"-x", stub.isCxx ? "c++" : "c", "-w", "-fno-builtin",
+                                        workspace.path(source)};
+  arguments.append(flags.begin(), flags.end());
+  return workspace.start("clang", arguments);
+}
+
+/// Succeeds if it finds an entry of the size table that Clang rejects, and has reported it.
+LogicalResult LibraryBuilder::blameSizeEntry() {
+  for (const SizeProbe &probe : stub.sizeProbes) {
+    if (failed(workspace.write("size-probe.c", probe.source)))
+      return failure();
+    Job job = compile("size-probe.c", {"-fsyntax-only"});
+    if (job.wait())
+      continue;
+    std::string output = job.output();
+    emitError(probe.entry.getOrigin())
+        << "the size of '" << probe.array << "' must be a C expression over the parameters: "
+        << StringRef(output).split("error: ").second.split('\n').first;
+    return success();
+  }
+  return failure();
+}
+
+LogicalResult LibraryBuilder::link() {
+  Location location = workspace.location;
+  if (failed(workspace.write("runtime.a", {gpuoptRuntimeArchive, gpuoptRuntimeArchiveBytes})))
+    return failure();
+  auto inputsAnd = [&](ArrayRef<std::string> flags) {
+    SmallVector<std::string> arguments = objects;
+    arguments.push_back(workspace.path("runtime.a"));
+    arguments.append(flags.begin(), flags.end());
+    return arguments;
+  };
+  std::string shared = products.emplace_back("lib" + stub.name + ".so");
+  std::string archive = products.emplace_back("lib" + stub.name + ".a");
+  Job sharedLink = workspace.start(
+      "clang", inputsAnd({"-shared", "-fuse-ld=lld", "-static-libgcc", "-Wl,--as-needed", "-lm",
+                          "-Wl,-soname," + shared, "-o", workspace.path(shared)}));
+
+  // One object in which only the exports are global, so that several libraries link together.
+  std::string merged = workspace.path("lib" + stub.name + ".o");
+  std::string purpose = "make " + archive;
+  if (failed(workspace.start("ld.lld", inputsAnd({"-r", "--force-group-allocation", "-o", merged}))
+                 .finish(location, purpose)) ||
+      failed(workspace.start("llvm-objcopy", {"--localize-hidden", merged})
+                 .finish(location, purpose)) ||
+      failed(workspace.start("llvm-ar", {"rcsD", workspace.path(archive), merged})
+                 .finish(location, purpose)))
+    return failure();
+  return sharedLink.finish(location, "link " + shared);
+}
+
+LogicalResult LibraryBuilder::build(ModuleOp module, EmitOptions options) {
+  std::string stubName = stub.name + (stub.isCxx ? "_stub.cpp" : "_stub.c");
+  if (failed(addProduct(stub.name + ".h", stub.header)) ||
+      failed(addProduct(stubName, stub.source)))
+    return failure();
+  Job stubCompile = compile(stubName, {"-O1", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off",
+                                       "-fno-exceptions", "-c", "-o", newObject("stub")});
+  for (auto kernels : module.getOps<gpu::GPUModuleOp>()) {
+    auto target = kernels->getAttrOfType<TargetAttr>(attr::target);
+    if (target && failed(addDeviceCode(kernels, target, options)))
+      return failure();
+  }
+  if (failed(workspace.write("images.s", images)))
+    return failure();
+  Job assembly =
+      workspace.start("llvm-mc", {"-filetype=obj", "-I", workspace.path(""),
+                                  workspace.path("images.s"), "-o", newObject("images")});
+  if (!stub.originalPath.empty() && failed(compileOriginal(workspace, stub, newObject("original"))))
+    return failure();
+  if (!stubCompile.wait() && succeeded(blameSizeEntry()))
+    return failure();
+  if (failed(stubCompile.finish(workspace.location, "compile the host stub")) ||
+      failed(assembly.finish(workspace.location, "embed the device code")))
+    return failure();
+  return link();
+}
+
+/// Beside the source, a header of the same name is likely to be the user's own.
+static LogicalResult protectUsersHeader(const Stub &stub, StringRef folder, Location location) {
+  SmallString<128> beside(llvm::sys::path::parent_path(stub.originalPath));
+  llvm::sys::path::append(beside, stub.name + ".h");
+  std::string ours = (folder + "/" + stub.name + ".h").str();
+  if (stub.originalPath.empty() || !llvm::sys::fs::equivalent(beside, ours))
+    return success();
+  auto existing = llvm::MemoryBuffer::getFile(ours);
+  if (existing && (*existing)->getBuffer().starts_with(StringRef(stub.header).split('\n').first))
+    return success();
+  return emitError(location) << "the generated header would replace '" << ours
+                             << "', which gpuopt did not write; choose another folder with -o";
+}
+
+LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
+                                   const LibraryOptions &options) {
+  FailureOr<Stub> stub = emitStub(module, options.stub);
+  if (failed(stub))
+    return failure();
+  Workspace workspace(findHostFunction(module)->getLoc());
+  LibraryBuilder builder(workspace, *stub);
+  if (failed(protectUsersHeader(*stub, folder, workspace.location)) || failed(workspace.create()) ||
+      failed(builder.build(module, options.emit)))
+    return failure();
+  return workspace.publish(builder.products, folder);
+}

@@ -1,0 +1,117 @@
+#include "Original.h"
+
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace gpuopt;
+using llvm::GlobalValue;
+using llvm::StringRef;
+using mlir::failure;
+using mlir::LogicalResult;
+
+static constexpr llvm::StringLiteral addressSymbol = "gpuopt_address";
+
+/// The name in the source of a file-scope variable, which C++ mangles if it is static.
+static StringRef sourceName(const GlobalValue &variable) {
+  StringRef name = variable.getName();
+  return name.consume_front("_ZL") ? name.drop_while(llvm::isDigit) : name;
+}
+
+static void setVisibilities(llvm::Module &module, llvm::Function &original, const Stub &stub) {
+  for (llvm::GlobalVariable &variable : llvm::make_early_inc_range(module.globals()))
+    if (variable.hasAppendingLinkage()) // constructors, and lists of symbols to keep
+      variable.eraseFromParent();
+  for (GlobalValue &symbol : module.global_values()) {
+    if (symbol.isDeclaration())
+      continue;
+    if (auto *object = llvm::dyn_cast<llvm::GlobalObject>(&symbol))
+      object->setComdat(nullptr);
+    bool isShared = llvm::isa<llvm::GlobalVariable>(symbol) &&
+                    llvm::is_contained(stub.variables, sourceName(symbol));
+    if (isShared && !symbol.hasLocalLinkage()) {
+      // The program's own definition wins, if it has one.
+      symbol.setLinkage(GlobalValue::WeakAnyLinkage);
+    } else if (isShared || &symbol == &original) {
+      symbol.setName(isShared ? sourceName(symbol).str() : originalSymbol.str());
+      symbol.setLinkage(GlobalValue::ExternalLinkage);
+      symbol.setVisibility(GlobalValue::HiddenVisibility);
+    } else {
+      symbol.setLinkage(GlobalValue::InternalLinkage);
+    }
+  }
+  module.setModuleInlineAsm("");
+}
+
+/// Old sources declare `float sin(float)`. The kernels take that for `sinf`, and so must this.
+static void correctMathDeclarations(llvm::Module &module) {
+  llvm::TargetLibraryInfoImpl library(module.getTargetTriple());
+  for (llvm::Function &function : module) {
+    std::string singleName = function.getName().str() + "f";
+    llvm::LibFunc known{};
+    if (!function.isDeclaration() || !function.getReturnType()->isFloatTy() ||
+        !library.getLibFunc(singleName, known))
+      continue;
+    if (llvm::Function *single = module.getFunction(singleName))
+      function.replaceAllUsesWith(single);
+    else
+      function.setName(singleName);
+  }
+}
+
+static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
+  llvm::LLVMContext context;
+  llvm::SMDiagnostic problem;
+  std::unique_ptr<llvm::Module> module =
+      llvm::parseIRFile(workspace.path("source.bc"), problem, context);
+  llvm::GlobalVariable *address = module ? module->getGlobalVariable(addressSymbol) : nullptr;
+  auto *original = address ? llvm::dyn_cast<llvm::Function>(address->getInitializer()) : nullptr;
+  if (!original || original->isDeclaration())
+    return emitError(workspace.location)
+           << "'" << stub.originalPath << "' does not define '" << stub.name << "'";
+  setVisibilities(*module, *original, stub);
+  correctMathDeclarations(*module);
+  // It runs precisely when the arrays overlap, whatever `restrict` has promised.
+  for (llvm::Function &function : *module)
+    for (llvm::Argument &argument : function.args())
+      argument.removeAttr(llvm::Attribute::NoAlias);
+
+  std::string bitcode;
+  llvm::raw_string_ostream os(bitcode);
+  llvm::WriteBitcodeToFile(*module, os);
+  return workspace.write("original.bc", bitcode);
+}
+
+LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, StringRef object) {
+  // A link keeps the user's path, whatever its characters, out of the C.
+  llvm::SmallString<128> source(stub.originalPath);
+  std::error_code error = llvm::sys::fs::make_absolute(source);
+  if (error || (error = llvm::sys::fs::access(source, llvm::sys::fs::AccessMode::Exist)) ||
+      (error = llvm::sys::fs::create_link(source, workspace.path("gpuopt-source"))))
+    return emitError(workspace.location)
+           << "cannot read '" << stub.originalPath << "': " << error.message();
+  // Taking its address makes Clang emit a static or inline function, and finds its symbol.
+  if (failed(workspace.write("source.c", llvm::formatv("#include \"gpuopt-source\"\n"
+                                                       "void *{0} = (void *)&{1};\n",
+                                                       addressSymbol, stub.name)
+                                             .str())))
+    return failure();
+
+  std::vector<std::string> arguments = {"-x", stub.isCxx ? "c++" : "c", "-iquote",
+                                        llvm::sys::path::parent_path(source).str()};
+  llvm::append_range(arguments, stub.originalFlags);
+  llvm::append_values(arguments, "-O2", "-fPIC", "-ffp-contract=off", "-fno-strict-aliasing",
+                      "-fno-math-errno", "-Wno-everything", "-Xclang", "-disable-llvm-passes",
+                      "-emit-llvm", "-c", workspace.path("source.c"), "-o",
+                      workspace.path("source.bc"));
+  std::string purpose = "compile the original '" + stub.name + "'";
+  if (failed(workspace.start("clang", arguments).finish(workspace.location, purpose)) ||
+      failed(isolate(workspace, stub)))
+    return failure();
+  return workspace
+      .start("clang", {"-O2", "-fPIC", "-ffp-contract=off", "-c", workspace.path("original.bc"),
+                       "-o", object.str()})
+      .finish(workspace.location, purpose);
+}

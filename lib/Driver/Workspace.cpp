@@ -1,0 +1,94 @@
+#include "Workspace.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace gpuopt;
+namespace fs = llvm::sys::fs;
+
+Job::Job(StringRef tool, ArrayRef<std::string> arguments, std::string log) : log(std::move(log)) {
+  std::string program = (GPUOPT_LLVM_TOOLS "/" + tool).str();
+  SmallVector<StringRef> line = {program};
+  line.append(arguments.begin(), arguments.end());
+  bool failedToStart = false;
+  process = llvm::sys::ExecuteNoWait(program, line, std::nullopt, {"", this->log, this->log}, 0,
+                                     &launchError, &failedToStart);
+  if (failedToStart || process.Pid == llvm::sys::ProcessInfo::InvalidPid)
+    succeeded = false;
+}
+
+bool Job::wait() {
+  if (!succeeded)
+    succeeded = llvm::sys::Wait(process, std::nullopt, &launchError).ReturnCode == 0;
+  return *succeeded;
+}
+
+std::string Job::output() const {
+  auto file = llvm::MemoryBuffer::getFile(log);
+  return StringRef((file ? (*file)->getBuffer().str() : "") + launchError).trim().str();
+}
+
+LogicalResult Job::finish(Location location, const Twine &purpose) {
+  if (wait())
+    return success();
+  return emitError(location) << "cannot " << purpose << ":\n" << output();
+}
+
+Workspace::~Workspace() {
+  if (!folder.empty())
+    std::ignore = fs::remove_directories(folder);
+}
+
+LogicalResult Workspace::create() {
+  if (std::error_code error = fs::createUniqueDirectory("gpuopt", folder)) {
+    folder.clear();
+    return emitError(UnknownLoc::get(location.getContext()))
+           << "cannot make a temporary folder (see TMPDIR): " << error.message();
+  }
+  return success();
+}
+
+std::string Workspace::path(const Twine &name) const { return (folder + "/" + name).str(); }
+
+LogicalResult Workspace::write(const Twine &name, StringRef contents) const {
+  if (llvm::Error error = llvm::writeToOutput(path(name), [&](llvm::raw_ostream &os) {
+        os << contents;
+        return llvm::Error::success();
+      }))
+    return emitError(location) << "cannot write " << llvm::toString(std::move(error));
+  return success();
+}
+
+Job Workspace::start(StringRef tool, ArrayRef<std::string> arguments) {
+  return {tool, arguments, path("job-" + Twine(jobCount++) + ".log")};
+}
+
+LogicalResult Workspace::publish(ArrayRef<std::string> names, StringRef destination) const {
+  auto refuse = [&](const Twine &file, std::error_code error) {
+    return emitError(UnknownLoc::get(location.getContext()))
+           << "cannot write '" << file << "': " << error.message();
+  };
+  if (std::error_code error = fs::create_directories(destination, true, fs::all_all))
+    return refuse(destination, error);
+  // A rename cannot leave the file system, so the copies are made beside their places.
+  SmallString<128> staging;
+  SmallString<128> prefix({destination, "/.gpuopt"});
+  std::error_code error = fs::make_absolute(prefix);
+  if (error || (error = fs::createUniqueDirectory(prefix, staging)))
+    return refuse(destination, error);
+  llvm::scope_exit cleanUp([&] { std::ignore = fs::remove_directories(staging); });
+  for (const std::string &name : names) {
+    if (fs::is_directory(destination + "/" + name))
+      error = std::make_error_code(std::errc::is_a_directory);
+    if (error || (error = fs::copy_file(path(name), staging + "/" + name)))
+      return refuse(destination + "/" + name, error);
+  }
+  for (const std::string &name : names)
+    if ((error = fs::rename(staging + "/" + name, destination + "/" + name)))
+      return refuse(destination + "/" + name, error);
+  return success();
+}

@@ -1,0 +1,59 @@
+// A temporary folder, and LLVM's tools run on the files in it.
+
+#ifndef GPUOPT_LIB_DRIVER_WORKSPACE_H
+#define GPUOPT_LIB_DRIVER_WORKSPACE_H
+
+#include "mlir/IR/Location.h"
+#include "llvm/Support/Program.h"
+
+#include <string>
+
+namespace gpuopt {
+
+/// A running tool. It is waited for at the latest when this is destroyed.
+class Job {
+public:
+  /// What the tool prints goes to the file `log`.
+  Job(llvm::StringRef tool, llvm::ArrayRef<std::string> arguments, std::string log);
+  Job(const Job &) = delete;
+  Job &operator=(const Job &) = delete;
+  ~Job() { wait(); }
+
+  /// Returns whether the tool succeeded.
+  bool wait();
+  /// Waits, and reports a failure as "cannot <purpose>", with the tool's output.
+  mlir::LogicalResult finish(mlir::Location location, const llvm::Twine &purpose);
+  [[nodiscard]] std::string output() const;
+
+private:
+  llvm::sys::ProcessInfo process;
+  std::string log, launchError;
+  std::optional<bool> succeeded;
+};
+
+/// Failures are reported at `location`. The folder is removed with the object.
+class Workspace {
+public:
+  explicit Workspace(mlir::Location location) : location(location) {}
+  Workspace(const Workspace &) = delete;
+  Workspace &operator=(const Workspace &) = delete;
+  ~Workspace();
+
+  mlir::LogicalResult create();
+  [[nodiscard]] std::string path(const llvm::Twine &name) const;
+  mlir::LogicalResult write(const llvm::Twine &name, llvm::StringRef contents) const;
+  Job start(llvm::StringRef tool, llvm::ArrayRef<std::string> arguments);
+
+  /// Copies the files into `destination`, replacing none before all have arrived.
+  mlir::LogicalResult publish(llvm::ArrayRef<std::string> names, llvm::StringRef destination) const;
+
+  const mlir::Location location;
+
+private:
+  llvm::SmallString<128> folder;
+  unsigned jobCount = 0;
+};
+
+} // namespace gpuopt
+
+#endif

@@ -1,0 +1,152 @@
+#include "Entries.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace gpuopt;
+using namespace gpuopt::host;
+
+using Strings = SmallVector<std::string>;
+
+static Strings concatenate(ArrayRef<std::string> first, ArrayRef<std::string> second) {
+  Strings all(first);
+  all.append(second.begin(), second.end());
+  return all;
+}
+
+static std::string prototype(StringRef head, ArrayRef<std::string> parameters) {
+  return parameters.empty() ? (head + "(void)").str() : wrapList(head, parameters);
+}
+
+/// The product rejects pointers and structs, which a cast alone would let through.
+static std::string elementCount(const SizeExpression &size) {
+  return "(long)((" + size.text + ") * 1L)";
+}
+
+std::string gpuopt::host::emitSizeProbe(const Signature &signature, const SizeExpression &size) {
+  return signature.prelude + "\n" +
+         prototype("long gpuopt_size", signature.declarations(signature.isCxx)) + " { return " +
+         elementCount(size) + "; }\n";
+}
+
+namespace {
+
+class EntryEmitter {
+public:
+  EntryEmitter(const Signature &signature, llvm::raw_ostream &os)
+      : signature(signature), os(os), declared(signature.declarations(signature.isCxx)),
+        declaredWithResult(declared), passed(signature.names()) {
+    if (signature.returnsValue())
+      declaredWithResult.push_back(declare(signature.result + " *", "gpuopt_result"));
+  }
+
+  void emitRun(func::FuncOp function, const Tables &tables, ArrayRef<SizedPointer> sizes);
+  void emitExports();
+  void emitInspection();
+
+private:
+  /// Opens an exported function, which runs the call after the statements of `setup`.
+  void beginExport(StringRef head, ArrayRef<std::string> parameters, ArrayRef<std::string> setup,
+                   StringRef resultPointer = "gpuopt_result");
+  [[nodiscard]] std::string callOriginal(unsigned indent) const {
+    return wrapList((signature.returnsValue() ? "*gpuopt_result = " : "") + originalSymbol.str(),
+                    passed, indent) +
+           ";\n";
+  }
+
+  const Signature &signature;
+  llvm::raw_ostream &os;
+  Strings declared, declaredWithResult, passed;
+};
+
+} // namespace
+
+void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
+                           ArrayRef<SizedPointer> sizes) {
+  if (!signature.source.empty())
+    os << (signature.isCxx ? "extern \"C\" " : "")
+       << prototype(declare(signature.result, originalSymbol), declared) << ";\n\n";
+  os << wrapList("static void gpuopt_run",
+                 concatenate({"gpuopt_call *gpuopt_this"}, declaredWithResult))
+     << " {\n  gpuopt_pointer gpuopt_pointers[" << std::max<size_t>(tables.pointers.size(), 1)
+     << "];\n  gpuopt_range gpuopt_ranges[" << std::max<size_t>(tables.ranges.size(), 1) << "];\n"
+     << "  gpuopt_open(gpuopt_this, &gpuopt_this_program, gpuopt_pointers, gpuopt_ranges);\n";
+  Strings scalars = {"gpuopt_this"};
+  unsigned pointerCount = 0;
+  for (auto [type, argument] : llvm::zip(function.getArgumentTypes(), signature.arguments)) {
+    if (isa<MemRefType>(type))
+      os << llvm::formatv("  gpuopt_bind(gpuopt_this, {0}, {1}, {2}, {3});\n", pointerCount++,
+                          quote(argument.label), argument.expression, argument.elementBytes);
+    else
+      scalars.push_back(argument.expression);
+  }
+  os << "  " << wrapList("gpuopt_describe", scalars, 2) << ";\n";
+  for (const auto &[pointer, size] : sizes)
+    os << llvm::formatv("  if (gpuopt_wants_size(gpuopt_this, {0}, {1}, {2}))\n"
+                        "    gpuopt_set_size(gpuopt_this, {0}, {3});\n",
+                        pointer, int(size.readsMemory), int(size.divides), elementCount(size));
+  os << "  if (gpuopt_begin(gpuopt_this))\n    " << wrapList("gpuopt_compute", scalars, 4) << ";\n";
+  if (signature.source.empty())
+    os << "  gpuopt_end(gpuopt_this);\n";
+  else
+    os << "  if (gpuopt_end(gpuopt_this))\n    " << callOriginal(4);
+  os << "}\n";
+}
+
+void EntryEmitter::beginExport(StringRef head, ArrayRef<std::string> parameters,
+                               ArrayRef<std::string> setup, StringRef resultPointer) {
+  os << "\nGPUOPT_EXPORT\n" << prototype(head, parameters) << " {\n  gpuopt_call gpuopt_this;\n";
+  for (const std::string &statement : setup)
+    os << "  " << statement << ";\n";
+  Strings arguments = concatenate({"&gpuopt_this"}, passed);
+  if (signature.returnsValue())
+    arguments.push_back(resultPointer.str());
+  os << "  " << wrapList("gpuopt_run", arguments, 2) << ";\n";
+}
+
+void EntryEmitter::emitExports() {
+  const std::string &name = signature.name;
+  std::string onHost = "gpuopt_on_host(&gpuopt_this)";
+  Strings setup = {onHost};
+  // Zero, for a function that reaches its end without returning anything.
+  if (signature.returnsValue())
+    setup.push_back(declare(signature.result, "gpuopt_result") +
+                    (signature.isCxx ? " = {}" : " = {0}"));
+  beginExport(declare(signature.result, name), declared, setup, "&gpuopt_result");
+  os << "  gpuopt_abort_on_error(&gpuopt_this);\n"
+     << (signature.returnsValue() ? "  return gpuopt_result;\n" : "") << "}\n";
+
+  StringRef returnStatus = "  return gpuopt_this.status;\n}\n";
+  beginExport("int " + name + "_host", declaredWithResult, {onHost});
+  os << returnStatus;
+  beginExport("int " + name + "_device", concatenate(declaredWithResult, {"void *gpuopt_stream"}),
+              {"gpuopt_on_device(&gpuopt_this, gpuopt_stream)"});
+  os << returnStatus << "\nGPUOPT_EXPORT\nconst char *" << name
+     << "_last_error(void) { return gpuopt_last_error(); }\n";
+}
+
+void EntryEmitter::emitInspection() {
+  beginExport("const char *" + signature.name + "_ranges",
+              concatenate(declared, {"int gpuopt_use_sizes", "gpuopt_range_visitor *gpuopt_visit",
+                                     "void *gpuopt_context"}),
+              {"gpuopt_inspect(&gpuopt_this, gpuopt_use_sizes, gpuopt_visit, gpuopt_context)"},
+              "0");
+  os << "  return gpuopt_this.false_requirement;\n}\n";
+  if (!signature.source.empty())
+    os << "\nGPUOPT_EXPORT\n"
+       << prototype("void " + signature.name + "_original", declaredWithResult) << " {\n  "
+       << callOriginal(2) << "}\n";
+}
+
+std::string gpuopt::host::emitEntries(func::FuncOp function, const Signature &signature,
+                                      const Tables &tables, ArrayRef<SizedPointer> sizes,
+                                      const StubOptions &options) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  EntryEmitter emitter(signature, os);
+  emitter.emitRun(function, tables, sizes);
+  emitter.emitExports();
+  if (options.inspection)
+    emitter.emitInspection();
+  return text;
+}

@@ -1,0 +1,24 @@
+#ifndef GPUOPT_LIB_HOST_ENTRIES_H
+#define GPUOPT_LIB_HOST_ENTRIES_H
+
+#include "HostCode.h"
+
+namespace gpuopt::host {
+
+struct SizedPointer {
+  /// Its place in `Tables::pointers`.
+  size_t pointer;
+  SizeExpression size;
+};
+
+/// The exported functions: the only part of the stub that sees the user's names and types.
+std::string emitEntries(mlir::func::FuncOp function, const Signature &signature,
+                        const Tables &tables, llvm::ArrayRef<SizedPointer> sizes,
+                        const StubOptions &options);
+
+/// A file that holds nothing but the expression, where the stub would have it.
+std::string emitSizeProbe(const Signature &signature, const SizeExpression &size);
+
+} // namespace gpuopt::host
+
+#endif

@@ -1,0 +1,65 @@
+// The function as C sees it.
+
+#ifndef GPUOPT_LIB_HOST_SIGNATURE_H
+#define GPUOPT_LIB_HOST_SIGNATURE_H
+
+#include "CText.h"
+#include "gpuopt/Host/Stub.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace gpuopt::host {
+
+struct Parameter {
+  std::string name, inC, inCxx;
+};
+
+/// An argument of the MLIR function.
+struct Argument {
+  /// As the user knows it, and as an expression over the stub's parameters.
+  std::string label, expression;
+  int64_t elementBytes = 1;
+};
+
+struct SizeExpression {
+  std::string text;
+  bool readsMemory = false, divides = false;
+};
+
+/// Every name of the stub's own begins with `gpuopt_`. Parameters are renamed if they do too, or
+/// if they are keywords of C++.
+class Signature {
+public:
+  static mlir::FailureOr<Signature> get(mlir::func::FuncOp function);
+
+  /// Checks that an entry is one expression without effects, and widens its integers to 64 bits.
+  mlir::FailureOr<SizeExpression> translateSize(SizeAttr entry, llvm::StringRef array) const;
+
+  [[nodiscard]] bool returnsValue() const { return result != "void"; }
+  /// The declarations of the parameters, in one of the two languages.
+  [[nodiscard]] llvm::SmallVector<std::string> declarations(bool inCxx) const;
+  [[nodiscard]] llvm::SmallVector<std::string> names() const;
+  /// `wish`, made to differ from all names in the parameters' declarations.
+  [[nodiscard]] std::string freshName(llvm::StringRef wish) const;
+
+  std::string name, result = "void", prelude, source;
+  std::vector<std::string> flags, variables;
+  bool isCxx = false, hasCxxLinkage = false;
+  llvm::SmallVector<Parameter> parameters;
+  llvm::SmallVector<Argument> arguments;
+
+private:
+  void readInterface(InterfaceAttr interface);
+  mlir::LogicalResult readArguments(mlir::func::FuncOp function);
+  void inventParameters(mlir::func::FuncOp function);
+  [[nodiscard]] llvm::SmallVector<Token> tokenizeRenamed(llvm::StringRef text) const;
+
+  llvm::StringMap<std::string> renamed;
+  llvm::StringSet<> usedNames, integers, pointers;
+};
+
+/// The text of F.h.
+std::string emitHeader(const Signature &signature, const StubOptions &options);
+
+} // namespace gpuopt::host
+
+#endif

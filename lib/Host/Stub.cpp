@@ -1,0 +1,216 @@
+#include "gpuopt/Host/Stub.h"
+
+#include "Entries.h"
+#include "gpuopt/Host/EmbeddedRuntime.h"
+#include "gpuopt/Target/Target.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace gpuopt;
+using namespace gpuopt::host;
+
+FailureOr<func::FuncOp> gpuopt::findHostFunction(ModuleOp module) {
+  auto functions = llvm::filter_to_vector(module.getOps<func::FuncOp>(),
+                                          [](func::FuncOp f) { return !f.isExternal(); });
+  if (functions.size() != 1)
+    return emitError(module.getLoc())
+           << "a library is made from one function, but the module has " << functions.size();
+  if (!functions.front().getBody().hasOneBlock())
+    return emitError(functions.front().getLoc(), "the host function must not have branches");
+  return functions.front();
+}
+
+std::string gpuopt::imageSymbol(TargetAttr target, StringRef kind) {
+  std::string symbol = llvm::formatv("gpuopt_{0}_{1}", target.getName().getValue(), kind);
+  std::ranges::replace_if(symbol, [](char c) { return !llvm::isAlnum(c); }, '_');
+  return symbol;
+}
+
+static FailureOr<Tables> collectTables(func::FuncOp function) {
+  Tables tables;
+  for (BlockArgument argument : function.getArguments())
+    if (isa<MemRefType>(argument.getType()))
+      tables.pointers.push_back(argument);
+  WalkResult result = function.walk([&](RangeOp range) -> WalkResult {
+    if (range.getBase().getDefiningOp<ScratchOp>())
+      return WalkResult::advance();
+    if (!llvm::is_contained(tables.pointers, range.getBase()) ||
+        range->getParentOfType<LoopLikeOpInterface>())
+      return emitError(range.getLoc(), "a range must be that of an argument, outside all loops");
+    tables.ranges.push_back(range);
+    return WalkResult::advance();
+  });
+  llvm::StringSet<> seen;
+  function.walk([&](gpu::LaunchFuncOp launch) {
+    if (seen.insert(launch.getKernelName()).second)
+      tables.kernels.push_back(launch);
+  });
+  if (result.wasInterrupted())
+    return failure();
+  return tables;
+}
+
+/// Refuses a range that needs a size and has none, and warns of a size that is too small.
+static LogicalResult checkRange(RangeOp range, SizeAttr entry, const Argument &pointer) {
+  std::optional<int64_t> begin = getConstantIntValue(range.getBegin());
+  std::optional<int64_t> end = getConstantIntValue(range.getEnd());
+  if (begin && end && *begin >= *end)
+    return success();
+  if (!entry && range.getCertainty() == Certainty::unknown)
+    return emitError(range.getLoc())
+           << "cannot tell how much of '" << pointer.label
+           << "' to copy, because its subscripts depend on data; give its number of elements in "
+              "the size table of cudaize, as in {"
+           << pointer.label << " = \"n\"}, or declare it with its size";
+  int64_t elements = 0;
+  if (entry && range.getCertainty() == Certainty::certain && begin && end &&
+      llvm::to_integer(entry.getElements().getValue(), elements) &&
+      elements < llvm::divideCeilSigned(*end, pointer.elementBytes))
+    emitWarning(entry.getOrigin())
+        << "the size table gives '" << pointer.label << "' " << elements << " elements, but "
+        << llvm::divideCeilSigned(*end, pointer.elementBytes) << " are used; ignoring the entry";
+  return success();
+}
+
+static FailureOr<SmallVector<SizedPointer>>
+collectSizes(func::FuncOp function, const Signature &signature, const Tables &tables, Stub &stub) {
+  SmallVector<SizedPointer> sizes;
+  bool isRefused = false;
+  for (auto [position, pointer] : llvm::enumerate(tables.pointers)) {
+    const Argument &argument = signature.arguments[pointer.getArgNumber()];
+    auto entry = function.getArgAttrOfType<SizeAttr>(pointer.getArgNumber(), attr::size);
+    isRefused |= llvm::any_of(tables.ranges, [&](RangeOp range) {
+      return range.getBase() == pointer && failed(checkRange(range, entry, argument));
+    });
+    if (!entry)
+      continue;
+    FailureOr<SizeExpression> size = signature.translateSize(entry, argument.label);
+    if (failed(size))
+      return failure();
+    sizes.push_back({position, *size});
+    stub.sizeProbes.push_back({entry, argument.label, emitSizeProbe(signature, *size)});
+  }
+  if (isRefused)
+    return failure();
+  return sizes;
+}
+
+static LogicalResult emitKernels(const Tables &tables, llvm::raw_ostream &os) {
+  os << "static const gpuopt_kernel gpuopt_kernels[] = {\n";
+  for (gpu::LaunchFuncOp launch : tables.kernels) {
+    std::string argumentBytes;
+    for (Type type : launch.getKernelOperands().getTypes()) {
+      unsigned bits = type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 64;
+      if (bits > 64 || !(type.isIntOrIndexOrFloat() || isa<MemRefType>(type)))
+        return emitError(launch.getLoc()) << "a kernel cannot take an argument of type " << type;
+      argumentBytes += std::to_string(llvm::divideCeil(bits, 8));
+    }
+    StringAttr name = launch->getAttrOfType<StringAttr>(attr::kernel);
+    Operation *kernel = SymbolTable::lookupNearestSymbolFrom(launch, launch.getKernel());
+    if (!name && kernel)
+      name = kernel->getAttrOfType<StringAttr>(attr::kernel);
+    os << llvm::formatv("    {{{0}, {1}, {2}},\n", quote(launch.getKernelName()),
+                        quote(name ? name : launch.getKernelName()), quote(argumentBytes));
+  }
+  os << "};\n";
+  return success();
+}
+
+static FailureOr<std::string> listSharedBytes(gpu::GPUModuleOp kernels, const Tables &tables) {
+  SmallVector<std::string> sizes;
+  for (gpu::LaunchFuncOp launch : tables.kernels) {
+    Operation *kernel = kernels.lookupSymbol(launch.getKernelName());
+    if (!kernel)
+      return emitError(kernels.getLoc())
+             << "'" << kernels.getName() << "' lacks the kernel " << launch.getKernelName();
+    auto bytes = kernel->getAttrOfType<IntegerAttr>(attr::dynamicSharedBytes);
+    sizes.push_back(std::to_string(bytes ? bytes.getInt() : 0));
+  }
+  return wrapList("", sizes, 0, "{}");
+}
+
+/// Returns the number of images.
+static FailureOr<size_t> emitImages(ModuleOp module, const Tables &tables, llvm::raw_ostream &os) {
+  SmallVector<std::string> rows;
+  // The runtime tries them in this order, so the simulator is the last resort.
+  for (auto [vendor, backend, kinds] :
+       {std::tuple(Vendor::nvidia, "cuda", "cubin ptx"), std::tuple(Vendor::amd, "hip", "hsaco"),
+        std::tuple(Vendor::simulator, "simulator", "module")}) {
+    for (auto kernels : module.getOps<gpu::GPUModuleOp>()) {
+      auto target = kernels->getAttrOfType<TargetAttr>(attr::target);
+      if (!target || target.getVendor() != vendor)
+        continue;
+      FailureOr<std::string> sharedBytes = listSharedBytes(kernels, tables);
+      if (failed(sharedBytes))
+        return failure();
+      std::string sharedName = imageSymbol(target, "shared_bytes");
+      os << "static const unsigned " << sharedName << "[] = " << *sharedBytes << ";\n";
+      for (StringRef kind : llvm::split(kinds, ' ')) {
+        os << "extern const char " << imageSymbol(target, kind) << "[];\n";
+        rows.push_back(llvm::formatv("    {{&gpuopt_{0}, {1}, {2}, {3}, {4}},\n", backend,
+                                     quote(target.getName()), int(kind == "ptx"),
+                                     imageSymbol(target, kind), sharedName));
+      }
+    }
+  }
+  if (rows.empty())
+    return emitError(module.getLoc()) << "no gpu.module has a " << attr::target;
+  os << "static const gpuopt_image gpuopt_images[] = {\n" << llvm::join(rows, "") << "};\n";
+  return rows.size();
+}
+
+static LogicalResult emitProgram(ModuleOp module, const Signature &signature, const Tables &tables,
+                                 llvm::raw_ostream &os) {
+  FailureOr<size_t> imageCount = size_t(0);
+  if (!tables.kernels.empty() &&
+      (failed(emitKernels(tables, os)) || failed(imageCount = emitImages(module, tables, os))))
+    return failure();
+  os << llvm::formatv("static const gpuopt_program gpuopt_this_program = {{\n"
+                      "    {0}, {1},\n"
+                      "    /* kernels */ {2}, /* images */ {3}, /* pointers */ {4}, "
+                      "/* ranges */ {5}, /* original */ {6}};\n",
+                      quote(signature.name),
+                      tables.kernels.empty() ? "0, 0" : "gpuopt_kernels, gpuopt_images",
+                      tables.kernels.size(), *imageCount, tables.pointers.size(),
+                      tables.ranges.size(), int(!signature.source.empty()));
+  return success();
+}
+
+FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
+  FailureOr<func::FuncOp> function = findHostFunction(module);
+  if (failed(function))
+    return failure();
+  FailureOr<Signature> signature = Signature::get(*function);
+  FailureOr<Tables> tables = collectTables(*function);
+  if (failed(signature) || failed(tables))
+    return failure();
+  Stub stub;
+  FailureOr<SmallVector<SizedPointer>> sizes = collectSizes(*function, *signature, *tables, stub);
+  if (failed(sizes))
+    return failure();
+  stub.name = signature->name;
+  stub.header = emitHeader(*signature, options);
+  stub.isCxx = signature->isCxx;
+  stub.variables = signature->variables;
+  stub.originalPath = signature->source;
+  stub.originalFlags = signature->flags;
+
+  llvm::raw_string_ostream os(stub.source);
+  os << "/* The host stub of " << stub.name << ", generated by gpuopt. Compile it as "
+     << (stub.isCxx ? "C++" : "C") << ", with -ffp-contract=off. */\n\n"
+     << gpuoptRuntimeHeader << "\n/* ---- The kernels ---- */\n\n";
+  if (failed(emitProgram(module, *signature, *tables, os)))
+    return failure();
+  for (Part part : {Part::Describe, Part::Compute}) {
+    FailureOr<std::string> code = emitHostCode(*function, *signature, *tables, part);
+    if (failed(code))
+      return failure();
+    os << '\n' << *code;
+  }
+  // The user's declarations come after all code that has names of its own.
+  os << "\n/* ---- The header ---- */\n\n"
+     << stub.header << "\n/* ---- The entry points ---- */\n\n"
+     << emitEntries(*function, *signature, *tables, *sizes, options);
+  return stub;
+}

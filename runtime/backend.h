@@ -1,0 +1,68 @@
+// What the runtime needs of a GPU driver. CUDA's driver API and HIP agree on most signatures, so
+// those entries are the driver's own functions. Each returns 0, or the driver's error code.
+#ifndef GPUOPT_RUNTIME_BACKEND_H
+#define GPUOPT_RUNTIME_BACKEND_H
+
+#include "gpuopt_runtime.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Values that the two drivers share.
+enum {
+  DRIVER_OUT_OF_MEMORY = 2,
+  DRIVER_EVENT_WITHOUT_TIMING = 2,
+  DRIVER_CAPTURE_RELAXED = 2,
+  DRIVER_STREAM_PER_THREAD = 2,
+  CHIP_NAME_BYTES = 64
+};
+
+typedef struct gpuopt_backend {
+  /// Loads and starts the driver, once. Returns null, or why there is no GPU to use.
+  const char *(*start)(void);
+  /// Makes a context current if the thread has none, and gives a number that no other context has.
+  int (*enter)(void *stream, uint64_t *context);
+  /// Names the current context's chip as targets are named.
+  int (*chip)(char name[CHIP_NAME_BYTES]);
+  /// Is 0 if the chip cannot run the image, and otherwise higher for a better fit.
+  int (*fit)(const gpuopt_image *image, const char *chip);
+  const char *(*describe)(int error);
+  int (*launch)(const gpuopt_call *call, const gpuopt_kernel *kernel, void *function,
+                const uint32_t grid[3], const uint32_t block[3], unsigned shared_bytes,
+                void **arguments);
+
+  int (*load_module)(void **module, const void *code);
+  int (*find_function)(void **function, void *module, const char *name);
+  int (*allocate)(char **memory, size_t bytes);
+  int (*release)(char *memory);
+  int (*upload)(char *device, const void *host, size_t bytes);
+  int (*download)(void *host, const char *device, size_t bytes);
+  int (*synchronize)(void *stream);
+
+  // The rest may be null. Without events, a launch is complete when it returns.
+  int (*allow_shared_bytes)(void *function, unsigned bytes);
+  int (*find_allocation)(char **base, size_t *bytes, const char *inside);
+  int (*create_event)(void **event, unsigned flags);
+  int (*record_event)(void *event, void *stream);
+  int (*query_event)(void *event);
+  int (*identify_stream)(void *stream, uint64_t *id);
+  int (*is_capturing)(void *stream, int *status);
+  int (*exchange_capture_mode)(int *mode);
+  int (*allocate_in_stream)(char **memory, size_t bytes, void *stream);
+  int (*release_in_stream)(char *memory, void *stream);
+} gpuopt_backend;
+
+/// A function of a driver, and the pointer to store it in.
+typedef struct {
+  const char *name;
+  void *slot;
+  bool optional;
+} gpuopt_import;
+
+/// Opens the first of the null-terminated `files` that exists, and fills the slots. On failure it
+/// returns false and says why in `problem`.
+bool gpuopt_load_driver(const char *const *files, const gpuopt_import *imports, size_t count,
+                        char *problem, size_t problem_bytes);
+
+#endif

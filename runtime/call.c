@@ -1,0 +1,93 @@
+// The steps of one call, as a stub takes them.
+#include "internal.h"
+
+#include <stdio.h>
+
+void gpuopt_on_host(gpuopt_call *call) { *call = (gpuopt_call){.mode = GPUOPT_HOST}; }
+
+void gpuopt_on_device(gpuopt_call *call, void *stream) {
+  *call = (gpuopt_call){.mode = GPUOPT_DEVICE, .stream = stream};
+}
+
+void gpuopt_inspect(gpuopt_call *call, int use_sizes, gpuopt_range_visitor *visit, void *context) {
+  *call = (gpuopt_call){.mode = use_sizes ? GPUOPT_INSPECT_SIZES : GPUOPT_INSPECT,
+                        .visit = visit,
+                        .visit_context = context};
+}
+
+void gpuopt_open(gpuopt_call *call, const gpuopt_program *program, gpuopt_pointer *pointers,
+                 gpuopt_range *ranges) {
+  call->program = program;
+  call->pointers = pointers;
+  call->ranges = ranges;
+  for (int i = 0; i < program->range_count; i++)
+    ranges[i] = (gpuopt_range){0};
+}
+
+void gpuopt_bind(gpuopt_call *call, int pointer, const char *name, const volatile void *given,
+                 long element_bytes) {
+  call->pointers[pointer] =
+      (gpuopt_pointer){.name = name, .given = (char *)given, .element_bytes = element_bytes};
+}
+
+void gpuopt_require(gpuopt_call *call, int holds, const char *what) {
+  if (!holds && !call->false_requirement)
+    call->false_requirement = what;
+}
+
+static void inspect(gpuopt_call *call) {
+  if (call->mode == GPUOPT_INSPECT_SIZES)
+    gpuopt_resolve_ranges(call);
+  for (int i = 0; i < call->program->range_count; i++) {
+    const gpuopt_range *range = &call->ranges[i];
+    if (!gpuopt_is_empty(range))
+      call->visit(call->visit_context, call->pointers[range->pointer].name, range->begin,
+                  range->end, range->certainty, range->direction == GPUOPT_WRITE, range->dense);
+  }
+}
+
+int gpuopt_begin(gpuopt_call *call) {
+  if (call->mode == GPUOPT_INSPECT || call->mode == GPUOPT_INSPECT_SIZES) {
+    inspect(call);
+    return false;
+  }
+  if (call->false_requirement)
+    return gpuopt_violate(call, "the assumption `%s` does not hold", call->false_requirement);
+  if (call->program->kernel_count == 0 || !gpuopt_resolve_ranges(call) ||
+      !gpuopt_check_overlap(call) || !gpuopt_connect(call))
+    return false;
+  call->traces = gpuopt_is_enabled("GPUOPT_TRACE");
+  if (call->mode == GPUOPT_HOST)
+    return gpuopt_copy_in(call);
+  for (int i = 0; i < call->program->pointer_count; i++)
+    call->pointers[i].device = call->pointers[i].given;
+  return true;
+}
+
+int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,
+                  long block_x, long block_y, long block_z, void **arguments) {
+  const gpuopt_kernel *info = &call->program->kernels[kernel];
+  if (grid_x <= 0 || grid_y <= 0 || grid_z <= 0)
+    return true;
+  if ((unsigned long)(grid_x | grid_y | grid_z | block_x | block_y | block_z) > INT32_MAX)
+    return gpuopt_fail(call, GPUOPT_ERROR_DEVICE, "the grid of '%s' is too large",
+                       info->recipe_name);
+  if (call->traces)
+    fprintf(stderr, "gpuopt: launch %s grid=%ld,%ld,%ld block=%ld,%ld,%ld\n", info->recipe_name,
+            grid_x, grid_y, grid_z, block_x, block_y, block_z);
+  const uint32_t grid[3] = {grid_x, grid_y, grid_z}, block[3] = {block_x, block_y, block_z};
+  const gpuopt_session *session = call->session;
+  int error = session->backend->launch(call, info, session->functions[kernel], grid, block,
+                                       session->image->dynamic_shared_bytes[kernel], arguments);
+  return gpuopt_check(call, error, "launch", info->recipe_name);
+}
+
+int gpuopt_end(gpuopt_call *call) {
+  if (call->scratch)
+    gpuopt_return_scratch(call);
+  if (call->transfers)
+    gpuopt_copy_out(call);
+  if (call->status != GPUOPT_SUCCESS)
+    gpuopt_remember_error(call);
+  return call->falls_back;
+}

@@ -1,0 +1,158 @@
+// NVIDIA GPUs, through the driver API.
+#include "backend.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  ATTRIBUTE_CAPABILITY_MAJOR = 75,
+  ATTRIBUTE_CAPABILITY_MINOR = 76,
+  ATTRIBUTE_MAX_DYNAMIC_SHARED_BYTES = 8
+};
+
+static struct {
+  int (*init)(unsigned flags);
+  int (*get_error_string)(int error, const char **text);
+  int (*get_device)(int *device, int ordinal);
+  int (*get_device_attribute)(int *value, int attribute, int device);
+  int (*retain_primary_context)(void **context, int device);
+  int (*get_current_context)(void **context);
+  int (*set_current_context)(void *context);
+  int (*get_context_device)(int *device);
+  int (*get_context_id)(void *context, uint64_t *id);
+  int (*get_stream_context)(void *stream, void **context);
+  int (*set_function_attribute)(void *function, int attribute, int value);
+  int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream,
+                void **arguments, void **extra);
+} driver;
+
+static const gpuopt_import imports[] = {
+    {"cuInit", &driver.init, false},
+    {"cuGetErrorString", &driver.get_error_string, false},
+    {"cuDeviceGet", &driver.get_device, false},
+    {"cuDeviceGetAttribute", &driver.get_device_attribute, false},
+    {"cuDevicePrimaryCtxRetain", &driver.retain_primary_context, false},
+    {"cuCtxGetCurrent", &driver.get_current_context, false},
+    {"cuCtxSetCurrent", &driver.set_current_context, false},
+    {"cuCtxGetDevice", &driver.get_context_device, false},
+    {"cuCtxGetId", &driver.get_context_id, true},
+    {"cuStreamGetCtx", &driver.get_stream_context, true},
+    {"cuFuncSetAttribute", &driver.set_function_attribute, false},
+    {"cuLaunchKernel", &driver.launch, false},
+    {"cuModuleLoadData", &gpuopt_cuda.load_module, false},
+    {"cuModuleGetFunction", &gpuopt_cuda.find_function, false},
+    {"cuMemAlloc_v2", &gpuopt_cuda.allocate, false},
+    {"cuMemFree_v2", &gpuopt_cuda.release, false},
+    {"cuMemcpyHtoD_v2", &gpuopt_cuda.upload, false},
+    {"cuMemcpyDtoH_v2", &gpuopt_cuda.download, false},
+    {"cuStreamSynchronize", &gpuopt_cuda.synchronize, false},
+    {"cuMemGetAddressRange_v2", &gpuopt_cuda.find_allocation, true},
+    {"cuEventCreate", &gpuopt_cuda.create_event, false},
+    {"cuEventRecord", &gpuopt_cuda.record_event, false},
+    {"cuEventQuery", &gpuopt_cuda.query_event, false},
+    {"cuStreamGetId", &gpuopt_cuda.identify_stream, true},
+    {"cuStreamIsCapturing", &gpuopt_cuda.is_capturing, true},
+    {"cuThreadExchangeStreamCaptureMode", &gpuopt_cuda.exchange_capture_mode, true},
+    {"cuMemAllocAsync", &gpuopt_cuda.allocate_in_stream, true},
+    {"cuMemFreeAsync", &gpuopt_cuda.release_in_stream, true},
+};
+
+static const char *describe(int error) {
+  const char *text = NULL;
+  return driver.get_error_string(error, &text) == 0 && text ? text : "unknown CUDA error";
+}
+
+static char problem[256];
+
+static void load_driver(void) {
+  const char *const files[] = {"libcuda.so.1", NULL};
+  if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem,
+                          sizeof problem))
+    return;
+  int error = driver.init(0);
+  if (error)
+    snprintf(problem, sizeof problem, "the CUDA driver does not start (%s)", describe(error));
+}
+
+static const char *start(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_driver);
+  return problem[0] ? problem : NULL;
+}
+
+/// The stream's context, or else the one that the CUDA runtime would choose.
+static int default_context(void *stream, void **context) {
+  if (stream && driver.get_stream_context && driver.get_stream_context(stream, context) == 0)
+    return 0;
+  int device;
+  int error = driver.get_device(&device, 0);
+  return error ? error : driver.retain_primary_context(context, device);
+}
+
+static int enter(void *stream, uint64_t *id) {
+  void *context = NULL;
+  int error = driver.get_current_context(&context);
+  // A handle outlives its context's modules, but an id is never used again.
+  *id = (uintptr_t)context;
+  if (error || (context && (!driver.get_context_id || driver.get_context_id(context, id) == 0)))
+    return error;
+
+  // There is no context, or cudaDeviceReset has left the primary one inactive.
+  int device;
+  if (context && driver.get_context_device(&device) == 0)
+    error = driver.retain_primary_context(&context, device);
+  else
+    error = default_context(stream, &context);
+  if (!error)
+    error = driver.set_current_context(context);
+  *id = (uintptr_t)context;
+  return error || !driver.get_context_id ? error : driver.get_context_id(context, id);
+}
+
+static int chip(char name[CHIP_NAME_BYTES]) {
+  int device, major = 0, minor = 0;
+  int error = driver.get_context_device(&device);
+  if (!error)
+    error = driver.get_device_attribute(&major, ATTRIBUTE_CAPABILITY_MAJOR, device);
+  if (!error)
+    error = driver.get_device_attribute(&minor, ATTRIBUTE_CAPABILITY_MINOR, device);
+  snprintf(name, CHIP_NAME_BYTES, "sm_%d%d", major, minor);
+  return error;
+}
+
+/// PTX runs on all later chips, and a cubin on later ones of its major version. Code for `sm_90a`
+/// runs on that chip alone, and code for `sm_100f` within its major version.
+static int fit(const gpuopt_image *image, const char *chip_name) {
+  char *suffix;
+  int wanted = (int)strtol(image->target + strlen("sm_"), &suffix, 10);
+  int present = (int)strtol(chip_name + strlen("sm_"), NULL, 10);
+  bool needs_same_major = !image->is_ptx || *suffix == 'f';
+  if (wanted > present || (*suffix == 'a' && wanted != present) ||
+      (needs_same_major && wanted / 10 != present / 10))
+    return 0;
+  enum { CUBIN_BONUS = 1 << 20 };
+  return (image->is_ptx ? 0 : CUBIN_BONUS) + 2 * wanted + (*suffix != '\0');
+}
+
+static int launch(const gpuopt_call *call, const gpuopt_kernel *kernel, void *function,
+                  const uint32_t grid[3], const uint32_t block[3], unsigned shared_bytes,
+                  void **arguments) {
+  (void)kernel;
+  return driver.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                       shared_bytes, call->stream, arguments, NULL);
+}
+
+static int allow_shared_bytes(void *function, unsigned bytes) {
+  return driver.set_function_attribute(function, ATTRIBUTE_MAX_DYNAMIC_SHARED_BYTES, (int)bytes);
+}
+
+gpuopt_backend gpuopt_cuda = {.start = start,
+                              .enter = enter,
+                              .chip = chip,
+                              .fit = fit,
+                              .describe = describe,
+                              .launch = launch,
+                              .allow_shared_bytes = allow_shared_bytes};

@@ -1,0 +1,19 @@
+// Defines what include/gpuopt/Host/EmbeddedRuntime.h declares. It is linked into the compiler.
+#include <stddef.h>
+
+static const unsigned char status_header[] = {
+#embed "gpuopt_status.h"
+    , 0};
+
+static const unsigned char runtime_header[] = {
+#embed "gpuopt_runtime.h"
+    , 0};
+
+static const unsigned char archive[] = {
+#embed GPUOPT_RUNTIME_ARCHIVE
+};
+
+const char *const gpuoptStatusHeader = (const char *)status_header;
+const char *const gpuoptRuntimeHeader = (const char *)runtime_header;
+const char *const gpuoptRuntimeArchive = (const char *)archive;
+const size_t gpuoptRuntimeArchiveBytes = sizeof archive;

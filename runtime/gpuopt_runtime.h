@@ -1,0 +1,110 @@
+/* What a stub uses of the runtime. Each library holds a private copy of the runtime. */
+#ifndef GPUOPT_RUNTIME_H
+#define GPUOPT_RUNTIME_H
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GPUOPT_EXPORT __attribute__((visibility("default")))
+
+extern struct gpuopt_backend gpuopt_cuda, gpuopt_hip, gpuopt_simulator;
+
+typedef struct {
+  const char *symbol, *recipe_name;
+  const char *argument_bytes; /* one digit for each argument */
+} gpuopt_kernel;
+
+/* All kernels, compiled for one target. */
+typedef struct {
+  struct gpuopt_backend *backend;
+  const char *target;
+  int is_ptx;
+  const void *code;
+  const unsigned *dynamic_shared_bytes; /* one for each kernel */
+} gpuopt_image;
+
+typedef struct {
+  const char *name;
+  const gpuopt_kernel *kernels;
+  const gpuopt_image *images;
+  int kernel_count, image_count, pointer_count, range_count;
+  int has_original;
+} gpuopt_program;
+
+typedef struct {
+  const char *name;
+  char *given;
+  long element_bytes;
+  char *device, *allocation;
+  int has_size, has_bounds;
+  long size_bytes, begin, end;
+} gpuopt_pointer;
+
+enum gpuopt_certainty { GPUOPT_CERTAIN, GPUOPT_POSSIBLE, GPUOPT_UNKNOWN };
+enum gpuopt_direction { GPUOPT_READ, GPUOPT_WRITE };
+
+/* The bytes [begin, end) past one of the pointers. */
+typedef struct {
+  int pointer;
+  enum gpuopt_certainty certainty;
+  enum gpuopt_direction direction;
+  long begin, end;
+  int dense;
+} gpuopt_range;
+
+enum gpuopt_mode { GPUOPT_HOST, GPUOPT_DEVICE, GPUOPT_INSPECT, GPUOPT_INSPECT_SIZES };
+
+#ifndef GPUOPT_RANGE_VISITOR
+#define GPUOPT_RANGE_VISITOR
+typedef void gpuopt_range_visitor(void *context, const char *array, long begin, long end,
+                                  int certainty, int written, int dense);
+#endif
+
+/* One call of the function. */
+typedef struct {
+  enum gpuopt_mode mode;
+  void *stream;
+  gpuopt_range_visitor *visit;
+  void *visit_context;
+  const gpuopt_program *program;
+  gpuopt_pointer *pointers;
+  gpuopt_range *ranges;
+  const char *false_requirement;
+  int status, falls_back, traces;
+  struct gpuopt_session *session;
+  struct gpuopt_block *scratch;
+  struct gpuopt_transfers *transfers;
+  char message[512];
+} gpuopt_call;
+
+/* A call starts with one of these three, and then takes the other steps in order. */
+void gpuopt_on_host(gpuopt_call *call);
+void gpuopt_on_device(gpuopt_call *call, void *stream);
+void gpuopt_inspect(gpuopt_call *call, int use_sizes, gpuopt_range_visitor *visit, void *context);
+
+void gpuopt_open(gpuopt_call *call, const gpuopt_program *program, gpuopt_pointer *pointers,
+                 gpuopt_range *ranges);
+void gpuopt_bind(gpuopt_call *call, int pointer, const char *name, const volatile void *given,
+                 long element_bytes);
+void gpuopt_require(gpuopt_call *call, int holds, const char *what);
+void gpuopt_touch(gpuopt_call *call, int range, int pointer, enum gpuopt_certainty certainty,
+                  enum gpuopt_direction direction, long begin, long end, int dense);
+/* Whether to evaluate a size entry, which may read arrays or divide. */
+int gpuopt_wants_size(const gpuopt_call *call, int pointer, int reads, int divides);
+void gpuopt_set_size(gpuopt_call *call, int pointer, long elements);
+/* Checks the assumptions and copies the inputs. Returns whether to launch the kernels. */
+int gpuopt_begin(gpuopt_call *call);
+/* These two return 0 on failure. Scratch memory lasts until its `site` asks again. */
+char *gpuopt_scratch(gpuopt_call *call, int site, long bytes);
+int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,
+                  long block_x, long block_y, long block_z, void **arguments);
+/* Copies the results back. Returns whether the original C must run instead. */
+int gpuopt_end(gpuopt_call *call);
+void gpuopt_abort_on_error(const gpuopt_call *call);
+
+const char *gpuopt_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

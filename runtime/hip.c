@@ -1,0 +1,116 @@
+// AMD GPUs, through HIP's module API.
+#define _GNU_SOURCE
+#include "backend.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+static struct {
+  int (*init)(unsigned flags);
+  const char *(*get_error_string)(int error);
+  int (*get_device)(int *device);
+  int (*get_device_properties)(void *properties, int device);
+  int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream,
+                void **arguments, void **extra);
+} driver;
+
+static const gpuopt_import imports[] = {
+    {"hipInit", &driver.init, false},
+    {"hipGetErrorString", &driver.get_error_string, false},
+    {"hipGetDevice", &driver.get_device, false},
+    {"hipGetDeviceProperties", &driver.get_device_properties, false},
+    {"hipModuleLaunchKernel", &driver.launch, false},
+    {"hipModuleLoadData", &gpuopt_hip.load_module, false},
+    {"hipModuleGetFunction", &gpuopt_hip.find_function, false},
+    {"hipMalloc", &gpuopt_hip.allocate, false},
+    {"hipFree", &gpuopt_hip.release, false},
+    {"hipMemcpyHtoD", &gpuopt_hip.upload, false},
+    {"hipMemcpyDtoH", &gpuopt_hip.download, false},
+    {"hipStreamSynchronize", &gpuopt_hip.synchronize, false},
+    {"hipMemGetAddressRange", &gpuopt_hip.find_allocation, true},
+    {"hipEventCreateWithFlags", &gpuopt_hip.create_event, false},
+    {"hipEventRecord", &gpuopt_hip.record_event, false},
+    {"hipEventQuery", &gpuopt_hip.query_event, false},
+    {"hipStreamIsCapturing", &gpuopt_hip.is_capturing, true},
+    {"hipThreadExchangeStreamCaptureMode", &gpuopt_hip.exchange_capture_mode, true},
+    {"hipMallocAsync", &gpuopt_hip.allocate_in_stream, true},
+    {"hipFreeAsync", &gpuopt_hip.release_in_stream, true},
+};
+
+static const char *describe(int error) { return driver.get_error_string(error); }
+
+static char problem[256];
+
+static void load_driver(void) {
+  const char *const files[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
+                               "libamdhip64.so", NULL};
+  if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem,
+                          sizeof problem))
+    return;
+  int error = driver.init(0);
+  if (error)
+    snprintf(problem, sizeof problem, "HIP does not start (%s)", describe(error));
+}
+
+static const char *start(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_driver);
+  return problem[0] ? problem : NULL;
+}
+
+static int enter(void *stream, uint64_t *context) {
+  (void)stream;
+  int device = 0;
+  int error = driver.get_device(&device);
+  *context = (uint64_t)device;
+  return error;
+}
+
+/// The layout of hipDeviceProp_t changes between versions, but it always begins with the product's
+/// name and later holds the architecture's, as in `gfx90a:xnack-`.
+static int chip(char name[CHIP_NAME_BYTES]) {
+  enum { PRODUCT_NAME_BYTES = 256 };
+  _Alignas(16) char properties[8192] = {0};
+  int device = 0;
+  int error = driver.get_device(&device);
+  if (!error)
+    error = driver.get_device_properties(properties, device);
+  const char *found =
+      memmem(properties + PRODUCT_NAME_BYTES, sizeof properties - PRODUCT_NAME_BYTES, "gfx", 3);
+  if (!found)
+    found = "unknown";
+  snprintf(name, CHIP_NAME_BYTES, "%.*s", (int)strcspn(found, ":"), found);
+  return error;
+}
+
+static int fit(const gpuopt_image *image, const char *chip_name) {
+  return strcmp(image->target, chip_name) == 0;
+}
+
+/// Passes the arguments as one buffer, each at its natural alignment: the way that HIP documents.
+static int launch(const gpuopt_call *call, const gpuopt_kernel *kernel, void *function,
+                  const uint32_t grid[3], const uint32_t block[3], unsigned shared_bytes,
+                  void **arguments) {
+  enum { BUFFER_POINTER = 1, BUFFER_SIZE = 2, END = 3 };
+  size_t count = strlen(kernel->argument_bytes), used = 0;
+  uint64_t buffer[count + 1];
+  memset(buffer, 0, sizeof buffer);
+  for (size_t i = 0; i < count; i++) {
+    size_t bytes = (size_t)(kernel->argument_bytes[i] - '0');
+    used = (used + bytes - 1) / bytes * bytes;
+    memcpy((char *)buffer + used, arguments[i], bytes);
+    used += bytes;
+  }
+  void *extra[] = {(void *)BUFFER_POINTER, buffer, (void *)BUFFER_SIZE, &used, (void *)END};
+  return driver.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                       shared_bytes, call->stream, NULL, extra);
+}
+
+gpuopt_backend gpuopt_hip = {.start = start,
+                             .enter = enter,
+                             .chip = chip,
+                             .fit = fit,
+                             .describe = describe,
+                             .launch = launch};

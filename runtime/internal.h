@@ -1,0 +1,76 @@
+// What the files of the runtime share.
+#ifndef GPUOPT_RUNTIME_INTERNAL_H
+#define GPUOPT_RUNTIME_INTERNAL_H
+
+#include "backend.h"
+#include "gpuopt_status.h"
+
+#include <pthread.h>
+
+/// Device memory behind a `gpuopt_scratch`.
+typedef struct gpuopt_block {
+  struct gpuopt_block
+      *next; ///< In the session's idle list, or in the list of the call that has it.
+  char *memory;
+  long bytes, wanted_bytes;
+  int site;
+  bool belongs_to_graph;
+  uint64_t stream; ///< Where it was last used.
+  void *event;     ///< Follows that use.
+} gpuopt_block;
+
+/// The program as loaded into one context. It lasts as long as the process.
+typedef struct gpuopt_session {
+  struct gpuopt_session *next;
+  gpuopt_backend *backend;
+  uint64_t context;
+  const gpuopt_image *image;
+  pthread_mutex_t scratch_lock;
+  gpuopt_block *idle_blocks;
+  void *functions[];
+} gpuopt_session;
+
+static inline long gpuopt_min(long a, long b) { return a < b ? a : b; }
+static inline long gpuopt_max(long a, long b) { return a > b ? a : b; }
+static inline bool gpuopt_is_empty(const gpuopt_range *range) { return range->begin >= range->end; }
+
+/// Adds without the rules of pointer arithmetic: the result need not lie in any array.
+static inline char *gpuopt_offset(const char *pointer, long bytes) {
+  return (char *)((uintptr_t)pointer + (uintptr_t)bytes);
+}
+
+// errors.c. The first failure of a call is the one it reports. All three return false on failure.
+__attribute__((format(printf, 3, 4))) bool gpuopt_fail(gpuopt_call *call, int status,
+                                                       const char *format, ...);
+/// Reports a driver's error code, unless it is 0. `action` and `subject` make "cannot copy 'a'".
+bool gpuopt_check(gpuopt_call *call, int error, const char *action, const char *subject);
+/// Makes the call fall back to the original C where that is allowed, and fail otherwise.
+__attribute__((format(printf, 2, 3))) bool gpuopt_violate(gpuopt_call *call, const char *format,
+                                                          ...);
+/// Prints the warning if `*warned` is false, and sets that.
+__attribute__((format(printf, 3, 4))) void
+gpuopt_warn_once(const gpuopt_call *call, _Atomic bool *warned, const char *format, ...);
+void gpuopt_remember_error(const gpuopt_call *call);
+bool gpuopt_is_enabled(const char *variable);
+
+// session.c
+/// Sets `call->session`, and loads the kernels if the current context does not have them yet.
+bool gpuopt_connect(gpuopt_call *call);
+/// Lets this thread allocate and load while a stream is being captured, until `gpuopt_restore`.
+int gpuopt_relax(const gpuopt_backend *backend);
+void gpuopt_restore(const gpuopt_backend *backend, int mode);
+
+// ranges.c
+/// Applies the size table, and for host pointers cuts uncertain ranges to what can be read.
+bool gpuopt_resolve_ranges(gpuopt_call *call);
+bool gpuopt_check_overlap(gpuopt_call *call);
+
+// transfer.c
+bool gpuopt_copy_in(gpuopt_call *call);
+/// Copies back unless the call has failed, and frees the device's copies.
+void gpuopt_copy_out(gpuopt_call *call);
+
+// scratch.c
+void gpuopt_return_scratch(gpuopt_call *call);
+
+#endif

@@ -1,0 +1,186 @@
+// Finds a GPU that the library has code for, and loads that code once into each context.
+#include "internal.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static gpuopt_backend *_Atomic chosen_backend;
+/// Only grows, so it is read without the lock.
+static gpuopt_session *_Atomic sessions;
+static pthread_mutex_t loading_lock = PTHREAD_MUTEX_INITIALIZER;
+
+bool gpuopt_load_driver(const char *const *files, const gpuopt_import *imports, size_t count,
+                        char *problem, size_t problem_bytes) {
+  void *library = NULL;
+  for (; *files && !library; files++) {
+    library = dlopen(*files, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+      snprintf(problem, problem_bytes, "its driver cannot be loaded (%s)", dlerror());
+  }
+  if (!library)
+    return false;
+  for (const gpuopt_import *import = imports; import != imports + count; import++) {
+    void *function = dlsym(library, import->name);
+    memcpy(import->slot, &function, sizeof function);
+    if (!function && !import->optional) {
+      snprintf(problem, problem_bytes, "its driver is too old to have %s", import->name);
+      return false;
+    }
+  }
+  problem[0] = '\0';
+  return true;
+}
+
+int gpuopt_relax(const gpuopt_backend *backend) {
+  int mode = DRIVER_CAPTURE_RELAXED;
+  if (backend->exchange_capture_mode)
+    backend->exchange_capture_mode(&mode);
+  return mode;
+}
+
+void gpuopt_restore(const gpuopt_backend *backend, int mode) {
+  if (backend->exchange_capture_mode)
+    backend->exchange_capture_mode(&mode);
+}
+
+static gpuopt_session *find_session(const gpuopt_backend *backend, uint64_t context) {
+  gpuopt_session *session = sessions;
+  while (session && (session->backend != backend || session->context != context))
+    session = session->next;
+  return session;
+}
+
+/// The image that fits the chip best, of those that fit it less well than `limit`.
+static const gpuopt_image *best_image(const gpuopt_program *program, const gpuopt_backend *backend,
+                                      const char *chip, int limit) {
+  const gpuopt_image *best = NULL;
+  int best_fit = 0;
+  for (int i = 0; i < program->image_count; i++) {
+    const gpuopt_image *image = &program->images[i];
+    int fit = image->backend == backend ? backend->fit(image, chip) : 0;
+    if (fit > best_fit && fit < limit) {
+      best = image;
+      best_fit = fit;
+    }
+  }
+  return best;
+}
+
+static int load_image(gpuopt_session *session, const gpuopt_program *program) {
+  const gpuopt_backend *backend = session->backend;
+  void *module;
+  int error = backend->load_module(&module, session->image->code);
+  for (int i = 0; i < program->kernel_count && !error; i++) {
+    error = backend->find_function(&session->functions[i], module, program->kernels[i].symbol);
+    unsigned shared_bytes = session->image->dynamic_shared_bytes[i];
+    if (!error && shared_bytes && backend->allow_shared_bytes)
+      error = backend->allow_shared_bytes(session->functions[i], shared_bytes);
+  }
+  return error;
+}
+
+/// Appends to the list of reasons why no GPU can be used, in `call->message`.
+#define EXPLAIN(call, format, ...)                                                                 \
+  do {                                                                                             \
+    size_t used = strlen((call)->message);                                                         \
+    snprintf((call)->message + used, sizeof(call)->message - used, "%s" format, used ? "; " : "",  \
+             __VA_ARGS__);                                                                         \
+  } while (0)
+
+static bool load_best_image(gpuopt_call *call, gpuopt_session *session) {
+  const gpuopt_backend *backend = session->backend;
+  char chip[CHIP_NAME_BYTES];
+  int error = backend->chip(chip);
+  if (error) {
+    EXPLAIN(call, "cannot identify the GPU: %s", backend->describe(error));
+    return false;
+  }
+  // A driver older than the toolkit may reject a cubin and still take the PTX.
+  for (int limit = INT_MAX; (session->image = best_image(call->program, backend, chip, limit));
+       limit = backend->fit(session->image, chip)) {
+    error = load_image(session, call->program);
+    if (!error)
+      return true;
+  }
+  if (error)
+    EXPLAIN(call, "cannot load the kernels on this %s GPU: %s", chip, backend->describe(error));
+  else
+    EXPLAIN(call, "the library has no code for this GPU; build it with --target %s", chip);
+  return false;
+}
+
+static gpuopt_session *create_session(gpuopt_call *call, gpuopt_backend *backend,
+                                      uint64_t context) {
+  gpuopt_session *session =
+      calloc(1, sizeof *session + call->program->kernel_count * sizeof(void *));
+  if (!session) {
+    gpuopt_fail(call, GPUOPT_ERROR_OUT_OF_MEMORY, "no host memory");
+    return NULL;
+  }
+  session->backend = backend;
+  session->context = context;
+  int mode = gpuopt_relax(backend);
+  bool loaded = load_best_image(call, session);
+  gpuopt_restore(backend, mode);
+  if (!loaded) {
+    free(session);
+    return NULL;
+  }
+  pthread_mutex_init(&session->scratch_lock, NULL);
+  session->next = sessions;
+  sessions = session;
+  return session;
+}
+
+static bool connect_to(gpuopt_call *call, gpuopt_backend *backend) {
+  uint64_t context;
+  int error = backend->enter(call->stream, &context);
+  if (error) {
+    EXPLAIN(call, "cannot use the GPU: %s", backend->describe(error));
+    return false;
+  }
+  call->session = find_session(backend, context);
+  if (call->session)
+    return true;
+  pthread_mutex_lock(&loading_lock);
+  call->session = find_session(backend, context);
+  if (!call->session)
+    call->session = create_session(call, backend, context);
+  pthread_mutex_unlock(&loading_lock);
+  return call->session;
+}
+
+/// Tries the back ends in the order of the images, in which those of one back end are neighbours.
+static bool choose_backend(gpuopt_call *call) {
+  const gpuopt_program *program = call->program;
+  for (int i = 0; i < program->image_count; i++) {
+    const gpuopt_image *image = &program->images[i];
+    if (i > 0 && image->backend == image[-1].backend)
+      continue;
+    const char *problem = image->backend->start();
+    if (problem) {
+      EXPLAIN(call, "no GPU for %s: %s", image->target, problem);
+    } else if (connect_to(call, image->backend)) {
+      static _Atomic bool warned;
+      if (i > 0 && strncmp(image->target, "sim", 3) == 0)
+        gpuopt_warn_once(call, &warned, "%s; using the simulator", call->message);
+      chosen_backend = image->backend;
+      return true;
+    }
+  }
+  return false;
+}
+
+bool gpuopt_connect(gpuopt_call *call) {
+  if (call->session)
+    return true;
+  gpuopt_backend *backend = chosen_backend;
+  if (backend ? connect_to(call, backend) : choose_backend(call))
+    return true;
+  if (call->status == GPUOPT_SUCCESS)
+    call->status = GPUOPT_ERROR_NO_DEVICE;
+  return false;
+}

@@ -1,0 +1,106 @@
+// The simulator as a back end. Its launches are complete when they return.
+#include "internal.h"
+#include "simulator/simulator.h"
+
+#include <stdio.h>
+
+enum { NO_SUCH_KERNEL = 1, CANNOT_START = 3 };
+
+static const char *_Atomic start_problem;
+
+static const char *start(void) { return NULL; }
+
+static int enter(void *stream, uint64_t *context) {
+  (void)stream;
+  *context = 0;
+  return 0;
+}
+
+static int chip(char name[CHIP_NAME_BYTES]) {
+  snprintf(name, CHIP_NAME_BYTES, "sim");
+  return 0;
+}
+
+static int fit(const gpuopt_image *image, const char *chip_name) {
+  (void)image, (void)chip_name;
+  return 1;
+}
+
+static const char *describe(int error) {
+  if (error == CANNOT_START)
+    return start_problem;
+  return error == DRIVER_OUT_OF_MEMORY ? "out of memory" : "no such kernel";
+}
+
+/// The simulator checks accesses to the memory that the runtime has allocated.
+static int launch(const gpuopt_call *call, const gpuopt_kernel *kernel, void *function,
+                  const uint32_t grid[3], const uint32_t block[3], unsigned shared_bytes,
+                  void **arguments) {
+  (void)kernel, (void)shared_bytes;
+  size_t capacity = (size_t)call->program->pointer_count + 1, count = 0;
+  for (const gpuopt_block *scratch = call->scratch; scratch; scratch = scratch->next)
+    capacity++;
+  gpuopt_sim_range ranges[capacity];
+  for (int i = 0; i < call->program->pointer_count; i++) {
+    const gpuopt_pointer *pointer = &call->pointers[i];
+    if (pointer->has_bounds)
+      ranges[count++] =
+          (gpuopt_sim_range){pointer->device, pointer->begin, pointer->end, pointer->name};
+  }
+  for (const gpuopt_block *scratch = call->scratch; scratch; scratch = scratch->next)
+    ranges[count++] = (gpuopt_sim_range){scratch->memory, 0, scratch->wanted_bytes, "scratch"};
+  const char *problem = gpuopt_sim_launch(function, grid, block, arguments, ranges, count);
+  if (!problem)
+    return 0;
+  start_problem = problem;
+  return CANNOT_START;
+}
+
+static int load_module(void **module, const void *code) {
+  *module = (void *)code;
+  return 0;
+}
+
+static int find_function(void **function, void *module, const char *name) {
+  *function = (void *)gpuopt_sim_find(module, name);
+  return *function ? 0 : NO_SUCH_KERNEL;
+}
+
+static int allocate(char **memory, size_t bytes) {
+  *memory = gpuopt_sim_allocate(bytes);
+  return *memory ? 0 : DRIVER_OUT_OF_MEMORY;
+}
+
+static int release(char *memory) {
+  gpuopt_sim_free(memory);
+  return 0;
+}
+
+static int upload(char *device, const void *host, size_t bytes) {
+  gpuopt_sim_copy(device, host, bytes);
+  return 0;
+}
+
+static int download(void *host, const char *device, size_t bytes) {
+  gpuopt_sim_copy(host, device, bytes);
+  return 0;
+}
+
+static int synchronize(void *stream) {
+  (void)stream;
+  return 0;
+}
+
+gpuopt_backend gpuopt_simulator = {.start = start,
+                                   .enter = enter,
+                                   .chip = chip,
+                                   .fit = fit,
+                                   .describe = describe,
+                                   .launch = launch,
+                                   .load_module = load_module,
+                                   .find_function = find_function,
+                                   .allocate = allocate,
+                                   .release = release,
+                                   .upload = upload,
+                                   .download = download,
+                                   .synchronize = synchronize};
