@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_LOWERKERNELSPASS
@@ -21,6 +22,12 @@ bool isBytes(Type type, bool shared) {
   return memory && memory.getRank() == 1 && memory.getElementType().isInteger(8) &&
          memory.getLayout().isIdentity() && memory.hasStaticShape() == shared &&
          gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(memory) == shared;
+}
+
+/// PTX has the strictest rule.
+bool isValidName(StringRef name) {
+  return !name.empty() && name != "_" && !llvm::isDigit(name.front()) &&
+         llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; });
 }
 
 InFlightDiagnostic refuse(gpu::GPUFuncOp kernel) {
@@ -42,6 +49,8 @@ LogicalResult checkKernel(gpu::GPUFuncOp kernel, TargetAttr target) {
   std::optional<ArrayRef<int32_t>> block = kernel.getKnownBlockSize();
   if (!kernel.isKernel() || !block || llvm::any_of(*block, [](int32_t size) { return size < 1; }))
     return refuse(kernel) << "must be marked `kernel`, with a positive known_block_size";
+  if (!isValidName(kernel.getName()))
+    return refuse(kernel) << "needs a name of letters, digits and underscores, such as 'kernel_1'";
   for (Type type : kernel.getArgumentTypes())
     if (!type.isIntOrIndexOrFloat() && !isBytes(type, /*shared=*/false))
       return refuse(kernel) << "cannot take an argument of type " << type;

@@ -75,3 +75,12 @@ gpu.module @kernels {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @kernels {
+  // expected-error @below {{kernel 'two words' needs a name of letters, digits and underscores}}
+  gpu.func @"two words"() kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    gpu.return
+  }
+}
