@@ -119,7 +119,7 @@ RValue Lowering::inlineCall(const clang::CallExpr *expr, const FunctionDecl *cal
   bool marksSources =
       frame.marksSources && (expr == wholeStatement || Uses(callee->getBody()).hasLoop());
   Operation *mark = sourceMark;
-  llvm::SaveAndRestore callerMark(sourceMark);
+  llvm::SaveAndRestore<Operation *> callerMark(sourceMark, nullptr);
   llvm::SaveAndRestore callerFrame(frame, Frame());
   frame.function = callee;
   frame.marksSources = marksSources;

@@ -26,6 +26,8 @@ private:
   void findStart();
   bool isOneBelow(const Expr *expr, const Expr *bound) const;
   bool findDirection();
+  bool mayBeNegative(const Expr *expr) const;
+  bool stopsInRange(const CountedLoop::Limit &limit, int64_t stride) const;
   bool neverWraps(const CountedLoop::Limit &limit);
 
   const ForStmt *stmt;
@@ -177,6 +179,38 @@ bool Matcher::findDirection() {
   });
 }
 
+/// Whether `expr` may be negative, or an unsigned number that stands for a negative one. Unsigned
+/// variables are taken to be below 2^63.
+bool Matcher::mayBeNegative(const Expr *expr) const {
+  if (!expr)
+    return true;
+  expr = expr->IgnoreParenImpCasts();
+  if (std::optional<int64_t> known = constant(expr))
+    return *known < 0;
+  if (const auto *cast = dyn_cast<ExplicitCastExpr>(expr);
+      cast && ast.getTypeSize(expr->getType()) == 64)
+    return mayBeNegative(cast->getSubExpr());
+  if (const auto *op = dyn_cast<BinaryOperator>(expr); op && ast.getTypeSize(op->getType()) == 64)
+    return op->getOpcode() == BO_Sub || mayBeNegative(op->getLHS()) || mayBeNegative(op->getRHS());
+  return !expr->getType()->isUnsignedIntegerType();
+}
+
+/// Whether the step after the last iteration leaves the counter within its type.
+bool Matcher::stopsInRange(const CountedLoop::Limit &limit, int64_t stride) const {
+  QualType type = loop.counter->getType();
+  auto width = static_cast<int64_t>(ast.getTypeSize(type));
+  std::optional<int64_t> bound = constant(limit.bound);
+  int64_t overshoot = stride - (limit.op == BO_LT || limit.op == BO_GT ? 1 : 0);
+  if (loop.isDownward && !isSigned(type))
+    return !limit.offset &&
+           (bound ? *bound >= overshoot : stride == 1 && !mayBeNegative(limit.bound));
+  if (!bound || width == 64)
+    return true;
+  if (loop.isDownward)
+    return *bound >= llvm::minIntN(width) + overshoot;
+  return *bound <= llvm::maxIntN(isSigned(type) ? width : width + 1) - overshoot;
+}
+
 /// Whether the counter and its test behave as mathematical integers do, in a loop that ends.
 bool Matcher::neverWraps(const CountedLoop::Limit &limit) {
   QualType type = loop.counter->getType();
@@ -184,42 +218,34 @@ bool Matcher::neverWraps(const CountedLoop::Limit &limit) {
     return true;
   uint64_t width = ast.getTypeSize(type);
   bool isNarrow = width < ast.getTypeSize(ast.IntTy);
-  bool testIsSigned = isSigned(limit.bound ? limit.bound->getType() : type);
-  std::optional<int64_t> start = constant(loop.start);
-  std::optional<int64_t> bound = limit.bound ? constant(limit.bound) : 0;
+  QualType testType = limit.bound ? limit.bound->getType() : type;
   std::optional<int64_t> step = loop.step ? constant(loop.step) : 1;
-  if (isSigned(type) && !isNarrow && testIsSigned &&
+  if (step && (!llvm::isIntN(width, *step) || *step == llvm::minIntN(64)))
+    return false;
+  if (isSigned(type) && !isNarrow && isSigned(testType) &&
       (!limit.offset || isSigned(limit.offset->getType())))
     return true;
-  if (limit.subtractsOffset || (limit.offset && constant(limit.offset).value_or(0) < 0))
+
+  if (limit.offset && (limit.subtractsOffset || mayBeNegative(limit.offset)))
     return false;
-  if (!step && (isNarrow || loop.isDownward || loop.subtractsStep))
+  if (!step && (isNarrow || loop.isDownward || loop.subtractsStep || mayBeNegative(loop.step)))
     return false;
   int64_t stride = std::abs(step.value_or(1));
-  if (limit.op == BO_NE)
-    return stride == 1 && !limit.offset &&
-           (width == 64 || (loop.isDownward ? bound == 0 && !isSigned(type)
-                                            : start == 0 && (!isSigned(type) || !isNarrow)));
-
-  if (loop.isDownward && !(isSigned(type) && testIsSigned)) {
-    // The last step must not take the counter below zero.
-    bool stopsInTime = bound ? *bound + (limit.op == BO_GT ? 1 : 0) >= stride : stride == 1;
-    return !isSigned(type) && !limit.offset && stopsInTime;
+  if (limit.op == BO_NE) {
+    bool meetsZero =
+        loop.isDownward ? !limit.bound || constant(limit.bound) == 0 : constant(loop.start) == 0;
+    return stride == 1 && !limit.offset && (width == 64 || (meetsZero && !isSigned(type)));
   }
-  if (width < 64 && bound) {
-    int64_t highest = isSigned(type) ? llvm::maxIntN(static_cast<int64_t>(width))
-                                     : static_cast<int64_t>(llvm::maxUIntN(width));
-    int64_t reach = stride - (limit.op == BO_LT || limit.op == BO_GT ? 1 : 0);
-    if (loop.isDownward ? *bound < -highest - 1 + reach : *bound > highest - reach)
-      return false;
-  }
-  if (!testIsSigned && (isSigned(type) || width == 64) && start.value_or(-1) < 0) {
-    // An unsigned variable is taken to be below 2^63; a difference need not be.
-    const Expr *bare = loop.start ? loop.start->IgnoreParenImpCasts() : nullptr;
-    const auto *sum = dyn_cast_if_present<BinaryOperator>(bare);
-    loop.needsNonNegativeStart |=
-        !bare || isSigned(bare->getType()) || start || (sum && sum->getOpcode() == BO_Sub);
-  }
+  if (!stopsInRange(limit, stride))
+    return false;
+  if (isSigned(testType))
+    return true;
+  if (loop.isDownward)
+    return !isSigned(type);
+  // Of several limits the least counts, which a huge one must not be taken for.
+  if (loop.limits.size() > 1 && ast.getTypeSize(testType) == 64 && mayBeNegative(limit.bound))
+    return false;
+  loop.needsNonNegativeStart |= (isSigned(type) || width == 64) && mayBeNegative(loop.start);
   return !(loop.needsNonNegativeStart && limit.offset);
 }
 

@@ -64,9 +64,16 @@ Value complexToReal(const Call &call) {
   return Op::create(call.b, convert(call.b, call.arguments[0], type));
 }
 
-template <typename Op>
+Value compareWithInfinity(Emitter &b, arith::CmpFPredicate predicate, Value real) {
+  Value size = math::AbsFOp::create(b, real);
+  Value infinity =
+      constant(b, FloatAttr::get(real.getType(), std::numeric_limits<double>::infinity()));
+  return arith::CmpFOp::create(b, predicate, size, infinity);
+}
+
+template <arith::CmpFPredicate Predicate>
 Value classify(const Call &call) {
-  Value truth = Op::create(call.b, call.real());
+  Value truth = compareWithInfinity(call.b, Predicate, call.real());
   return convert(call.b, {fromTruth(call.b, truth, call.b.ast.IntTy), call.b.ast.IntTy},
                  call.result);
 }
@@ -118,7 +125,8 @@ Value hasSignBit(const Call &call) {
 Value signOfInfinity(const Call &call) {
   Emitter &b = call.b;
   Value real = call.real();
-  Value infinite = fromTruth(b, math::IsInfOp::create(b, real), b.ast.IntTy);
+  Value infinite =
+      fromTruth(b, compareWithInfinity(b, arith::CmpFPredicate::OEQ, real), b.ast.IntTy);
   Value negative = negate(b, {infinite, b.ast.IntTy});
   Value sign = arith::SelectOp::create(b, signBit(b, real), negative, infinite);
   return convert(b, {sign, b.ast.IntTy}, call.result);
@@ -195,10 +203,10 @@ const llvm::StringMap<Function> &functions() {
       {"llround", {1, roundToInteger<math::RoundOp>}},
       {"lrint", {1, roundToInteger<math::RoundEvenOp>}},
       {"lround", {1, roundToInteger<math::RoundOp>}},
-      {"isfinite", {1, classify<math::IsFiniteOp>}},
-      {"isinf", {1, classify<math::IsInfOp>}},
+      {"isfinite", {1, classify<arith::CmpFPredicate::OLT>}},
+      {"isinf", {1, classify<arith::CmpFPredicate::OEQ>}},
       {"isinf_sign", {1, signOfInfinity}},
-      {"isnan", {1, classify<math::IsNaNOp>}},
+      {"isnan", {1, classify<arith::CmpFPredicate::UNO>}},
       {"signbit", {1, hasSignBit}},
 
       {"abs", {1, absolute}},

@@ -23,7 +23,6 @@ struct Lowering::Range {
 void Lowering::loopBody(const Stmt *body) {
   llvm::SaveAndRestore outer(frame.continued, newFlag("continued", jumpsOutOf(body).continues));
   statement(body);
-  sourceMark = nullptr;
   dropIfUnread(frame.continued);
 }
 
@@ -61,21 +60,17 @@ void Lowering::forStatement(const clang::ForStmt *stmt) {
     if (std::optional<CountedLoop> loop = matchCountedLoop(stmt, uses, b.ast))
       return countedLoop(stmt, *loop);
   statement(stmt->getInit());
-  sourceMark = nullptr;
   whileLoop(stmt->getCond(), stmt->getBody(), stmt->getInc(), /*testsFirst=*/true);
 }
 
 /// Runs the initialisation of a counted loop, and gives the counter's first value.
 Scalar Lowering::startLoop(const clang::ForStmt *stmt, const CountedLoop &loop) {
   RValue start;
-  auto evaluateStart = [&] {
-    sourceMark = nullptr;
-    start = value(loop.start);
-  };
+
   if (const auto *declarations = dyn_cast_if_present<clang::DeclStmt>(stmt->getInit())) {
     for (const clang::Decl *decl : declarations->decls()) {
       if (decl == loop.counter && loop.start)
-        evaluateStart();
+        start = value(loop.start);
       else
         declare(decl);
     }
@@ -83,12 +78,11 @@ Scalar Lowering::startLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
     for (const Expr *part : operandsOf(clang::BO_Comma, cast_if_present<Expr>(stmt->getInit()))) {
       const auto *assignment = dyn_cast<clang::BinaryOperator>(part);
       if (assignment && assignment->getRHS() == loop.start)
-        evaluateStart();
+        start = value(loop.start);
       else
         expressionStatement(part);
     }
   }
-  sourceMark = nullptr;
   if (!loop.start)
     start = memory.load(variable(loop.counter));
   if (start[0].number)
@@ -176,8 +170,16 @@ std::optional<Lowering::Range> Lowering::rangeOf(const CountedLoop &loop, const 
 
   // C evaluates the rest of the header only if the first test passes.
   NewOps guarded(b);
-  for (const CountedLoop::Limit &limit : llvm::drop_begin(loop.limits))
-    range.end = arith::MinSIOp::create(b, range.end, endOf(loop, limit, start));
+  // A `size_t` limit may be SIZE_MAX, to mean none.
+  bool areSizes = llvm::all_of(loop.limits, [](const CountedLoop::Limit &limit) {
+    return limit.op == clang::BO_LT && !limit.offset &&
+           limit.bound->getType()->isUnsignedIntegerType();
+  });
+  for (const CountedLoop::Limit &limit : llvm::drop_begin(loop.limits)) {
+    Value end = endOf(loop, limit, start);
+    range.end = areSizes ? Value(arith::MinUIOp::create(b, range.end, end))
+                         : arith::MinSIOp::create(b, range.end, end);
+  }
   range.step = loop.step ? toIndex(b, number(loop.step)) : b.index(1);
   if (Value invariant = prologue.hoist(range.step))
     range.step = invariant;

@@ -169,6 +169,7 @@ void Lowering::switchStatement(const clang::SwitchStmt *stmt) {
 void Lowering::returnStatement(const clang::ReturnStmt *stmt) {
   const Expr *result = stmt->getRetValue();
   if (result && frame.result) {
+    llvm::SaveAndRestore<Operation *> mark(sourceMark, nullptr);
     markSource(b.text(stmt));
     memory.store(*frame.result, returnedValue(result));
   } else if (result) {
@@ -182,14 +183,13 @@ void Lowering::expressionStatement(const Expr *expr) {
     if (!part->HasSideEffects(b.ast))
       continue;
     At at(b, part->getBeginLoc());
+    llvm::SaveAndRestore<Operation *> mark(sourceMark, nullptr);
     llvm::SaveAndRestore whole(wholeStatement, part->IgnoreImplicit());
     const auto *callee = dyn_cast<clang::CallExpr>(wholeStatement);
-    sourceMark = nullptr;
     if (!callee || isStructAssignment(callee) || !callee->getDirectCallee() ||
         !callee->getDirectCallee()->hasBody())
       markSource(b.text(part));
     value(part);
-    sourceMark = nullptr;
   }
 }
 
@@ -197,7 +197,6 @@ void Lowering::statement(const Stmt *stmt) {
   if (!stmt || isa<clang::NullStmt>(stmt))
     return;
   At at(b, stmt->getBeginLoc());
-  sourceMark = nullptr;
   if (const auto *expr = dyn_cast<Expr>(stmt))
     return expressionStatement(expr);
   switch (stmt->getStmtClass()) {

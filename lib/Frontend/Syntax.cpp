@@ -62,6 +62,11 @@ void Uses::visit(const Stmt *stmt) {
              called.insert(function->getDefinition()).second)
       visit(function->getBody());
   }
+  if (const auto *declarations = dyn_cast<DeclStmt>(stmt))
+    for (const Decl *decl : declarations->decls())
+      if (const auto *alias = dyn_cast<VarDecl>(decl);
+          alias && alias->getType()->isReferenceType() && alias->hasInit())
+        visitPlace(alias->getInit()->IgnoreImpCasts(), escaped);
   for (const Stmt *child : stmt->children())
     visit(child);
 }

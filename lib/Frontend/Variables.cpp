@@ -2,9 +2,10 @@
 
 #include "Lowering.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
-
 #include "gpuopt/Dialect/GPUOptDialect.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -180,6 +181,7 @@ static bool leavesUninitialized(const Expr *init) {
 
 void Lowering::declare(const clang::Decl *decl) {
   At at(b, decl->getLocation());
+  llvm::SaveAndRestore<Operation *> mark(sourceMark, nullptr);
   if (const auto *alias = dyn_cast<clang::TypedefNameDecl>(decl))
     return evaluateSizes(alias->getUnderlyingType());
   const auto *local = dyn_cast<VarDecl>(decl);
