@@ -5,6 +5,7 @@
 #include "gpuopt/Kernel/Passes.h"
 #include "gpuopt/Raise/Passes.h"
 #include "gpuopt/Target/Passes.h"
+#include "gpuopt/TransformOps/Extension.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -17,6 +18,7 @@ void gpuopt::registerDialects(DialectRegistry &registry) {
   registerAllExtensions(registry);
   registerAllToLLVMIRTranslations(registry);
   registry.insert<GPUOptDialect>();
+  registerTransformOps(registry);
 }
 
 void gpuopt::registerPasses() {

@@ -1,0 +1,22 @@
+gpuopt_library(GPUOptSchedule
+  Assume.cpp
+  Condition.cpp
+  Distribute.cpp
+  Fuse.cpp
+  Lookup.cpp
+  LoopRange.cpp
+  Map.cpp
+  Marks.cpp
+  Permit.cpp
+  Place.cpp
+  Printer.cpp
+  Reindex.cpp
+  Rename.cpp
+  Reorder.cpp
+  SizeTable.cpp
+  Split.cpp
+  Stage.cpp
+  Tile.cpp
+  Tree.cpp
+  Unroll.cpp
+  USES GPUOptAnalysis)

@@ -1,0 +1,266 @@
+#ifndef GPUOPT_TRANSFORMOPS_TRANSFORMOPS_TD
+#define GPUOPT_TRANSFORMOPS_TRANSFORMOPS_TD
+
+include "gpuopt/Dialect/Attributes.td"
+include "gpuopt/TransformOps/CommandInterface.td"
+include "mlir/Dialect/Transform/IR/TransformDialect.td"
+include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.td"
+
+class GPUOpt_TransformOp<string mnemonic, list<Trait> traits = []>
+    : Op<Transform_Dialect, "gpuopt." # mnemonic,
+         !listconcat(traits, [DeclareOpInterfaceMethods<TransformOpInterface>,
+                              DeclareOpInterfaceMethods<MemoryEffectsOpInterface>])> {
+  let cppNamespace = "::gpuopt::command";
+}
+
+def RaiseOp : GPUOpt_TransformOp<"raise"> {
+  let summary = "turns a function into a nest";
+  let description = [{
+    Raises the functions at or under `target`, or only the one named `function`, and returns their
+    nests. A function that has a nest is left as it is. The other `transform.gpuopt` ops take the
+    result, and keep it valid. They name a statement by its number, and a loop by its name among
+    those around the statement.
+
+    It fails silenceably if there is no such function, and definitely if one cannot be raised.
+
+    ```mlir
+    %nest = transform.gpuopt.raise %root function "axpy" : (!transform.any_op) -> !transform.any_op
+    transform.gpuopt.tile %nest[0] "i" by 32 control "ii" : !transform.any_op
+    transform.gpuopt.map %nest[0] as "axpy_gpu" blocks ["ii"] threads ["i"] : !transform.any_op
+    ```
+  }];
+  let arguments = (ins TransformHandleTypeInterface:$target, OptionalAttr<StrAttr>:$function);
+  let results = (outs TransformHandleTypeInterface:$nest);
+  let assemblyFormat = [{
+    $target (`function` $function^)? attr-dict `:` functional-type(operands, results)
+  }];
+}
+
+// An edit of a nest. `judged` is for those that can change which dependences are kept.
+class GPUOpt_Command<string mnemonic, dag attributes, string format, bit judged>
+    : GPUOpt_TransformOp<mnemonic, [DeclareOpInterfaceMethods<GPUOpt_CommandInterface>]> {
+  let arguments = !con((ins TransformHandleTypeInterface:$nest), attributes);
+  let assemblyFormat = "$nest " # format # " attr-dict `:` type($nest)";
+  let extraClassDefinition = [{
+    bool $cppClass::affectsLegality() { return }] # !if(judged, "true", "false") # [{; }
+
+    ::mlir::DiagnosedSilenceableFailure $cppClass::apply(::mlir::transform::TransformRewriter &,
+                                                         ::mlir::transform::TransformResults &,
+                                                         ::mlir::transform::TransformState &state) {
+      return applyToPayload(*this, state);
+    }
+
+    void $cppClass::getEffects(
+        ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
+      ::mlir::transform::onlyReadsHandle(getNestMutable(), effects);
+      ::mlir::transform::modifiesPayload(effects);
+    }
+  }];
+}
+
+class GPUOpt_LoopCommand<string mnemonic, dag attributes, string format, bit judged>
+    : GPUOpt_Command<mnemonic, !con((ins I64Attr:$statement, StrAttr:$loop), attributes),
+                     "`[` $statement `]` $loop " # format, judged>;
+
+defvar GPUOpt_Statements = ConfinedAttr<I64ArrayAttr, [ArrayMinCount<1>]>;
+
+def TileOp : GPUOpt_LoopCommand<"tile",
+    (ins I64Attr:$size, StrAttr:$control, UnitAttr:$strided, UnitAttr:$control_inside,
+         OptionalAttr<StrArrayAttr>:$across),
+    "`by` $size `control` $control (`across` $across^)?", 1> {
+  let summary = "strip-mines a loop";
+  let description = [{
+    Cuts the indices of the loop into tiles of `size` values, from its lower bound on, and puts a
+    loop named `control` around it. The control index counts the tiles, or with `strided` is the
+    beginning of one. With `control_inside` the control loop goes inside, and the tile loop counts
+    from 0. The lower bound is taken over all iterations of the enclosing loops in `across`.
+
+    A size of 0 makes one tile of the whole loop.
+
+    It fails silenceably if the size is negative or the name is taken.
+  }];
+}
+
+def ReorderOp : GPUOpt_Command<"reorder", (ins I64Attr:$statement, StrArrayAttr:$order),
+                               "`[` $statement `]` $order", 1> {
+  let summary = "changes the nesting of loops";
+  let description = [{
+    Puts the loops of `order` outermost, and the others inside them in their present order. What
+    stands beside a loop that moves outwards is distributed before or after it.
+
+    It fails silenceably if a loop is listed twice.
+  }];
+}
+
+def ReindexOp : GPUOpt_Command<"reindex",
+    (ins GPUOpt_Statements:$statements, StrArrayAttr:$loops, StrAttr:$function),
+    "`` $statements $loops `by` $function", 1> {
+  let summary = "shifts, skews, scales or reverses loops";
+  let description = [{
+    Replaces the indices of `loops` by an affine `function` of them, in isl notation, for the
+    listed statements alone. The loops are those of the first statement, and the loops at the same
+    depths for the others.
+
+    It fails silenceably if the function is not one-to-one.
+
+    ```mlir
+    transform.gpuopt.reindex %nest[0] ["i", "j"] by "{ [i, j] -> [i, i + j] }" : !transform.any_op
+    ```
+  }];
+}
+
+def RebaseOp : GPUOpt_LoopCommand<"rebase", (ins I64Attr:$start), "`to` $start", 1> {
+  let summary = "makes a loop begin at a constant";
+  let description = [{
+    Subtracts the lower bound from the index and adds `start`. A step stays.
+
+    It fails silenceably if the lower bound is loaded from memory.
+  }];
+}
+
+def RenameOp : GPUOpt_LoopCommand<"rename", (ins StrAttr:$to), "`to` $to", 0> {
+  let summary = "gives a loop another name";
+  let description = [{ It fails silenceably if a loop around or inside it has that name. }];
+}
+
+def FuseOp : GPUOpt_Command<"fuse", (ins GPUOpt_Statements:$statements, StrAttr:$loop),
+                            "`` $statements $loop", 1> {
+  let summary = "merges sibling loops";
+  let description = [{
+    Merges the first statement's `loop` and the other statements' loops at the same depth into the
+    earliest of them, which keeps its name.
+
+    It fails silenceably if they do not share their outer loops, or are mapped differently.
+  }];
+}
+
+def DistributeOp : GPUOpt_Command<"distribute", (ins GPUOpt_Statements:$statements, StrAttr:$loop),
+                                  "`` $statements $loop", 1> {
+  let summary = "gives statements their own copies of a loop";
+  let description = [{
+    An unlisted statement stays with the listed one before it. A single listed statement is
+    separated from all others. The copies are ordered by their dependences.
+
+    It fails silenceably if the statements are not all in that loop.
+  }];
+}
+
+def SplitOp : GPUOpt_LoopCommand<"split", (ins StrAttr:$condition, I64Attr:$first_number),
+                                 "`where` $condition `numbering` $first_number", 1> {
+  let summary = "cuts a loop in two by a condition";
+  let description = [{
+    `condition` compares affine expressions of loop names and integer parameters. The iterations
+    that fail it go to a copy of the loop, whose statements are numbered from `first_number`.
+
+    It fails silenceably if the condition is not affine, or one part would always be empty.
+  }];
+}
+
+def PeelOp : GPUOpt_LoopCommand<"peel", (ins I64Attr:$count, I64Attr:$first_number),
+                                "`by` $count `numbering` $first_number", 1> {
+  let summary = "takes iterations off one end of a loop";
+  let description = [{
+    The first `count` iterations, or the last if it is negative, go to a copy of the loop, whose
+    statements are numbered from `first_number`.
+
+    It fails silenceably if that end is loaded from memory, or one part would always be empty.
+  }];
+}
+
+def UnrollOp : GPUOpt_LoopCommand<"unroll", (ins I64Attr:$factor, UnitAttr:$jam),
+                                  "`by` $factor (`jam` $jam^)?", 1> {
+  let summary = "unrolls a loop, or unrolls and jams it";
+  let description = [{
+    Marks the loop to be unrolled `factor` times, 0 meaning fully. With `jam` and inner loops, it
+    strip-mines the loop instead, and moves the inner part, fully unrolled, inside them. A remark
+    says where it does less than was asked.
+
+    It fails silenceably if the factor is negative or the loop is mapped.
+  }];
+}
+
+def VectorizeOp : GPUOpt_LoopCommand<"vectorize", (ins), "", 0> {
+  let summary = "marks a loop to become wide loads and stores";
+  let description = [{ It fails silenceably if the loop is mapped or has no constant length. }];
+}
+
+def PipelineOp : GPUOpt_LoopCommand<"pipeline", (ins I64Attr:$stages), "`stages` $stages", 0> {
+  let summary = "gives the shared copies in a loop several buffers";
+  let description = [{ It fails silenceably if the loop is mapped or `stages` is not 1 to 8. }];
+}
+
+defvar GPUOpt_Dimensions =
+    TypedArrayAttrBase<AnyAttrOf<[StrAttr, StrArrayAttr]>, "loop names or lists of them">;
+
+def MapOp : GPUOpt_Command<"map",
+    (ins I64Attr:$statement, StrAttr:$kernel, GPUOpt_Dimensions:$blocks,
+         GPUOpt_Dimensions:$threads),
+    "`[` $statement `]` `as` $kernel `blocks` $blocks `threads` $threads", 1> {
+  let summary = "lays loops on blocks and threads";
+  let description = [{
+    The entries of `blocks` and `threads` go to the x, y and z dimensions. An inner list shares one
+    dimension, the last loop fastest. Loops of the same names under the same outermost loop follow,
+    until they get a `map` of their own; a loop that two kernels need is then distributed.
+
+    It fails silenceably if there are more than three entries in a list, a loop is named twice,
+    the statement is in another kernel, or `kernel` is no C identifier.
+  }];
+}
+
+def StageOp : GPUOpt_LoopCommand<"stage",
+    (ins StrAttr:$array, GPUOpt_Memory:$memory, UnitAttr:$transposed,
+         DefaultValuedAttr<I64Attr, "1">:$padding),
+    "`array` $array `in` $memory", 0> {
+  let summary = "keeps an array in on-chip memory while a loop runs";
+  let description = [{
+    Adds a `#gpuopt.stage` to the loop.
+
+    It fails silenceably if nothing in the loop touches the array, or `padding` is 0 or -1.
+  }];
+}
+
+def PlaceOp : GPUOpt_Command<"place",
+    (ins StrAttr:$array, GPUOpt_Placement:$placement, UnitAttr:$linear_filter),
+    "`array` $array `in` $placement", 0> {
+  let summary = "reads an array from constant or texture memory";
+  let description = [{ It fails silenceably if the array is written or never read. }];
+}
+
+def ReduceOp : GPUOpt_LoopCommand<"reduce", (ins GPUOpt_Combining:$combining),
+                                  "`by` $combining", 1> {
+  let summary = "permits reordering the updates that a loop carries";
+  let description = [{
+    It fails silenceably if the loop carries none, or a `tree` is asked for indirect ones.
+  }];
+}
+
+def AssumeParallelOp : GPUOpt_LoopCommand<"assume_parallel", (ins), "", 1> {
+  let summary = "vouches that a loop's indirect accesses do not collide";
+  let description = [{ Dependences that subscripts show for certain still count. }];
+}
+
+def KnownOp : GPUOpt_Command<"known", (ins StrAttr:$condition), "$condition", 1> {
+  let summary = "assumes an affine fact about the integer parameters";
+  let description = [{
+    Adds `condition` to the nest's context, and a `gpuopt.require` that checks it at run time.
+
+    It fails silenceably if the condition is not affine, or contradicts the context.
+  }];
+}
+
+def SizeOp : GPUOpt_Command<"size", (ins StrAttr:$array, StrAttr:$elements),
+                            "`array` $array `elements` $elements", 0> {
+  let summary = "states how many elements a pointer has";
+  let description = [{
+    `elements` is a C expression over the parameters. A name that is no pointer is ignored.
+
+    It fails silenceably if the expression has side effects or other names.
+  }];
+}
+
+def FastMathOp : GPUOpt_Command<"fast_math", (ins), "", 0> {
+  let summary = "allows approximate division, roots and transcendentals";
+  let description = [{ It marks the function that holds the nest. }];
+}
+
+#endif

@@ -1,0 +1,291 @@
+// Lua raises errors as C++ exceptions, so nothing here calls it from inside MLIR or isl.
+
+#include "Bindings.h"
+
+#include "Budget.h"
+#include "Library.h"
+#include "Queries.h"
+#include "gpuopt/Schedule/Lookup.h"
+#include "gpuopt/TransformOps/TransformOps.h"
+
+using namespace mlir;
+
+namespace gpuopt::recipe {
+
+static Session &sessionOf(lua_State *lua) {
+  return *static_cast<Session *>(lua_touserdata(lua, lua_upvalueindex(1)));
+}
+
+static StringRef stringAt(lua_State *lua, int index) {
+  size_t length = 0;
+  const char *text = luaL_checklstring(lua, index, &length);
+  return {text, length};
+}
+
+static void pushString(lua_State *lua, StringRef text) {
+  lua_pushlstring(lua, text.data(), text.size());
+}
+
+static void pushAttribute(lua_State *lua, Attribute attribute) {
+  luaL_checkstack(lua, 2, nullptr);
+  if (auto flag = dyn_cast<BoolAttr>(attribute)) {
+    lua_pushboolean(lua, static_cast<int>(flag.getValue()));
+  } else if (auto integer = dyn_cast<IntegerAttr>(attribute)) {
+    lua_pushinteger(lua, integer.getInt());
+  } else if (auto text = dyn_cast<StringAttr>(attribute)) {
+    pushString(lua, text);
+  } else if (auto list = dyn_cast<ArrayAttr>(attribute)) {
+    lua_newtable(lua);
+    for (auto [at, element] : llvm::enumerate(list)) {
+      pushAttribute(lua, element);
+      lua_rawseti(lua, -2, static_cast<lua_Integer>(at) + 1);
+    }
+  } else {
+    lua_newtable(lua);
+    for (NamedAttribute field : cast<DictionaryAttr>(attribute)) {
+      pushAttribute(lua, field.getValue());
+      lua_setfield(lua, -2, field.getName().data());
+    }
+  }
+}
+
+/// Pops an integer, a string, `true` or a list of these.
+static Attribute popAttribute(lua_State *lua, Builder &builder) {
+  Attribute attribute = builder.getUnitAttr();
+  if (lua_type(lua, -1) == LUA_TNUMBER) {
+    attribute = builder.getI64IntegerAttr(luaL_checkinteger(lua, -1));
+  } else if (lua_type(lua, -1) == LUA_TSTRING) {
+    attribute = builder.getStringAttr(stringAt(lua, -1));
+  } else if (lua_istable(lua, -1)) {
+    SmallVector<Attribute> elements(lua_rawlen(lua, -1));
+    for (auto [at, element] : llvm::enumerate(elements)) {
+      lua_rawgeti(lua, -1, static_cast<lua_Integer>(at) + 1);
+      element = popAttribute(lua, builder);
+    }
+    attribute = builder.getArrayAttr(elements);
+  }
+  lua_pop(lua, 1);
+  return attribute;
+}
+
+/// Turns a word into an enum, where ops take one under this name.
+static Attribute toEnum(StringRef name, Attribute value) {
+  MLIRContext *context = value.getContext();
+  auto word = dyn_cast<StringAttr>(value);
+  if (auto memory = name == "memory" ? symbolizeMemory(word) : std::nullopt)
+    return MemoryAttr::get(context, *memory);
+  if (auto placement = name == "placement" ? symbolizePlacement(word) : std::nullopt)
+    return PlacementAttr::get(context, *placement);
+  if (auto combining = name == "combining" ? symbolizeCombining(word) : std::nullopt)
+    return CombiningAttr::get(context, *combining);
+  return value;
+}
+
+/// Runs a part of the compiler, and raises the first error that it reports in Lua.
+static void runCompiler(lua_State *lua, function_ref<LogicalResult()> work) {
+  Session &session = sessionOf(lua);
+  session.errors.clear();
+  Budget::Clock::time_point start = Budget::Clock::now();
+  LogicalResult result = command::collectErrors(session.context(), session.errors, work);
+  Budget::of(lua).refund(Budget::Clock::now() - start);
+  if (succeeded(result))
+    return;
+  pushString(lua, session.errors.empty() ? "the command failed" : session.errors.front().str());
+  lua_error(lua);
+}
+
+/// Returns to Lua what `question` says of the nest. Null means that it has reported an error.
+static int answer(lua_State *lua, function_ref<Attribute(NestOp)> question) {
+  Session &session = sessionOf(lua);
+  Attribute reply;
+  runCompiler(lua, [&] {
+    return poly::guarded(session.line, [&] {
+      reply = question(session.nest());
+      return success(reply != nullptr);
+    });
+  });
+  pushAttribute(lua, reply);
+  return 1;
+}
+
+/// set_line(file, line)
+static int setLine(lua_State *lua) {
+  Session &session = sessionOf(lua);
+  session.line =
+      FileLineColLoc::get(session.context(), stringAt(lua, 1), luaL_checkinteger(lua, 2), 0);
+  return 0;
+}
+
+/// load(path, function)
+static int load(lua_State *lua) {
+  StringRef path = stringAt(lua, 1);
+  StringRef function = stringAt(lua, 2);
+  runCompiler(lua, [&] { return sessionOf(lua).load(path, function); });
+  return 0;
+}
+
+/// apply(op, attributes), where an attribute that is `false` is left out
+static int apply(lua_State *lua) {
+  Session &session = sessionOf(lua);
+  Builder builder(session.context());
+  StringRef op = stringAt(lua, 1);
+  NamedAttrList attributes;
+  for (lua_pushnil(lua); lua_next(lua, 2) != 0;) {
+    StringRef name = stringAt(lua, -2);
+    bool isGiven = lua_toboolean(lua, -1) != 0;
+    Attribute value = popAttribute(lua, builder);
+    if (isGiven)
+      attributes.set(name, toEnum(name, value));
+  }
+  runCompiler(lua, [&] { return session.apply(op, attributes.getDictionary(session.context())); });
+  return 0;
+}
+
+static int begin(lua_State *lua) {
+  sessionOf(lua).begin();
+  return 0;
+}
+
+/// commit([command])
+static int commit(lua_State *lua) {
+  Session &session = sessionOf(lua);
+  if (!session.commit() || lua_isnoneornil(lua, 1) || !session.options.afterCommand)
+    return 0;
+  StringRef command = stringAt(lua, 1);
+  runCompiler(lua, [&] {
+    session.options.afterCommand(*session.result.scheduled, command, session.line);
+    return success();
+  });
+  return 0;
+}
+
+static int rollBack(lua_State *lua) {
+  sessionOf(lua).rollBack();
+  return 0;
+}
+
+static int statements(lua_State *lua) { return answer(lua, describeStatements); }
+static int dependences(lua_State *lua) { return answer(lua, describeDependences); }
+static int violations(lua_State *lua) { return answer(lua, countViolations); }
+
+/// range(statement, loop)
+static int range(lua_State *lua) {
+  Location loc = sessionOf(lua).line;
+  int64_t number = luaL_checkinteger(lua, 1);
+  StringRef name = stringAt(lua, 2);
+  return answer(lua, [&](NestOp nest) {
+    StatementOp statement = scheduling::findStatement(nest, number, loc);
+    LoopOp loop = statement ? scheduling::findLoop(statement, name, loc) : nullptr;
+    return loop ? describeRange(loop) : nullptr;
+  });
+}
+
+/// code([statement])
+static int code(lua_State *lua) {
+  std::optional<int64_t> number;
+  if (!lua_isnoneornil(lua, 1))
+    number = luaL_checkinteger(lua, 1);
+  return answer(lua, [&](NestOp nest) { return renderCode(nest, number, sessionOf(lua).options); });
+}
+
+/// did_you_mean(name, candidates)
+static int didYouMean(lua_State *lua) {
+  Builder builder(sessionOf(lua).context());
+  auto candidates = cast<ArrayAttr>(popAttribute(lua, builder));
+  pushString(lua, scheduling::didYouMean(
+                      stringAt(lua, 1), llvm::to_vector(candidates.getAsValueRange<StringAttr>())));
+  return 1;
+}
+
+/// add_tunable(name, chosen, values)
+static int addTunable(lua_State *lua) {
+  Session &session = sessionOf(lua);
+  Builder builder(session.context());
+  Tunable tunable{stringAt(lua, 1).str(), {}, stringAt(lua, 2).str()};
+  for (StringRef value : cast<ArrayAttr>(popAttribute(lua, builder)).getAsValueRange<StringAttr>())
+    tunable.values.push_back(value.str());
+  session.result.tunables.push_back(tunable);
+  return 0;
+}
+
+static int write(lua_State *lua) {
+  (sessionOf(lua).output() << stringAt(lua, 1)).flush();
+  return 0;
+}
+
+static int remark(lua_State *lua) {
+  emitRemark(sessionOf(lua).line, stringAt(lua, 1));
+  return 0;
+}
+
+static int warn(lua_State *lua) {
+  emitWarning(sessionOf(lua).line, stringAt(lua, 1));
+  return 0;
+}
+
+/// report(message) shows an error that nothing caught, with its notes if it is the compiler's.
+static int report(lua_State *lua) {
+  Session &session = sessionOf(lua);
+  StringRef message = stringAt(lua, 1);
+  if (session.errors.empty() || session.errors.front().str() != message) {
+    emitError(session.line, message);
+    return 0;
+  }
+  for (Diagnostic &error : session.errors)
+    session.context()->getDiagEngine().emit(std::move(error));
+  return 0;
+}
+
+/// enforce_budget(coroutine)
+static int enforceBudget(lua_State *lua) {
+  Budget::of(lua).enforce(lua_tothread(lua, 1));
+  return 0;
+}
+
+static int liftBudget(lua_State *lua) {
+  Budget::of(lua).lift();
+  return 0;
+}
+
+void pushBindings(lua_State *lua, Session &session) {
+  static constexpr auto functions = std::to_array<luaL_Reg>({{"add_tunable", addTunable},
+                                                             {"apply", apply},
+                                                             {"begin", begin},
+                                                             {"code", code},
+                                                             {"commit", commit},
+                                                             {"dependences", dependences},
+                                                             {"did_you_mean", didYouMean},
+                                                             {"enforce_budget", enforceBudget},
+                                                             {"lift_budget", liftBudget},
+                                                             {"load", load},
+                                                             {"range", range},
+                                                             {"remark", remark},
+                                                             {"report", report},
+                                                             {"roll_back", rollBack},
+                                                             {"set_line", setLine},
+                                                             {"statements", statements},
+                                                             {"violations", violations},
+                                                             {"warn", warn},
+                                                             {"write", write},
+                                                             {nullptr, nullptr}});
+  lua_newtable(lua);
+  lua_pushlightuserdata(lua, &session);
+  luaL_setfuncs(lua, functions.data(), 1);
+
+  pushString(lua, session.options.path);
+  lua_setfield(lua, -2, "path");
+  lua_newtable(lua);
+  for (const auto &[name, value] : session.options.settings) {
+    pushString(lua, value);
+    lua_setfield(lua, -2, name.data());
+  }
+  lua_setfield(lua, -2, "settings");
+  lua_newtable(lua);
+  for (const LibraryFile &file : library) {
+    lua_pushstring(lua, file.text);
+    lua_setfield(lua, -2, file.name);
+  }
+  lua_setfield(lua, -2, "library");
+}
+
+} // namespace gpuopt::recipe

@@ -1,0 +1,115 @@
+#include "Queries.h"
+
+#include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Schedule/Lookup.h"
+#include "gpuopt/Schedule/LoopRange.h"
+#include "gpuopt/Schedule/Printer.h"
+
+using namespace mlir;
+
+namespace gpuopt::recipe {
+
+static Attribute describeLoop(LoopOp loop, DenseMap<Operation *, int64_t> &ids) {
+  Builder builder(loop.getContext());
+  NamedAttrList fields;
+  fields.set("name", loop.getNameAttr());
+  fields.set("id", builder.getI64IntegerAttr(ids.try_emplace(loop, ids.size()).first->second));
+  fields.set("hidden", builder.getBoolAttr(scheduling::isHidden(loop)));
+  fields.set("vectorize", builder.getBoolAttr(loop.getVectorize()));
+  if (loop.getUnroll())
+    fields.set("unroll", loop.getUnrollAttr());
+  if (MappingAttr mapping = loop.getMappingAttr()) {
+    fields.set("kernel", mapping.getKernel());
+    fields.set("dim", builder.getStringAttr(stringifyHardwareDim(mapping.getDim())));
+    fields.set("position", builder.getI64IntegerAttr(mapping.getPosition()));
+  }
+  return fields.getDictionary(loop.getContext());
+}
+
+/// The set of the names that stand for what a statement writes, or reads.
+static Attribute describeArrays(StatementOp statement, bool writes) {
+  NamedAttrList names;
+  auto yes = BoolAttr::get(statement.getContext(), true);
+  for (const Access &access : accessesIn(statement)) {
+    if (access.writes != writes)
+      continue;
+    for (StringRef name = arrayName(access.array); !name.empty();
+         name = name.contains('.') ? name.rsplit('.').first : "")
+      names.set(name, yes);
+  }
+  return names.getDictionary(statement.getContext());
+}
+
+Attribute describeStatements(NestOp nest) {
+  Builder builder(nest.getContext());
+  DenseMap<Operation *, int64_t> ids;
+  SmallVector<Attribute> statements;
+  for (StatementOp statement : statementsIn(nest)) {
+    NamedAttrList fields;
+    fields.set("loops",
+               builder.getArrayAttr(llvm::map_to_vector(
+                   loopsAround(statement), [&](LoopOp l) { return describeLoop(l, ids); })));
+    fields.set("reads", describeArrays(statement, /*writes=*/false));
+    fields.set("writes", describeArrays(statement, /*writes=*/true));
+    fields.set("domain", statement.getDomainAttr());
+    fields.set("schedule", statement.getScheduleAttr());
+    for (int64_t number : statement.getNumbers()) {
+      fields.set("number", builder.getI64IntegerAttr(number));
+      statements.push_back(fields.getDictionary(nest.getContext()));
+    }
+  }
+  return builder.getArrayAttr(statements);
+}
+
+Attribute describeRange(LoopOp loop) {
+  using scheduling::End;
+  NamedAttrList fields;
+  auto set = [&](StringRef name, std::optional<int64_t> value) {
+    if (value)
+      fields.set(name, Builder(loop.getContext()).getI64IntegerAttr(*value));
+  };
+  scheduling::Trips trips = scheduling::tripsOf(loop);
+  set("step", trips.step);
+  set("trips", trips.most);
+  set("first", scheduling::constantBoundOf(loop, End::Lower, /*orClipped=*/false));
+  set("lower", scheduling::constantBoundOf(loop, End::Lower, /*orClipped=*/true));
+  set("upper", scheduling::constantBoundOf(loop, End::Upper, /*orClipped=*/true));
+  return fields.getDictionary(loop.getContext());
+}
+
+Attribute describeDependences(NestOp nest) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  for (const Dependence &dependence : findDependences(nest))
+    out << arrayName(dependence.source.array) << ": " << describeExample(dependence) << "\n  "
+        << poly::print(dependence.pairs) << "\n";
+  return StringAttr::get(nest.getContext(), text);
+}
+
+Attribute countViolations(NestOp nest) {
+  return Builder(nest.getContext())
+      .getI64IntegerAttr(static_cast<int64_t>(findViolations(nest).size()));
+}
+
+static OwningOpRef<ModuleOp> tryToPlan(NestOp nest, const RecipeOptions &options) {
+  bool isMapped = false;
+  nest.walk([&](LoopOp loop) { isMapped |= loop.getMapping().has_value(); });
+  if (!isMapped || !options.plan)
+    return nullptr;
+  // The recipe may be half way, so a refusal means nothing yet.
+  ScopedDiagnosticHandler silence(nest.getContext(), [](Diagnostic &) { return success(); });
+  OwningOpRef<ModuleOp> copy = nest->getParentOfType<ModuleOp>().clone();
+  return succeeded(options.plan(*copy)) ? std::move(copy) : nullptr;
+}
+
+Attribute renderCode(NestOp nest, std::optional<int64_t> statement, const RecipeOptions &options) {
+  OwningOpRef<ModuleOp> planned = tryToPlan(nest, options);
+  if (planned)
+    planned->walk([&](NestOp plannedNest) { nest = plannedNest; });
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  scheduling::printCode(nest, out, statement);
+  return StringAttr::get(nest.getContext(), text);
+}
+
+} // namespace gpuopt::recipe

@@ -1,0 +1,26 @@
+// What the Lua library may ask about a nest. Answers are attributes, which become Lua tables.
+// All may throw isl::exception.
+
+#ifndef GPUOPT_LIB_RECIPE_QUERIES_H
+#define GPUOPT_LIB_RECIPE_QUERIES_H
+
+#include "gpuopt/Dialect/NestOps.h"
+#include "gpuopt/Recipe/Recipe.h"
+
+namespace gpuopt::recipe {
+
+/// For each statement number, in the order of the tree: its loops, sets and arrays.
+mlir::Attribute describeStatements(NestOp nest);
+/// The step of a loop, and its bounds and length where they are constants.
+mlir::Attribute describeRange(LoopOp loop);
+mlir::Attribute describeDependences(NestOp nest);
+/// How many dependences the present schedule breaks.
+mlir::Attribute countViolations(NestOp nest);
+
+/// The text of `print_code`. Once loops are mapped it shows the planned nest, if there is one.
+mlir::Attribute renderCode(NestOp nest, std::optional<int64_t> statement,
+                           const RecipeOptions &options);
+
+} // namespace gpuopt::recipe
+
+#endif

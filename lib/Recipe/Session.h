@@ -1,0 +1,54 @@
+#ifndef GPUOPT_LIB_RECIPE_SESSION_H
+#define GPUOPT_LIB_RECIPE_SESSION_H
+
+#include "gpuopt/Dialect/NestOps.h"
+#include "gpuopt/Recipe/Recipe.h"
+
+namespace gpuopt::recipe {
+
+/// The IR that one run of a recipe works on, and the script that records the run.
+class Session {
+public:
+  Session(mlir::MLIRContext *context, const RecipeOptions &options)
+      : options(options), line(mlir::UnknownLoc::get(context)) {}
+
+  /// Imports a function and raises it.
+  mlir::LogicalResult load(llvm::StringRef path, llvm::StringRef function);
+  /// Adds the op `transform.gpuopt.<name>` to the script, and applies it.
+  mlir::LogicalResult apply(llvm::StringRef name, mlir::DictionaryAttr attributes);
+
+  /// Transactions nest. Ending one says whether it changed the IR.
+  void begin() { checkpoints.emplace_back(); }
+  bool commit();
+  void rollBack();
+
+  /// Null before `load`.
+  NestOp nest() const;
+  mlir::MLIRContext *context() const { return line.getContext(); }
+  llvm::raw_ostream &output() const { return options.output ? *options.output : llvm::outs(); }
+
+  const RecipeOptions &options;
+  RecipeResult result;
+  /// The line of the recipe that is running.
+  mlir::Location line;
+  /// What the last failure reported. It is shown only if the recipe does not catch it.
+  llvm::SmallVector<mlir::Diagnostic> errors;
+
+private:
+  /// Filled when a transaction first changes something.
+  struct Checkpoint {
+    bool isTaken = false;
+    mlir::OwningOpRef<mlir::ModuleOp> scheduled;
+    mlir::Operation *lastCommand = nullptr;
+  };
+
+  void takeCheckpoints();
+  void startScript(mlir::ModuleOp script, llvm::StringRef function);
+
+  std::vector<Checkpoint> checkpoints;
+  mlir::Value handle;
+};
+
+} // namespace gpuopt::recipe
+
+#endif

@@ -1,0 +1,44 @@
+#include "gpuopt/Schedule/LoopRange.h"
+#include "gpuopt/Schedule/Primitives.h"
+
+using namespace mlir;
+
+namespace gpuopt::scheduling {
+
+constexpr int64_t maxVectorLength = 256;
+constexpr int64_t maxPipelineStages = 8;
+
+static LogicalResult checkSequential(LoopOp loop, StringRef what, Location loc) {
+  if (!loop.getMapping())
+    return success();
+  return emitError(loc) << "loop '" << loop.getName() << "' is mapped to "
+                        << stringifyHardwareDim(loop.getMappingAttr().getDim())
+                        << ", and only a sequential loop can be " << what;
+}
+
+LogicalResult vectorize(LoopOp loop, Location loc) {
+  if (failed(checkSequential(loop, "vectorized", loc)))
+    return failure();
+  std::optional<int64_t> length = tripsOf(loop).most;
+  if (!length || *length > maxVectorLength)
+    return emitError(loc) << "loop '" << loop.getName()
+                          << "' cannot be vectorized: it needs a constant length of at most "
+                          << maxVectorLength << "; tile it, and vectorize the tile loop";
+  loop.setVectorize(true);
+  return success();
+}
+
+LogicalResult pipeline(LoopOp loop, int64_t stages, Location loc) {
+  if (failed(checkSequential(loop, "pipelined", loc)))
+    return failure();
+  if (stages < 1 || stages > maxPipelineStages)
+    return emitError(loc) << "a pipeline has 1 to " << maxPipelineStages << " stages, not "
+                          << stages;
+  if (stages == 1)
+    loop.removePipelineAttr();
+  else
+    loop.setPipeline(stages);
+  return success();
+}
+
+} // namespace gpuopt::scheduling

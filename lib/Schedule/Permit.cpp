@@ -1,0 +1,69 @@
+#include "Tree.h"
+#include "gpuopt/Analysis/Dependences.h"
+#include "gpuopt/Schedule/Primitives.h"
+
+using namespace mlir;
+
+namespace gpuopt::scheduling {
+
+static std::vector<Dependence> carriedBy(LoopOp loop) {
+  unsigned depth = depthOf(loop);
+  std::vector<Dependence> carried = findDependences(loop->getParentOfType<NestOp>());
+  std::erase_if(carried, [&](const Dependence &dependence) {
+    if (!loop->isAncestor(dependence.source.op) || !loop->isAncestor(dependence.sink.op))
+      return true;
+    isl::map pairs = equalUpTo(pairsOfIndices(dependence), depth);
+    return risingAt(pairs, depth).is_empty() && fallingAt(pairs, depth).is_empty();
+  });
+  return carried;
+}
+
+static void addPermits(LoopOp loop, std::optional<Combining> combining, Location loc) {
+  int64_t id = 0;
+  for (StatementOp statement : statementsIn(loop->getParentOfType<NestOp>()))
+    if (ArrayAttr permits = statement.getPermitsAttr())
+      for (PermitAttr permit : permits.getAsRange<PermitAttr>())
+        id = std::max(id, permit.getId() + 1);
+
+  Builder builder(loop.getContext());
+  for (StatementOp statement : statementsIn(loop)) {
+    isl::pw_multi_aff schedule = scheduleOf(statement);
+    Indices indices = poly::results(schedule);
+    indices.truncate(depthOf(loop) + 1);
+    StringAttr loops =
+        builder.getStringAttr(poly::print(poly::tuple(schedule.space().domain(), indices)));
+    SmallVector<Attribute> permits;
+    if (statement.getPermitsAttr())
+      llvm::append_range(permits, statement.getPermitsAttr());
+    permits.push_back(PermitAttr::get(loop.getContext(), id, loops, combining, loc));
+    statement.setPermitsAttr(builder.getArrayAttr(permits));
+  }
+}
+
+LogicalResult reduce(LoopOp loop, Combining combining, Location loc) {
+  std::vector<Dependence> carried = carriedBy(loop);
+  if (llvm::none_of(carried, std::mem_fn(&Dependence::isBetweenUpdates))) {
+    InFlightDiagnostic error = emitError(loc)
+                               << "loop '" << loop.getName() << "' carries no reduction: ";
+    if (carried.empty())
+      return error << "its iterations are independent, so it can be mapped as it is";
+    return error << "its dependence on '" << arrayName(carried.front().source.array)
+                 << "' is not between +, *, min, max, and, or or xor updates";
+  }
+  for (const Dependence &dependence : carried)
+    if (combining == Combining::tree && dependence.isBetweenUpdates() &&
+        dependence.source.isIndirect())
+      return emitError(loc) << "data decides which elements of '"
+                            << arrayName(dependence.source.array) << "' loop '" << loop.getName()
+                            << "' updates, so a tree cannot combine them; use "
+                               "{combine=\"atomic\"}";
+  addPermits(loop, combining, loc);
+  return success();
+}
+
+LogicalResult assumeParallel(LoopOp loop, Location loc) {
+  addPermits(loop, std::nullopt, loc);
+  return success();
+}
+
+} // namespace gpuopt::scheduling

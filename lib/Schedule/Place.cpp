@@ -1,0 +1,47 @@
+#include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Schedule/Lookup.h"
+#include "gpuopt/Schedule/Primitives.h"
+
+using namespace mlir;
+
+namespace gpuopt::scheduling {
+
+LogicalResult place(NestOp nest, StringRef array, Placement placement, bool linearFilter,
+                    Location loc) {
+  SmallVector<Value> arrays = findArrays(nest, array, loc);
+  if (arrays.empty())
+    return failure();
+  if (linearFilter && placement != Placement::texture)
+    return emitError(loc) << "only a texture has a filter";
+  for (const Access &access : accessesIn(nest)) {
+    auto meets = [&](Value read) { return read == access.array || mayAlias(read, access.array); };
+    if (!access.writes || llvm::none_of(arrays, meets))
+      continue;
+    InFlightDiagnostic error = emitError(loc) << "'" << array << "' is written, so it cannot be in "
+                                              << stringifyPlacement(placement)
+                                              << " memory; use copy_to_shared or copy_to_registers";
+    error.attachNote(access.op->getLoc()) << "it is written here";
+    return error;
+  }
+
+  for (Value value : arrays) {
+    auto view = value.getDefiningOp<ArrayOp>();
+    if (!view) {
+      emitRemark(loc) << "'" << array << "' stays where it is: it is not reached through a pointer";
+      continue;
+    }
+    if (view.getPlacement() && view.getPlacement() != placement)
+      emitWarning(loc) << "'" << arrayName(value) << "' is no longer in "
+                       << stringifyPlacement(*view.getPlacement()) << " memory";
+    view.setPlacement(placement);
+    view.setPlacementOriginAttr(loc);
+    if (linearFilter)
+      view->setAttr(linearFilterAttr, UnitAttr::get(nest.getContext()));
+    else
+      view->removeAttr(linearFilterAttr);
+  }
+  return success();
+}
+
+} // namespace gpuopt::scheduling

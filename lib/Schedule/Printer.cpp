@@ -1,0 +1,277 @@
+#include "gpuopt/Schedule/Printer.h"
+
+#include "Condition.h"
+#include "Tree.h"
+#include "gpuopt/Polyhedral/ExprEmitter.h"
+#include "gpuopt/Schedule/LoopRange.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <isl/constraint.h>
+
+using namespace mlir;
+
+namespace gpuopt::scheduling {
+namespace {
+
+/// The loops that are open where a node is printed.
+struct Scope {
+  /// The parameters that stand for their indices.
+  SmallVector<std::string> names;
+  /// What their headers say of the indices.
+  isl::set known;
+  /// The indices of loops that are not printed, in terms of those that are.
+  SmallVector<std::pair<std::string, isl::pw_aff>> fixed;
+  unsigned indent = 0;
+};
+
+class Printer {
+public:
+  Printer(NestOp nest, raw_ostream &out) : nest(nest), out(out) {}
+
+  void print(Operation *node, const Scope &scope);
+
+private:
+  void printLoop(LoopOp loop, Scope scope);
+  void printStatement(StatementOp statement, const Scope &scope);
+  void printChildren(Operation *node, const Scope &scope);
+  raw_ostream &line(const Scope &scope) { return out.indent(2 * scope.indent); }
+
+  NestOp nest;
+  raw_ostream &out;
+};
+
+} // namespace
+
+/// Turns the last dimension's lower or upper bounds in a convex set into functions of the others.
+static SmallVector<isl::pw_aff> boundsIn(const isl::basic_set &range, End end) {
+  auto last = static_cast<int>(range.tuple_dim()) - 1;
+  auto *isBound = end == End::Lower ? isl_constraint_is_lower_bound : isl_constraint_is_upper_bound;
+  SmallVector<isl::pw_aff> bounds;
+  isl_constraint_list *all = isl_basic_set_get_constraint_list(range.get());
+  for (int at : llvm::seq(isl_constraint_list_size(all))) {
+    isl_constraint *constraint = isl_constraint_list_get_at(all, at);
+    if (isl_constraint_involves_dims(constraint, isl_dim_set, last, 1) == isl_bool_true &&
+        (isl_constraint_is_equality(constraint) == isl_bool_true ||
+         isBound(constraint, isl_dim_set, last) == isl_bool_true)) {
+      isl::aff bound = isl::manage(isl_constraint_get_bound(constraint, isl_dim_set, last));
+      bounds.emplace_back(end == End::Lower ? bound.ceil() : bound.floor());
+    }
+    isl_constraint_free(constraint);
+  }
+  isl_constraint_list_free(all);
+  return bounds;
+}
+
+/// Drops each bound that another one implies wherever `known` holds.
+static void dropRedundant(SmallVector<isl::pw_aff> &bounds, End end, const isl::set &known) {
+  for (size_t at = bounds.size(); at-- > 0;) {
+    auto implies = [&](const isl::pw_aff &other) {
+      return &other != &bounds[at] && known.is_subset(end == End::Lower ? other.ge_set(bounds[at])
+                                                                        : other.le_set(bounds[at]));
+    };
+    if (llvm::any_of(bounds, implies))
+      bounds.erase(bounds.begin() + at);
+  }
+}
+
+static std::string toText(const isl::pw_aff &function, const Scope &scope) {
+  return poly::toC(function, scope.known.space().universe_set());
+}
+
+static std::string joinBounds(ArrayRef<isl::pw_aff> bounds, StringRef joiner, int64_t offset,
+                              const Scope &scope) {
+  SmallVector<std::string> texts = llvm::map_to_vector(
+      bounds, [&](const isl::pw_aff &bound) { return toText(bound.add_constant(offset), scope); });
+  if (texts.empty())
+    return "...";
+  return texts.size() == 1 ? texts.front() : (joiner + "(" + llvm::join(texts, ", ") + ")").str();
+}
+
+static std::string describeMarks(LoopOp loop) {
+  SmallVector<std::string> marks;
+  if (MappingAttr mapping = loop.getMappingAttr())
+    marks.push_back(llvm::formatv("{0} of {1}", stringifyHardwareDim(mapping.getDim()),
+                                  mapping.getKernel().getValue()));
+  if (std::optional<uint64_t> factor = loop.getUnroll())
+    marks.push_back(*factor == 0 ? "unrolled" : "unrolled by " + std::to_string(*factor));
+  if (loop.getVectorize())
+    marks.emplace_back("vectorized");
+  if (std::optional<uint64_t> stages = loop.getPipeline())
+    marks.push_back(llvm::formatv("pipelined in {0} stages", *stages));
+  for (StageAttr stage : stagesOf(loop))
+    marks.push_back(
+        llvm::formatv("{0} in {1}", stage.getArray().getValue(),
+                      stage.getMemory() == Memory::shared ? "shared memory" : "registers"));
+  return marks.empty() ? "" : "  // " + llvm::join(marks, ", ");
+}
+
+void Printer::printLoop(LoopOp loop, Scope scope) {
+  std::string name = poly::freshName(loop.getName(), [&](StringRef taken) {
+    return llvm::is_contained(scope.names, taken) || parameterValue(nest, taken) ||
+           boundNamed(nest, taken);
+  });
+  scope.names.push_back(name);
+  isl::set exact = iterationsOf(loop);
+  isl::basic_set hull = isl::manage(isl_set_simple_hull(isl_set_remove_divs(exact.copy())));
+  isl::pw_aff index = poly::bind(poly::dimension(exact.space(), depthOf(loop)), scope.names);
+  auto boundsAt = [&](End end) {
+    SmallVector<isl::pw_aff> bounds = llvm::map_to_vector(
+        boundsIn(hull, end), [&](const isl::pw_aff &b) { return poly::bind(b, scope.names); });
+    dropRedundant(bounds, end, scope.known);
+    return bounds;
+  };
+  SmallVector<isl::pw_aff> lower = boundsAt(End::Lower);
+  SmallVector<isl::pw_aff> upper = boundsAt(End::Upper);
+  std::string first = joinBounds(lower, "max", 0, scope);
+  std::string limit = joinBounds(upper, "min", 1, scope);
+
+  int64_t step = tripsOf(loop).step;
+  if (step > 1 && !lower.empty()) {
+    isl::pw_aff start = poly::splitAt(exact, depthOf(loop)).lexmin_pw_multi_aff().at(0);
+    start = poly::bind(start, ArrayRef(scope.names).drop_back());
+    start = start.gist_params(start.domain()).coalesce();
+    first = toText(start, scope);
+    isl::pw_aff phase = index.sub(start).mod(step);
+    scope.known = scope.known.intersect(phase.eq_set(phase.scale(0)));
+  }
+  for (const isl::pw_aff &bound : lower)
+    scope.known = scope.known.intersect(index.ge_set(bound));
+  for (const isl::pw_aff &bound : upper)
+    scope.known = scope.known.intersect(index.le_set(bound));
+
+  // Planning leaves loops of one iteration, which are no part of the recipe.
+  if (loop->getParentOfType<KernelOp>() && !loop.getMapping() && lower.size() == 1 &&
+      scope.known.is_subset(index.eq_set(lower.front()))) {
+    scope.fixed.emplace_back(name, lower.front());
+    printChildren(loop, scope);
+    return;
+  }
+  line(scope) << llvm::formatv("for ({0} = {1}; {0} < {2}; {0}{3}) {{", name, first, limit,
+                               step == 1 ? "++" : " += " + std::to_string(step))
+              << describeMarks(loop) << "\n";
+  ++scope.indent;
+  printChildren(loop, scope);
+  --scope.indent;
+  line(scope) << "}\n";
+}
+
+/// Rewrites a set of parameters without the indices of loops that are not printed.
+static isl::set withoutFixed(isl::set set, const Scope &scope) {
+  for (const auto &[name, value] : llvm::reverse(scope.fixed)) {
+    isl::pw_aff index = poly::parameter(set.space(), name);
+    set = set.intersect(index.eq_set(value)).project_out_param(name);
+  }
+  return set;
+}
+
+/// What the iterators of a statement are in terms of the loops, where the names do not say it.
+static llvm::StringMap<std::string> iteratorsOf(StatementOp statement, const Scope &scope) {
+  llvm::StringMap<std::string> iterators;
+  auto domain = poly::parse<isl::set>(statement.getDomain());
+  isl::set instance = poly::bind(indicesOf(statement).reverse().domain(), scope.names);
+  SmallVector<isl::pw_aff> indices = poly::results(scheduleOf(statement));
+  isl::set point = domainOf(statement);
+  for (auto [name, index] : llvm::zip_equal(scope.names, indices))
+    point = point.intersect(index.eq_set(poly::parameter(domain.space(), name)));
+  for (const auto &[name, value] : scope.fixed)
+    point = point.project_out_param(name);
+  isl::pw_multi_aff values = point.lexmin_pw_multi_aff();
+
+  for (unsigned at : llvm::seq(domain.tuple_dim())) {
+    const char *name = isl_set_get_dim_name(domain.get(), isl_dim_set, at);
+    if (!name)
+      continue;
+    isl::pw_aff value = values.at(static_cast<int>(at));
+    if (llvm::is_contained(scope.names, name) &&
+        llvm::none_of(scope.fixed, [&](const auto &fixed) { return fixed.first == name; }) &&
+        value.ne_set(poly::parameter(instance.space(), name)).is_empty())
+      continue;
+    iterators[name] = toText(value.gist_params(value.domain()).coalesce(), scope);
+  }
+  return iterators;
+}
+
+static std::string substitute(StringRef text, const llvm::StringMap<std::string> &iterators) {
+  return replaceNames(text, [&](StringRef name) {
+    auto found = iterators.find(name);
+    if (found == iterators.end())
+      return name.str();
+    bool isSubscript = name.begin() != text.begin() && name.end() != text.end() &&
+                       name.begin()[-1] == '[' && *name.end() == ']';
+    bool isAtom = StringRef(found->second).find_first_of(" -") == StringRef::npos;
+    return isSubscript || isAtom ? found->second : "(" + found->second + ")";
+  });
+}
+
+void Printer::printStatement(StatementOp statement, const Scope &scope) {
+  if (domainOf(statement).is_empty())
+    return;
+  isl::set runs = withoutFixed(poly::bind(indicesOf(statement).range(), scope.names), scope);
+  isl::set known = withoutFixed(scope.known, scope);
+  bool isGuarded = !known.is_subset(runs);
+  Scope inner = scope;
+  if (isGuarded) {
+    line(scope) << "if (" << poly::toC(runs.coalesce(), known) << ") {\n";
+    ++inner.indent;
+  }
+
+  SmallVector<StringRef> texts;
+  if (ArrayAttr text = statement.getTextAttr())
+    llvm::append_range(texts, text.getAsValueRange<StringAttr>());
+  if (texts.empty())
+    texts.push_back("...");
+  llvm::StringMap<std::string> iterators = iteratorsOf(statement, scope);
+  for (auto [at, text] : llvm::enumerate(texts)) {
+    line(inner) << substitute(text, iterators);
+    if (!text.ends_with(";") && !text.ends_with("}") && !text.ends_with("{"))
+      out << ";";
+    if (at == 0 && !statement.getNumbers().empty()) {
+      out << "  // statement ";
+      llvm::interleaveComma(statement.getNumbers(), out);
+    }
+    out << "\n";
+  }
+  if (isGuarded)
+    line(scope) << "}\n";
+}
+
+void Printer::printChildren(Operation *node, const Scope &scope) {
+  for (Operation &child : node->getRegion(0).front())
+    print(&child, scope);
+}
+
+void Printer::print(Operation *node, const Scope &scope) {
+  if (auto loop = dyn_cast<LoopOp>(node)) {
+    if (statementsIn(loop).empty() || iterationsOf(loop).is_empty())
+      return;
+    printLoop(loop, scope);
+  } else if (auto statement = dyn_cast<StatementOp>(node)) {
+    printStatement(statement, scope);
+  } else if (auto kernel = dyn_cast<KernelOp>(node)) {
+    line(scope) << "kernel " << kernel.getName() << " {\n";
+    Scope inner = scope;
+    ++inner.indent;
+    printChildren(kernel, inner);
+    line(scope) << "}\n";
+  } else if (auto buffer = dyn_cast<BufferOp>(node)) {
+    line(scope) << (buffer.getMemory() == Memory::shared ? "shared " : "register ")
+                << buffer.getType().getElementType() << " " << buffer.getName();
+    for (int64_t size : buffer.getType().getShape())
+      out << "[" << size << "]";
+    out << ";\n";
+  } else if (isa<BarrierOp>(node)) {
+    line(scope) << "barrier();\n";
+  }
+}
+
+void printCode(NestOp nest, raw_ostream &out, std::optional<int64_t> statement) {
+  auto isWanted = [&](StatementOp s) { return llvm::is_contained(s.getNumbers(), *statement); };
+  Scope scope;
+  scope.known = contextOf(nest);
+  for (Operation &node : *nest.getBody())
+    if (!statement || llvm::any_of(statementsIn(&node), isWanted))
+      Printer(nest, out).print(&node, scope);
+}
+
+} // namespace gpuopt::scheduling

@@ -1,0 +1,63 @@
+#include "Tree.h"
+#include "gpuopt/Schedule/LoopRange.h"
+#include "gpuopt/Schedule/Primitives.h"
+
+using namespace mlir;
+
+namespace gpuopt::scheduling {
+
+/// Adds the statements without a number, which no command can list, to a loop that is all listed.
+static llvm::SetVector<StatementOp> withUnnumbered(ArrayRef<StatementOp> listed, unsigned depth) {
+  llvm::SetVector<StatementOp> all(listed.begin(), listed.end());
+  for (StatementOp statement : listed) {
+    SmallVector<StatementOp> neighbours = statementsIn(loopsAround(statement)[depth]);
+    if (llvm::all_of(neighbours,
+                     [&](StatementOp s) { return s.getNumbers().empty() || all.contains(s); }))
+      all.insert_range(neighbours);
+  }
+  return all;
+}
+
+LogicalResult reindex(ArrayRef<StatementOp> statements, ArrayRef<LoopOp> loops, StringRef function,
+                      Location loc) {
+  std::optional<isl::multi_aff> parsed = poly::tryParse<isl::multi_aff>(function);
+  isl::space indexSpace = poly::setSpace(loops.size());
+  if (loops.empty() || !parsed || !parsed->space().is_equal(indexSpace.map_from_set()))
+    return emitError(loc) << "expected an affine function from " << loops.size()
+                          << " indices to as many, without parameters";
+  isl::map relation = parsed->as_map();
+  if (!relation.is_injective() || !indexSpace.universe_set().is_subset(relation.domain()))
+    return emitError(loc) << "this change of indices is not one-to-one, so iterations would be "
+                             "lost; keep the matrix invertible and every factor non-zero";
+  SmallVector<unsigned> depths = llvm::map_to_vector(loops, [](LoopOp l) { return depthOf(l); });
+  if (llvm::SmallDenseSet<unsigned>(llvm::from_range, depths).size() != depths.size())
+    return emitError(loc) << "a loop is listed twice";
+  unsigned deepest = *llvm::max_element(depths);
+  for (StatementOp statement : statements)
+    if (depthOf(statement) <= deepest)
+      return emitError(loc) << "statement " << statement.getNumbers().front()
+                            << " is not inside that many loops";
+
+  for (StatementOp statement : withUnnumbered(statements, deepest)) {
+    editIndices(statement, [&](Indices &indices) {
+      Indices old = llvm::map_to_vector(depths, [&](unsigned depth) { return indices[depth]; });
+      for (auto [at, depth] : llvm::enumerate(depths))
+        indices[depth] = evaluate(parsed->at(static_cast<int>(at)), old);
+    });
+  }
+  return success();
+}
+
+LogicalResult rebase(LoopOp loop, int64_t start, Location loc) {
+  std::optional<isl::pw_aff> first = boundOf(loop, End::Lower);
+  if (!first)
+    return emitError(loc) << "loop '" << loop.getName()
+                          << "' cannot be rebased: its first index is loaded from memory";
+  unsigned depth = depthOf(loop);
+  editIndices(loop, [&](Indices &indices) {
+    indices[depth] = indices[depth].sub(evaluate(*first, indices)).add_constant(start);
+  });
+  return success();
+}
+
+} // namespace gpuopt::scheduling

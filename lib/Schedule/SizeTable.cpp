@@ -1,0 +1,74 @@
+#include "Condition.h"
+#include "gpuopt/Schedule/Lookup.h"
+#include "gpuopt/Schedule/Primitives.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+
+namespace gpuopt::scheduling {
+
+static bool isBalanced(StringRef text) {
+  std::string open;
+  for (char c : text) {
+    if (c == '(' || c == '[')
+      open += c == '(' ? ')' : ']';
+    if (c != ')' && c != ']')
+      continue;
+    if (open.empty() || open.back() != c)
+      return false;
+    open.pop_back();
+  }
+  return open.empty();
+}
+
+/// The expression ends up in the host stub, so it may only compute a value from the parameters.
+static LogicalResult checkExpression(func::FuncOp function, StringRef array, StringRef text,
+                                     Location loc) {
+  static const llvm::Regex alphabet("^[]A-Za-z0-9_ .+*/%()<>=!&|?:[-]+$");
+  static const llvm::Regex effects(R"(\+\+|--|//|/\*|<<=|>>=|(^|[^<>=!])=([^=]|$))");
+  if (text.trim().empty() || !alphabet.match(text) || effects.match(text) || !isBalanced(text))
+    return emitError(loc) << "the size of '" << array << "' must be a number or a C expression "
+                          << "without side effects, not '" << text << "'";
+
+  SmallVector<StringRef> names = {"int", "long", "size_t", "sizeof", "unsigned"};
+  if (auto interface = function->getAttrOfType<InterfaceAttr>(attr::interface))
+    for (ParameterAttr parameter : interface.getParameters().getAsRange<ParameterAttr>())
+      names.push_back(parameter.getName());
+  std::string unknown;
+  replaceNames(text, [&](StringRef name) {
+    if (!llvm::is_contained(names, name.split('.').first))
+      unknown = name;
+    return name.str();
+  });
+  if (!unknown.empty())
+    return emitError(loc) << "'" << unknown << "' in the size of '" << array
+                          << "' is not a parameter of the function" << didYouMean(unknown, names);
+  return success();
+}
+
+LogicalResult declareSize(NestOp nest, StringRef array, StringRef elements, Location loc) {
+  BlockArgument pointer = argumentNamed(nest, array);
+  if (!pointer || !isa<MemRefType>(pointer.getType()))
+    return success();
+  auto function = nest->getParentOfType<func::FuncOp>();
+  if (failed(checkExpression(function, array, elements, loc)))
+    return failure();
+  int64_t count = 0;
+  bool isNumber = !elements.getAsInteger(10, count);
+  if (isNumber && count < 0)
+    return emitError(loc) << "the size of '" << array << "' cannot be negative";
+
+  // The tables of several kernels describe one array, so the largest number holds.
+  int64_t earlierCount = 0;
+  auto earlier = function.getArgAttrOfType<SizeAttr>(pointer.getArgNumber(), attr::size);
+  if (isNumber && earlier && !earlier.getElements().getValue().getAsInteger(10, earlierCount) &&
+      earlierCount >= count)
+    return success();
+  MLIRContext *context = nest.getContext();
+  function.setArgAttr(pointer.getArgNumber(), attr::size,
+                      SizeAttr::get(context, StringAttr::get(context, elements), loc));
+  return success();
+}
+
+} // namespace gpuopt::scheduling

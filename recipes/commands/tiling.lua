@@ -1,0 +1,162 @@
+-- Tiling and reordering.
+
+local args = require("core.args")
+local edit = require("core.edit")
+local nest = require("core.nest")
+
+local commands = {}
+
+local function is_strided(method)
+  if method ~= nil and method ~= 0 and method ~= 1 then
+    args.reject(method, "the method", "strided or counted")
+  end
+  return method == 0
+end
+
+-- The tilings that the lists of tile_by_index ask for, and the set of the names that they bring.
+local function read_tilings(loops, sizes, names)
+  sizes = args.list(sizes, "the sizes", args.integer)
+  if #sizes ~= #loops then
+    args.fail("tile_by_index has %d loops but %d sizes", #loops, #sizes)
+  end
+  local keys, tilings, new_names = {}, {}, {}
+  for at = 1, #loops do
+    table.move({ ("l%d_control"):format(at), ("l%d_tile"):format(at) }, 1, 2, #keys + 1, keys)
+  end
+  names = args.options(names, "the names", keys)
+  for at, size in ipairs(sizes) do
+    local control_key, tile_key = keys[2 * at - 1], keys[2 * at]
+    if names[control_key] == nil then
+      args.fail("tile_by_index needs %s, the name of the control loop of '%s'", control_key, loops[at])
+    elseif size < 1 then
+      args.fail("loop '%s' cannot be tiled by %d; a tile size is at least 1", loops[at], size)
+    end
+    local tiling = { size = size, control = args.text(names[control_key], control_key) }
+    tiling.tile = names[tile_key] and args.text(names[tile_key], tile_key)
+    new_names[tiling.control], new_names[tiling.tile or tiling.control] = true, true
+    tilings[at] = tiling
+  end
+  return tilings, new_names
+end
+
+-- The loops around `name` that end up inside its tiles, given the final `rank` of each name.
+local function loops_crossed(s, name, rank, outermost)
+  local crossed = {}
+  for _, loop in ipairs(nest.loops(s)) do
+    if loop.name == name then
+      return crossed
+    elseif (rank[loop.name] or math.huge) > outermost then
+      crossed[#crossed + 1] = loop.name
+    end
+  end
+end
+
+function commands.tile_by_index(...)
+  local s, loops, sizes, names, order, method = args.optional_statement(...)
+  loops = args.list(loops, "the loops", args.loop)
+  order = args.list(order or {}, "the order", args.text)
+  local tilings, new_names = read_tilings(loops, sizes, names)
+  local mentioned = { table.unpack(loops) }
+  for _, name in ipairs(order) do
+    mentioned[#mentioned + 1] = not new_names[name] and name or nil
+  end
+  s = nest.choose(s, mentioned, { unmapped = true })
+
+  local rank = {}
+  for at, name in ipairs(order) do
+    local level = not new_names[name] and nest.find(s, name)
+    rank[level and nest.levels(s)[level].loop.name or name] = at
+  end
+  -- Tiling comes before reordering, so that statements beside an inner loop share the control loops.
+  for at, tiling in ipairs(tilings) do
+    local name = nest.resolve(s, loops[at]).name
+    local tile_rank = rank[tiling.tile or name] or math.huge
+    local control_rank = rank[tiling.control] or math.huge
+    tiling.strided, tiling.control_inside = is_strided(method), control_rank > tile_rank
+    tiling.across = loops_crossed(s, name, rank, math.min(tile_rank, control_rank))
+    edit.tile(s, name, tiling)
+  end
+  edit.permute(s, order)
+  for _, tiling in ipairs(tilings) do
+    if tiling.control_inside then
+      edit.add_placeholders(s, tiling.control, 2)
+    end
+  end
+end
+
+function commands.permute(...)
+  local s, order = args.optional_statement(...)
+  order = args.list(order, "the order", args.loop)
+  edit.permute(nest.choose(s, order, { unmapped = true }), order)
+end
+
+local function outer_level(s, outer, level)
+  outer = args.loop(outer, "the outer level")
+  if type(outer) == "string" then
+    outer = select(2, nest.resolve(s, outer))
+  end
+  if outer < 1 or outer > level then
+    args.fail(
+      "tile moves a loop outwards, so the outer level lies between 1 and %d, not %d; to tile by a "
+        .. "size, use tile_by_index",
+      level,
+      outer
+    )
+  end
+  return outer
+end
+
+local function move_out(s, level, outer, keeps_index)
+  local levels = nest.levels(s)
+  local name = levels[level].loop.name
+  edit.move_level(levels, level, outer)
+  edit.set_levels(s, levels)
+  if not keeps_index then
+    edit.on_loop("rebase", s, name, { start = 0 })
+  end
+end
+
+local function tile_at(s, level, size, outer, tile_name, control_name, method)
+  local levels = nest.levels(s)
+  local name = levels[level].loop.name
+  tile_name = tile_name ~= "" and args.text(tile_name, "the tile loop's name") or name
+  if size == 1 then
+    move_out(s, level, outer, is_strided(method))
+    edit.rename(s, name, tile_name)
+    return
+  end
+  local tiling = { size = size, tile = tile_name, strided = is_strided(method), across = {} }
+  tiling.control = args.text(control_name, "the control loop's name")
+  local real = nest.names_of(nest.loops(s))
+  for at = outer, level - 1 do
+    local crossed = levels[at].loop and levels[at].loop.name
+    if crossed and args.index_of(real, crossed) < args.index_of(real, name) then
+      table.insert(tiling.across, crossed)
+    end
+  end
+  edit.tile(s, name, tiling)
+  levels[level] = { loop = { name = tile_name } }
+  table.insert(levels, outer, { loop = { name = tiling.control } })
+  edit.set_levels(s, levels)
+end
+
+function commands.tile(...)
+  local s, reference, third, fourth, tile_name, control_name, method =
+    args.statement_before_loop(2, ...)
+  local _, level
+  s, _, level = nest.locate(s, reference, { unmapped = true })
+  if tile_name == nil then
+    move_out(s, level, outer_level(s, third, level), is_strided(fourth))
+  else
+    local size = args.integer(third, "the size")
+    tile_at(s, level, size, outer_level(s, fourth, level), tile_name, control_name, method)
+  end
+end
+
+function commands.normalize_index(...)
+  local s, loop = nest.locate(args.statement_before_loop(1, ...))
+  edit.on_loop("rebase", s, loop.name, { start = 0 })
+  edit.add_placeholders(s, loop.name, 1)
+end
+
+return commands

@@ -1,0 +1,88 @@
+-- Runs the user's recipe, and reports what goes wrong at the user's own line.
+--
+-- This folder and commands/ run with Lua's whole library and with `native`, the compiler's
+-- bindings. The recipe has globals of its own, so nothing that it assigns can disturb them.
+
+local args = require("core.args")
+local nest = require("core.nest")
+local sandbox = require("core.sandbox")
+local source = require("core.source")
+local tunables = require("core.tunables")
+
+-- Makes a command all or nothing, and has it speak of the line that called it.
+local function wrap(name, command)
+  return function(...)
+    local file, line = source.caller(coroutine.running())
+    native.set_line(file, line)
+    args.command = name
+    local results = table.pack(nest.attempt(name, command, ...))
+    if not results[1] then
+      local _, _, message = source.split_error(results[2])
+      error(("%s:%d: %s"):format(file, line, message), 0)
+    end
+    return table.unpack(results, 2, results.n)
+  end
+end
+
+local function add_commands(globals)
+  for _, file in ipairs(args.sorted_keys(native.library)) do
+    local module = file:match("^commands/(.*)%.lua$")
+    for name, command in pairs(module and require("commands." .. module) or {}) do
+      globals[name] = wrap(name, command)
+    end
+  end
+  globals.strided, globals.counted = 0, 1
+  globals.global, globals.shared, globals.texture = 0, 1, 2
+  globals.sync, globals.dest, globals.C, globals.VERSION = true, "C", "C", "gpuopt"
+end
+
+local function explain(message, globals)
+  if message == "not enough memory" then
+    return "the recipe needs more than 1 GB of memory; look for an endless loop"
+  end
+  local unknown = message:match("^attempt to call a nil value %(global '(.*)'%)$")
+  if not unknown then
+    return message
+  end
+  local known = {}
+  for _, name in ipairs(args.sorted_keys(globals)) do
+    if type(globals[name]) == "function" then
+      known[#known + 1] = name
+    end
+  end
+  return ("unknown command '%s'%s"):format(unknown, native.did_you_mean(unknown, known))
+end
+
+local function run(globals)
+  local chunk, problem = source.load_file(native.path, globals)
+  if not chunk then
+    error(problem, 0)
+  end
+  chunk()
+  if not nest.state.count then
+    error('the recipe loads no function; begin it with init("file.c", "function")', 0)
+  end
+  tunables.check_settings()
+end
+
+return function()
+  local globals = sandbox.create()
+  add_commands(globals)
+
+  -- A coroutine keeps its stack after any error, even one of memory, so the line can be found.
+  local thread = coroutine.create(run)
+  native.enforce_budget(thread)
+  local ok, problem = coroutine.resume(thread, globals)
+  native.lift_budget()
+  if ok and coroutine.status(thread) == "dead" then
+    return true
+  end
+
+  local file, line, message = source.split_error(ok and "yield outside a coroutine" or problem)
+  if not file then
+    file, line = source.caller(thread)
+  end
+  native.set_line(file, line)
+  native.report(explain(message, globals))
+  return false
+end

@@ -1,0 +1,295 @@
+-- The nest as recipes see it: the compiler's statements and loops, and on top of them CUDA-CHiLL's
+-- placeholder levels, hardware names and copy statements, of which the compiler knows nothing.
+
+local args = require("core.args")
+
+local nest = {}
+
+nest.state = {
+  -- The number of statements, or nil before init.
+  count = nil,
+  -- A statement of the latest kernel.
+  launched = nil,
+  -- By statement and loop name: `gap`, the placeholders after the loop, `origins`, the set of
+  -- names that it was tiled from, and `fused_from`, its name before it was fused.
+  notes = {},
+  -- By statement: an order of loops that only level numbers follow, while the real one is `real`.
+  shown = {},
+  -- By statement: the `loops`, `source` and `role` of one that the compiler makes by itself.
+  virtual = {},
+}
+
+local statements
+
+local function deep_copy(value)
+  if type(value) ~= "table" then
+    return value
+  end
+  local copy = {}
+  for key, element in pairs(value) do
+    copy[key] = deep_copy(element)
+  end
+  return copy
+end
+nest.deep_copy = deep_copy
+
+-- Like pcall, but a failure undoes everything. `command` names a whole command.
+function nest.attempt(command, action, ...)
+  local saved = deep_copy(nest.state)
+  native.begin()
+  local results = table.pack(pcall(action, ...))
+  if results[1] then
+    native.commit(command)
+  else
+    native.roll_back()
+    nest.state, statements = saved, nil
+  end
+  return table.unpack(results, 1, results.n)
+end
+
+function nest.count()
+  return nest.state.count or args.fail("%s needs a function; call init first", args.command)
+end
+
+-- The compiler's statements, in the order in which they stand.
+function nest.statements()
+  if not statements then
+    nest.count()
+    statements = native.statements()
+  end
+  return statements
+end
+
+-- Takes note of new statements, and returns their numbers.
+function nest.recount()
+  local old, new = nest.state.count, {}
+  for _, statement in ipairs(nest.statements()) do
+    if statement.number >= old then
+      new[#new + 1] = statement.number
+      nest.state.count = math.max(nest.state.count, statement.number + 1)
+    end
+  end
+  return new
+end
+
+function nest.apply(op, attributes)
+  nest.count()
+  statements = nil
+  native.apply(op, attributes)
+end
+
+function nest.statement(s)
+  for _, statement in ipairs(nest.statements()) do
+    if statement.number == s then
+      return statement
+    end
+  end
+  if nest.count() == 0 then
+    args.fail("the function has no statement inside a counted loop")
+  end
+  return nest.state.virtual[s]
+    or args.fail("there is no statement %d; they are numbered from 0 to %d", s, nest.count() - 1)
+end
+
+-- Statement numbers are checked here; nil means 0.
+function nest.number(s)
+  s = s == nil and 0 or args.integer(s, "the statement")
+  nest.statement(s)
+  return s
+end
+
+function nest.note(s, name)
+  local notes = nest.state.notes
+  notes[s] = notes[s] or {}
+  notes[s][name] = notes[s][name] or { gap = 0, origins = {} }
+  return notes[s][name]
+end
+
+-- The loops around a statement, without those of unroll-and-jam.
+function nest.loops(s)
+  local loops = {}
+  for _, loop in ipairs(nest.statement(s).loops) do
+    if not loop.hidden then
+      loops[#loops + 1] = loop
+    end
+  end
+  return loops
+end
+
+function nest.names_of(loops)
+  local names = {}
+  for at, loop in ipairs(loops) do
+    names[at] = loop.name
+  end
+  return names
+end
+
+local function named(loops, name)
+  return loops[args.index_of(nest.names_of(loops), name)]
+end
+
+-- The numbers of the statements inside the loop of this name around `s`, in their order.
+function nest.inside(s, name)
+  if nest.state.virtual[s] then
+    return { s }
+  end
+  local id, numbers = named(nest.statement(s).loops, name).id, {}
+  for _, statement in ipairs(nest.statements()) do
+    local loop = named(statement.loops, name)
+    if loop and loop.id == id then
+      numbers[#numbers + 1] = statement.number
+    end
+  end
+  return numbers
+end
+
+-- A loop that has a hardware dimension to itself goes by that dimension's name.
+local function label(loop, loops)
+  for _, other in ipairs(loops) do
+    if other ~= loop and loop.dim and other.dim == loop.dim then
+      return loop.name
+    end
+  end
+  return loop.dim or loop.name
+end
+
+-- One entry for each level: its `name`, which is "" for a placeholder or a fully unrolled loop,
+-- and its `loop` unless it is a placeholder.
+function nest.levels(s)
+  local loops, levels = nest.loops(s), {}
+  local order, shown = nest.names_of(loops), nest.state.shown[s]
+  if shown and shown.real == table.concat(order, " ") then
+    order = shown.order
+  end
+  for _, name in ipairs(order) do
+    local loop = named(loops, name)
+    levels[#levels + 1] = { name = loop.unroll == 0 and "" or label(loop, loops), loop = loop }
+    for _ = 1, nest.note(s, name).gap do
+      levels[#levels + 1] = { name = "" }
+    end
+  end
+  return levels
+end
+
+-- The level of a loop, by its present name, its hardware dimension, or a name that it had before
+-- it was mapped, unrolled or fused.
+function nest.find(s, name)
+  local levels = nest.levels(s)
+  local spellings = {
+    function(level)
+      return level.name == name or level.loop.dim == name
+    end,
+    function(level)
+      return level.loop.name == name
+    end,
+    function(level)
+      return nest.note(s, level.loop.name).fused_from == name
+    end,
+  }
+  for _, matches in ipairs(name == "" and {} or spellings) do
+    for at, level in ipairs(levels) do
+      if level.loop and matches(level) then
+        return at
+      end
+    end
+  end
+end
+
+local function fail_unknown_loop(s, name)
+  local listed, candidates = {}, {}
+  for _, level in ipairs(nest.levels(s)) do
+    if level.loop then
+      local own = level.loop.name
+      local is_renamed = level.name ~= own and level.name ~= ""
+      listed[#listed + 1] = is_renamed and ("%s (was %s)"):format(level.name, own) or own
+      table.move({ own, level.name }, 1, 2, #candidates + 1, candidates)
+    end
+  end
+  local hint = native.did_you_mean(name, candidates)
+  for _, other in ipairs(nest.statements()) do
+    if nest.find(other.number, name) then
+      hint = ("; statement %d has one"):format(other.number)
+      break
+    end
+  end
+  local list = table.concat(listed, ", ")
+  args.fail("statement %d has no loop '%s' (its loops are %s)%s", s, name, list, hint)
+end
+
+-- The loop with a name or at a level, and its level. A placeholder stands for the next named
+-- level inward.
+function nest.resolve(s, reference)
+  local levels = nest.levels(s)
+  if type(reference) == "string" then
+    local at = nest.find(s, reference) or fail_unknown_loop(s, reference)
+    return levels[at].loop, at
+  elseif not levels[reference] then
+    args.fail("statement %d has no level %d; its levels are 1 to %d", s, reference, #levels)
+  end
+  for at = reference, #levels do
+    if levels[at].name ~= "" then
+      return levels[at].loop, at
+    end
+  end
+  args.fail("level %d of statement %d is a placeholder with no loop inside it", reference, s)
+end
+
+-- The statement that a command acts on: `s` if it is given, and otherwise the first that has all
+-- the named `loops` and touches `wanted.array`. With `wanted.unmapped`, a statement whose loops are
+-- not mapped yet goes first. If none fits, it is the nearest, so that the error speaks of that one.
+function nest.choose(s, loops, wanted)
+  if s ~= nil then
+    return nest.number(s)
+  end
+  wanted = wanted or {}
+  local best, best_score = 0, -1
+  for number = 0, nest.count() - 1 do
+    local statement, found, is_free = nest.statement(number), 0, true
+    for _, name in ipairs(loops) do
+      local at = type(name) == "string" and nest.find(number, name)
+      found = found + (at and 1 or 0)
+      is_free = is_free and not (at and nest.levels(number)[at].loop.dim)
+    end
+    if not nest.state.virtual[number] then
+      local touches = statement.reads[wanted.array] or statement.writes[wanted.array]
+      local score = 2 * found + ((touches or (wanted.unmapped and is_free)) and 1 or 0)
+      if score > best_score then
+        best, best_score = number, score
+      end
+    end
+  end
+  return nest.number(best)
+end
+
+-- The statement, the loop and the level that a command names.
+function nest.locate(s, reference, wanted)
+  reference = args.loop(reference, "the loop")
+  s = nest.choose(s, { reference }, wanted)
+  return s, nest.resolve(s, reference)
+end
+
+-- `step`, and where they are constants `first`, `lower`, `upper` and `trips`.
+function nest.range(s, loop)
+  local virtual = nest.state.virtual[s]
+  if not virtual then
+    return native.range(s, loop.name)
+  end
+  local is_shared = loop.id and named(nest.loops(virtual.source), loop.name)
+  return is_shared and native.range(virtual.source, loop.name) or { step = 1 }
+end
+
+-- The loops around `s` on one hardware dimension, the fastest last.
+function nest.mapped_to(s, dim)
+  local loops = {}
+  for _, loop in ipairs(nest.loops(s)) do
+    if loop.dim == dim then
+      loops[#loops + 1] = loop
+    end
+  end
+  table.sort(loops, function(first, second)
+    return first.position < second.position
+  end)
+  return loops
+end
+
+return nest
