@@ -69,6 +69,13 @@ RValue Lowering::call(const clang::CallExpr *expr) {
     b.refuse("the member function '" + callee->getQualifiedNameAsString() +
              "' is not supported; use plain functions, pointers and '_Complex'");
   std::string name = callee->getNameAsString();
+  // Hints for a CPU's compiler.
+  if (name == "__builtin_assume_aligned")
+    return value(expr->getArg(0));
+  if (name == "__builtin_assume")
+    return {};
+  if (name == "__builtin_prefetch" && !expr->getArg(0)->HasSideEffects(b.ast))
+    return {};
   const FunctionDecl *definition = callee->getDefinition();
   if (!definition || b.ast.getSourceManager().isInSystemHeader(definition->getLocation())) {
     bool takesNumbers = llvm::all_of(

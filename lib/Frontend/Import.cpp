@@ -43,12 +43,12 @@ public:
   SmallVector<Error> errors;
 };
 
-std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, const ImportOptions &options,
+std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, ArrayRef<std::string> flags,
                                       ErrorLog &log) {
-  bool isCxx = llvm::is_contained({".cpp", ".cc", ".cxx", ".C", ".cu", ".hpp"},
+  bool isCxx = llvm::is_contained({".cpp", ".cc", ".cxx", ".C", ".c++", ".cu", ".hpp", ".hh"},
                                   llvm::sys::path::extension(path));
   std::vector<std::string> arguments = {isCxx ? "-xc++" : "-xc", "-w", "-ferror-limit=0"};
-  llvm::append_range(arguments, options.flags);
+  llvm::append_range(arguments, flags);
   // Clang finds its own headers from the path of its driver.
   return clang::tooling::buildASTFromCodeWithArgs(
       code, arguments, path, GPUOPT_CLANG_PATH, std::make_shared<clang::PCHContainerOperations>(),
@@ -184,9 +184,13 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
     emitError(requestedAt) << "cannot read '" << options.path << "': " << error.message();
     return nullptr;
   }
+  std::vector<std::string> flags = options.flags;
+  // glibc defines these macros of C11 for GCC alone.
+  if ((*file)->getBuffer().contains("CMPLX"))
+    flags.insert(flags.end(), {"-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))",
+                               "-DCMPLXF(x,y)=__builtin_complex((float)(x),(float)(y))"});
   frontend::ErrorLog log;
-  std::unique_ptr<clang::ASTUnit> unit =
-      frontend::parse((*file)->getBuffer(), source, options, log);
+  std::unique_ptr<clang::ASTUnit> unit = frontend::parse((*file)->getBuffer(), source, flags, log);
   if (!unit) {
     emitError(requestedAt) << "cannot parse '" << options.path << "'"
                            << (log.errors.empty() ? "" : ": " + log.errors[0].message);
@@ -196,7 +200,7 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
     frontend::Emitter b(context, unit->getASTContext(), options.path);
     b.setLoc(requestedAt);
     OwningOpRef<ModuleOp> module =
-        frontend::lower(b, frontend::findFunction(b, options, log), source, options.flags);
+        frontend::lower(b, frontend::findFunction(b, options, log), source, flags);
     return succeeded(verify(*module)) ? std::move(module) : nullptr;
   } catch (const frontend::Refusal &) {
     return nullptr;

@@ -90,7 +90,7 @@ int64_t Memory::scalarCount(QualType type) {
 void Memory::checkCopyable(QualType type) {
   if (scalarCount(type) > maxCopiedScalars)
     b.refuse("'" + type.getAsString() + "' has more than " + Twine(maxCopiedScalars) +
-             " scalars, too many to copy whole; pass a pointer to it, or copy it in a loop");
+             " scalars, too many to copy or initialise whole; use a pointer to it, or a loop");
 }
 
 SmallVector<Place> Memory::scalarsOf(const Place &place) {

@@ -30,6 +30,8 @@ bool Memory::countsElements(const Place &place) {
 Place Memory::flatten(Place place) {
   Level &level = place.levels.back();
   SmallVector<Value> sizes = extents(place, level);
+  if (level.subscripts.empty() && !sizes.empty())
+    level.subscripts.push_back(b.index(0));
   if (level.isFlat || sizes.size() < 2)
     return place;
   Value position = level.subscripts[0];
@@ -151,11 +153,10 @@ Place Memory::castPointer(Place pointer, QualType pointee) {
       ArrayRef(sizes).drop_front(level.isFlat ? sizes.size() : level.subscripts.size());
   bool sameRows = llvm::equal(rowSizes, extents(pointee), [&](Value have, Value want) {
     return !want || have == want ||
-           (prologue.hoist(have) && prologue.hoist(have) == prologue.hoist(want));
+           (have && prologue.hoist(have) && prologue.hoist(have) == prologue.hoist(want));
   });
   if (!sameRows) {
-    if (level.subscripts.empty() ||
-        (pointee->isArrayType() && pointer.object->kind == Object::Kind::Pointee))
+    if (sizes.empty() || (pointee->isArrayType() && pointer.object->kind == Object::Kind::Pointee))
       return reinterpret(pointer, pointee);
     pointer = flatten(pointer);
   }

@@ -124,6 +124,13 @@ void test_casts(int n, int m, void *a, double _Complex *x) {
   *(int *)((char *)a + 4 * (n + 120)) = 1;
 }
 
+void test_whole_arrays(int n, int *a) {
+  int local[2][4] = {{1, 2}, {3, 4}};
+  int (*pairs)[2] = (int (*)[2]) & offsets;
+  a = __builtin_assume_aligned(a, 4);
+  a[0] = ((int *)&local)[n] + (*&local)[1][n & 3] + pairs[n & 3][1];
+}
+
 static void report(int *status, int value) {
   if (status != NULL)
     *status = value;
