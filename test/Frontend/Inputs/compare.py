@@ -21,6 +21,7 @@ LOWERING = [
 ]
 C_TYPES = {"i8": "char", "i16": "short", "i32": "int", "i64": "long"}
 C_TYPES |= {"f32": "float", "f64": "double"}
+DESCRIPTOR = "const void *, const void *, long, long, long"
 BYTES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "f32": 4, "f64": 8}
 BYTES |= {"complex<f32>": 8, "complex<f64>": 16}
 
@@ -112,7 +113,7 @@ def comparison(name: str, module: str) -> tuple[str, str]:
     types, values = [], []
     for kind, value in ARGUMENT.findall(module):
         is_pointer = kind.startswith("memref")
-        types.append("const void *, const void *, long, long, long" if is_pointer else C_TYPES[kind])
+        types.append(DESCRIPTOR if is_pointer else C_TYPES[kind])
         values.append(f"{value}, {value}, 0, 0, 1" if is_pointer else value)
     arguments = []
     for parameter, declaration in PARAMETER.findall(module):
@@ -127,7 +128,8 @@ def comparison(name: str, module: str) -> tuple[str, str]:
     for side, call in enumerate(calls):
         pointers = ", ".join(f"*{array} = sides[{side}].{array}" for array in ["a", "x", "result"])
         text += f"{{ void {pointers}; {call}; }}\n"
-    return f"void imported_{name}({', '.join(types)});", text + f'failed |= differs("{name}", n, m);'
+    text += f'failed |= differs("{name}", n, m);'
+    return f"void imported_{name}({', '.join(types)});", text
 
 
 def main() -> None:
@@ -137,10 +139,8 @@ def main() -> None:
     if not names:
         sys.exit("no test_ function")
     modules = [run("gpuopt-translate", "--import-c", source, "--function", name) for name in names]
-    lowered = run(
-        "mlir-opt", "--allow-unregistered-dialect", *LOWERING, text="\n".join(map(to_upstream, modules))
-    )
-    run("mlir-translate", "--allow-unregistered-dialect", "--mlir-to-llvmir", "-o", work / "imported.ll", text=lowered)
+    lowered = run("mlir-opt", *LOWERING, text="\n".join(map(to_upstream, modules)))
+    run("mlir-translate", "--mlir-to-llvmir", "-o", work / "imported.ll", text=lowered)
     prototypes, calls = zip(*map(comparison, names, modules), strict=True)
     driver = work / ("driver" + source.suffix)
     driver.write_text(
