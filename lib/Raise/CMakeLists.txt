@@ -1,4 +1,20 @@
 gpuopt_passes(Raise)
 gpuopt_library(GPUOptRaise
+  Cleanup.cpp
+  Delinearize.cpp
+  Evaluator.cpp
+  Inductions.cpp
+  Normalize.cpp
+  Outline.cpp
   Pipeline.cpp
+  Polynomial.cpp
+  Prologue.cpp
+  Raise.cpp
+  Ranges.cpp
+  References.cpp
+  Scalars.cpp
+  Signature.cpp
+  Temporaries.cpp
+  Updates.cpp
+  Views.cpp
   USES GPUOptAnalysis)

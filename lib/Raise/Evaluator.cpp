@@ -1,0 +1,419 @@
+#include "Evaluator.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using arith::CmpIPredicate;
+
+namespace gpuopt::raising {
+
+/// Sizes at which a subscript must not wrap yet, and those for a dividend, which may be a hash.
+constexpr int64_t typicalExtent = 1 << 10;
+constexpr int64_t typicalCount = 1 << 26;
+/// Functions with more pieces cost isl more than they are worth.
+constexpr unsigned maxPieces = 16;
+
+Scope::Scope() : where(poly::setSpace(0).universe_set()), facts(where) {}
+
+Scope Scope::restrictedTo(const isl::set &set) const {
+  Scope inner = *this;
+  inner.where = where.intersect(set).coalesce();
+  return inner;
+}
+
+static bool neverWraps(Operation *op) {
+  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  return flags && flags.hasNoSignedWrap();
+}
+
+static bool isSignedComparison(CmpIPredicate predicate) {
+  return llvm::is_contained(
+      {CmpIPredicate::slt, CmpIPredicate::sle, CmpIPredicate::sgt, CmpIPredicate::sge}, predicate);
+}
+
+/// Integers are signless, so only their uses tell. Either answer gives correct results.
+static bool looksUnsigned(Value value) {
+  auto isSignedUse = [](Operation *user) {
+    if (auto comparison = dyn_cast<arith::CmpIOp>(user))
+      return isSignedComparison(comparison.getPredicate());
+    return neverWraps(user) ||
+           isa<arith::ExtSIOp, arith::IndexCastOp, arith::SIToFPOp, arith::DivSIOp, arith::RemSIOp,
+               arith::ShRSIOp, arith::MinSIOp, arith::MaxSIOp, arith::SelectOp, scf::ForOp>(user);
+  };
+  return widthOf(value) < 64 && llvm::none_of(value.getUsers(), isSignedUse);
+}
+
+/// The condition and the two values of a `select` or of an `scf.if`.
+static std::optional<std::array<Value, 3>> asChoice(OpResult result) {
+  if (auto select = dyn_cast<arith::SelectOp>(result.getOwner()))
+    return {{select.getCondition(), select.getTrueValue(), select.getFalseValue()}};
+  if (auto branch = dyn_cast<scf::IfOp>(result.getOwner()))
+    return {{branch.getCondition(), branch.thenYield().getOperand(result.getResultNumber()),
+             branch.elseYield().getOperand(result.getResultNumber())}};
+  return std::nullopt;
+}
+
+Evaluator::Bits Evaluator::parameter(Value value, bool isUnsigned) {
+  isl::pw_aff function = prologue.parameter(value, isUnsigned).insert_domain(scope.where.space());
+  return {Polynomial(function), !isUnsigned, isUnsigned};
+}
+
+std::optional<Evaluator::Bits> Evaluator::bits(Value value) {
+  if (!value.getType().isIntOrIndex() || widthOf(value) > 64)
+    return std::nullopt;
+  if (widthOf(value) == 1) {
+    Condition test = condition(value);
+    if (!test.isExact())
+      return std::nullopt;
+    return Bits{Polynomial(simplified(test.mayHold.indicator_function(), scope.where)), false,
+                true};
+  }
+  if (std::optional<int64_t> literal = getConstantIntValue(value))
+    return Bits{Polynomial(constant(*literal)), true, *literal >= 0};
+
+  size_t requirements = prologue.requirementCount();
+  std::optional<Bits> result;
+  if (auto known = scope.counters.find(value); known != scope.counters.end()) {
+    Counter counter = known->second;
+    Polynomial iterator(poly::dimension(scope.where.space(), counter.dim));
+    if (!counter.base)
+      return Bits{iterator.scaled(counter.isNegated ? -1 : 1), true};
+    if (std::optional<Polynomial> base = number(counter.base))
+      return Bits{*base + iterator, true};
+  } else if (isa<OpResult>(value) && --stepsLeft > 0) {
+    result = ofOp(cast<OpResult>(value));
+  }
+  bool isInvariant = prologue.defines(value);
+  if (result && llvm::all_of(result->value.terms, [&](const auto &term) {
+        return term.second.n_piece() <= maxPieces;
+      })) {
+    if (isInvariant && result->value.terms.size() == 2)
+      prologue.nameAfter(result->value.terms.rbegin()->first, value);
+    return result;
+  }
+  prologue.keepRequirements(requirements);
+  if (isInvariant)
+    return parameter(value, looksUnsigned(value));
+  return std::nullopt;
+}
+
+std::optional<Evaluator::Bits> Evaluator::ofOp(OpResult result) {
+  Operation *op = result.getOwner();
+  if (isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp>(op))
+    return ofArithmetic(op);
+  if (isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, arith::IndexCastOp,
+          arith::IndexCastUIOp>(op))
+    return ofCast(op);
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp,
+          arith::CeilDivSIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+    return ofDivision(op);
+  if (isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(op))
+    return ofExtremum(op);
+  if (auto choice = asChoice(result))
+    return ofChoice((*choice)[0], (*choice)[1], (*choice)[2]);
+  if (!isa<arith::AndIOp>(op))
+    return std::nullopt;
+
+  // `x & 7` is `x mod 8`, and `x & ~7` is the rest.
+  int64_t mask = getConstantIntValue(op->getOperand(1)).value_or(INT64_MAX);
+  int64_t low = mask < 0 ? ~mask : mask;
+  if (low == INT64_MAX || !llvm::isMask_64(low))
+    return std::nullopt;
+  std::optional<Bits> operand = bits(op->getOperand(0));
+  std::optional<isl::pw_aff> whole = operand ? operand->value.affine(prologue) : std::nullopt;
+  if (!whole)
+    return std::nullopt;
+  if (mask > 0)
+    return Bits{Polynomial(whole->mod(low + 1)), true, true};
+  return Bits{Polynomial(whole->sub(whole->mod(low + 1))), operand->isSigned, operand->isUnsigned};
+}
+
+std::optional<Evaluator::Bits> Evaluator::ofArithmetic(Operation *op) {
+  auto operand = [&](unsigned at) -> std::optional<Bits> {
+    if (!neverWraps(op) || op->getResult(0).getType().isIndex())
+      return bits(op->getOperand(at));
+    std::optional<Polynomial> value = number(op->getOperand(at));
+    return value ? std::optional(Bits{*value, true}) : std::nullopt;
+  };
+  std::optional<Bits> left = operand(0);
+  std::optional<Bits> right = left ? operand(1) : std::nullopt;
+  if (!right)
+    return std::nullopt;
+  std::optional<Polynomial> result;
+  if (isa<arith::AddIOp>(op))
+    result = left->value + right->value;
+  else if (isa<arith::SubIOp>(op))
+    result = left->value - right->value;
+  else if (isa<arith::MulIOp>(op))
+    result = left->value.times(right->value, prologue);
+  else if (int64_t shift = right->value.literal().value_or(-1); shift >= 0 && shift < 63)
+    result = left->value.scaled(int64_t{1} << shift);
+  if (!result)
+    return std::nullopt;
+  // As in the affine dialect, arithmetic on indices is taken not to overflow.
+  bool isExact = neverWraps(op) || op->getResult(0).getType().isIndex();
+  return Bits{*result, isExact && left->isSigned && right->isSigned};
+}
+
+std::optional<Evaluator::Bits> Evaluator::ofCast(Operation *op) {
+  Value source = op->getOperand(0);
+  unsigned width = widthOf(op->getResult(0));
+  if (widthOf(source) < width || neverWraps(op)) {
+    bool isUnsigned = isa<arith::ExtUIOp, arith::IndexCastUIOp>(op);
+    std::optional<Polynomial> value = number(source, isUnsigned);
+    return value ? std::optional(Bits{*value, true, isUnsigned}) : std::nullopt;
+  }
+  std::optional<Bits> value = bits(source);
+  if (value && widthOf(source) > width)
+    value->isSigned = value->isUnsigned = false;
+  return value;
+}
+
+std::optional<Evaluator::Bits> Evaluator::ofDivision(Operation *op) {
+  bool isUnsigned = isa<arith::DivUIOp, arith::RemUIOp, arith::ShRUIOp>(op);
+  bool isRemainder = isa<arith::RemSIOp, arith::RemUIOp>(op);
+  std::optional<Polynomial> dividend = exact(op->getOperand(0), isUnsigned, typicalCount);
+  std::optional<isl::pw_aff> by = dividend ? affine(op->getOperand(1), isUnsigned) : std::nullopt;
+  if (!by)
+    return std::nullopt;
+  auto result = [&](const isl::pw_aff &value) {
+    return Bits{Polynomial(simplified(value, scope.where)), !isUnsigned, isUnsigned};
+  };
+  int64_t divisor = literalValue(*by).value_or(-1);
+  if (isa<arith::ShRSIOp, arith::ShRUIOp>(op))
+    divisor = divisor >= 0 && divisor < 63 ? int64_t{1} << divisor : -1;
+  if (divisor > 0 && !isRemainder && dividend->content() % divisor == 0)
+    return Bits{dividend->divided(divisor), !isUnsigned, isUnsigned};
+
+  std::optional<isl::pw_aff> value = dividend->affine(prologue);
+  if (!value)
+    return std::nullopt;
+  if (divisor <= 0) {
+    // The wrap of a periodic boundary, such as `(i + n - 1) % n`.
+    isl::set wrapsOnce = value->ge_set(constant(0)).intersect(value->lt_set(by->scale(2)));
+    isl::set defined = scope.where.intersect(by->ne_set(constant(0)));
+    if (!isRemainder || !defined.is_subset(wrapsOnce))
+      return std::nullopt;
+    return result(value->lt_set(*by).indicator_function().cond(*value, value->sub(*by)));
+  }
+  if (isa<arith::DivSIOp>(op))
+    return result(value->tdiv_q(constant(divisor)));
+  if (isa<arith::RemSIOp>(op))
+    return result(value->tdiv_r(constant(divisor)));
+  if (isa<arith::CeilDivSIOp>(op))
+    return result(value->scale_down(divisor).ceil());
+  return result(isRemainder ? value->mod(divisor) : value->scale_down(divisor).floor());
+}
+
+std::optional<Evaluator::Bits> Evaluator::ofExtremum(Operation *op) {
+  bool isUnsigned = isa<arith::MinUIOp, arith::MaxUIOp>(op);
+  std::optional<isl::pw_aff> left = affine(op->getOperand(0), isUnsigned);
+  std::optional<isl::pw_aff> right = left ? affine(op->getOperand(1), isUnsigned) : std::nullopt;
+  if (!right)
+    return std::nullopt;
+  isl::pw_aff value =
+      isa<arith::MinSIOp, arith::MinUIOp>(op) ? left->min(*right) : left->max(*right);
+  return Bits{Polynomial(simplified(value, scope.where)), !isUnsigned, isUnsigned};
+}
+
+std::optional<Evaluator::Bits> Evaluator::ofChoice(Value test, Value ifTrue, Value ifFalse) {
+  Condition taken = condition(test);
+  if (!taken.isExact())
+    return std::nullopt;
+  auto side = [&](bool branch) {
+    llvm::SaveAndRestore restricted(scope.where, scope.where.intersect(taken.branch(branch)));
+    return bits(branch ? ifTrue : ifFalse);
+  };
+  std::optional<Bits> first = side(true);
+  std::optional<Bits> second = first ? side(false) : std::nullopt;
+  if (!second)
+    return std::nullopt;
+  Polynomial difference = first->value - second->value;
+  for (isl::pw_aff &term : llvm::make_second_range(difference.terms))
+    term = taken.mayHold.indicator_function().cond(term, constant(0));
+  Polynomial value = second->value + difference;
+  for (isl::pw_aff &term : llvm::make_second_range(value.terms))
+    term = simplified(term, scope.where);
+  return Bits{value, first->isSigned && second->isSigned, first->isUnsigned && second->isUnsigned};
+}
+
+/// Bounds each term by itself, in doubles, which are exact as far as it matters and do not wrap.
+bool Evaluator::requireToFit(const Polynomial &value, Interval range, Location loc) {
+  ImplicitLocOpBuilder b(loc, prologue.getNest());
+  auto real = [&](auto number) -> Value {
+    Value integer = arith::IndexCastOp::create(b, b.getI64Type(), prologue.emit(number));
+    return arith::SIToFPOp::create(b, b.getF64Type(), integer);
+  };
+  Value least = real(int64_t{0});
+  Value greatest = least;
+  for (const auto &[monomial, coefficient] : value.terms) {
+    isl::set values = prologue.withoutBounds(image(coefficient, scope.where));
+    if (!isBounded(values))
+      return false;
+    Value first = real(leastOf(values));
+    Value last = real(greatestOf(values));
+    for (unsigned id : monomial) {
+      Value factor = real(prologue.product({id}));
+      first = arith::MulFOp::create(b, first, factor);
+      last = arith::MulFOp::create(b, last, factor);
+    }
+    Value rises = arith::CmpFOp::create(b, arith::CmpFPredicate::OLE, first, last);
+    least = arith::AddFOp::create(b, least, arith::SelectOp::create(b, rises, first, last));
+    greatest = arith::AddFOp::create(b, greatest, arith::SelectOp::create(b, rises, last, first));
+  }
+  Value above = arith::CmpFOp::create(b, arith::CmpFPredicate::OGE, least, real(range.least));
+  Value under = arith::CmpFOp::create(b, arith::CmpFPredicate::OLE, greatest, real(range.greatest));
+  Value inside = arith::AndIOp::create(b, above, under);
+  Value unused = prologue.emit(prologue.withoutBounds(scope.where).params().complement());
+  prologue.require(arith::OrIOp::create(b, unused, inside), "index arithmetic does not wrap", loc);
+  return true;
+}
+
+bool Evaluator::fits(const Polynomial &value, Value of, bool isUnsigned, int64_t typicalSize) {
+  Interval range = Interval::ofType(widthOf(of), isUnsigned);
+  bool mayRequire = widthOf(of) >= 32;
+  std::optional<isl::pw_aff> function = value.affine(prologue);
+  if (!function)
+    return mayRequire && requireToFit(value, range, of.getLoc());
+  isl::set outside = scope.where.subtract(within(*function, range));
+  if (outside.intersect(scope.facts).intersect_params(prologue.typeRanges()).is_empty())
+    return true;
+  isl::set violated = prologue.withoutBounds(outside).params();
+  isl::set relevant = prologue.withoutBounds(scope.where).params();
+  if (!mayRequire || !prologue.canExclude(violated, relevant, typicalSize))
+    return false;
+  prologue.exclude(violated, relevant, of.getLoc());
+  return true;
+}
+
+std::optional<Polynomial> Evaluator::exact(Value value, bool isUnsigned, int64_t typicalSize) {
+  size_t requirements = prologue.requirementCount();
+  std::optional<Bits> known = bits(value);
+  if (!known)
+    return std::nullopt;
+  if ((isUnsigned ? known->isUnsigned : known->isSigned) ||
+      fits(known->value, value, isUnsigned, typicalSize))
+    return known->value;
+  prologue.keepRequirements(requirements);
+  if (prologue.defines(value) && !(isUnsigned && widthOf(value) == 64))
+    return parameter(value, isUnsigned).value;
+  return std::nullopt;
+}
+
+std::optional<Polynomial> Evaluator::number(Value value, bool isUnsigned) {
+  return exact(value, isUnsigned, typicalExtent);
+}
+
+std::optional<isl::pw_aff> Evaluator::affine(Value value, bool isUnsigned) {
+  size_t requirements = prologue.requirementCount();
+  std::optional<Polynomial> known = number(value, isUnsigned);
+  std::optional<isl::pw_aff> function = known ? known->affine(prologue) : std::nullopt;
+  if (!function)
+    prologue.keepRequirements(requirements);
+  return function;
+}
+
+std::optional<Polynomial> Evaluator::subscript(Value value) {
+  std::optional<Bits> known = bits(value);
+  return known ? std::optional(known->value) : std::nullopt;
+}
+
+std::optional<Condition> Evaluator::ofComparison(Operation *op) {
+  CmpIPredicate predicate = cast<arith::CmpIOp>(op).getPredicate();
+  bool isEquality = predicate == CmpIPredicate::eq || predicate == CmpIPredicate::ne;
+  if (auto widened = op->getOperand(0).getDefiningOp<arith::ExtUIOp>();
+      widened && isEquality && widthOf(widened.getIn()) == 1 && isZeroInteger(op->getOperand(1))) {
+    Condition inner = condition(widened.getIn());
+    return predicate == CmpIPredicate::ne ? inner : Condition{inner.mayFail, inner.mayHold};
+  }
+  bool isUnsigned = !isSignedComparison(predicate);
+  if (isEquality) {
+    size_t requirements = prologue.requirementCount();
+    isUnsigned = llvm::any_of(op->getOperands(), [&](Value operand) {
+      std::optional<Bits> known = bits(operand);
+      return known && known->isUnsigned && !known->isSigned;
+    });
+    prologue.keepRequirements(requirements);
+  }
+  std::optional<Polynomial> left = number(op->getOperand(0), isUnsigned);
+  std::optional<Polynomial> right = left ? number(op->getOperand(1), isUnsigned) : std::nullopt;
+  std::optional<isl::pw_aff> excess = right ? (*left - *right).affine(prologue) : std::nullopt;
+  if (!excess)
+    return std::nullopt;
+  isl::set holds;
+  if (isEquality)
+    holds =
+        predicate == CmpIPredicate::eq ? excess->eq_set(constant(0)) : excess->ne_set(constant(0));
+  else if (predicate == CmpIPredicate::slt || predicate == CmpIPredicate::ult)
+    holds = excess->lt_set(constant(0));
+  else if (predicate == CmpIPredicate::sle || predicate == CmpIPredicate::ule)
+    holds = excess->le_set(constant(0));
+  else if (predicate == CmpIPredicate::sgt || predicate == CmpIPredicate::ugt)
+    holds = excess->gt_set(constant(0));
+  else
+    holds = excess->ge_set(constant(0));
+  return Condition{holds, holds.complement()};
+}
+
+std::optional<Condition> Evaluator::conditionOfOp(OpResult result) {
+  Operation *op = result.getOwner();
+  if (isa<arith::CmpIOp>(op))
+    return ofComparison(op);
+  auto choose = [](const Condition &test, const Condition &ifTrue, const Condition &ifFalse) {
+    auto either = [&](bool outcome) {
+      return test.mayHold.intersect(ifTrue.branch(outcome))
+          .unite(test.mayFail.intersect(ifFalse.branch(outcome)))
+          .coalesce();
+    };
+    return Condition{either(true), either(false)};
+  };
+  if (auto choice = asChoice(result)) {
+    Condition test = condition((*choice)[0]);
+    auto side = [&](bool branch) {
+      llvm::SaveAndRestore restricted(scope.where, scope.where.intersect(test.branch(branch)));
+      return condition((*choice)[branch ? 1 : 2]);
+    };
+    Condition ifTrue = side(true);
+    return choose(test, ifTrue, side(false));
+  }
+  if (!isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
+    return std::nullopt;
+  Condition left = condition(op->getOperand(0));
+  Condition right = condition(op->getOperand(1));
+  isl::set all = scope.where.space().universe_set();
+  if (isa<arith::AndIOp>(op))
+    return choose(left, right, {all.complement(), all});
+  if (isa<arith::OrIOp>(op))
+    return choose(left, {all, all.complement()}, right);
+  return choose(left, {right.mayFail, right.mayHold}, right);
+}
+
+Condition Evaluator::condition(Value value) {
+  isl::set all = scope.where.space().universe_set();
+  if (std::optional<int64_t> literal = getConstantIntValue(value))
+    return *literal != 0 ? Condition{all, all.complement()} : Condition{all.complement(), all};
+  size_t requirements = prologue.requirementCount();
+  std::optional<Condition> result;
+  if (isa<OpResult>(value) && --stepsLeft > 0)
+    result = conditionOfOp(cast<OpResult>(value));
+  if (result && result->mayHold.n_basic_set() <= maxPieces &&
+      result->mayFail.n_basic_set() <= maxPieces)
+    return *result;
+  prologue.keepRequirements(requirements);
+  if (!prologue.defines(value))
+    return {all, all};
+  isl::set holds = parameter(value, true).value.terms.begin()->second.gt_set(constant(0));
+  return {holds, holds.complement()};
+}
+
+isl::pw_aff evaluateInvariant(Prologue &prologue, Value value) {
+  std::optional<Polynomial> known = Evaluator(prologue, Scope()).subscript(value);
+  std::optional<isl::pw_aff> function = known ? known->affine(prologue) : std::nullopt;
+  if (!function)
+    return prologue.parameter(value, false);
+  return isl::manage(isl_pw_aff_project_domain_on_params(function->release()));
+}
+
+} // namespace gpuopt::raising

@@ -1,0 +1,100 @@
+#include "gpuopt/Raise/Raise.h"
+
+#include "Cleanup.h"
+#include "Normalize.h"
+#include "Ranges.h"
+#include "Scalars.h"
+#include "Temporaries.h"
+#include "Updates.h"
+#include "gpuopt/Analysis/Nest.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+
+using namespace mlir;
+using namespace gpuopt::raising;
+
+namespace gpuopt {
+
+/// The stub needs sizes and requirements before anything runs.
+static LogicalResult checkPrologue(func::FuncOp function, const Prologue &prologue) {
+  auto isDefined = [&](Value value) { return prologue.defines(value); };
+  WalkResult walked = function.walk([&](Operation *op) -> WalkResult {
+    if (!isa<ArrayOp, memref::AllocaOp, RequireOp>(op) ||
+        llvm::all_of(op->getOperands(), isDefined))
+      return success();
+    return emitError(op->getLoc(), isa<RequireOp>(op) ? "this condition" : "the size of this array")
+           << " must depend on the function's scalar arguments alone";
+  });
+  return failure(walked.wasInterrupted());
+}
+
+/// Drops the references to what has become dead, so that no range covers them.
+static void removeDeadReferences(NestOp nest, References &references) {
+  removeDeadCode(nest);
+  DenseSet<Operation *> alive;
+  nest.walk([&](Operation *op) { alive.insert(op); });
+  for (Reference &reference : references)
+    if (!alive.contains(reference.op))
+      reference.op = nullptr;
+}
+
+/// An empty statement stays if it has a number.
+static void removeEmptyNodes(NestOp nest) {
+  nest.walk([](Operation *op) {
+    auto statement = dyn_cast<StatementOp>(op);
+    if ((isa<LoopOp>(op) || (statement && statement.getNumbers().empty())) &&
+        op->getRegion(0).front().empty())
+      op->erase();
+  });
+}
+
+static void buildNest(Prologue &prologue) {
+  NestOp nest = prologue.getNest();
+  Outline outlined = outline(prologue);
+  References references = findReferences(prologue, outlined);
+  makeTemporaries(prologue, outlined, references);
+  removeDeadReferences(nest, references);
+  UnorderedViews unordered = chooseViews(prologue, references);
+  stateRanges(prologue, references, unordered);
+  for (const Reference &reference : references)
+    if (reference.op)
+      convert(prologue, reference);
+
+  for (StatementOp statement : statementsIn(nest)) {
+    forwardAllValues(*statement.getBody());
+    markUpdates(statement);
+  }
+  prologue.finish();
+}
+
+FailureOr<NestOp> raise(func::FuncOp function) {
+  if (auto nests = function.getOps<NestOp>(); !nests.empty())
+    return *nests.begin();
+  function.getContext()->loadDialect<GPUOptDialect, affine::AffineDialect, scf::SCFDialect>();
+  if (failed(normalize(function)))
+    return failure();
+  numberAssignments(function);
+  forwardRepeatableValues(function);
+  solveInductions(function);
+  forwardRepeatableValues(function);
+  exposeKills(function);
+
+  Prologue prologue(function);
+  if (failed(checkPrologue(function, prologue)) || failed(poly::guarded(function.getLoc(), [&] {
+        buildNest(prologue);
+        return success();
+      })))
+    return failure();
+
+  IRRewriter rewriter(function.getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, function);
+  removeDeadCode(function);
+  removeEmptyNodes(prologue.getNest());
+  return prologue.getNest();
+}
+
+} // namespace gpuopt

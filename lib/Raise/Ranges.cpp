@@ -1,0 +1,244 @@
+#include "Ranges.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace gpuopt::raising {
+
+static int64_t bytesOf(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return 2 * bytesOf(complex.getElementType());
+  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+}
+
+namespace {
+/// Elements of a view that are accessed, for certain or possibly.
+struct Footprint {
+  ArrayOp view;
+  isl::set elements;
+};
+
+/// The ranges of one pointer in one direction.
+class RangeWriter {
+public:
+  RangeWriter(Prologue &prologue, const UnorderedViews &unordered, Value base, Direction direction)
+      : prologue(prologue), unordered(unordered), base(base), direction(direction),
+        b(base.getLoc(), prologue.getNest()) {}
+
+  void write(ArrayRef<Reference *> references);
+
+private:
+  isl::set elementsOf(const Reference &reference, ArrayOp view);
+  bool hasConstantStrides(ArrayOp view);
+  void add(SmallVector<Footprint> &footprints, const Footprint &next);
+  void writeConstantStrides(Certainty certainty, ArrayRef<Footprint> footprints);
+  void writeOrdered(Certainty certainty, Footprint footprint);
+  void writeUnordered(Certainty certainty, Footprint footprint);
+  Value addressOf(ArrayOp view, const isl::set &element);
+  void writeRange(Certainty certainty, const isl::set &used, Value begin, Value end, Value dense);
+  bool wantsDensity(Certainty certainty) const {
+    return certainty == Certainty::certain && direction == Direction::write;
+  }
+
+  Prologue &prologue;
+  const UnorderedViews &unordered;
+  Value base;
+  Direction direction;
+  ImplicitLocOpBuilder b;
+};
+} // namespace
+
+/// Data may choose any subscript within the declared sizes.
+isl::set RangeWriter::elementsOf(const Reference &reference, ArrayOp view) {
+  const isl::set &where = reference.scope.where;
+  isl::map touched = poly::tuple(where.space(), {}).as_map().intersect_domain(where);
+  for (auto [dim, subscript] : llvm::enumerate(reference.subscripts)) {
+    isl::set allowed = poly::setSpace(1).universe_set();
+    isl::map next = subscript ? subscript->as_map() : allowed.insert_domain(where.space());
+    if ((dim > 0 || view.getBounded()) &&
+        !isBounded(prologue.withoutBounds(next.intersect_domain(where).range())))
+      allowed = below(poly::dimension(allowed.space(), 0),
+                      evaluateInvariant(prologue, view.getSizes()[dim]));
+    touched = isl::manage(
+        isl_map_flat_range_product(touched.release(), next.intersect_range(allowed).release()));
+  }
+  return prologue.withoutBounds(touched.range()).coalesce();
+}
+
+bool RangeWriter::hasConstantStrides(ArrayOp view) {
+  return llvm::all_of(view.getStrides(), [&](Value stride) {
+    return literalValue(evaluateInvariant(prologue, stride)).has_value();
+  });
+}
+
+void RangeWriter::add(SmallVector<Footprint> &footprints, const Footprint &next) {
+  for (Footprint &known : footprints) {
+    if (known.view == next.view &&
+        (!unordered.contains(known.view) || next.elements.is_subset(known.elements))) {
+      known.elements = known.elements.unite(next.elements).coalesce();
+      return;
+    }
+  }
+  footprints.push_back(next);
+}
+
+void RangeWriter::writeRange(Certainty certainty, const isl::set &used, Value begin, Value end,
+                             Value dense) {
+  Value isUsed = prologue.emit(used);
+  Value zero = prologue.emit(0);
+  if (!isZeroInteger(begin))
+    begin = b.createOrFold<arith::SelectOp>(isUsed, begin, zero);
+  end = b.createOrFold<arith::SelectOp>(isUsed, end, zero);
+  RangeOp::create(b, certainty, direction, base, begin, end,
+                  dense ? dense : arith::ConstantIntOp::create(b, 0, 1));
+}
+
+/// Addresses are affine, so the fields of a struct join into one range.
+void RangeWriter::writeConstantStrides(Certainty certainty, ArrayRef<Footprint> footprints) {
+  SmallVector<std::pair<isl::pw_aff, int64_t>> addresses;
+  int64_t unit = 0;
+  for (auto [view, elements] : footprints) {
+    isl::space space = elements.space();
+    isl::pw_aff address = evaluateInvariant(prologue, view.getOffset()).insert_domain(space);
+    for (auto [dim, stride] : llvm::enumerate(view.getStrides()))
+      address = address.add(isl::pw_aff(poly::dimension(space, dim))
+                                .scale(*literalValue(evaluateInvariant(prologue, stride))));
+    addresses.emplace_back(address, bytesOf(view.getType().getElementType()));
+    unit = std::gcd(unit, std::gcd(content(address), addresses.back().second));
+  }
+  isl::set units = isl::set::empty(poly::setSpace(1));
+  for (auto [footprint, address] : llvm::zip_equal(footprints, addresses))
+    for (int64_t part : llvm::seq(address.second / unit))
+      units =
+          units.unite(image(address.first.scale_down(unit).add_constant(part), footprint.elements));
+  units = units.coalesce();
+
+  isl::pw_aff first = leastOf(units);
+  isl::pw_aff end = greatestOf(units).add_constant(1);
+  Value dense;
+  if (wantsDensity(certainty)) {
+    isl::pw_aff position = poly::dimension(units.space(), 0);
+    isl::set span = below(position.sub(first.insert_domain(units.space())), end.sub(first));
+    dense = prologue.emit(span.subtract(units).params().complement().gist(units.params()));
+  }
+  writeRange(certainty, units.params(), prologue.emit(first.scale(unit)),
+             prologue.emit(end.scale(unit)), dense);
+}
+
+Value RangeWriter::addressOf(ArrayOp view, const isl::set &element) {
+  Value address = view.getOffset();
+  for (auto [dim, stride] : llvm::enumerate(view.getStrides()))
+    address = b.createOrFold<arith::AddIOp>(
+        b.createOrFold<arith::MulIOp>(stride, prologue.emit(leastOf(element, dim))), address);
+  return address;
+}
+
+void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
+  auto &[view, elements] = footprint;
+  Value size = prologue.emit(bytesOf(view.getType().getElementType()));
+  Value dense;
+  if (wantsDensity(certainty)) {
+    // Whole rows, with nothing between them.
+    isl::space space = elements.space();
+    isl::pw_aff first = leastOf(elements);
+    isl::set rows = below(isl::pw_aff(poly::dimension(space, 0)).sub(first.insert_domain(space)),
+                          greatestOf(elements).sub(first).add_constant(1));
+    dense = b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, view.getStrides().back(), size);
+    for (unsigned dim = 1; dim < view.getSizes().size(); ++dim) {
+      Value length = view.getSizes()[dim];
+      rows =
+          rows.intersect(below(poly::dimension(space, dim), evaluateInvariant(prologue, length)));
+      Value rowBytes = b.createOrFold<arith::MulIOp>(length, view.getStrides()[dim]);
+      dense = b.createOrFold<arith::AndIOp>(
+          b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, view.getStrides()[dim - 1],
+                                        rowBytes),
+          dense);
+    }
+    dense = b.createOrFold<arith::AndIOp>(
+        dense,
+        prologue.emit(rows.subtract(elements).params().complement().gist(elements.params())));
+  }
+  Value begin = addressOf(view, elements.lexmin());
+  Value end = arith::AddIOp::create(b, addressOf(view, elements.lexmax()), size);
+  writeRange(certainty, elements.params(), begin, end, dense);
+}
+
+/// The corners of the bounding box hold the extremes, whatever the strides.
+void RangeWriter::writeUnordered(Certainty certainty, Footprint footprint) {
+  auto &[view, elements] = footprint;
+  isl::space space = elements.space();
+  isl::set corners = space.universe_set().intersect_params(elements.params());
+  Value begin = view.getOffset();
+  Value end =
+      b.createOrFold<arith::AddIOp>(begin, prologue.emit(bytesOf(view.getType().getElementType())));
+  for (auto [dim, stride] : llvm::enumerate(view.getStrides())) {
+    isl::pw_aff least = leastOf(elements, dim);
+    isl::pw_aff greatest = greatestOf(elements, dim);
+    isl::pw_aff subscript = poly::dimension(space, dim);
+    isl::set ends = subscript.eq_set(least.insert_domain(space))
+                        .unite(subscript.eq_set(greatest.insert_domain(space)));
+    corners = corners.intersect(ends);
+    Value one = b.createOrFold<arith::MulIOp>(stride, prologue.emit(least));
+    Value other = b.createOrFold<arith::MulIOp>(stride, prologue.emit(greatest));
+    begin = b.createOrFold<arith::AddIOp>(b.createOrFold<arith::MinSIOp>(one, other), begin);
+    end = b.createOrFold<arith::AddIOp>(b.createOrFold<arith::MaxSIOp>(one, other), end);
+  }
+  if (!corners.is_subset(elements))
+    certainty = Certainty::possible;
+  writeRange(certainty, elements.params(), begin, end, nullptr);
+}
+
+void RangeWriter::write(ArrayRef<Reference *> references) {
+  SmallVector<Footprint> certain;
+  SmallVector<Footprint> possible;
+  isl::set unknown = isl::set::empty(isl::space::unit(poly::context()));
+  for (const Reference *reference : references) {
+    auto view = reference->array.getDefiningOp<ArrayOp>();
+    isl::set elements = elementsOf(*reference, view);
+    if (!isBounded(elements))
+      unknown = unknown.unite(elements.params());
+    else if (!elements.is_empty())
+      add(reference->isIndirect() || !reference->guards.empty() ? possible : certain,
+          {view, elements});
+  }
+  llvm::erase_if(possible, [&](const Footprint &maybe) {
+    return llvm::any_of(certain, [&](const Footprint &sure) {
+      return sure.view == maybe.view && maybe.elements.is_subset(sure.elements);
+    });
+  });
+
+  for (Certainty certainty : {Certainty::certain, Certainty::possible}) {
+    SmallVector<Footprint> affine;
+    for (Footprint footprint : certainty == Certainty::certain ? certain : possible) {
+      if (hasConstantStrides(footprint.view))
+        affine.push_back(footprint);
+      else if (unordered.contains(footprint.view))
+        writeUnordered(certainty, footprint);
+      else
+        writeOrdered(certainty, footprint);
+    }
+    if (!affine.empty())
+      writeConstantStrides(certainty, affine);
+  }
+  if (!unknown.is_empty())
+    writeRange(Certainty::unknown, unknown.coalesce(), prologue.emit(0), prologue.emit(1), nullptr);
+}
+
+void stateRanges(Prologue &prologue, References &references, const UnorderedViews &unordered) {
+  for (BlockArgument base : prologue.getNest()->getBlock()->getArguments()) {
+    for (Direction direction : {Direction::read, Direction::write}) {
+      ReferenceList chosen;
+      for (Reference &reference : references) {
+        auto view = reference.op ? reference.array.getDefiningOp<ArrayOp>() : nullptr;
+        if (view && view.getBase() == base && reference.writes() == (direction == Direction::write))
+          chosen.push_back(&reference);
+      }
+      RangeWriter(prologue, unordered, base, direction).write(chosen);
+    }
+  }
+}
+
+} // namespace gpuopt::raising

@@ -1,0 +1,13 @@
+#ifndef GPUOPT_LIB_RAISE_RANGES_H
+#define GPUOPT_LIB_RAISE_RANGES_H
+
+#include "Views.h"
+
+namespace gpuopt::raising {
+
+/// Adds the `gpuopt.range` ops that cover the references to arrays.
+void stateRanges(Prologue &prologue, References &references, const UnorderedViews &unordered);
+
+} // namespace gpuopt::raising
+
+#endif
