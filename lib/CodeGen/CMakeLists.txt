@@ -1,4 +1,24 @@
 gpuopt_passes(CodeGen)
 gpuopt_library(GPUOptCodeGen
+  Bodies.cpp
+  BoundSites.cpp
+  Constraints.cpp
+  ContractTemporaries.cpp
+  Copies.cpp
+  FormKernels.cpp
+  FullTiles.cpp
+  GenerateLoops.cpp
+  IndexSpace.cpp
+  KernelShape.cpp
+  Launch.cpp
+  Layout.cpp
+  LoopRange.cpp
+  LowerReductions.cpp
+  MaterializeStages.cpp
+  NormalizeLoops.cpp
+  Partials.cpp
   Pipeline.cpp
+  PlaceBarriers.cpp
+  Reductions.cpp
+  Scope.cpp
   USES GPUOptAnalysis)

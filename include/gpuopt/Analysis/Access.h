@@ -13,6 +13,7 @@ struct Access {
   mlir::Operation *owner() const;
   StatementOp statement() const { return mlir::dyn_cast<StatementOp>(owner()); }
   bool isIndirect() const { return !indirectDims.empty(); }
+  bool isAtomic() const { return writes && mlir::cast<StoreOp>(op).getAtomic(); }
   /// Whether data decides if it runs or what it touches.
   bool isUncertain() const;
 

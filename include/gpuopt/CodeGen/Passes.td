@@ -3,4 +3,82 @@
 
 include "mlir/Pass/PassBase.td"
 
+class NestPass<string name> : Pass<"gpuopt-" # name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::mlir::affine::AffineDialect", "::mlir::complex::ComplexDialect",
+                           "::mlir::gpu::GPUDialect", "::mlir::scf::SCFDialect"];
+}
+
+def CheckLegality : NestPass<"check-legality"> {
+  let summary = "Refuse a schedule that breaks a dependence";
+  let description = [{
+    The tree, read as sequential loops, must keep every dependence in order, and no mapped loop may
+    carry one. The error names the command since which that has been false, the array, and two
+    iterations that conflict.
+  }];
+}
+
+def NormalizeLoops : NestPass<"normalize-loops"> {
+  let summary = "Express statements in loop indices that start at 0 and step by 1";
+  let description = [{
+    A loop whose iterations fit a window of constant size is rebased to that window and gets an
+    `extent`. A thread loop of run-time length, and a block loop whose length is loaded from
+    memory, are dealt out cyclically to a fixed number of threads or blocks.
+  }];
+}
+
+def FormKernels : NestPass<"form-kernels"> {
+  let summary = "Divide the tree into host loops and kernels";
+  let description = [{
+    A kernel is as large as it can be without a dependence between its blocks; a loop that carries
+    one stays on the host. Mapped loops move to the top of their kernel, and a statement outside
+    one of them runs at its index 0. Code in no mapping becomes a kernel of one thread. A block
+    with too many threads is refused.
+  }];
+}
+
+def LowerReductions : NestPass<"lower-reductions"> {
+  let summary = "Give threads their own share of the updates that `reduce` lets them split";
+  let description = [{
+    Each thread collects in registers over the outermost loop that allows it, and `gpuopt.combine`
+    joins the threads. Blocks meet by atomics, or in a table that a second kernel adds up in a
+    fixed order. Updates through indirect subscripts are atomic one by one.
+  }];
+}
+
+def MaterializeStages : NestPass<"materialize-stages"> {
+  let summary = "Turn stages into buffers and copy statements";
+  let description = [{
+    A buffer has one dimension for each regular stride in the subscripts, so gaps take no room.
+    References that are far apart get a buffer each. Copies move only what is read or written: a
+    guarded read is copied only if it is known to lie inside the array, and a guarded write goes
+    straight through to the array. A register copy that would hide a write from another thread is
+    refused, as is a footprint without a constant size.
+  }];
+}
+
+def ContractTemporaries : NestPass<"contract-temporaries"> {
+  let summary = "Give each temporary the least storage that the schedule allows";
+  let description = [{
+    It gets registers if one thread uses each element, shared memory if one block does, and
+    otherwise scratch memory on the device.
+  }];
+}
+
+def PlaceBarriers : NestPass<"place-barriers"> {
+  let summary = "Separate the conflicting accesses of a block's threads";
+  let description = [{
+    Hazards include those along a loop's back edge. Each barrier goes as late as it can, and is
+    added only if none already separates the two accesses.
+  }];
+}
+
+def GenerateLoops : NestPass<"generate-loops"> {
+  let summary = "Replace a planned nest by host loops and launches";
+  let description = [{
+    Loops that index registers keep constant bounds, and loops that hold barriers get bounds that
+    are the same for all threads; guards make up the difference. Whole tiles get a version without
+    guards, by a condition or by splitting off a loop's last iterations.
+  }];
+}
+
 #endif

@@ -1,0 +1,78 @@
+#include "Bodies.h"
+
+#include "IndexSpace.h"
+#include "gpuopt/Dialect/KernelOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+
+/// Replaces a copied access, whose subscripts are `subscripts` of the indices, by a plain one.
+static void lowerAccess(const Access &access, const isl::pw_multi_aff &subscripts,
+                        const Scope &scope) {
+  OpBuilder builder(access.op);
+  Location loc = access.op->getLoc();
+  ValueRange indirect = access.writes ? cast<StoreOp>(access.op).getIndirect()
+                                      : cast<LoadOp>(access.op).getIndirect();
+  SmallVector<Value> indices(poly::rank(subscripts.space().range()));
+  for (auto [dim, value] : llvm::zip_equal(access.indirectDims, indirect))
+    indices[dim] = value;
+  for (auto [dim, index] : llvm::enumerate(indices))
+    if (!index)
+      index = scope.emitter(builder, loc).emit(bindIndices(subscripts.at(static_cast<int>(dim))));
+
+  if (!access.writes)
+    access.op->replaceAllUsesWith(memref::LoadOp::create(builder, loc, access.array, indices));
+  else if (Value value = cast<StoreOp>(access.op).getValue(); access.update && access.isAtomic())
+    UpdateOp::create(builder, loc, *access.update, value, access.array, indices);
+  else
+    memref::StoreOp::create(builder, loc, value, access.array, indices);
+  access.op->erase();
+}
+
+/// Copies `body`, whose arguments are `arguments` of the indices. `fromIndices` turns the indices
+/// into the inputs of its subscripts.
+static void emitBody(OpBuilder &builder, Block &body, const isl::pw_multi_aff &arguments,
+                     const isl::pw_multi_aff &fromIndices, const Scope &scope, IRMapping &mapping) {
+  for (BlockArgument argument : body.getArguments())
+    if (!argument.use_empty())
+      mapping.map(argument,
+                  scope.emitter(builder, argument.getLoc())
+                      .emit(bindIndices(arguments.at(static_cast<int>(argument.getArgNumber())))));
+  SmallVector<Access> accesses;
+  for (Operation &op : body)
+    if (!isa<YieldOp>(op))
+      accesses.append(accessesIn(builder.clone(op, mapping)));
+  if (auto yield = dyn_cast<YieldOp>(body.back()))
+    scf::YieldOp::create(builder, yield.getLoc(), mapping.lookupOrDefault(yield.getValue()));
+  // Read anew, since an earlier replacement may have changed its operands.
+  for (const Access &access : accesses)
+    lowerAccess(Access(access.op), access.subscripts().pullback(fromIndices), scope);
+}
+
+void emitInstance(OpBuilder &builder, StatementOp statement, const Scope &scope,
+                  const IRMapping &buffers) {
+  IRMapping mapping = buffers;
+  isl::pw_multi_aff indices = scheduleOf(statement);
+  emitBody(builder, *statement.getBody(), iteratorsOf(statement).value_or(indices), indices, scope,
+           mapping);
+}
+
+Value emitBound(OpBuilder &builder, const BoundSite &site, const Scope &scope) {
+  BoundOp bound = site.bound;
+  Location loc = bound.getLoc();
+  isl::set where = bindIndices(site.iterators.domain());
+  auto choice = scf::IfOp::create(builder, loc, builder.getIndexType(),
+                                  scope.emitter(builder, loc).emit(where), /*withElseRegion=*/true);
+  OpBuilder inside = choice.getThenBodyBuilder();
+  IRMapping mapping;
+  emitBody(inside, *bound.getBody(), site.iterators, site.iterators, scope, mapping);
+  inside = choice.getElseBodyBuilder();
+  scf::YieldOp::create(inside, loc, arith::ConstantIndexOp::create(inside, loc, 0).getResult());
+  return choice.getResult(0);
+}
+
+} // namespace gpuopt

@@ -1,0 +1,26 @@
+// Most tiles are whole. Code that knows so has constant loop bounds and no guards, and the few
+// clipped tiles get a second version.
+
+#ifndef GPUOPT_CODEGEN_FULLTILES_H
+#define GPUOPT_CODEGEN_FULLTILES_H
+
+#include "Scope.h"
+
+namespace gpuopt {
+
+/// Whether the index of `loop` picks a register, so that only unrolling keeps the buffer in them.
+bool indexesRegisters(LoopOp loop);
+
+/// Whether `loop` gains from having all its iterations.
+bool isSmall(LoopOp loop);
+
+/// A condition, on what `scope` sees, under which the small loops in `nodes` have all the
+/// iterations that this can decide. There is none if it would gain nothing. With `isUniform` it is
+/// the same for all threads.
+std::optional<isl::set> findFullCondition(const KernelShape &shape,
+                                          llvm::ArrayRef<mlir::Operation *> nodes,
+                                          const Scope &scope, bool isUniform, Domains &domains);
+
+} // namespace gpuopt
+
+#endif

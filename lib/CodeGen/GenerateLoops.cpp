@@ -1,0 +1,268 @@
+#include "Bodies.h"
+#include "Constraints.h"
+#include "FullTiles.h"
+#include "IndexSpace.h"
+#include "Launch.h"
+#include "LoopRange.h"
+#include "Steps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+namespace {
+
+/// Whether code may still be doubled for the sake of whole tiles.
+enum class Versioning : uint8_t { allowed, done };
+
+/// Emits loops whose bounds may be too wide, and guards each statement with what they leave open.
+/// Whatever holds a barrier gets bounds and guards that are the same for all threads of a block.
+class Generator {
+public:
+  explicit Generator(NestOp nest) : nest(nest), builder(nest) {}
+
+  LogicalResult run() {
+    Scope scope{contextOf(nest), {}, {}, {}};
+    for (auto [name, value] :
+         llvm::zip_equal(nest.getNames().getAsValueRange<StringAttr>(), nest.getParameters()))
+      scope.values[name] = value;
+    emitEach(childrenOf(nest), scope, Versioning::done);
+    return status;
+  }
+
+private:
+  using Continuation = function_ref<void(const Scope &)>;
+
+  bool needsUniformity(ArrayRef<Operation *> nodes) const {
+    return shape && llvm::any_of(nodes, isCollective);
+  }
+
+  void emitIf(Location loc, const isl::set &condition, const Scope &scope, Continuation then,
+              Continuation otherwise = nullptr) {
+    if (scope.known.is_subset(condition))
+      return then(scope);
+    if (scope.known.is_disjoint(condition))
+      return otherwise ? otherwise(scope) : void();
+    auto branch = scf::IfOp::create(builder, loc, scope.emitter(builder, loc).emit(condition),
+                                    /*withElseRegion=*/!!otherwise);
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(branch.thenBlock());
+    // Facts that are not convex would cost more time than they save code.
+    then(isl_set_n_basic_set(condition.get()) == 1 ? scope.assuming(condition) : scope);
+    if (!otherwise)
+      return;
+    builder.setInsertionPointToStart(branch.elseBlock());
+    otherwise(scope);
+  }
+
+  /// Hoists what the guards of all statements in `nodes` have in common.
+  void emitGuarded(ArrayRef<Operation *> nodes, const Scope &scope, Continuation then) {
+    isl::set shadow = domains.shadow(nodes, scope, needsUniformity(nodes));
+    if (!shadow.is_empty())
+      emitIf(nodes.front()->getLoc(), hullOf(shadow), scope, then);
+  }
+
+  /// Emits `nodes` twice if that gives whole tiles a version without guards.
+  void emitVersions(ArrayRef<Operation *> nodes, const Scope &outer, Versioning versioning) {
+    emitGuarded(nodes, outer, [&](const Scope &scope) {
+      std::optional<isl::set> full;
+      if (shape && versioning == Versioning::allowed)
+        full = findFullCondition(*shape, nodes, scope, needsUniformity(nodes), domains);
+      if (!full)
+        return emitEach(nodes, scope, versioning);
+      emitIf(
+          nodes.front()->getLoc(), *full, scope,
+          [&](const Scope &whole) { emitEach(nodes, whole, Versioning::allowed); },
+          [&](const Scope &edge) { emitEach(nodes, edge, Versioning::done); });
+    });
+  }
+
+  void emitEach(ArrayRef<Operation *> nodes, const Scope &scope, Versioning versioning) {
+    bool isUniform = needsUniformity(nodes);
+    for (Operation *node : nodes) {
+      if (isa<BarrierOp>(node))
+        gpu::BarrierOp::create(builder, node->getLoc());
+      else if (auto statement = dyn_cast<StatementOp>(node))
+        emitStatement(statement, scope);
+      else if (auto kernel = dyn_cast<KernelOp>(node))
+        emitGuarded(node, scope, [&](const Scope &inner) { emitKernel(kernel, inner); });
+      else if (isUniform && !isCollective(node))
+        // Between barriers each thread can ask whether its own part of the tile is whole.
+        emitVersions(node, scope, Versioning::allowed);
+      else
+        emitGuarded(node, scope,
+                    [&](const Scope &inner) { emitLoop(cast<LoopOp>(node), inner, versioning); });
+    }
+  }
+
+  void emitKernel(KernelOp kernel, const Scope &host) {
+    OpBuilder::InsertionGuard guard(builder);
+    KernelShape entered(kernel);
+    FailureOr<Scope> scope = emitLaunch(builder, entered, host, domains, buffers);
+    if (failed(scope)) {
+      status = failure();
+      return;
+    }
+    Block *entry = builder.getBlock();
+    shape = &entered;
+    emitVersions(childrenOf(entered.body), withBounds(entered.body, *scope), Versioning::allowed);
+    shape = nullptr;
+    // In a loop, an alloca would grow the stack.
+    entry->walk([&](memref::AllocaOp alloca) {
+      if (alloca->getNumOperands() == 0 && alloca->getBlock() != entry)
+        alloca->moveBefore(entry, entry->begin());
+    });
+  }
+
+  Scope withBounds(Operation *node, Scope scope) {
+    if (!shape)
+      return scope;
+    for (BoundSite &site : findBoundSites(*shape, node, scope.bounds)) {
+      Value value = emitBound(builder, site, scope);
+      scope.values[site.bound.getName()] = value;
+      if (!site.isUniform)
+        scope.varying.insert(site.bound.getName());
+      scope.bounds.push_back(site);
+    }
+    return scope;
+  }
+
+  void emitStatement(StatementOp statement, const Scope &outer) {
+    Scope scope = withBounds(statement, outer);
+    emitIf(statement.getLoc(), domains.of(statement), scope,
+           [&](const Scope &inner) { emitInstance(builder, statement, inner, buffers); });
+  }
+
+  void emitLoop(LoopOp loop, const Scope &scope, Versioning versioning) {
+    std::optional<int64_t> extent = extentOf(loop);
+    if (loop.getVectorize() && !extent) {
+      status = emitError(loop.getLoc(), "loop '")
+               << loop.getName() << "' cannot be vectorized: its length is no constant; tile it "
+               << "and vectorize the loop within a tile";
+      return;
+    }
+    if (extent && (loop.getVectorize() || indexesRegisters(loop)))
+      return emitFor(loop, LoopRange::ofExtent(*extent), scope, versioning);
+
+    std::string name = indexName(depthOf(loop));
+    isl::set iterations = domains.shadow({loop}, scope, needsUniformity({loop}), name);
+    if (extent)
+      iterations = iterations.intersect(indexBelow(name, *extent));
+    std::optional<isl::set> whole;
+    if (shape && versioning == Versioning::allowed && !isSmall(loop))
+      whole = findWholeIterations(loop, iterations, scope);
+    if (!whole)
+      return emitIterations(loop, iterations, scope, versioning);
+    emitIterations(loop, iterations.intersect(*whole), scope, Versioning::allowed);
+    emitIterations(loop, iterations.subtract(*whole), scope, Versioning::done);
+  }
+
+  /// The iterations whose tiles are whole, if they all come before the others.
+  std::optional<isl::set> findWholeIterations(LoopOp loop, const isl::set &iterations,
+                                              const Scope &scope) {
+    std::string name = indexName(depthOf(loop));
+    Scope inside = scope.assuming(hullOf(iterations));
+    inside.values[name] = nullptr;
+    std::optional<isl::set> full =
+        findFullCondition(*shape, childrenOf(loop), inside, needsUniformity({loop}), domains);
+    if (!full)
+      return std::nullopt;
+    auto cuts = llvm::filter_to_vector(constraintsOf(hullOf(*full)), [&](const isl::aff &one) {
+      return involvesParameter(holds(one), name);
+    });
+    if (cuts.size() != 1 || !factorOf(cuts.front(), name).is_neg() || cuts.front().involves_locals())
+      return std::nullopt;
+    // Both parts must get the cut as a bound, or else they would overlap.
+    if (isl_set_n_basic_set(iterations.get()) != 1)
+      return std::nullopt;
+    return holds(cuts.front());
+  }
+
+  void emitIterations(LoopOp loop, const isl::set &iterations, const Scope &outer,
+                      Versioning versioning) {
+    if (iterations.is_disjoint(outer.known))
+      return;
+    std::string name = indexName(depthOf(loop));
+    // Once the index is gone, what is left of the set must hold for the range to be exact.
+    isl::set nonEmpty = hullOf(iterations.project_out_param(name));
+    emitIf(loop.getLoc(), nonEmpty, outer, [&](const Scope &scope) {
+      if (std::optional<LoopRange> range = LoopRange::around(iterations, name, scope.known))
+        emitFor(loop, *range, scope, versioning);
+      else if (succeeded(status))
+        status = refuseEndless(loop);
+    });
+  }
+
+  LogicalResult refuseEndless(LoopOp loop) {
+    InFlightDiagnostic error = emitError(loop.getLoc(), "the length of loop '")
+                               << loop.getName() << "' is loaded from memory, but ";
+    if (!shape)
+      return error << "the loop runs on the host, which reads no device array; map it, or move it "
+                   << "inside the mapped loops";
+    if (isCollective(loop))
+      return error << "all threads of a block must run it together for a shared copy or a "
+                   << "reduction; map the loops that its length depends on to blocks";
+    return error << "a loop that it depends on lies inside it; keep that one outside";
+  }
+
+  void emitFor(LoopOp loop, const LoopRange &range, const Scope &outer, Versioning versioning) {
+    Location loc = loop.getLoc();
+    std::string name = indexName(depthOf(loop));
+    Scope scope = outer.assuming(range.lower.facts(name).intersect(range.upper.facts(name)));
+    Value index = range.lower.emit(builder, loc, outer);
+    OpBuilder::InsertionGuard guard(builder);
+    if (!range.hasOneIteration()) {
+      Value end = range.upper.emit(builder, loc, outer);
+      auto emitted = scf::ForOp::create(builder, loc, index, end,
+                                        arith::ConstantIndexOp::create(builder, loc, 1));
+      if (shape)
+        copyMarks(loop, emitted, range.isConstant());
+      index = emitted.getInductionVar();
+      builder.setInsertionPointToStart(emitted.getBody());
+    }
+    scope.values[name] = index;
+    if (shape && !isCollective(loop))
+      scope.varying.insert(name);
+    scope = withBounds(loop, scope);
+    if (shape && !isSmall(loop))
+      return emitVersions(childrenOf(loop), scope, versioning);
+    emitGuarded(childrenOf(loop), scope,
+                [&](const Scope &inner) { emitEach(childrenOf(loop), inner, versioning); });
+  }
+
+  void copyMarks(LoopOp loop, scf::ForOp emitted, bool isConstant) {
+    IntegerAttr unroll = loop.getUnrollAttr();
+    if (!unroll && indexesRegisters(loop))
+      unroll = builder.getI64IntegerAttr(0);
+    if (loop.getVectorize())
+      emitted->setAttr(attr::vectorize, builder.getUnitAttr());
+    else if (unroll && (isConstant || unroll.getInt() > 0))
+      emitted->setAttr(attr::unroll, unroll);
+    if (loop.getPipelineAttr())
+      emitted->setAttr(attr::pipeline, loop.getPipelineAttr());
+  }
+
+  NestOp nest;
+  OpBuilder builder;
+  Domains domains;
+  IRMapping buffers;
+  /// The kernel being emitted, or null on the host.
+  const KernelShape *shape = nullptr;
+  LogicalResult status = success();
+};
+
+} // namespace
+
+LogicalResult generateLoops(NestOp nest) {
+  auto isOutsideKernels = [](StatementOp s) { return !s->getParentOfType<KernelOp>(); };
+  if (llvm::any_of(statementsIn(nest), isOutsideKernels))
+    return nest.emitError("this nest has no kernels yet; run gpuopt-plan first");
+  if (failed(Generator(nest).run()))
+    return failure();
+  nest.erase();
+  return success();
+}
+
+} // namespace gpuopt

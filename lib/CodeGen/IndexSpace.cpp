@@ -1,0 +1,134 @@
+#include "IndexSpace.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+
+static std::string identityOn(const isl::set &domain) {
+  return poly::print(poly::setSpace(domain.tuple_dim()).identity_multi_aff_on_domain());
+}
+
+static void reindexPermits(StatementOp statement, const isl::pw_multi_aff &oldFromNew) {
+  ArrayAttr permits = statement.getPermitsAttr();
+  if (!permits)
+    return;
+  Builder builder(statement.getContext());
+  auto moved = llvm::map_to_vector(permits.getAsRange<PermitAttr>(), [&](PermitAttr permit) {
+    isl::map loops = poly::parse<isl::map>(permit.getLoops()).preimage_domain(oldFromNew);
+    return cast<Attribute>(PermitAttr::get(statement.getContext(), permit.getId(),
+                                           builder.getStringAttr(poly::print(loops)),
+                                           permit.getCombining(), permit.getOrigin()));
+  });
+  statement.setPermitsAttr(builder.getArrayAttr(moved));
+}
+
+void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const isl::set &points) {
+  std::optional<isl::pw_multi_aff> iterators = iteratorsOf(statement);
+  if (iterators || statement.getOrderAttr()) {
+    std::string text = poly::print(iterators ? iterators->pullback(oldFromNew) : oldFromNew);
+    statement->setAttr(attr::iterators, StringAttr::get(statement.getContext(), text));
+    statement.removeOrderAttr();
+  } else {
+    Block &body = *statement.getBody();
+    body.eraseArguments(0, body.getNumArguments());
+    for ([[maybe_unused]] unsigned dim : llvm::seq(points.tuple_dim()))
+      body.addArgument(IndexType::get(statement.getContext()), statement.getLoc());
+  }
+  for (Access &access : accessesIn(statement))
+    access.redirect(access.array, access.subscripts().pullback(oldFromNew).coalesce());
+  reindexPermits(statement, oldFromNew);
+  statement.setDomain(poly::print(points.coalesce()));
+  statement.setSchedule(identityOn(points));
+}
+
+std::optional<isl::pw_multi_aff> iteratorsOf(StatementOp statement) {
+  if (auto text = statement->getAttrOfType<StringAttr>(attr::iterators))
+    return poly::parse<isl::pw_multi_aff>(text);
+  return std::nullopt;
+}
+
+SmallVector<isl::pw_aff> leadingDims(const isl::space &space, unsigned count) {
+  return llvm::map_to_vector(llvm::seq(count),
+                             [&](unsigned dim) { return isl::pw_aff(poly::dimension(space, dim)); });
+}
+
+isl::pw_aff widen(const isl::pw_aff &function, const isl::space &space) {
+  unsigned count = poly::rank(function.space().domain());
+  return function.pullback(poly::tuple(space, leadingDims(space, count)));
+}
+
+isl::set widen(const isl::set &set, unsigned rank) {
+  return isl::manage(isl_set_add_dims(set.copy(), isl_dim_set, rank - set.tuple_dim()));
+}
+
+isl::set eliminate(isl::set set, ArrayRef<unsigned> dims) {
+  for (unsigned dim : dims)
+    set = isl::manage(isl_set_eliminate(set.release(), isl_dim_set, dim, 1));
+  return set;
+}
+
+isl::set confine(const isl::set &set, unsigned dim, int64_t extent) {
+  isl::aff index = poly::dimension(set.space(), dim);
+  return set.intersect(index.ge_set(poly::constant(set.space(), 0)))
+      .intersect(index.lt_set(poly::constant(set.space(), extent)));
+}
+
+bool involvesDim(const isl::pw_multi_aff &function, unsigned dim) {
+  return isl_pw_multi_aff_involves_dims(function.get(), isl_dim_in, dim, 1) == isl_bool_true;
+}
+
+bool involvesParameter(const isl::set &set, StringRef name) {
+  int at = isl_set_find_dim_by_name(set.get(), isl_dim_param, name.str().c_str());
+  return at >= 0 && isl_set_involves_dims(set.get(), isl_dim_param, at, 1) == isl_bool_true;
+}
+
+SmallVector<Operation *> childrenOf(Operation *node) {
+  SmallVector<Operation *> children;
+  for (Operation &child : node->getRegion(0).front())
+    if (!isa<BoundOp, BufferOp>(child))
+      children.push_back(&child);
+  return children;
+}
+
+std::optional<int64_t> extentOf(LoopOp loop) {
+  if (IntegerAttr extent = loop.getExtentAttr())
+    return extent.getInt();
+  return std::nullopt;
+}
+
+LoopOp addLoop(OpBuilder &builder, Location loc, const Twine &name, std::optional<int64_t> extent) {
+  auto loop = LoopOp::create(builder, loc, name.str());
+  loop.setExtent(extent);
+  builder.setInsertionPointToStart(loop.getBody());
+  return loop;
+}
+
+StatementOp addStatement(OpBuilder &builder, Location loc, const isl::set &domain,
+                         const Twine &text) {
+  auto statement = StatementOp::create(builder, loc, ArrayRef<int64_t>(),
+                                       poly::print(domain.coalesce()), nullptr, identityOn(domain),
+                                       builder.getStrArrayAttr({text.str()}), nullptr);
+  builder.createBlock(&statement.getRegion(), {},
+                      SmallVector<Type>(domain.tuple_dim(), builder.getIndexType()),
+                      SmallVector<Location>(domain.tuple_dim(), loc));
+  return statement;
+}
+
+LoadOp addLoad(OpBuilder &builder, Location loc, Value array, const isl::pw_multi_aff &subscripts) {
+  return LoadOp::create(builder, loc, elementTypeOf(array), array, poly::print(subscripts),
+                        ValueRange(), ArrayRef<int64_t>(), false, nullptr);
+}
+
+StoreOp addStore(OpBuilder &builder, Location loc, Value value, Value array,
+                 const isl::pw_multi_aff &subscripts) {
+  return StoreOp::create(builder, loc, value, array, poly::print(subscripts), ValueRange(),
+                         ArrayRef<int64_t>(), false, nullptr);
+}
+
+Type elementTypeOf(Value array) { return cast<MemRefType>(array.getType()).getElementType(); }
+
+int64_t elementBytesOf(Value array) {
+  return static_cast<int64_t>(DataLayout().getTypeSize(elementTypeOf(array)).getFixedValue());
+}
+
+} // namespace gpuopt

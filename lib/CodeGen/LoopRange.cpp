@@ -1,0 +1,111 @@
+#include "LoopRange.h"
+
+#include "Constraints.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+
+static int positionOf(const isl::space &space, StringRef name) {
+  return isl_space_find_dim_by_name(space.get(), isl_dim_param, name.str().c_str());
+}
+
+isl::val factorOf(const isl::aff &function, StringRef name) {
+  int at = positionOf(function.space(), name);
+  return at < 0 ? isl::val::zero(poly::context())
+                : isl::manage(isl_aff_get_coefficient_val(function.get(), isl_dim_param, at));
+}
+
+static Value extreme(OpBuilder &builder, Location loc, bool isLeast, Value left, Value right) {
+  if (!left)
+    return right;
+  return isLeast ? builder.createOrFold<arith::MinSIOp>(loc, left, right)
+                 : builder.createOrFold<arith::MaxSIOp>(loc, left, right);
+}
+
+/// An upper limit is emitted as the first index past it.
+Value Limit::emit(OpBuilder &builder, Location loc, const Scope &scope) const {
+  poly::ExprEmitter emitter = scope.emitter(builder, loc);
+  Value loosest;
+  for (ArrayRef<isl::aff> piece : pieces) {
+    Value tightest;
+    for (const isl::aff &bound : piece)
+      tightest = extreme(builder, loc, isUpper, tightest,
+                         emitter.emit(isl::pw_aff(bound.add_constant(isUpper ? 1 : 0))));
+    loosest = extreme(builder, loc, !isUpper, loosest, tightest);
+  }
+  return loosest;
+}
+
+isl::set Limit::facts(StringRef name) const {
+  isl::space unit = isl::space::unit(poly::context());
+  isl::set facts = unit.universe_set();
+  if (pieces.size() != 1)
+    return facts;
+  isl::pw_aff index = poly::parameter(unit, name);
+  for (const isl::aff &bound : pieces.front())
+    facts = facts.intersect(isUpper ? index.le_set(bound) : index.ge_set(bound));
+  return facts;
+}
+
+std::optional<isl::aff> Limit::only() const {
+  if (pieces.size() == 1 && pieces.front().size() == 1)
+    return pieces.front().front();
+  return std::nullopt;
+}
+
+static SmallVector<isl::aff> boundsIn(const isl::basic_set &piece, StringRef name, bool isUpper) {
+  SmallVector<isl::aff> bounds;
+  int at = positionOf(piece.space(), name);
+  if (at < 0)
+    return bounds;
+  isl::basic_set linear =
+      isl::manage(isl_basic_set_remove_divs_involving_dims(piece.copy(), isl_dim_param, at, 1));
+  for (const isl::aff &constraint : constraintsOf(linear)) {
+    isl::val factor = factorOf(constraint, name);
+    if (isUpper ? !factor.is_neg() : !factor.is_pos())
+      continue;
+    isl::aff rest = isl::manage(isl_aff_set_coefficient_si(constraint.copy(), isl_dim_param, at, 0));
+    bounds.push_back(isUpper ? rest.scale_down(factor.neg()).floor()
+                             : rest.neg().scale_down(factor).ceil());
+  }
+  return bounds;
+}
+
+std::optional<LoopRange> LoopRange::around(const isl::set &iterations, StringRef name,
+                                           const isl::set &known) {
+  isl::basic_set hull = hullOf(isl::set(hullOf(iterations)).gist(known));
+  LoopRange range{{false, {}}, {true, {}}};
+  for (Limit *limit : {&range.lower, &range.upper}) {
+    limit->pieces = {boundsIn(hull, name, limit->isUpper)};
+    if (!limit->pieces.front().empty())
+      continue;
+    limit->pieces.clear();
+    iterations.foreach_basic_set([&](const isl::basic_set &piece) {
+      limit->pieces.push_back(boundsIn(hullOf(piece), name, limit->isUpper));
+    });
+    if (llvm::any_of(limit->pieces, [](ArrayRef<isl::aff> piece) { return piece.empty(); }))
+      return std::nullopt;
+  }
+  return range;
+}
+
+LoopRange LoopRange::ofExtent(int64_t extent) {
+  isl::space unit = isl::space::unit(poly::context());
+  return {{false, {{poly::constant(unit, 0)}}}, {true, {{poly::constant(unit, extent - 1)}}}};
+}
+
+bool LoopRange::isConstant() const {
+  std::optional<isl::aff> first = lower.only();
+  std::optional<isl::aff> last = upper.only();
+  return first && last && first->is_cst() && last->is_cst();
+}
+
+bool LoopRange::hasOneIteration() const {
+  std::optional<isl::aff> first = lower.only();
+  std::optional<isl::aff> last = upper.only();
+  return first && last && isl_aff_plain_is_equal(first->get(), last->get()) == isl_bool_true;
+}
+
+} // namespace gpuopt

@@ -1,0 +1,38 @@
+#ifndef GPUOPT_CODEGEN_LOOPRANGE_H
+#define GPUOPT_CODEGEN_LOOPRANGE_H
+
+#include "Scope.h"
+
+namespace gpuopt {
+
+/// One end of a loop, inclusive: the loosest over some pieces of the tightest bound in each.
+struct Limit {
+  mlir::Value emit(mlir::OpBuilder &builder, mlir::Location loc, const Scope &scope) const;
+  /// What it says about the index `name`.
+  isl::set facts(llvm::StringRef name) const;
+  /// Its only bound, if it has just one.
+  std::optional<isl::aff> only() const;
+
+  bool isUpper;
+  llvm::SmallVector<llvm::SmallVector<isl::aff>> pieces;
+};
+
+struct LoopRange {
+  static LoopRange ofExtent(int64_t extent);
+  /// A range of the index `name` that holds `iterations` wherever `known` does, if that has ends.
+  static std::optional<LoopRange> around(const isl::set &iterations, llvm::StringRef name,
+                                         const isl::set &known);
+
+  bool isConstant() const;
+  bool hasOneIteration() const;
+
+  Limit lower;
+  Limit upper;
+};
+
+/// The factor of the parameter `name` in `function`, outside any division.
+isl::val factorOf(const isl::aff &function, llvm::StringRef name);
+
+} // namespace gpuopt
+
+#endif

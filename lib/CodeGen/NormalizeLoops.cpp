@@ -1,0 +1,159 @@
+#include "Constraints.h"
+#include "IndexSpace.h"
+#include "Steps.h"
+
+#include <isl/stride_info.h>
+#include <map>
+
+using namespace mlir;
+
+namespace gpuopt {
+
+/// How many threads, or blocks, share a mapped loop whose length the launch cannot follow.
+constexpr int64_t cyclicThreads = 128;
+constexpr int64_t cyclicBlocks = 2048;
+
+static void moveToIndexSpace(StatementOp statement) {
+  isl::map indices = indicesOf(statement);
+  isl::set points = indices.range();
+  isl::pw_multi_aff iterators = indices.reverse().as_pw_multi_aff();
+  reindex(statement, iterators.gist(points).coalesce(), points);
+}
+
+/// The loop's old index becomes `offset + stride * index`.
+static void rebase(LoopOp loop, const isl::pw_aff &offset, int64_t stride = 1) {
+  if (stride == 1 && poly::constantValue(offset) == 0)
+    return;
+  unsigned level = depthOf(loop);
+  for (StatementOp statement : statementsIn(loop)) {
+    isl::set points = domainOf(statement);
+    SmallVector<isl::pw_aff> old = leadingDims(points.space(), points.tuple_dim());
+    old[level] = old[level].scale(stride).add(widen(offset, points.space()));
+    isl::pw_multi_aff oldFromNew = poly::tuple(points.space(), old);
+    reindex(statement, oldFromNew, points.preimage(oldFromNew));
+  }
+}
+
+static isl::set possibleIterations(LoopOp loop) {
+  return withoutBounds(loop->getParentOfType<NestOp>(), iterationsOf(loop)).coalesce();
+}
+
+static void removeStep(LoopOp loop) {
+  isl::set iterations = possibleIterations(loop);
+  if (!iterations.involves_locals() || iterations.is_empty())
+    return;
+  isl_stride_info *info =
+      isl_set_get_stride_info(iterations.get(), static_cast<int>(iterations.tuple_dim()) - 1);
+  isl::aff offset = isl::manage(isl_stride_info_get_offset(info));
+  int64_t stride = poly::toInteger(isl::manage(isl_stride_info_get_stride(info))).value_or(1);
+  isl_stride_info_free(info);
+  if (stride > 1)
+    rebase(loop, withoutLastDim(offset.floor()), stride);
+}
+
+/// Makes `loop` take `count` values in turn, with a new sequential loop inside for the rounds.
+static void dealCyclically(LoopOp loop, int64_t count) {
+  unsigned level = depthOf(loop);
+  for (StatementOp statement : statementsIn(loop)) {
+    isl::set points = domainOf(statement);
+    isl::space space = poly::setSpace(points.tuple_dim() + 1);
+    SmallVector<isl::pw_aff> old = leadingDims(space, poly::rank(space));
+    old[level] = old[level].add(old[level + 1].scale(count));
+    old.erase(&old[level + 1]);
+    isl::pw_multi_aff oldFromNew = poly::tuple(space, old);
+    reindex(statement, oldFromNew, confine(points.preimage(oldFromNew), level, count));
+  }
+  SmallVector<Operation *> children = childrenOf(loop);
+  auto builder = OpBuilder::atBlockBegin(loop.getBody());
+  LoopOp rounds = addLoop(builder, loop.getLoc(), loop.getName() + ".round", std::nullopt);
+  for (Operation *child : children)
+    child->moveBefore(rounds.getBody(), rounds.getBody()->end());
+  loop.setExtent(count);
+}
+
+/// Rebases a mapped loop whose length is no constant.
+static LogicalResult normalizeRunTimeLoop(LoopOp loop) {
+  MappingAttr mapping = loop.getMappingAttr();
+  isl::set iterations = possibleIterations(loop);
+  std::optional<isl::pw_aff> first = findMinimum(iterations);
+  if (!first)
+    return emitError(mapping.getOrigin(), "loop '")
+           << loop.getName() << "' cannot be mapped: where it starts depends on loaded values; "
+           << "map it before reversing it";
+  rebase(loop, *first);
+  bool hasEnd = isl_set_dim_has_upper_bound(iterations.get(), isl_dim_set,
+                                            iterations.tuple_dim() - 1) == isl_bool_true;
+  if (mapping.isThread())
+    dealCyclically(loop, mapping.getDim() == HardwareDim::tx ? cyclicThreads : 2);
+  else if (!hasEnd)
+    dealCyclically(loop, cyclicBlocks);
+  return success();
+}
+
+/// Normalizes loops of one depth. Several are siblings on one hardware index: they keep a common
+/// origin if that costs nothing, so that equal counters stay in the same thread.
+static LogicalResult normalizeTogether(ArrayRef<LoopOp> loops) {
+  SmallVector<std::optional<Box>> boxes;
+  int64_t widest = 0;
+  isl::set all;
+  for (LoopOp loop : loops) {
+    removeStep(loop);
+    isl::set iterations = possibleIterations(loop);
+    all = all.is_null() ? iterations : all.unite(iterations);
+    boxes.push_back(findBox(iterations));
+    widest = std::max(widest, boxes.back() ? boxes.back()->size : 0);
+  }
+  if (loops.size() > 1)
+    if (std::optional<Box> common = findBox(all.coalesce()); common && common->size <= widest)
+      llvm::fill(boxes, common);
+
+  for (auto [loop, box] : llvm::zip_equal(SmallVector<LoopOp>(loops), boxes)) {
+    if (box) {
+      rebase(loop, box->offset);
+      loop.setExtent(box->size);
+    } else if (loop.getMapping() && failed(normalizeRunTimeLoop(loop))) {
+      return failure();
+    }
+  }
+  return success();
+}
+
+static void removeDeadCode(Operation *root) {
+  for (StatementOp statement : statementsIn(root))
+    if (statement.getBody()->empty() || domainOf(statement).is_empty())
+      statement.erase();
+  root->walk([&](LoopOp loop) {
+    if (loop != root && loop.getBody()->empty())
+      loop.erase();
+  });
+}
+
+LogicalResult normalizeLoops(Operation *root) {
+  removeDeadCode(root);
+  for (StatementOp statement : statementsIn(root))
+    moveToIndexSpace(statement);
+
+  SmallVector<Operation *> level = isa<LoopOp>(root) ? SmallVector{root} : childrenOf(root);
+  while (!level.empty()) {
+    llvm::MapVector<std::tuple<const void *, int, int64_t>, SmallVector<LoopOp>> groups;
+    for (Operation *node : level) {
+      auto loop = dyn_cast<LoopOp>(node);
+      if (MappingAttr mapping = loop ? loop.getMappingAttr() : nullptr)
+        groups[{mapping.getKernel().data(), static_cast<int>(mapping.getDim()),
+                mapping.getPosition()}]
+            .push_back(loop);
+      else if (loop)
+        groups[{node, 0, 0}].push_back(loop);
+    }
+    level.clear();
+    for (auto &[key, loops] : groups) {
+      if (failed(normalizeTogether(loops)))
+        return failure();
+      for (LoopOp loop : loops)
+        llvm::append_range(level, childrenOf(loop));
+    }
+  }
+  return success();
+}
+
+} // namespace gpuopt

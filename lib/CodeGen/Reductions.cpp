@@ -1,0 +1,143 @@
+#include "Reductions.h"
+
+#include "IndexSpace.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+namespace {
+
+/// The most elements that a thread collects in registers.
+constexpr int64_t maxShare = 256;
+
+/// The statement's `reduce`; an atomic one if it has several.
+PermitAttr permitOf(StatementOp statement) {
+  PermitAttr found;
+  if (ArrayAttr permits = statement.getPermitsAttr())
+    for (PermitAttr permit : permits.getAsRange<PermitAttr>())
+      if (permit.getCombining() && (!found || permit.getCombining() == Combining::atomic))
+        found = permit;
+  return found;
+}
+
+class Finder {
+public:
+  explicit Finder(const KernelShape &shape) : shape(shape) {
+    for (Dependence &conflict : findConflicts(accessesIn(shape.kernel))) {
+      conflict.pairs = equalUpTo(conflict.pairs, shape.hostDepth);
+      conflict.pairs = conflict.pairs.subtract(waivedPairs(conflict, /*byReduce=*/false));
+      conflicts.push_back(conflict);
+    }
+  }
+
+  SmallVector<Reduction, 0> run() {
+    SmallVector<Reduction, 0> reductions;
+    for (const Dependence &conflict : conflicts) {
+      if (taken.contains(conflict.source.op))
+        continue;
+      isl::map waived = waivedPairs(conflict, /*byReduce=*/true);
+      if (waived.is_subset(equalUpTo(waived, shape.depth())))
+        continue;
+      reductions.push_back(grow(conflict.source));
+      for (const Access &update : reductions.back().updates)
+        taken.insert(update.op);
+    }
+    return reductions;
+  }
+
+private:
+  /// Widens the region from the statement to the outermost loop that it pays to collect over.
+  Reduction grow(const Access &seed) {
+    Reduction best = describe(seed, seed.statement());
+    for (Operation *node = best.region->getParentOp(); best.layout && node != shape.body;
+         node = node->getParentOp()) {
+      Reduction wider = describe(seed, node);
+      if (!wider.layout)
+        break;
+      if (!differingAt(sharedBy(wider), depthOf(node)).is_empty())
+        best = wider;
+    }
+    return best;
+  }
+
+  Reduction describe(const Access &seed, Operation *region) {
+    Reduction reduction{{}, seed.update.value_or(Operator::add), permitOf(seed.statement()),
+                        {}, region, std::nullopt, false};
+    for (const Access &access : accessesIn(region))
+      if (access.array == seed.array && access.update == seed.update && !taken.contains(access.op))
+        reduction.updates.push_back(access);
+
+    bool canCollect = llvm::none_of(reduction.updates, std::mem_fn(&Access::isIndirect));
+    for (const Dependence &conflict : conflicts) {
+      if (!isPartOf(conflict.source, reduction) || conflict.pairs.is_empty())
+        continue;
+      for (unsigned dim : llvm::seq(shape.hostDepth, shape.firstThread()))
+        if (!llvm::is_contained(reduction.blockDims, dim) &&
+            !differingAt(conflict.pairs, dim).is_empty())
+          reduction.blockDims.push_back(dim);
+      reduction.isObserved |= !conflict.isBetweenUpdates();
+      if (region->isAncestor(conflict.sink.op))
+        canCollect &= mayBeDeferred(conflict, reduction);
+    }
+    llvm::sort(reduction.blockDims);
+    if (!canCollect)
+      return reduction;
+
+    isl::map shared = sharedBy(reduction);
+    auto spanned = llvm::filter_to_vector(
+        shape.threadDims(), [&](unsigned dim) { return !differingAt(shared, dim).is_empty(); });
+    reduction.layout = findLayout(reduction.updates, {depthOf(region), spanned});
+    if (reduction.layout && reduction.layout->size() > maxShare)
+      reduction.layout.reset();
+    return reduction;
+  }
+
+  static bool isPartOf(const Access &access, const Reduction &reduction) {
+    return llvm::any_of(reduction.updates, [&](const Access &one) { return one.op == access.op; });
+  }
+
+  /// The pairs that lie in one block and in one run of the region.
+  isl::map withinRegion(const isl::map &pairs, const Reduction &reduction) const {
+    isl::map near = equalUpTo(pairs, shape.firstThread());
+    for (unsigned dim : llvm::seq(shape.depth(), depthOf(reduction.region)))
+      near = equalAt(near, dim);
+    return near;
+  }
+
+  /// Whether the conflict allows the updates to wait until the region ends.
+  bool mayBeDeferred(const Dependence &conflict, const Reduction &reduction) const {
+    if (!isPartOf(conflict.sink, reduction))
+      return withinRegion(conflict.pairs, reduction).is_empty();
+    return shape.acrossThreads(conflict.pairs, depthOf(reduction.region))
+        .is_subset(waivedPairs(conflict, /*byReduce=*/true));
+  }
+
+  /// Relates the indices, down to the region's own, of updates that meet in one run of it.
+  isl::map sharedBy(const Reduction &reduction) const {
+    unsigned count = depthOf(reduction.region) + (isa<LoopOp>(reduction.region) ? 1 : 0);
+    isl::map shared = isl::map::empty(poly::setSpace(count).map_from_set());
+    auto leading = [&](const isl::space &space) {
+      return poly::tuple(space, leadingDims(space, count)).as_map();
+    };
+    for (const Dependence &conflict : conflicts)
+      if (isPartOf(conflict.source, reduction) && isPartOf(conflict.sink, reduction))
+        shared = shared.unite(withinRegion(conflict.pairs, reduction)
+                                  .apply_domain(leading(conflict.pairs.space().domain()))
+                                  .apply_range(leading(conflict.pairs.space().range())));
+    return shared;
+  }
+
+  const KernelShape &shape;
+  std::vector<Dependence> conflicts;
+  DenseSet<Operation *> taken;
+};
+
+} // namespace
+
+SmallVector<Reduction, 0> findReductions(const KernelShape &shape) {
+  if (llvm::none_of(statementsIn(shape.kernel), [](StatementOp s) { return !!permitOf(s); }))
+    return {};
+  return Finder(shape).run();
+}
+
+} // namespace gpuopt

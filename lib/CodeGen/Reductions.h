@@ -1,0 +1,31 @@
+// Finds the updates that several threads or blocks make to one element.
+
+#ifndef GPUOPT_CODEGEN_REDUCTIONS_H
+#define GPUOPT_CODEGEN_REDUCTIONS_H
+
+#include "Layout.h"
+
+namespace gpuopt {
+
+/// Updates of one array with one operator, which a `reduce` has let threads or blocks share.
+struct Reduction {
+  llvm::SmallVector<Access> updates;
+  Operator kind;
+  /// The `reduce` that allows it.
+  PermitAttr permit;
+  /// The block indices along which the elements are shared.
+  llvm::SmallVector<unsigned> blockDims;
+  /// The loop or statement during which each thread collects its own share.
+  mlir::Operation *region;
+  /// Of that share. It spans the thread indices along which the elements are shared. There is none
+  /// if the elements are too many, or depend on data.
+  std::optional<Layout> layout;
+  /// Whether anything else in the kernel touches the same elements.
+  bool isObserved;
+};
+
+llvm::SmallVector<Reduction, 0> findReductions(const KernelShape &shape);
+
+} // namespace gpuopt
+
+#endif

@@ -1,0 +1,22 @@
+// The steps from a scheduled nest to launches, in their order. Passes.td describes each.
+
+#ifndef GPUOPT_CODEGEN_STEPS_H
+#define GPUOPT_CODEGEN_STEPS_H
+
+#include "gpuopt/Dialect/NestOps.h"
+
+namespace gpuopt {
+
+/// `root` is a nest, or a new loop among its host loops.
+mlir::LogicalResult normalizeLoops(mlir::Operation *root);
+mlir::LogicalResult formKernels(mlir::Operation *root);
+
+mlir::LogicalResult lowerReductions(NestOp nest);
+mlir::LogicalResult materializeStages(NestOp nest);
+mlir::LogicalResult contractTemporaries(NestOp nest);
+mlir::LogicalResult placeBarriers(NestOp nest);
+mlir::LogicalResult generateLoops(NestOp nest);
+
+} // namespace gpuopt
+
+#endif
