@@ -22,8 +22,8 @@ static isl::set keepOnly(NestOp nest, ArrayRef<BoundSite> sites, bool mustBeUnif
 /// The iterators that make no difference to a bound's value.
 static SmallVector<unsigned> unusedIterators(BoundOp bound) {
   isl::set domain = domainOf(bound);
-  auto subscripts = llvm::map_to_vector(
-      accessesIn(bound), [&](const Access &access) { return access.subscripts(); });
+  auto subscripts = llvm::map_to_vector(accessesIn(bound),
+                                        [&](const Access &access) { return access.subscripts(); });
   return llvm::filter_to_vector(llvm::seq(domain.tuple_dim()), [&](unsigned dim) {
     return bound.getBody()->getArgument(dim).use_empty() &&
            llvm::none_of(subscripts, [&](const isl::pw_multi_aff &function) {

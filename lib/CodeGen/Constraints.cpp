@@ -56,10 +56,12 @@ static SmallVector<isl::aff> lowerBoundsOf(const isl::set &set) {
   SmallVector<isl::aff> bounds;
   linear.foreach_basic_set([&](const isl::basic_set &piece) {
     for (const isl::aff &constraint : constraintsOf(piece)) {
-      isl::val factor = isl::manage(isl_aff_get_coefficient_val(constraint.get(), isl_dim_in, last));
+      isl::val factor =
+          isl::manage(isl_aff_get_coefficient_val(constraint.get(), isl_dim_in, last));
       if (!factor.is_pos())
         continue;
-      isl::aff rest = isl::manage(isl_aff_set_coefficient_si(constraint.copy(), isl_dim_in, last, 0));
+      isl::aff rest =
+          isl::manage(isl_aff_set_coefficient_si(constraint.copy(), isl_dim_in, last, 0));
       isl::aff bound = rest.neg().scale_down(factor).ceil();
       auto isSame = [&](const isl::aff &other) {
         return isl_aff_plain_is_equal(other.get(), bound.get()) == isl_bool_true;

@@ -39,7 +39,8 @@ static bool keepOnChip(TemporaryOp temporary, ArrayRef<Access> accesses,
     return false;
   bool isShared = llvm::any_of(shape.threadDims(), isCrossed);
   Lifetime lifetime{shape.depth(), isShared ? shape.threadDims() : SmallVector<unsigned>()};
-  for (unsigned limit = commonDepth(accesses); lifetime.depth < limit && !isCrossed(lifetime.depth);)
+  for (unsigned limit = commonDepth(accesses);
+       lifetime.depth < limit && !isCrossed(lifetime.depth);)
     ++lifetime.depth;
 
   std::optional<Layout> layout = findLayout(accesses, lifetime);
@@ -104,12 +105,14 @@ static LogicalResult keepInScratch(NestOp nest, TemporaryOp temporary,
   SmallVector<Value> sizes;
   for (unsigned dim : llvm::seq(touched.tuple_dim() - depth)) {
     isl::set values = along(touched, depth, dim);
-    bool isIndirect = llvm::any_of(
-        accesses, [&](const Access &access) { return llvm::is_contained(access.indirectDims, dim); });
+    bool isIndirect = llvm::any_of(accesses, [&](const Access &access) {
+      return llvm::is_contained(access.indirectDims, dim);
+    });
     isl::pw_aff zero = poly::constant(poly::setSpace(depth), 0);
     offsets.push_back(isIndirect ? zero : findMinimum(values).value_or(zero));
     isl::pw_aff subscript = poly::dimension(values.space(), depth);
-    sizes.push_back(emitter.emit(sizeFor(subscript.sub(widen(offsets.back(), values.space())), values)));
+    sizes.push_back(
+        emitter.emit(sizeFor(subscript.sub(widen(offsets.back(), values.space())), values)));
   }
   SmallVector<Value> strides(sizes.size());
   Value bytes = arith::ConstantIndexOp::create(builder, loc, elementBytesOf(temporary));

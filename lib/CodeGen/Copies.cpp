@@ -51,9 +51,8 @@ static isl::pw_multi_aff addBlockVisit(OpBuilder &builder, Location loc, const K
   int64_t turns = llvm::divideCeilSigned(vectors, shape.threadCount());
 
   isl::space space = poly::setSpace(depth + 2);
-  isl::aff vector = poly::dimension(space, depth)
-                        .scale(shape.threadCount())
-                        .add(shape.threadNumber(space));
+  isl::aff vector =
+      poly::dimension(space, depth).scale(shape.threadCount()).add(shape.threadNumber(space));
   SmallVector<isl::pw_aff> cell = leadingDims(space, depth);
   int64_t faster = vectors;
   for (auto [at, digit] : llvm::enumerate(layout.digits)) {

@@ -96,7 +96,8 @@ private:
       if (isl_set_n_basic_set(full.get()) != 1 || full.is_disjoint(assumed))
         continue;
       assumed = assumed.intersect(full);
-      helpsLoop |= llvm::any_of(counters.drop_front(isUniform ? shape.threads.size() : 0), involves);
+      helpsLoop |=
+          llvm::any_of(counters.drop_front(isUniform ? shape.threads.size() : 0), involves);
     }
   }
 

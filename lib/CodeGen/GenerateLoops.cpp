@@ -150,17 +150,16 @@ private:
     isl::set iterations = domains.shadow({loop}, scope, needsUniformity({loop}), name);
     if (extent)
       iterations = iterations.intersect(indexBelow(name, *extent));
-    std::optional<isl::set> whole;
+    std::optional<isl::aff> whole;
     if (shape && versioning == Versioning::allowed && !isSmall(loop))
       whole = findWholeIterations(loop, iterations, scope);
-    if (!whole)
-      return emitIterations(loop, iterations, scope, versioning);
-    emitIterations(loop, iterations.intersect(*whole), scope, Versioning::allowed);
-    emitIterations(loop, iterations.subtract(*whole), scope, Versioning::done);
+    emitIterations(loop, iterations, whole, scope, versioning);
+    if (whole)
+      emitIterations(loop, iterations, whole->neg().add_constant(-1), scope, Versioning::done);
   }
 
-  /// The iterations whose tiles are whole, if they all come before the others.
-  std::optional<isl::set> findWholeIterations(LoopOp loop, const isl::set &iterations,
+  /// A constraint for the iterations whose tiles are whole, if they all come before the others.
+  std::optional<isl::aff> findWholeIterations(LoopOp loop, const isl::set &iterations,
                                               const Scope &scope) {
     std::string name = indexName(depthOf(loop));
     Scope inside = scope.assuming(hullOf(iterations));
@@ -172,27 +171,26 @@ private:
     auto cuts = llvm::filter_to_vector(constraintsOf(hullOf(*full)), [&](const isl::aff &one) {
       return involvesParameter(holds(one), name);
     });
-    if (cuts.size() != 1 || !factorOf(cuts.front(), name).is_neg() || cuts.front().involves_locals())
+    if (cuts.size() != 1 || !factorOf(cuts.front(), name).is_neg() ||
+        cuts.front().involves_locals())
       return std::nullopt;
-    // Both parts must get the cut as a bound, or else they would overlap.
-    if (isl_set_n_basic_set(iterations.get()) != 1)
-      return std::nullopt;
-    return holds(cuts.front());
+    return cuts.front();
   }
 
-  void emitIterations(LoopOp loop, const isl::set &iterations, const Scope &outer,
-                      Versioning versioning) {
-    if (iterations.is_disjoint(outer.known))
+  void emitIterations(LoopOp loop, isl::set iterations, const std::optional<isl::aff> &cut,
+                      const Scope &scope, Versioning versioning) {
+    if (cut)
+      iterations = iterations.intersect(holds(*cut));
+    if (iterations.is_disjoint(scope.known))
       return;
     std::string name = indexName(depthOf(loop));
-    // Once the index is gone, what is left of the set must hold for the range to be exact.
-    isl::set nonEmpty = hullOf(iterations.project_out_param(name));
-    emitIf(loop.getLoc(), nonEmpty, outer, [&](const Scope &scope) {
-      if (std::optional<LoopRange> range = LoopRange::around(iterations, name, scope.known))
-        emitFor(loop, *range, scope, versioning);
-      else if (succeeded(status))
-        status = refuseEndless(loop);
-    });
+    std::optional<LoopRange> range = LoopRange::around(iterations, name, scope.known);
+    if (range && cut)
+      range->cut(*cut, name, scope.known);
+    if (range)
+      emitFor(loop, *range, scope, versioning);
+    else if (succeeded(status))
+      status = refuseEndless(loop);
   }
 
   LogicalResult refuseEndless(LoopOp loop) {
@@ -223,8 +221,6 @@ private:
       builder.setInsertionPointToStart(emitted.getBody());
     }
     scope.values[name] = index;
-    if (shape && !isCollective(loop))
-      scope.varying.insert(name);
     scope = withBounds(loop, scope);
     if (shape && !isSmall(loop))
       return emitVersions(childrenOf(loop), scope, versioning);

@@ -48,8 +48,8 @@ std::optional<isl::pw_multi_aff> iteratorsOf(StatementOp statement) {
 }
 
 SmallVector<isl::pw_aff> leadingDims(const isl::space &space, unsigned count) {
-  return llvm::map_to_vector(llvm::seq(count),
-                             [&](unsigned dim) { return isl::pw_aff(poly::dimension(space, dim)); });
+  return llvm::map_to_vector(
+      llvm::seq(count), [&](unsigned dim) { return isl::pw_aff(poly::dimension(space, dim)); });
 }
 
 isl::pw_aff widen(const isl::pw_aff &function, const isl::space &space) {

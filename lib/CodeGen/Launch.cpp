@@ -46,9 +46,10 @@ void emitBuffers(OpBuilder &builder, KernelOp kernel, gpu::LaunchOp launch, IRMa
     if (buffer.getMemory() == Memory::registers)
       buffers.map(buffer.getResult(), memref::AllocaOp::create(builder, buffer.getLoc(), type));
     else
-      buffers.map(buffer.getResult(),
-                  launch.addWorkgroupAttribution(
-                      MemRefType(MemRefType::Builder(type).setMemorySpace(workgroup)), buffer.getLoc()));
+      buffers.map(
+          buffer.getResult(),
+          launch.addWorkgroupAttribution(
+              MemRefType(MemRefType::Builder(type).setMemorySpace(workgroup)), buffer.getLoc()));
   }
 }
 
@@ -75,15 +76,16 @@ FailureOr<Scope> emitLaunch(OpBuilder &builder, const KernelShape &shape, const 
     Value count =
         builder.createOrFold<arith::MaxSIOp>(loc, range->upper.emit(builder, loc, host), zero);
     places[static_cast<size_t>(mapping.getDim())].push_back({level, count});
-    scope = scope.assuming(range->upper.facts(name).intersect(LoopRange::ofExtent(1).lower.facts(name)));
+    scope = scope.assuming(
+        range->upper.facts(name).intersect(LoopRange::ofExtent(1).lower.facts(name)));
     if (mapping.isThread())
       scope.varying.insert(name);
   }
 
   auto sizes = llvm::map_to_vector(
       places, [&](ArrayRef<Place> along) { return productOf(builder, loc, along); });
-  auto launch = gpu::LaunchOp::create(builder, loc, sizes[0], sizes[1], sizes[2], sizes[3], sizes[4],
-                                      sizes[5]);
+  auto launch = gpu::LaunchOp::create(builder, loc, sizes[0], sizes[1], sizes[2], sizes[3],
+                                      sizes[4], sizes[5]);
   launch->setAttr(attr::kernel, kernel.getNameAttr());
   builder.setInsertionPointToStart(&launch.getBody().front());
   builder.setInsertionPoint(gpu::TerminatorOp::create(builder, loc));

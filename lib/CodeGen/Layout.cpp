@@ -54,7 +54,7 @@ std::optional<LinearSubscript> toLinear(const Access &access, unsigned arrayDim,
         poly::toInteger(isl::manage(isl_aff_get_coefficient_val(fixed.get(), isl_dim_in, at)));
     fixed = isl::manage(isl_aff_set_coefficient_si(fixed.release(), isl_dim_in, at, 0));
     std::optional<int64_t> extent = extentOf(loop);
-    if (!factor || (*factor != 0 && !extent) || involvesDim(fixed, dim))
+    if (!factor || (*factor != 0 && !extent) || involvesDim(isl::pw_aff(fixed), dim))
       return std::nullopt;
     if (*factor != 0 && *extent > 1)
       linear.terms.push_back({static_cast<unsigned>(dim), *factor, *extent});
@@ -201,13 +201,14 @@ std::optional<Axis> findBoxAxis(ArrayRef<Access> accesses, unsigned arrayDim,
 
 } // namespace
 
-std::optional<Layout> findLayout(ArrayRef<Access> accesses,
-                                 const Lifetime &lifetime) {
+std::optional<Layout> findLayout(ArrayRef<Access> accesses, const Lifetime &lifetime) {
   Layout layout{lifetime, SmallVector<Access>(accesses), {}, {}, {}};
   layout.positions.resize(accesses.size());
-  for (unsigned dim : llvm::seq<unsigned>(cast<MemRefType>(accesses[0].array.getType()).getRank())) {
-    bool isIndirect = llvm::any_of(
-        accesses, [&](const Access &access) { return llvm::is_contained(access.indirectDims, dim); });
+  for (unsigned dim :
+       llvm::seq<unsigned>(cast<MemRefType>(accesses[0].array.getType()).getRank())) {
+    bool isIndirect = llvm::any_of(accesses, [&](const Access &access) {
+      return llvm::is_contained(access.indirectDims, dim);
+    });
     std::optional<Axis> axis = isIndirect ? std::nullopt : findLinearAxis(accesses, dim, lifetime);
     if (!axis)
       axis = findBoxAxis(accesses, dim, lifetime);

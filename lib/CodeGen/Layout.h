@@ -49,8 +49,7 @@ struct Layout {
 };
 
 /// A layout for `accesses`, which are to one array, if what they touch has a constant size.
-std::optional<Layout> findLayout(llvm::ArrayRef<Access> accesses,
-                                 const Lifetime &lifetime);
+std::optional<Layout> findLayout(llvm::ArrayRef<Access> accesses, const Lifetime &lifetime);
 
 } // namespace gpuopt
 

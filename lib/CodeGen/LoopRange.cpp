@@ -66,7 +66,8 @@ static SmallVector<isl::aff> boundsIn(const isl::basic_set &piece, StringRef nam
     isl::val factor = factorOf(constraint, name);
     if (isUpper ? !factor.is_neg() : !factor.is_pos())
       continue;
-    isl::aff rest = isl::manage(isl_aff_set_coefficient_si(constraint.copy(), isl_dim_param, at, 0));
+    isl::aff rest =
+        isl::manage(isl_aff_set_coefficient_si(constraint.copy(), isl_dim_param, at, 0));
     bounds.push_back(isUpper ? rest.scale_down(factor.neg()).floor()
                              : rest.neg().scale_down(factor).ceil());
   }
@@ -89,6 +90,14 @@ std::optional<LoopRange> LoopRange::around(const isl::set &iterations, StringRef
       return std::nullopt;
   }
   return range;
+}
+
+void LoopRange::cut(const isl::aff &constraint, StringRef name, const isl::set &known) {
+  Limit &limit = factorOf(constraint, name).is_neg() ? upper : lower;
+  if (limit.facts(name).intersect(known).is_subset(holds(constraint)))
+    return;
+  for (SmallVector<isl::aff> &piece : limit.pieces)
+    piece.append(boundsIn(hullOf(holds(constraint)), name, limit.isUpper));
 }
 
 LoopRange LoopRange::ofExtent(int64_t extent) {

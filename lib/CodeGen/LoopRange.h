@@ -23,6 +23,10 @@ struct LoopRange {
   static std::optional<LoopRange> around(const isl::set &iterations, llvm::StringRef name,
                                          const isl::set &known);
 
+  /// Makes sure that the range keeps `constraint`, which is linear in the index, from being
+  /// negative.
+  void cut(const isl::aff &constraint, llvm::StringRef name, const isl::set &known);
+
   bool isConstant() const;
   bool hasOneIteration() const;
 

@@ -137,13 +137,13 @@ private:
              << "; use reduce(..., {combine=\"atomic\"}), or map the loop to threads only";
 
     OpBuilder prologue(nest);
-    auto type = MemRefType::get(
-        SmallVector<int64_t>(dims.size() - shape.hostDepth, ShapedType::kDynamic),
-        elementTypeOf(array));
+    auto type =
+        MemRefType::get(SmallVector<int64_t>(dims.size() - shape.hostDepth, ShapedType::kDynamic),
+                        elementTypeOf(array));
     Value table =
         TemporaryOp::create(prologue, loc, type, (arrayName(array) + "_parts").str(), ValueRange());
-    Partials partials{array, reduction.kind, isUncertain, table, entries,
-                      static_cast<unsigned>(reduction.blockDims.size())};
+    Partials partials{array, reduction.kind, isUncertain,
+                      table, entries,        static_cast<unsigned>(reduction.blockDims.size())};
     isl::pw_multi_aff entry = poly::tuple(space, ArrayRef(dims).drop_front(shape.hostDepth));
     bool isWrittenOnce = entryOf.is_injective() && withoutBounds(nest, cells).is_subset(cells);
     visit(cells, "leave this block's part of ", [&] {

@@ -49,7 +49,7 @@ public:
         llvm::filter_to_vector(all, [&](const Access &access) { return access.array == array; });
     if (failed(checkWrites(all, accesses)) || (!isShared && failed(checkOwnership(accesses))))
       return failure();
-    FailureOr<SmallVector<Layout>> layouts = findLayouts(accesses);
+    FailureOr<std::vector<Layout>> layouts = findLayouts(accesses);
     if (failed(layouts))
       return failure();
     noteCertainElements();
@@ -90,14 +90,14 @@ private:
   }
 
   /// One buffer if that is no larger, and otherwise one for each cluster, as for x[i] and x[j].
-  FailureOr<SmallVector<Layout>> findLayouts(ArrayRef<Access> accesses) {
-    SmallVector<Layout> clusters;
+  FailureOr<std::vector<Layout>> findLayouts(ArrayRef<Access> accesses) {
+    std::vector<Layout> clusters;
     for (const Access &access : accesses) {
       std::optional<Layout> alone = findLayout(access, lifetime);
       if (!alone)
         return refuse() << "the part that the loop touches has no constant size; tile the loops "
                         << "in its subscripts, and start the copy inside their control loops";
-      for (Layout *other = clusters.begin(); other != clusters.end();) {
+      for (auto other = clusters.begin(); other != clusters.end();) {
         SmallVector<Access> both = other->accesses;
         both.append(alone->accesses);
         std::optional<Layout> joint = findLayout(both, lifetime);
@@ -248,7 +248,10 @@ bool isAlreadyOnChip(Value array, StageAttr stage, LoopOp loop) {
 LogicalResult materializeStagesOf(LoopOp loop) {
   auto stages = llvm::to_vector(loop.getStagesAttr().getAsRange<StageAttr>());
   loop.removeStagesAttr();
-  llvm::stable_sort(stages, [](StageAttr a, StageAttr b) { return a.getMemory() < b.getMemory(); });
+  llvm::sort(stages, [](StageAttr a, StageAttr b) {
+    return std::pair(a.getMemory(), a.getArray().getValue()) <
+           std::pair(b.getMemory(), b.getArray().getValue());
+  });
   for (StageAttr stage : stages) {
     llvm::SetVector<Value> arrays;
     for (const Access &access : accessesIn(loop))

@@ -69,8 +69,9 @@ static LogicalResult addKernel(OpBuilder &builder, const KernelShape &shape, Loc
     add(poly::dimension(space, dim), std::nullopt);
   loops.back().setUnroll(loadsInFlight);
 
-  StatementOp statement = addStatement(builder, loc, partials.entries,
-                                       purpose + " the blocks' parts of " + arrayName(partials.array));
+  StatementOp statement =
+      addStatement(builder, loc, partials.entries,
+                   purpose + " the blocks' parts of " + arrayName(partials.array));
   setSchedule(statement, poly::tuple(space, schedule));
   fill(statement);
   return failure(failed(normalizeLoops(loops.front())) || failed(formKernels(loops.front())));
@@ -79,7 +80,8 @@ static LogicalResult addKernel(OpBuilder &builder, const KernelShape &shape, Loc
 LogicalResult addClearingKernel(const KernelShape &shape, Location loc, const Partials &partials) {
   OpBuilder builder(shape.kernel);
   return addKernel(builder, shape, loc, partials, "clear", [&](StatementOp) {
-    addStore(builder, loc, createIdentity(builder, loc, partials.kind, elementTypeOf(partials.array)),
+    addStore(builder, loc,
+             createIdentity(builder, loc, partials.kind, elementTypeOf(partials.array)),
              partials.table, dimsFrom(partials, shape.hostDepth));
   });
 }

@@ -45,8 +45,10 @@ struct CheckLegality : NestPass<impl::CheckLegalityBase<CheckLegality>, checkLeg
 struct NormalizeLoops : NestPass<impl::NormalizeLoopsBase<NormalizeLoops>, normalizeLoops> {};
 struct FormKernels : NestPass<impl::FormKernelsBase<FormKernels>, formKernels> {};
 struct LowerReductions : NestPass<impl::LowerReductionsBase<LowerReductions>, lowerReductions> {};
-struct MaterializeStages : NestPass<impl::MaterializeStagesBase<MaterializeStages>, materializeStages> {};
-struct ContractTemporaries : NestPass<impl::ContractTemporariesBase<ContractTemporaries>, contractTemporaries> {};
+struct MaterializeStages
+    : NestPass<impl::MaterializeStagesBase<MaterializeStages>, materializeStages> {};
+struct ContractTemporaries
+    : NestPass<impl::ContractTemporariesBase<ContractTemporaries>, contractTemporaries> {};
 struct PlaceBarriers : NestPass<impl::PlaceBarriersBase<PlaceBarriers>, placeBarriers> {};
 struct GenerateLoops : NestPass<impl::GenerateLoopsBase<GenerateLoops>, generateLoops> {};
 

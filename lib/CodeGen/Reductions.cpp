@@ -61,8 +61,13 @@ private:
   }
 
   Reduction describe(const Access &seed, Operation *region) {
-    Reduction reduction{{}, seed.update.value_or(Operator::add), permitOf(seed.statement()),
-                        {}, region, std::nullopt, false};
+    Reduction reduction{{},
+                        seed.update.value_or(Operator::add),
+                        permitOf(seed.statement()),
+                        {},
+                        region,
+                        std::nullopt,
+                        false};
     for (const Access &access : accessesIn(region))
       if (access.array == seed.array && access.update == seed.update && !taken.contains(access.op))
         reduction.updates.push_back(access);
