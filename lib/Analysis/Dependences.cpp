@@ -32,15 +32,17 @@ static SmallVector<Access> distinctAccesses(ArrayRef<Access> accesses) {
     if (access.writes)
       written.insert(access.array);
   DenseSet<std::tuple<Operation *, Value, OperationName, Attribute>> seen;
-  return llvm::filter_to_vector(accesses, [&](const Access &access) {
+  SmallVector<Access> distinct;
+  for (const Access &access : accesses) {
     auto meets = [&](Value array) {
       return array == access.array || mayAlias(array, access.array);
     };
-    return access.statement() && llvm::any_of(written, meets) &&
-           seen.insert({access.owner(), access.array, access.op->getName(),
-                        access.op->getAttrDictionary()})
-               .second;
-  });
+    std::tuple key(access.owner(), access.array, access.op->getName(),
+                   cast<Attribute>(access.op->getAttrDictionary()));
+    if (access.statement() && llvm::any_of(written, meets) && seen.insert(key).second)
+      distinct.push_back(access);
+  }
+  return distinct;
 }
 
 std::vector<Dependence> findConflicts(ArrayRef<Access> accesses) {
