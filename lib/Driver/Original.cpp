@@ -1,5 +1,6 @@
 #include "Original.h"
 
+#include "gpuopt/Driver/MathDeclarations.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
@@ -45,8 +46,7 @@ static void setVisibilities(llvm::Module &module, llvm::Function &original, cons
   module.setModuleInlineAsm("");
 }
 
-/// Old sources declare `float sin(float)`. The kernels take that for `sinf`, and so must this.
-static void correctMathDeclarations(llvm::Module &module) {
+void gpuopt::correctMathDeclarations(llvm::Module &module) {
   llvm::TargetLibraryInfoImpl library(module.getTargetTriple());
   for (llvm::Function &function : module) {
     std::string singleName = function.getName().str() + "f";

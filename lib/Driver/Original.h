@@ -3,7 +3,7 @@
 #ifndef GPUOPT_LIB_DRIVER_ORIGINAL_H
 #define GPUOPT_LIB_DRIVER_ORIGINAL_H
 
-#include "Workspace.h"
+#include "gpuopt/Driver/Workspace.h"
 #include "gpuopt/Host/Stub.h"
 
 namespace gpuopt {

@@ -1,4 +1,4 @@
-#include "Workspace.h"
+#include "gpuopt/Driver/Workspace.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/ScopeExit.h"

@@ -1,7 +1,7 @@
 // A temporary folder, and LLVM's tools run on the files in it.
 
-#ifndef GPUOPT_LIB_DRIVER_WORKSPACE_H
-#define GPUOPT_LIB_DRIVER_WORKSPACE_H
+#ifndef GPUOPT_DRIVER_WORKSPACE_H
+#define GPUOPT_DRIVER_WORKSPACE_H
 
 #include "mlir/IR/Location.h"
 #include "llvm/Support/Program.h"
