@@ -25,3 +25,5 @@ target_compile_definitions(GPUOptEmbeddedRuntime PRIVATE
   GPUOPT_RUNTIME_ARCHIVE="$<TARGET_FILE:GPUOptRuntime>")
 set_source_files_properties(embed.c PROPERTIES
   OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/libGPUOptRuntime.a)
+
+add_subdirectory(runner)

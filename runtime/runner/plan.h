@@ -1,0 +1,72 @@
+// What to run: the contents of a pack's plan.txt, which lib/Harness/Pack.cpp writes.
+
+#ifndef GPUOPT_RUNNER_PLAN_H
+#define GPUOPT_RUNNER_PLAN_H
+
+#include "protocol.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/// The exit statuses of gpuopt.
+enum { EXIT_REFUSED = 1, EXIT_USAGE = 2, EXIT_CHECK_FAILED = 3 };
+
+/// A number within an array's element.
+struct field {
+  const char *suffix; ///< Such as `.x`; empty in an array of numbers.
+  long offset, bytes;
+  char kind; ///< `f`loating, `i`nteger or `b`oolean.
+};
+
+struct array {
+  const char *name;
+  long element_bytes, field_count;
+  struct field *fields;
+};
+
+/// The elements of an array in one problem.
+struct extent {
+  long first, count;
+  /// The declared sizes after the first, to spell subscripts.
+  long inner_rank, inner_sizes[GPUOPT_MAX_RANK];
+};
+
+/// One set of arguments.
+struct problem {
+  const char *label;
+  long lowest_integer, highest_integer;
+  bool signed_reals, misaligned, timed;
+  struct extent *extents;
+};
+
+struct variant {
+  const char *name;
+  const char *settings_json;
+};
+
+struct plan {
+  const char *folder, *function, *platform;
+  /// The members of the results' JSON object that say what was compiled.
+  const char *identity_json;
+  long seed, timeout_seconds, reference_seconds;
+  long array_count, problem_count, variant_count;
+  struct array *arrays;
+  struct problem *problems;
+  struct variant *variants;
+};
+
+extern struct plan plan;
+
+void read_plan(const char *folder);
+
+/// Prints an error and exits with EXIT_REFUSED.
+__attribute__((format(printf, 1, 2), noreturn)) void die(const char *format, ...);
+
+/// The formatted text, in memory that is never freed.
+__attribute__((format(printf, 1, 2))) char *text(const char *format, ...);
+
+/// Zeroed memory. Shared memory stays common to this process and those forked from it.
+void *allocate(size_t bytes);
+void *allocate_shared(size_t bytes);
+
+#endif

@@ -1,0 +1,141 @@
+#include "trial.h"
+
+#include "compare.h"
+#include "device.h"
+#include "reference.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MIN_SAMPLES = 5, MAX_SAMPLES = 51, SAMPLING_MS = 100, ALIGNMENT = 256 };
+
+struct trial {
+  const struct device *device;
+  void *host_entry, *device_entry;
+  const char *(*last_error)(void);
+  struct result *result;
+};
+
+static bool end(struct trial *trial, enum outcome outcome, const char *message) {
+  trial->result->outcome = outcome;
+  snprintf(trial->result->message, sizeof trial->result->message, "%s", message);
+  return false;
+}
+
+static bool driver_ok(struct trial *trial, int status) {
+  return status == 0 || end(trial, FAILED, text("the GPU driver reports error %d", status));
+}
+
+static bool call_ok(struct trial *trial, enum gpuopt_entry entry, struct data *data,
+                    void **arrays) {
+  void *function = entry == GPUOPT_HOST ? trial->host_entry : trial->device_entry;
+  alarm(plan.timeout_seconds);
+  return call(entry, function, data->index, arrays, trial->device->stream) == 0 ||
+         end(trial, FAILED, trial->last_error());
+}
+
+static bool matches(struct trial *trial, struct data *data) {
+  alarm(0);
+  const char *difference = find_difference(data);
+  return !difference || end(trial, WRONG, difference);
+}
+
+static int order(const void *a, const void *b) {
+  return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/// Times `count` calls. They are queued back to back, so that the host's time stays out.
+static bool sample(struct trial *trial, struct data *data, void **arrays, long count) {
+  static void *events[MAX_SAMPLES + 1];
+  const struct device *device = trial->device;
+  for (long i = 0; i <= count; i++)
+    if (!events[i] && !driver_ok(trial, device->create_event(&events[i], 0)))
+      return false;
+  for (long i = 0; i <= count; i++)
+    if (!call_ok(trial, GPUOPT_DEVICE, data, arrays) ||
+        !driver_ok(trial, device->record(events[i], device->stream)))
+      return false;
+  if (!driver_ok(trial, device->synchronize(device->stream)))
+    return false;
+
+  float ms[MAX_SAMPLES];
+  for (long i = 0; i < count; i++)
+    if (!driver_ok(trial, device->elapsed_ms(&ms[i], events[i], events[i + 1])))
+      return false;
+  qsort(ms, count, sizeof *ms, order);
+  trial->result->samples = count;
+  trial->result->median_ms = ms[count / 2];
+  trial->result->least_ms = ms[0];
+  return true;
+}
+
+/// Uploads the initial arrays and stores their pointers. The memory serves all later variants.
+static bool upload(struct trial *trial, struct data *data, void **arrays) {
+  static void **memory;
+  memory = memory ? memory : allocate(plan.array_count * sizeof *memory);
+  for (long a = 0; a < plan.array_count; a++) {
+    const struct buffer *buffer = &data->buffers[a];
+    if (!memory[a] &&
+        !driver_ok(trial, trial->device->allocate(&memory[a], buffer->bytes + ALIGNMENT)))
+      return false;
+    char *start = (char *)memory[a] + (size_t)buffer->initial % ALIGNMENT;
+    arrays[a] = start + origin(buffer);
+    if (!driver_ok(trial, trial->device->upload(start, buffer->initial, buffer->bytes)))
+      return false;
+  }
+  return true;
+}
+
+static bool check_on_device(struct trial *trial, struct data *data, void **arrays) {
+  if (!call_ok(trial, GPUOPT_DEVICE, data, arrays) ||
+      !driver_ok(trial, trial->device->synchronize(trial->device->stream)))
+    return false;
+  for (long a = 0; a < plan.array_count; a++) {
+    const struct buffer *b = &data->buffers[a];
+    if (!driver_ok(trial,
+                   trial->device->download(b->actual, (char *)arrays[a] - origin(b), b->bytes)))
+      return false;
+  }
+  return matches(trial, data);
+}
+
+static bool run_problem(struct trial *trial, struct data *data) {
+  void *arrays[plan.array_count + 1];
+  if (!data->problem->timed) {
+    reset_actual(data, arrays);
+    return call_ok(trial, GPUOPT_HOST, data, arrays) && matches(trial, data);
+  }
+  if (!upload(trial, data, arrays) ||
+      (data->has_reference && !check_on_device(trial, data, arrays)) ||
+      !sample(trial, data, arrays, 1))
+    return false;
+  double fit = SAMPLING_MS / trial->result->median_ms;
+  long count = fit > MAX_SAMPLES ? MAX_SAMPLES : fit < MIN_SAMPLES ? MIN_SAMPLES : (long)fit | 1;
+  return sample(trial, data, arrays, count);
+}
+
+void run_trial(const struct variant *variant, struct data **problems, struct result *result) {
+  struct trial trial = {.device = open_device(), .result = result};
+  snprintf(result->gpu, sizeof result->gpu, "%s", trial.device->name);
+  result->outcome = RUNNING;
+
+  const char *name = plan.function;
+  void *library =
+      dlopen(text("%s/variants/%s/lib%s.so", plan.folder, variant->name, name), RTLD_NOW);
+  if (!library || !(trial.host_entry = dlsym(library, text("%s_host", name))) ||
+      !(trial.device_entry = dlsym(library, text("%s_device", name))) ||
+      !(trial.last_error = dlsym(library, text("%s_last_error", name)))) {
+    end(&trial, FAILED, dlerror());
+    return;
+  }
+  for (long p = 0; p < plan.problem_count; p++) {
+    result->problem = p;
+    if (!run_problem(&trial, problems[p]))
+      break;
+  }
+  alarm(0);
+  if (result->outcome == RUNNING)
+    result->outcome = PASSED;
+}
