@@ -1,7 +1,10 @@
 gpuopt_executable(gpuopt-opt gpuopt-opt.cpp USES GPUOptDriver)
 gpuopt_executable(gpuopt-translate gpuopt-translate.cpp USES GPUOptDriver)
 gpuopt_executable(gpuopt
+  gpuopt/Bench.cpp
   gpuopt/Build.cpp
+  gpuopt/Check.cpp
   gpuopt/Command.cpp
   gpuopt/Main.cpp
-  USES GPUOptDriver)
+  gpuopt/TrialOptions.cpp
+  USES GPUOptHarness)

@@ -1,0 +1,11 @@
+gpuopt_library(GPUOptHarness
+  Evaluator.cpp
+  Glue.cpp
+  Noise.cpp
+  Pack.cpp
+  Problems.cpp
+  Reference.cpp
+  Subject.cpp
+  USES GPUOptDriver)
+target_include_directories(GPUOptHarness PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+add_dependencies(GPUOptHarness gpuopt-runner)

@@ -1,0 +1,1 @@
+#include "backproject_linear.inputs.c"

@@ -1,0 +1,108 @@
+#include "Reference.h"
+
+#include "runner/protocol.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+static bool isReal(Type *type) { return type->isFloatTy() || type->isDoubleTy(); }
+
+static Value *callNoisy(IRBuilder<> &builder, gpuopt_operation operation, Value *a, Value *b) {
+  Type *type = a->getType();
+  FunctionCallee noisy = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      type->isFloatTy() ? "gpuopt_noisy_f32" : "gpuopt_noisy_f64", type, builder.getInt32Ty(), type,
+      type);
+  return builder.CreateCall(noisy, {builder.getInt32(operation), a, b});
+}
+
+static std::optional<gpuopt_operation> classifyArithmetic(Instruction &op, bool textureFilter) {
+  switch (op.getOpcode()) {
+  case Instruction::FAdd:
+    return GPUOPT_ADD;
+  case Instruction::FSub:
+    return textureFilter ? GPUOPT_FILTER_WEIGHT : GPUOPT_SUBTRACT;
+  case Instruction::FMul:
+    return GPUOPT_MULTIPLY;
+  case Instruction::FDiv:
+    return GPUOPT_DIVIDE;
+  default:
+    return std::nullopt;
+  }
+}
+
+/// Nothing for a function whose result is the same on every machine.
+static std::optional<gpuopt_operation> classifyCall(StringRef name, bool fastMath) {
+  if (name.consume_front("llvm."))
+    name = name.split('.').first;
+  name.consume_back("f");
+  if (is_contained({"ceil",      "cimag",  "conj",   "copysign", "creal",     "fabs",
+                    "floor",     "fmax",   "fmin",   "fmod",     "frexp",     "ldexp",
+                    "logb",      "maxnum", "minnum", "mod",      "nearbyint", "nextafter",
+                    "remainder", "rint",   "round",  "scalbn",   "trunc"},
+                   name) ||
+      (!fastMath && is_contained({"fma", "sqrt"}, name)))
+    return std::nullopt;
+  if (!fastMath)
+    return GPUOPT_LIBRARY;
+  return StringSwitch<gpuopt_operation>(name)
+      .Cases({"sin", "cos"}, GPUOPT_FAST_SINE)
+      .Case("tan", GPUOPT_FAST_TANGENT)
+      .Case("tanh", GPUOPT_FAST_TANH)
+      .StartsWith("log", GPUOPT_FAST_LOGARITHM)
+      .Cases({"exp", "exp2", "exp10", "pow"}, GPUOPT_FAST_POWER)
+      .Default(GPUOPT_LIBRARY);
+}
+
+/// A complex result is a vector of two floats, or a struct of two doubles.
+static Value *perturbComplex(IRBuilder<> &builder, Value *value) {
+  Type *type = value->getType();
+  if (type->getNumContainedTypes() == 0 || !isReal(type->getContainedType(0)))
+    return value;
+  auto part = [&, whole = value](unsigned index) {
+    return type->isVectorTy() ? builder.CreateExtractElement(whole, index)
+                              : builder.CreateExtractValue(whole, index);
+  };
+  for (unsigned index : {0, 1}) {
+    Value *noisy = callNoisy(builder, GPUOPT_COMPLEX, part(index), part(1 - index));
+    value = type->isVectorTy() ? builder.CreateInsertElement(value, noisy, index)
+                               : builder.CreateInsertValue(value, noisy, index);
+  }
+  return value;
+}
+
+/// What replaces the result of `op`, which may be that result itself.
+static Value *perturb(Instruction &op, bool fastMath, bool textureFilter) {
+  IRBuilder<> builder(op.getNextNode());
+  if (auto operation = classifyArithmetic(op, textureFilter); operation && isReal(op.getType()))
+    return callNoisy(builder, *operation, op.getOperand(0), op.getOperand(1));
+
+  auto *call = dyn_cast<CallInst>(&op);
+  Function *callee = call ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
+  if (!callee || !callee->isDeclaration() || call->arg_empty())
+    return &op;
+  std::optional<gpuopt_operation> operation = classifyCall(callee->getName(), fastMath);
+  if (!operation)
+    return &op;
+  if (!isReal(op.getType()))
+    return perturbComplex(builder, call);
+  Value *argument = call->getArgOperand(0);
+  return callNoisy(builder, *operation, call,
+                   argument->getType() == op.getType() ? argument : call);
+}
+
+void gpuopt::addNoise(Module &module, bool fastMath, bool textureFilter) {
+  SmallVector<Instruction *> ops;
+  for (Function &function : module)
+    for (Instruction &op : instructions(function))
+      if (!op.isTerminator())
+        ops.push_back(&op);
+  for (Instruction *op : ops) {
+    SmallVector<Use *> uses(make_pointer_range(op->uses()));
+    Value *noisy = perturb(*op, fastMath, textureFilter);
+    for (Use *use : uses)
+      use->set(noisy);
+  }
+}

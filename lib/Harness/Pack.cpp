@@ -1,0 +1,152 @@
+#include "gpuopt/Harness/Pack.h"
+
+#include "Reference.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/SHA256.h"
+
+using namespace mlir;
+using namespace gpuopt;
+namespace fs = llvm::sys::fs;
+namespace json = llvm::json;
+
+LogicalResult gpuopt::writeVariant(const RecipeResult &recipe, ArrayRef<TargetAttr> targets,
+                                   StringRef folder, StringRef name) {
+  OwningOpRef<ModuleOp> module = recipe.scheduled.get().clone();
+  return success(succeeded(lower(*module, targets)) &&
+                 succeeded(writeLibrary(*module, (folder + "/variants/" + name).str())));
+}
+
+llvm::Error gpuopt::verifyArguments(const RecipeResult &recipe, const PackOptions &options) {
+  return parseScalars(Subject(recipe), options.arguments).takeError();
+}
+
+static std::string hashFile(StringRef path) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  StringRef bytes = file ? (*file)->getBuffer() : "";
+  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(bytes)), /*LowerCase=*/true);
+}
+
+/// The members of a JSON object that say what the results are about.
+static std::string describeIdentity(const Subject &subject, const PackOptions &options) {
+  json::Array targets;
+  for (TargetAttr target : options.targets)
+    targets.push_back(target.getName().str());
+  std::string object = llvm::formatv(
+      "{0}", json::Value(json::Object{{"function", subject.name},
+                                      {"source_sha256", hashFile(subject.interface.getSource())},
+                                      {"recipe_sha256", hashFile(options.recipePath)},
+                                      {"targets", std::move(targets)}}));
+  return object.substr(1, object.size() - 2);
+}
+
+/// Writes what runtime/runner/plan.c reads, in the same order.
+static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem> problems,
+                      ArrayRef<Variant> variants, const PackOptions &options) {
+  auto line = [&](StringRef key, const auto &value) { os << key << ' ' << value << '\n'; };
+  line("function", subject.name);
+  line("platform", stringifyVendor(options.targets.front().getVendor()));
+  line("identity", describeIdentity(subject, options));
+  line("seed", options.seed);
+  line("timeout", options.timeoutSeconds);
+  line("reference-timeout", options.referenceSeconds);
+
+  line("arrays", llvm::range_size(subject.pointers()));
+  for (const Argument &array : subject.pointers()) {
+    line("array", array.name);
+    line("element-bytes", array.elementBytes);
+    line("fields", array.fields.size());
+    for (const Field &field : array.fields) {
+      line("field", field.suffix);
+      line("offset", field.offset);
+      line("bytes", field.bytes);
+      line("kind", field.kind);
+    }
+  }
+
+  line("problems", problems.size());
+  for (const Problem &problem : problems) {
+    line("problem", problem.label);
+    line("lowest-integer", problem.lowestInteger);
+    line("highest-integer", problem.highestInteger);
+    line("signed-reals", problem.signedReals);
+    line("misaligned", problem.misaligned);
+    line("timed", problem.timed);
+    for (const Extent &extent : problem.extents) {
+      line("first", extent.first);
+      line("count", extent.count);
+      line("inner-rank", extent.innerSizes.size());
+      for (int64_t size : extent.innerSizes)
+        line("size", size);
+    }
+  }
+
+  line("variants", variants.size());
+  for (const Variant &variant : variants) {
+    json::Object settings;
+    for (const Tunable &tunable : variant.tunables)
+      settings[json::fixUTF8(tunable.name)] = json::fixUTF8(tunable.chosen);
+    line("variant", variant.name);
+    line("settings", json::Value(std::move(settings)));
+  }
+}
+
+static std::string findInputs(const Subject &subject, const PackOptions &options) {
+  if (!options.inputsPath.empty())
+    return options.inputsPath;
+  SmallString<128> path = llvm::sys::path::parent_path(options.recipePath);
+  llvm::sys::path::append(path, subject.name + ".inputs.c");
+  return fs::exists(path) ? path.str().str() : "";
+}
+
+static LogicalResult copyRunner(Workspace &workspace) {
+  std::string self = fs::getMainExecutable("gpuopt", reinterpret_cast<void *>(&copyRunner));
+  std::string runner = (llvm::sys::path::parent_path(self) + "/../libexec/gpuopt-runner").str();
+  if (std::error_code error = fs::copy_file(runner, workspace.path("run")))
+    return emitError(workspace.location) << "cannot read " << runner << ": " << error.message();
+  return success();
+}
+
+LogicalResult gpuopt::writePack(const RecipeResult &recipe, ArrayRef<Variant> variants,
+                                StringRef folder, const PackOptions &options) {
+  Subject subject(recipe);
+  Location location = subject.imported->getLoc();
+  for (const Argument &array : subject.pointers())
+    if (options.timed && array.isFileScope())
+      return emitError(location) << "cannot time " << subject.name << ", because '" << array.name
+                                 << "' cannot be placed in device memory; make it a parameter";
+
+  llvm::Expected<Scalars> given = parseScalars(subject, options.arguments);
+  if (!given)
+    return emitError(location, llvm::toString(given.takeError()));
+  FailureOr<std::vector<Problem>> problems =
+      chooseProblems(subject, *given, options.timed, options.seed);
+  if (failed(problems))
+    return failure();
+  std::string plan;
+  llvm::raw_string_ostream os(plan);
+  printPlan(os, subject, *problems, variants, options);
+
+  Workspace workspace(location);
+  if (failed(workspace.create()) || failed(workspace.write("plan.txt", plan)) ||
+      failed(writeReferences(subject, *problems, findInputs(subject, options), workspace)) ||
+      failed(copyRunner(workspace)) ||
+      failed(workspace.publish({"plan.txt", "reference.so", "noisy.so", "run"}, folder)))
+    return failure();
+  if (std::error_code error =
+          fs::setPermissions(folder + "/run", fs::all_read | fs::all_exe | fs::owner_write))
+    return emitError(location) << "cannot make " << folder
+                               << "/run executable: " << error.message();
+  return success();
+}
+
+int gpuopt::runPack(StringRef folder, ArrayRef<StringRef> arguments) {
+  std::string runner = (folder + "/run").str(), message;
+  SmallVector<StringRef> command = {runner};
+  command.append(arguments.begin(), arguments.end());
+  llvm::outs().flush();
+  int status = llvm::sys::ExecuteAndWait(runner, command, std::nullopt, {}, 0, 0, &message);
+  if (status < 0)
+    llvm::errs() << "gpuopt: error: " << runner << " did not finish: " << message << '\n';
+  return status < 0 ? 1 : status;
+}

@@ -1,0 +1,44 @@
+// Chooses the scalar arguments to run with, and works out the arrays that they need.
+
+#ifndef GPUOPT_HARNESS_PROBLEMS_H
+#define GPUOPT_HARNESS_PROBLEMS_H
+
+#include "Subject.h"
+
+namespace gpuopt {
+
+/// A value for each of a subject's arguments: an IntegerAttr, a FloatAttr, or an ArrayAttr of two
+/// for a complex number. It is null for a pointer.
+using Scalars = llvm::SmallVector<mlir::Attribute>;
+
+/// The elements of one array.
+struct Extent {
+  int64_t first = 0, count = 0;
+  /// The declared sizes after the first.
+  llvm::SmallVector<int64_t> innerSizes;
+};
+
+struct Problem {
+  Scalars scalars;
+  /// The scalars as `--arg` takes them.
+  std::string label;
+  /// One for each pointer.
+  std::vector<Extent> extents;
+  /// How to fill and place the arrays.
+  int64_t lowestInteger = 0, highestInteger = 0;
+  bool signedReals = false, misaligned = false;
+  bool timed = false;
+};
+
+/// Parses `NAME=VALUE` assignments. The scalars that they do not name are null.
+llvm::Expected<Scalars> parseScalars(const Subject &subject,
+                                     llvm::ArrayRef<std::string> assignments);
+
+/// Completes `given` in several ways that satisfy the function's assumptions. If `timed`, the last
+/// problem is the one to time, and the others ignore the large values of `given`.
+mlir::FailureOr<std::vector<Problem>> chooseProblems(const Subject &subject, const Scalars &given,
+                                                     bool timed, unsigned seed);
+
+} // namespace gpuopt
+
+#endif

@@ -1,0 +1,59 @@
+// The function under test, as its caller sees it.
+
+#ifndef GPUOPT_HARNESS_SUBJECT_H
+#define GPUOPT_HARNESS_SUBJECT_H
+
+#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Harness/Pack.h"
+
+namespace gpuopt {
+
+/// A number within an array's element. `kind` is `f`loating, `i`nteger or `b`oolean.
+struct Field {
+  std::string suffix;
+  int64_t offset, bytes;
+  char kind;
+};
+
+struct Argument {
+  /// A C expression, such as `n`, `box.x` or `A`; `return` for the returned value.
+  std::string name;
+  mlir::Type type;
+  /// The C parameter that it is part of. Null for the returned value and file-scope variables.
+  ParameterAttr parameter;
+
+  // For pointers.
+  bool isResult = false;
+  int64_t elementBytes = 0;
+  std::vector<Field> fields;
+  /// In the imported function.
+  llvm::SmallVector<ArrayOp> views;
+  /// In the scheduled function.
+  llvm::SmallVector<RangeOp> ranges;
+  /// Its entry in the size table, if it has one and needs it.
+  llvm::StringRef size;
+
+  [[nodiscard]] bool isPointer() const { return mlir::isa<mlir::MemRefType>(type); }
+  [[nodiscard]] bool isFileScope() const { return !parameter && !isResult; }
+};
+
+struct Subject {
+  explicit Subject(const RecipeResult &recipe);
+
+  auto pointers() const {
+    return llvm::make_filter_range(arguments, [](const Argument &a) { return a.isPointer(); });
+  }
+
+  std::string name;
+  InterfaceAttr interface;
+  std::vector<Argument> arguments;
+  /// The inexact operations that the recipe asked for.
+  bool fastMath = false, textureFilter = false;
+
+  /// The function before and after the recipe. They are copies, since evaluation may edit them.
+  mlir::OwningOpRef<mlir::func::FuncOp> imported, scheduled;
+};
+
+} // namespace gpuopt
+
+#endif

@@ -1,0 +1,28 @@
+#include "TrialOptions.h"
+
+using namespace gpuopt;
+namespace cl = llvm::cl;
+
+static int bench(mlir::MLIRContext &context);
+
+static Command command("bench", "Check the kernels on a GPU, then time them", bench);
+static TrialOptions trialOptions(command, /*defaultTimeout=*/60);
+static cl::opt<std::string> jsonPath("json", cl::value_desc("file"),
+                                     cl::desc("Write the results here too"), cl::sub(command),
+                                     cl::cat(optionCategory()));
+static cl::opt<unsigned> referenceSeconds(
+    "reference-timeout", cl::init(1), cl::value_desc("seconds"),
+    cl::desc("Check at the timed size if the C takes less than this (default: 1); 0 for always"),
+    cl::sub(command), cl::cat(optionCategory()));
+
+static int bench(mlir::MLIRContext &context) {
+  if (trialOptions.onlyPacks() && !jsonPath.empty())
+    return usageError("with --pack, give --json to the pack's `run`");
+  PackOptions options;
+  options.timed = true;
+  options.referenceSeconds = referenceSeconds;
+  llvm::SmallVector<llvm::StringRef> arguments;
+  if (!jsonPath.empty())
+    arguments = {"--json", jsonPath};
+  return trialOptions.run(context, options, "sm_90", arguments);
+}

@@ -1,0 +1,60 @@
+#include "TrialOptions.h"
+
+#include "gpuopt/Driver/Workspace.h"
+
+using namespace mlir;
+using namespace gpuopt;
+namespace cl = llvm::cl;
+namespace fs = llvm::sys::fs;
+
+TrialOptions::TrialOptions(Command &command, unsigned defaultTimeout)
+    : compile(command), arguments("arg", cl::value_desc("name=value"),
+                                  cl::desc("Give a scalar argument, such as n=100 or box.x=8"),
+                                  cl::sub(command), cl::cat(optionCategory())),
+      inputs("inputs", cl::value_desc("file.c"),
+             cl::desc("Supply arrays that cannot be random (default: FUNCTION.inputs.c beside the "
+                      "recipe)"),
+             cl::sub(command), cl::cat(optionCategory())),
+      packFolder("pack", cl::value_desc("dir"),
+                 cl::desc("Write a folder whose `run` does this on another machine"),
+                 cl::sub(command), cl::cat(optionCategory())),
+      seed("seed", cl::init(1), cl::desc("Choose other random sizes and inputs"), cl::sub(command),
+           cl::cat(optionCategory())),
+      timeout("timeout", cl::init(defaultTimeout), cl::value_desc("seconds"),
+              cl::desc("Give up on a call after this long; 0 for never"), cl::sub(command),
+              cl::cat(optionCategory())) {}
+
+int TrialOptions::run(MLIRContext &context, PackOptions options, StringRef defaultTarget,
+                      ArrayRef<StringRef> runnerArguments) const {
+  if (onlyPacks() && packFolder.empty())
+    return usageError("--pack needs the name of a folder");
+  if (inputs.getNumOccurrences() && !fs::is_regular_file(inputs))
+    return usageError("--inputs: there is no file '" + inputs + "'");
+  FailureOr<SmallVector<TargetAttr>> targets = compile.targets(context, defaultTarget);
+  if (failed(targets))
+    return exitUsage;
+  if (!llvm::all_equal(llvm::map_range(*targets, [](TargetAttr t) { return t.getVendor(); })))
+    return usageError("one run uses one GPU, so its targets must be of one vendor");
+  options.recipePath = compile.path().str();
+  options.targets = *targets;
+  options.arguments.assign(arguments.begin(), arguments.end());
+  options.inputsPath = inputs;
+  options.seed = seed;
+  options.timeoutSeconds = timeout;
+
+  FailureOr<RecipeResult> recipe = compile.schedule(context, &llvm::nulls());
+  if (failed(recipe))
+    return exitRefused;
+  if (llvm::Error error = verifyArguments(*recipe, options))
+    return usageError("--arg: " + llvm::toString(std::move(error)));
+
+  Workspace workspace(UnknownLoc::get(&context));
+  if (failed(workspace.create()))
+    return exitRefused;
+  std::string folder = onlyPacks() ? packFolder.getValue() : workspace.path("pack");
+  Variant variant = {"gpuopt", recipe->tunables};
+  if (failed(writeVariant(*recipe, *targets, folder, variant.name)) ||
+      failed(writePack(*recipe, variant, folder, options)))
+    return exitRefused;
+  return onlyPacks() ? exitDone : runPack(folder, runnerArguments);
+}

@@ -1,0 +1,31 @@
+// What `check` and `bench` share: their options, and the way from a recipe to a run of its pack.
+
+#ifndef GPUOPT_TOOLS_GPUOPT_TRIALOPTIONS_H
+#define GPUOPT_TOOLS_GPUOPT_TRIALOPTIONS_H
+
+#include "Command.h"
+#include "gpuopt/Harness/Pack.h"
+
+namespace gpuopt {
+
+class TrialOptions {
+public:
+  TrialOptions(Command &command, unsigned defaultTimeout);
+
+  /// Completes `options`, writes the pack and, without `--pack`, runs it with `runnerArguments`.
+  /// Returns an `ExitStatus`.
+  int run(mlir::MLIRContext &context, PackOptions options, llvm::StringRef defaultTarget,
+          llvm::ArrayRef<llvm::StringRef> runnerArguments = {}) const;
+
+  [[nodiscard]] bool onlyPacks() const { return packFolder.getNumOccurrences() != 0; }
+
+private:
+  CompileOptions compile;
+  llvm::cl::list<std::string, bool, AssignmentParser> arguments;
+  llvm::cl::opt<std::string> inputs, packFolder;
+  llvm::cl::opt<unsigned> seed, timeout;
+};
+
+} // namespace gpuopt
+
+#endif
