@@ -8,6 +8,10 @@ static std::string identityOn(const isl::set &domain) {
   return poly::print(poly::setSpace(domain.tuple_dim()).identity_multi_aff_on_domain());
 }
 
+static std::string printSimplified(const isl::set &domain) {
+  return poly::print(isl::manage(isl_set_remove_redundancies(domain.coalesce().release())));
+}
+
 static void reindexPermits(StatementOp statement, const isl::pw_multi_aff &oldFromNew) {
   ArrayAttr permits = statement.getPermitsAttr();
   if (!permits)
@@ -37,7 +41,7 @@ void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const i
   for (Access &access : accessesIn(statement))
     access.redirect(access.array, access.subscripts().pullback(oldFromNew).coalesce());
   reindexPermits(statement, oldFromNew);
-  statement.setDomain(poly::print(points.coalesce()));
+  statement.setDomain(printSimplified(points));
   statement.setSchedule(identityOn(points));
 }
 
@@ -106,7 +110,7 @@ LoopOp addLoop(OpBuilder &builder, Location loc, const Twine &name, std::optiona
 StatementOp addStatement(OpBuilder &builder, Location loc, const isl::set &domain,
                          const Twine &text) {
   auto statement = StatementOp::create(builder, loc, ArrayRef<int64_t>(),
-                                       poly::print(domain.coalesce()), nullptr, identityOn(domain),
+                                       printSimplified(domain), nullptr, identityOn(domain),
                                        builder.getStrArrayAttr({text.str()}), nullptr);
   builder.createBlock(&statement.getRegion(), {},
                       SmallVector<Type>(domain.tuple_dim(), builder.getIndexType()),

@@ -34,6 +34,13 @@ static void rebase(LoopOp loop, const isl::pw_aff &offset, int64_t stride = 1) {
   }
 }
 
+/// Stating the extent in the domains lets isl drop the constraints that merely imply it.
+static void setExtent(LoopOp loop, int64_t extent) {
+  loop.setExtent(extent);
+  for (StatementOp statement : statementsIn(loop))
+    statement.setDomain(poly::print(confine(domainOf(statement), depthOf(loop), extent)));
+}
+
 static isl::set possibleIterations(LoopOp loop) {
   return withoutBounds(loop->getParentOfType<NestOp>(), iterationsOf(loop)).coalesce();
 }
@@ -110,7 +117,7 @@ static LogicalResult normalizeTogether(ArrayRef<LoopOp> loops) {
   for (auto [loop, box] : llvm::zip_equal(SmallVector<LoopOp>(loops), boxes)) {
     if (box) {
       rebase(loop, box->offset);
-      loop.setExtent(box->size);
+      setExtent(loop, box->size);
     } else if (loop.getMapping() && failed(normalizeRunTimeLoop(loop))) {
       return failure();
     }
