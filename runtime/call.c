@@ -30,6 +30,14 @@ void gpuopt_bind(gpuopt_call *call, int pointer, const char *name, const volatil
       (gpuopt_pointer){.name = name, .given = (char *)given, .element_bytes = element_bytes};
 }
 
+void gpuopt_check_variable(gpuopt_call *call, int pointer, const volatile void *variable) {
+  const gpuopt_pointer *bound = &call->pointers[pointer];
+  if (call->mode == GPUOPT_DEVICE && bound->given == variable)
+    gpuopt_fail(call, GPUOPT_ERROR_ASSUMPTION,
+                "the variable '%s' lies in host memory; make it a parameter, or call %s_host",
+                bound->name, call->program->name);
+}
+
 void gpuopt_require(gpuopt_call *call, int holds, const char *what) {
   if (!holds && !call->false_requirement)
     call->false_requirement = what;
@@ -51,6 +59,8 @@ int gpuopt_begin(gpuopt_call *call) {
     inspect(call);
     return false;
   }
+  if (call->status != GPUOPT_SUCCESS)
+    return false;
   if (call->false_requirement)
     return gpuopt_violate(call, "the assumption `%s` does not hold", call->false_requirement);
   if (call->program->kernel_count == 0 || !gpuopt_resolve_ranges(call) ||

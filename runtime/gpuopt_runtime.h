@@ -86,6 +86,8 @@ void gpuopt_open(gpuopt_call *call, const gpuopt_program *program, gpuopt_pointe
                  gpuopt_range *ranges);
 void gpuopt_bind(gpuopt_call *call, int pointer, const char *name, const volatile void *given,
                  long element_bytes);
+/* Refuses F_device if the pointer is the address of `variable`, which lies in host memory. */
+void gpuopt_check_variable(gpuopt_call *call, int pointer, const volatile void *variable);
 void gpuopt_require(gpuopt_call *call, int holds, const char *what);
 void gpuopt_touch(gpuopt_call *call, int range, int pointer, enum gpuopt_certainty certainty,
                   enum gpuopt_direction direction, long begin, long end, int dense);

@@ -9,9 +9,8 @@ gpuopt_library(GPUOptDriver
   Version.cpp
   Workspace.cpp
   USES GPUOptCodeGen GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
-       $<TARGET_NAME_IF_EXISTS:GPUOptFrontend> $<TARGET_NAME_IF_EXISTS:GPUOptRecipe>)
+       GPUOptFrontend GPUOptRecipe)
 set_source_files_properties(Version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(Workspace.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
-target_link_options(GPUOptDriver INTERFACE LINKER:--unresolved-symbols=ignore-all)

@@ -74,11 +74,16 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
   Strings scalars = {"gpuopt_this"};
   unsigned pointerCount = 0;
   for (auto [type, argument] : llvm::zip(function.getArgumentTypes(), signature.arguments)) {
-    if (isa<MemRefType>(type))
-      os << llvm::formatv("  gpuopt_bind(gpuopt_this, {0}, {1}, {2}, {3});\n", pointerCount++,
-                          quote(argument.label), argument.expression, argument.elementBytes);
-    else
+    if (!isa<MemRefType>(type)) {
       scalars.push_back(argument.expression);
+      continue;
+    }
+    os << llvm::formatv("  gpuopt_bind(gpuopt_this, {0}, {1}, {2}, {3});\n", pointerCount,
+                        quote(argument.label), argument.expression, argument.elementBytes);
+    if (argument.isVariable)
+      os << llvm::formatv("  gpuopt_check_variable(gpuopt_this, {0}, &{1});\n", pointerCount,
+                          StringRef(argument.expression).ltrim('&'));
+    ++pointerCount;
   }
   os << "  " << wrapList("gpuopt_describe", scalars, 2) << ";\n";
   for (const auto &[pointer, size] : sizes)

@@ -114,6 +114,7 @@ LogicalResult Signature::readArguments(func::FuncOp function) {
       continue;
     }
     SmallVector<Token> tokens = tokenizeRenamed(origin.getValue());
+    size_t knownVariables = variables.size();
     for (const Token &token : tokens)
       if (token.isOrdinaryName && !llvm::is_contained(names(), token.text))
         variables.push_back(token.text);
@@ -121,7 +122,8 @@ LogicalResult Signature::readArguments(func::FuncOp function) {
       integers.insert(tokens.front().text);
     if (!tokens.empty() && isa<MemRefType>(value.getType()))
       pointers.insert(tokens.back().text);
-    arguments.push_back({origin.getValue().str(), join(tokens), elementBytes});
+    arguments.push_back({origin.getValue().getValue().ltrim('&').str(), join(tokens), elementBytes,
+                         variables.size() > knownVariables});
   }
   return success();
 }

@@ -1,4 +1,4 @@
-// Kernel IR for window.c. The tests replace TARGET and SOURCE.
+// Kernel IR for window.c, which window.py completes.
 module attributes {gpu.container_module} {
   func.func @window(%first: i32 {gpuopt.argument = #gpuopt.argument<value = "first">},
                     %n: i32 {gpuopt.argument = #gpuopt.argument<value = "n">},
@@ -37,7 +37,7 @@ module attributes {gpu.container_module} {
     }
     return
   }
-  gpu.module @kernels attributes {gpuopt.target = #gpuopt.target<TARGET, warp_size = 32, max_threads = 1024, max_shared_bytes = 65536>} {
+  gpu.module @kernels attributes {gpuopt.target = #gpuopt.target<TARGET, max_threads = 1024, max_shared_bytes = 65536>} {
     gpu.func @window_0(%first: i32, %a: memref<?xi8>, %step: i32, %b: memref<?xi8>) kernel
         attributes {known_block_size = array<i32: 1, 1, 1>, gpuopt.kernel = "window_gpu"} {
       %c4 = arith.constant 4 : index
