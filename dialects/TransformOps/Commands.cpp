@@ -51,7 +51,7 @@ LogicalResult TileOp::edit(NestOp nest) {
 LogicalResult ReorderOp::edit(NestOp nest) {
   StatementOp statement = scheduling::findStatement(nest, getStatementAttr().getInt(), getLoc());
   SmallVector<LoopOp> order;
-  if (failed(findLoops(statement, getOrder(), getLoc(), order)))
+  if (failed(findLoops(statement, getOrder().getValue(), getLoc(), order)))
     return failure();
   return scheduling::reorder(statement, order, getLoc());
 }
@@ -60,7 +60,7 @@ LogicalResult ReindexOp::edit(NestOp nest) {
   SmallVector<StatementOp> statements;
   SmallVector<LoopOp> loops;
   if (failed(findStatements(nest, getStatements(), getLoc(), statements)) ||
-      failed(findLoops(statements.front(), getLoops(), getLoc(), loops)))
+      failed(findLoops(statements.front(), getLoops().getValue(), getLoc(), loops)))
     return failure();
   return scheduling::reindex(statements, loops, getFunction(), getLoc());
 }

@@ -103,12 +103,13 @@ static OwningOpRef<ModuleOp> tryToPlan(NestOp nest, const RecipeOptions &options
 }
 
 Attribute renderCode(NestOp nest, std::optional<int64_t> statement, const RecipeOptions &options) {
-  OwningOpRef<ModuleOp> planned = tryToPlan(nest, options);
-  if (planned)
-    planned->walk([&](NestOp plannedNest) { nest = plannedNest; });
+  OwningOpRef<ModuleOp> copy = tryToPlan(nest, options);
+  NestOp planned;
+  if (copy)
+    copy->walk([&](NestOp found) { planned = found; });
   std::string text;
   llvm::raw_string_ostream out(text);
-  scheduling::printCode(nest, out, statement);
+  scheduling::printCode(nest, planned, out, statement);
   return StringAttr::get(nest.getContext(), text);
 }
 

@@ -3,6 +3,7 @@
 #include "Condition.h"
 #include "Tree.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
+#include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/LoopRange.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -27,7 +28,8 @@ struct Scope {
 
 class Printer {
 public:
-  Printer(NestOp nest, raw_ostream &out) : nest(nest), out(out) {}
+  Printer(NestOp nest, NestOp unplanned, raw_ostream &out)
+      : nest(nest), unplanned(unplanned), out(out) {}
 
   void print(Operation *node, const Scope &scope);
 
@@ -35,9 +37,11 @@ private:
   void printLoop(LoopOp loop, Scope scope);
   void printStatement(StatementOp statement, const Scope &scope);
   void printChildren(Operation *node, const Scope &scope);
+  llvm::StringMap<std::string> countersOf(StatementOp statement, const Scope &scope) const;
   raw_ostream &line(const Scope &scope) { return out.indent(2 * scope.indent); }
 
   NestOp nest;
+  NestOp unplanned;
   raw_ostream &out;
 };
 
@@ -165,37 +169,40 @@ static isl::set withoutFixed(isl::set set, const Scope &scope) {
   return set;
 }
 
-/// What the iterators of a statement are in terms of the loops, where the names do not say it.
-static llvm::StringMap<std::string> iteratorsOf(StatementOp statement, const Scope &scope) {
-  llvm::StringMap<std::string> iterators;
-  auto domain = poly::parse<isl::set>(statement.getDomain());
-  isl::set instance = poly::bind(indicesOf(statement).reverse().domain(), scope.names);
-  SmallVector<isl::pw_aff> indices = poly::results(scheduleOf(statement));
+/// What the C's counters are in terms of the loops, where the names do not say it.
+llvm::StringMap<std::string> Printer::countersOf(StatementOp statement, const Scope &scope) const {
   isl::set point = domainOf(statement);
-  for (auto [name, index] : llvm::zip_equal(scope.names, indices))
-    point = point.intersect(index.eq_set(poly::parameter(domain.space(), name)));
-  for (const auto &[name, value] : scope.fixed)
-    point = point.project_out_param(name);
+  for (auto [name, index] : llvm::zip_equal(scope.names, poly::results(scheduleOf(statement))))
+    point = point.intersect(index.eq_set(poly::parameter(point.space(), name)));
+  isl::set named = point;
+  if (auto iterators = statement->getAttrOfType<StringAttr>(attr::iterators)) {
+    // A planned statement has lost the names of its counters.
+    SmallVector<StatementOp> originals = statementsIn(unplanned);
+    auto *original = llvm::find_if(
+        originals, [&](StatementOp s) { return s.getNumbers() == statement.getNumbers(); });
+    if (statement.getNumbers().empty() || original == originals.end())
+      return {};
+    named = domainOf(*original);
+    point = point.apply(poly::parse<isl::map>(iterators));
+  }
+  for (const auto &fixed : scope.fixed)
+    point = point.project_out_param(fixed.first);
   isl::pw_multi_aff values = point.lexmin_pw_multi_aff();
 
-  for (unsigned at : llvm::seq(domain.tuple_dim())) {
-    const char *name = isl_set_get_dim_name(domain.get(), isl_dim_set, at);
-    if (!name)
-      continue;
+  llvm::StringMap<std::string> counters;
+  for (unsigned at : llvm::seq(std::min(named.tuple_dim(), point.tuple_dim()))) {
+    const char *name = isl_set_get_dim_name(named.get(), isl_dim_set, at);
     isl::pw_aff value = values.at(static_cast<int>(at));
-    if (llvm::is_contained(scope.names, name) &&
-        llvm::none_of(scope.fixed, [&](const auto &fixed) { return fixed.first == name; }) &&
-        value.ne_set(poly::parameter(instance.space(), name)).is_empty())
-      continue;
-    iterators[name] = toText(value.gist_params(value.domain()).coalesce(), scope);
+    if (name && !value.ne_set(poly::parameter(value.domain().space(), name)).is_empty())
+      counters[name] = toText(value.gist_params(value.domain()).coalesce(), scope);
   }
-  return iterators;
+  return counters;
 }
 
-static std::string substitute(StringRef text, const llvm::StringMap<std::string> &iterators) {
+static std::string substitute(StringRef text, const llvm::StringMap<std::string> &counters) {
   return replaceNames(text, [&](StringRef name) {
-    auto found = iterators.find(name);
-    if (found == iterators.end())
+    auto found = counters.find(name);
+    if (found == counters.end())
       return name.str();
     bool isSubscript = name.begin() != text.begin() && name.end() != text.end() &&
                        name.begin()[-1] == '[' && *name.end() == ']';
@@ -221,9 +228,9 @@ void Printer::printStatement(StatementOp statement, const Scope &scope) {
     llvm::append_range(texts, text.getAsValueRange<StringAttr>());
   if (texts.empty())
     texts.push_back("...");
-  llvm::StringMap<std::string> iterators = iteratorsOf(statement, scope);
+  llvm::StringMap<std::string> counters = countersOf(statement, scope);
   for (auto [at, text] : llvm::enumerate(texts)) {
-    line(inner) << substitute(text, iterators);
+    line(inner) << substitute(text, counters);
     if (!text.ends_with(";") && !text.ends_with("}") && !text.ends_with("{"))
       out << ";";
     if (at == 0 && !statement.getNumbers().empty()) {
@@ -241,8 +248,23 @@ void Printer::printChildren(Operation *node, const Scope &scope) {
     print(&child, scope);
 }
 
+/// Whether a node is one copy or reduction step that planning made. Its text says more than its
+/// loops and guards would.
+static bool isPlannedStep(Operation *node) {
+  auto isRecipeLoop = [](LoopOp loop) { return !isHidden(loop) || loop.getMapping(); };
+  if (!isa<LoopOp, StatementOp>(node) || llvm::any_of(loopsIn(node), isRecipeLoop) ||
+      node->walk([](BarrierOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    return false;
+  SmallVector<StatementOp> statements = statementsIn(node);
+  return statements.size() == 1 && !statements.front().getOrder() &&
+         !statements.front()->hasAttr(attr::iterators) && statements.front().getText();
+}
+
 void Printer::print(Operation *node, const Scope &scope) {
-  if (auto loop = dyn_cast<LoopOp>(node)) {
+  if (isPlannedStep(node)) {
+    for (StringRef text : statementsIn(node).front().getTextAttr().getAsValueRange<StringAttr>())
+      line(scope) << text << ";\n";
+  } else if (auto loop = dyn_cast<LoopOp>(node)) {
     if (statementsIn(loop).empty() || iterationsOf(loop).is_empty())
       return;
     printLoop(loop, scope);
@@ -265,13 +287,15 @@ void Printer::print(Operation *node, const Scope &scope) {
   }
 }
 
-void printCode(NestOp nest, raw_ostream &out, std::optional<int64_t> statement) {
+void printCode(NestOp unplanned, NestOp planned, raw_ostream &out,
+               std::optional<int64_t> statement) {
+  NestOp nest = planned ? planned : unplanned;
   auto isWanted = [&](StatementOp s) { return llvm::is_contained(s.getNumbers(), *statement); };
   Scope scope;
   scope.known = contextOf(nest);
   for (Operation &node : *nest.getBody())
     if (!statement || llvm::any_of(statementsIn(&node), isWanted))
-      Printer(nest, out).print(&node, scope);
+      Printer(nest, unplanned, out).print(&node, scope);
 }
 
 } // namespace gpuopt::scheduling

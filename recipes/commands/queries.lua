@@ -110,9 +110,9 @@ function commands.print_ri()
 end
 
 function commands.print_idx()
-  for s = 0, nest.count() - 1 do
-    native.write(("statement %d: %s\n"):format(s, table.concat(commands.cur_indices(s), ", ")))
-  end
+  print_each(function(statement)
+    return table.concat(commands.cur_indices(statement.number), ", ")
+  end)
 end
 
 function commands.print_dep()

@@ -87,6 +87,9 @@ function nest.statement(s)
   if nest.count() == 0 then
     args.fail("the function has no statement inside a counted loop")
   end
+  if s >= 0 and s < nest.count() and not nest.state.virtual[s] then
+    args.fail("statement %d never runs or has no effect, so it cannot be scheduled", s)
+  end
   return nest.state.virtual[s]
     or args.fail("there is no statement %d; they are numbered from 0 to %d", s, nest.count() - 1)
 end
@@ -212,6 +215,9 @@ local function fail_unknown_loop(s, name)
       break
     end
   end
+  if #listed == 0 then
+    args.fail("statement %d is in no counted loop, so it has no loop '%s'%s", s, name, hint)
+  end
   local list = table.concat(listed, ", ")
   args.fail("statement %d has no loop '%s' (its loops are %s)%s", s, name, list, hint)
 end
@@ -243,19 +249,17 @@ function nest.choose(s, loops, wanted)
   end
   wanted = wanted or {}
   local best, best_score = 0, -1
-  for number = 0, nest.count() - 1 do
-    local statement, found, is_free = nest.statement(number), 0, true
+  for _, statement in ipairs(nest.statements()) do
+    local number, found, is_free = statement.number, 0, true
     for _, name in ipairs(loops) do
       local at = type(name) == "string" and nest.find(number, name)
       found = found + (at and 1 or 0)
       is_free = is_free and not (at and nest.levels(number)[at].loop.dim)
     end
-    if not nest.state.virtual[number] then
-      local touches = statement.reads[wanted.array] or statement.writes[wanted.array]
-      local score = 2 * found + ((touches or (wanted.unmapped and is_free)) and 1 or 0)
-      if score > best_score then
-        best, best_score = number, score
-      end
+    local touches = statement.reads[wanted.array] or statement.writes[wanted.array]
+    local score = 2 * found + ((touches or (wanted.unmapped and is_free)) and 1 or 0)
+    if score > best_score or (score == best_score and number < best) then
+      best, best_score = number, score
     end
   end
   return nest.number(best)

@@ -5,9 +5,11 @@
 
 namespace gpuopt::scheduling {
 
-/// Prints a nest, planned or not, as pseudo-C with the user's names. Given a statement number, it
-/// leaves out the outermost loops that do not hold that statement. It may throw isl::exception.
-void printCode(NestOp nest, llvm::raw_ostream &out, std::optional<int64_t> statement = {});
+/// Prints a nest as pseudo-C with the user's names, or `planned` if that is not null: a copy of
+/// the nest after `gpuopt-plan`. Given a statement number, it leaves out the outermost loops that
+/// do not hold that statement. It may throw isl::exception.
+void printCode(NestOp unplanned, NestOp planned, llvm::raw_ostream &out,
+               std::optional<int64_t> statement = {});
 
 } // namespace gpuopt::scheduling
 
