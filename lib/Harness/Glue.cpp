@@ -164,6 +164,8 @@ void GlueWriter::writeCall() {
 std::string gpuopt::emitGlue(const Subject &subject, ArrayRef<Problem> problems, bool hasInputs) {
   std::string text;
   llvm::raw_string_ostream os(text);
+  // The interface's declarations spell C's _Bool as C++ does.
+  os << "#if !defined(__cplusplus) && !defined(bool)\n#define bool _Bool\n#endif\n";
   GlueWriter writer(subject, problems, os);
   writer.writeDispatch(hasInputs);
   writer.writeCall();

@@ -28,8 +28,12 @@ constexpr Style checkStyles[] = {
     {.iterations = 1, .largest = 1},
     {.iterations = 2e3, .largest = 40, .signedReals = true},
     {.iterations = 2e5, .largest = 5000, .misaligned = true},
-    {.iterations = 3e5, .largest = 4000, .thin = Style::first, .signedReals = true},
-    {.iterations = 6e5, .largest = 5000, .aligned = true, .thin = Style::last, .signedReals = true},
+    {.iterations = 1e6, .largest = 32000, .thin = Style::first, .signedReals = true},
+    {.iterations = 6e5,
+     .largest = 32000,
+     .aligned = true,
+     .thin = Style::last,
+     .signedReals = true},
 };
 constexpr Style timedStyle = {
     .iterations = 1 << 26, .largest = 1 << 26, .aligned = true, .signedReals = true};

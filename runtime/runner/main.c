@@ -158,8 +158,9 @@ static void save_results(void) {
 
 /// The user's code runs in this process only while inputs are made.
 static void blame_inputs(int signal) {
-  static const char message[] = "gpuopt: error: gpuopt_inputs or a size table crashed; an array whose length only "
-                                "the inputs tell needs gpuopt_resize\n";
+  static const char message[] =
+      "gpuopt: error: gpuopt_inputs or a size table crashed; an array whose length only "
+      "the inputs tell needs gpuopt_resize\n";
   (void)signal;
   (void)write(STDERR_FILENO, message, sizeof message - 1);
   _exit(EXIT_REFUSED);
@@ -204,6 +205,6 @@ int main(int argc, char **argv) {
     save_results();
   for (long v = 0; v < plan.variant_count; v++)
     if (results[v].outcome > PASSED)
-      return EXIT_CHECK_FAILED;
+      return results[v].blames_machine ? EXIT_REFUSED : EXIT_CHECK_FAILED;
   return 0;
 }

@@ -1,5 +1,6 @@
 #include "trial.h"
 
+#include "../gpuopt_status.h"
 #include "compare.h"
 #include "device.h"
 #include "reference.h"
@@ -32,8 +33,10 @@ static bool call_ok(struct trial *trial, enum gpuopt_entry entry, struct data *d
                     void **arrays) {
   void *function = entry == GPUOPT_HOST ? trial->host_entry : trial->device_entry;
   alarm(plan.timeout_seconds);
-  return call(entry, function, data->index, arrays, trial->device->stream) == 0 ||
-         end(trial, FAILED, trial->last_error());
+  int status = call(entry, function, data->index, arrays, trial->device->stream);
+  trial->result->blames_machine =
+      status == GPUOPT_ERROR_NO_DEVICE || status == GPUOPT_ERROR_OUT_OF_MEMORY;
+  return status == GPUOPT_SUCCESS || end(trial, FAILED, trial->last_error());
 }
 
 static bool matches(struct trial *trial, struct data *data) {

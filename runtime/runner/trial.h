@@ -9,7 +9,8 @@ enum outcome { SKIPPED, RUNNING, PASSED, WRONG, FAILED, CRASHED, HUNG };
 
 struct result {
   enum outcome outcome;
-  long problem; ///< The last one that was begun.
+  long problem;        ///< The last one that was begun.
+  bool blames_machine; ///< FAILED for want of the right GPU, or of memory.
   long samples;
   double median_ms, least_ms;
   char message[512], gpu[128];
