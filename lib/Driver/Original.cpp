@@ -13,8 +13,6 @@ using llvm::StringRef;
 using mlir::failure;
 using mlir::LogicalResult;
 
-static constexpr llvm::StringLiteral addressSymbol = "gpuopt_address";
-
 /// The name in the source of a file-scope variable, which C++ mangles if it is static.
 static StringRef sourceName(const GlobalValue &variable) {
   StringRef name = variable.getName();
@@ -93,10 +91,7 @@ LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, St
     return emitError(workspace.location)
            << "cannot read '" << stub.originalPath << "': " << error.message();
   // Taking its address makes Clang emit a static or inline function, and finds its symbol.
-  if (failed(workspace.write("source.c", llvm::formatv("#include \"gpuopt-source\"\n"
-                                                       "void *{0} = (void *)&{1};\n",
-                                                       addressSymbol, stub.name)
-                                             .str())))
+  if (failed(workspace.write("source.c", "#include \"gpuopt-source\"\n" + stub.addressDefinition)))
     return failure();
 
   std::vector<std::string> arguments = {"-x", stub.isCxx ? "c++" : "c", "-iquote",

@@ -29,6 +29,15 @@ std::string gpuopt::host::emitSizeProbe(const Signature &signature, const SizeEx
          elementCount(size) + "; }\n";
 }
 
+std::string gpuopt::host::emitAddressDefinition(const Signature &signature) {
+  if (!signature.isCxx)
+    return llvm::formatv("void *{0} = (void *)&{1};\n", addressSymbol, signature.name);
+  // The pointer's type chooses among overloads.
+  return prototype(declare(signature.result, "(*" + addressSymbol.str() + ")"),
+                   signature.declarations(/*inCxx=*/true)) +
+         " = &" + signature.name + ";\n";
+}
+
 namespace {
 
 class EntryEmitter {

@@ -16,6 +16,9 @@ std::string emitEntries(mlir::func::FuncOp function, const Signature &signature,
                         const Tables &tables, llvm::ArrayRef<SizedPointer> sizes,
                         const StubOptions &options);
 
+/// See `Stub::addressDefinition`.
+std::string emitAddressDefinition(const Signature &signature);
+
 /// A file that holds nothing but the expression, where the stub would have it.
 std::string emitSizeProbe(const Signature &signature, const SizeExpression &size);
 

@@ -3,6 +3,7 @@
 #include "gpuopt/Driver/Registration.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
 
 using namespace mlir;
 using namespace gpuopt;
@@ -26,6 +27,7 @@ static Command *findCommand(StringRef name) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  llvm::setBugReportMsg("gpuopt has crashed. Please report this with the recipe and its C.\n");
   if (argc < 2) {
     printUsage(llvm::errs());
     return exitUsage;

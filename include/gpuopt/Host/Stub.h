@@ -52,11 +52,14 @@ struct Stub {
   /// The file that defines the original function, or empty, and Clang's arguments for it.
   std::string originalPath;
   std::vector<std::string> originalFlags;
+  /// To follow that file: defines `addressSymbol` as a pointer to the function.
+  std::string addressDefinition;
   std::vector<SizeProbe> sizeProbes;
 };
 
 /// What the stub calls the original function.
 inline constexpr llvm::StringLiteral originalSymbol = "gpuopt_original";
+inline constexpr llvm::StringLiteral addressSymbol = "gpuopt_address";
 
 /// What the stub calls the device code of a target. `kind` is `ptx`, `cubin`, `hsaco` or `module`,
 /// the last for the simulator.
