@@ -15,14 +15,22 @@ using namespace mlir;
 
 namespace gpuopt::raising {
 
-/// The monomials that multiply iterators, longest first, and then the empty one.
+/// The monomials that multiply iterators, and then the empty one. Long ones come first, and among
+/// equals those of outer loops.
 static std::vector<Monomial> stridesOf(const Reference &reference) {
   std::vector<Monomial> strides;
   for (const auto &[monomial, coefficient] : reference.polynomials.front()->terms)
     if (monomial.empty() || usesIterators(coefficient))
       strides.push_back(monomial);
-  std::ranges::sort(strides, std::greater(),
-                    [](const Monomial &stride) { return std::pair(stride.size(), stride); });
+  auto rank = [&](const Monomial &stride) {
+    const isl::pw_aff &coefficient = reference.polynomials.front()->terms.at(stride);
+    unsigned loop = 0;
+    while (loop < reference.scope.depth() &&
+           isl_pw_aff_involves_dims(coefficient.get(), isl_dim_in, loop, 1) == isl_bool_false)
+      ++loop;
+    return std::tuple(-std::ssize(stride), loop, stride);
+  };
+  std::ranges::sort(strides, {}, rank);
   return strides;
 }
 
@@ -177,8 +185,13 @@ bool ViewBuilder::admits(const Member &member, const Reach &own) const {
         return false;
       isl::pw_aff value = poly::dimension(values.space(), 0);
       bool isInRow = stridesNest && values.is_subset(below(value, dims[dim].size));
-      if (!isInRow && !values.intersect_params(reach[dim].params()).is_subset(reach[dim]) &&
-          literalValue(member.subscripts[dim]) != 0)
+      isl::set alongside = values.intersect_params(reach[dim].params());
+      bool isAmongOthers =
+          alongside.is_subset(reach[dim]) || literalValue(member.subscripts[dim]) == 0;
+      // A lone `a[0]` must not require the rows to be there.
+      bool mayRunAlone =
+          !alongside.is_equal(values) && llvm::none_of(member.subscripts, usesIterators);
+      if (!isInRow && (!isAmongOthers || mayRunAlone))
         return false;
     }
     if (!isReadOnly && stridesNest &&

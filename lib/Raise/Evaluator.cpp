@@ -14,6 +14,7 @@ constexpr int64_t typicalExtent = 1 << 10;
 constexpr int64_t typicalCount = 1 << 26;
 /// Functions with more pieces cost isl more than they are worth.
 constexpr unsigned maxPieces = 16;
+constexpr llvm::StringLiteral noWrapping = "index arithmetic does not wrap";
 
 Scope::Scope() : where(poly::setSpace(0).universe_set()), facts(where) {}
 
@@ -72,6 +73,9 @@ std::optional<Evaluator::Bits> Evaluator::bits(Value value) {
   }
   if (std::optional<int64_t> literal = getConstantIntValue(value))
     return Bits{Polynomial(constant(*literal)), true, *literal >= 0};
+
+  if (std::optional<isl::pw_aff> meaning = prologue.meaningOf(value))
+    return Bits{Polynomial(meaning->insert_domain(scope.where.space())), true};
 
   size_t requirements = prologue.requirementCount();
   std::optional<Bits> result;
@@ -267,7 +271,7 @@ bool Evaluator::requireToFit(const Polynomial &value, Interval range, Location l
   Value under = arith::CmpFOp::create(b, arith::CmpFPredicate::OLE, greatest, real(range.greatest));
   Value inside = arith::AndIOp::create(b, above, under);
   Value unused = prologue.emit(prologue.withoutBounds(scope.where).params().complement());
-  prologue.require(arith::OrIOp::create(b, unused, inside), "index arithmetic does not wrap", loc);
+  prologue.require(arith::OrIOp::create(b, unused, inside), noWrapping, loc);
   return true;
 }
 
@@ -284,7 +288,7 @@ bool Evaluator::fits(const Polynomial &value, Value of, bool isUnsigned, int64_t
   isl::set relevant = prologue.withoutBounds(scope.where).params();
   if (!mayRequire || !prologue.canExclude(violated, relevant, typicalSize))
     return false;
-  prologue.exclude(violated, relevant, of.getLoc());
+  prologue.exclude(violated, relevant, of.getLoc(), noWrapping);
   return true;
 }
 

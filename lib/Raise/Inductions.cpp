@@ -48,6 +48,8 @@ static Value peelTerms(Value value, scf::ForOp loop, Advance &advance) {
     if (isa<arith::TruncIOp, arith::ExtSIOp, arith::ExtUIOp>(op)) {
       auto narrowing = dyn_cast<arith::TruncIOp>(op);
       advance.mayWrap |= narrowing ? !narrowing.hasNoSignedWrap() : isa<arith::ExtUIOp>(op);
+    } else if (isa<arith::IndexCastOp>(op)) {
+      advance.mayWrap |= widthOf(value) < widthOf(op->getOperand(0));
     } else if (!isa<arith::AddIOp, arith::SubIOp>(op)) {
       break;
     }

@@ -4,6 +4,7 @@
 #include "Polynomial.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -177,8 +178,13 @@ isl::set Prologue::withoutBounds(isl::set set) const {
 Value Prologue::emit(const isl::pw_aff &function) {
   OpBuilder b = builder();
   auto lookup = [&](StringRef name) { return valueOf(name); };
-  return poly::ExprEmitter(b, nest.getLoc(), context, lookup).emit(function);
+  Value value = poly::ExprEmitter(b, nest.getLoc(), context, lookup).emit(function);
+  if (value.getDefiningOp<affine::AffineApplyOp>() && function.isa_aff())
+    meanings.try_emplace(value, function);
+  return value;
 }
+
+std::optional<isl::pw_aff> Prologue::meaningOf(Value value) const { return meanings.lookup(value); }
 
 Value Prologue::emit(const isl::set &condition) {
   OpBuilder b = builder();
@@ -191,12 +197,15 @@ Value Prologue::emit(int64_t constant) {
   return arith::ConstantIndexOp::create(b, nest.getLoc(), constant);
 }
 
-void Prologue::exclude(const isl::set &violated, const isl::set &relevant, Location loc) {
+void Prologue::exclude(const isl::set &violated, const isl::set &relevant, Location loc,
+                       StringRef what) {
   if (violated.intersect(ranges).is_empty())
     return;
   isl::set known = relevant.intersect(ranges);
-  requirements.push_back(
-      {violated.gist(ranges).coalesce(), {}, poly::toC(known.subtract(violated), known), loc});
+  requirements.push_back({violated.gist(ranges).coalesce(),
+                          {},
+                          what.empty() ? poly::toC(known.subtract(violated), known) : what.str(),
+                          loc});
 }
 
 void Prologue::require(Value condition, const Twine &what, Location loc) {

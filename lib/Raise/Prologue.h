@@ -43,10 +43,14 @@ public:
   mlir::Value emit(const isl::pw_aff &function);
   mlir::Value emit(const isl::set &condition);
   mlir::Value emit(int64_t constant);
+  /// The function that `value` was emitted for.
+  std::optional<isl::pw_aff> meaningOf(mlir::Value value) const;
   mlir::Value valueOf(llvm::StringRef name) const { return values.lookup(name); }
 
   /// Has the stub check that the parameters are outside `violated`, which lies within `relevant`.
-  void exclude(const isl::set &violated, const isl::set &relevant, mlir::Location loc);
+  /// The user reads `what`, or else the condition itself.
+  void exclude(const isl::set &violated, const isl::set &relevant, mlir::Location loc,
+               llvm::StringRef what = "");
   void require(mlir::Value condition, const llvm::Twine &what, mlir::Location loc);
   /// Whether `relevant` has points outside `violated` with every parameter at least `size`. If not,
   /// excluding `violated` would send ordinary inputs to the CPU.
@@ -82,6 +86,7 @@ private:
   llvm::DenseMap<mlir::Value, mlir::StringAttr> sourceNames;
   llvm::MapVector<std::pair<mlir::Value, unsigned>, std::string> parameters;
   llvm::StringMap<mlir::Value> values;
+  llvm::DenseMap<mlir::Value, std::optional<isl::pw_aff>> meanings;
   llvm::StringSet<> bounds;
   llvm::StringSet<> flags;
   llvm::StringSet<> printed;

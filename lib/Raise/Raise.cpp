@@ -51,6 +51,13 @@ static void removeEmptyNodes(NestOp nest) {
   });
 }
 
+static void removeRepeatedRequirements(func::FuncOp function) {
+  DenseSet<Value> required;
+  for (RequireOp op : llvm::make_early_inc_range(function.getOps<RequireOp>()))
+    if (!required.insert(op.getCondition()).second)
+      op.erase();
+}
+
 static void buildNest(Prologue &prologue) {
   NestOp nest = prologue.getNest();
   Outline outlined = outline(prologue);
@@ -92,6 +99,7 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, function);
+  removeRepeatedRequirements(function);
   removeDeadCode(function);
   removeEmptyNodes(prologue.getNest());
   return prologue.getNest();

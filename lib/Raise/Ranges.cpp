@@ -14,6 +14,19 @@ static int64_t bytesOf(Type type) {
   return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
 }
 
+/// All points whose first coordinate lies between the least and the greatest in `set`.
+static isl::set firstToLast(const isl::set &set) {
+  isl::pw_aff position = poly::dimension(set.space(), 0);
+  return position.ge_set(leastOf(set).insert_domain(set.space()))
+      .intersect(position.le_set(greatestOf(set).insert_domain(set.space())))
+      .intersect_params(set.params());
+}
+
+/// The parameters for which `part` is all of `whole`.
+static isl::set whereFilled(const isl::set &whole, const isl::set &part) {
+  return whole.subtract(part).params().complement().gist(part.params());
+}
+
 namespace {
 /// Elements of a view that are accessed, for certain or possibly.
 struct Footprint {
@@ -120,9 +133,7 @@ void RangeWriter::writeConstantStrides(Certainty certainty, ArrayRef<Footprint> 
   isl::pw_aff end = greatestOf(units).add_constant(1);
   Value dense;
   if (wantsDensity(certainty)) {
-    isl::pw_aff position = poly::dimension(units.space(), 0);
-    isl::set span = below(position.sub(first.insert_domain(units.space())), end.sub(first));
-    dense = prologue.emit(span.subtract(units).params().complement().gist(units.params()));
+    dense = prologue.emit(whereFilled(firstToLast(units), units));
   }
   writeRange(certainty, units.params(), prologue.emit(first.scale(unit)),
              prologue.emit(end.scale(unit)), dense);
@@ -143,9 +154,7 @@ void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
   if (wantsDensity(certainty)) {
     // Whole rows, with nothing between them.
     isl::space space = elements.space();
-    isl::pw_aff first = leastOf(elements);
-    isl::set rows = below(isl::pw_aff(poly::dimension(space, 0)).sub(first.insert_domain(space)),
-                          greatestOf(elements).sub(first).add_constant(1));
+    isl::set rows = firstToLast(elements);
     dense = b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, view.getStrides().back(), size);
     for (unsigned dim = 1; dim < view.getSizes().size(); ++dim) {
       Value length = view.getSizes()[dim];
@@ -157,9 +166,7 @@ void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
                                         rowBytes),
           dense);
     }
-    dense = b.createOrFold<arith::AndIOp>(
-        dense,
-        prologue.emit(rows.subtract(elements).params().complement().gist(elements.params())));
+    dense = b.createOrFold<arith::AndIOp>(dense, prologue.emit(whereFilled(rows, elements)));
   }
   Value begin = addressOf(view, elements.lexmin());
   Value end = arith::AddIOp::create(b, addressOf(view, elements.lexmax()), size);
@@ -172,8 +179,8 @@ void RangeWriter::writeUnordered(Certainty certainty, Footprint footprint) {
   isl::space space = elements.space();
   isl::set corners = space.universe_set().intersect_params(elements.params());
   Value begin = view.getOffset();
-  Value end =
-      b.createOrFold<arith::AddIOp>(begin, prologue.emit(bytesOf(view.getType().getElementType())));
+  Value size = prologue.emit(bytesOf(view.getType().getElementType()));
+  Value end = b.createOrFold<arith::AddIOp>(begin, size);
   for (auto [dim, stride] : llvm::enumerate(view.getStrides())) {
     isl::pw_aff least = leastOf(elements, dim);
     isl::pw_aff greatest = greatestOf(elements, dim);
@@ -188,7 +195,12 @@ void RangeWriter::writeUnordered(Certainty certainty, Footprint footprint) {
   }
   if (!corners.is_subset(elements))
     certainty = Certainty::possible;
-  writeRange(certainty, elements.params(), begin, end, nullptr);
+  Value dense;
+  if (wantsDensity(certainty) && view.getStrides().size() == 1 &&
+      firstToLast(elements).is_subset(elements))
+    dense =
+        b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, view.getStrides().front(), size);
+  writeRange(certainty, elements.params(), begin, end, dense);
 }
 
 void RangeWriter::write(ArrayRef<Reference *> references) {

@@ -113,7 +113,10 @@ void convert(Prologue &prologue, const Reference &reference) {
     }
   }
   isl::pw_multi_aff function = poly::tuple(scope.where.space(), results);
-  if (!reference.site->scope.where.is_subset(scope.where))
+  // Pieces are simpler without the iterations that never happen.
+  if (function.n_piece() > 1)
+    function = function.intersect_domain(scope.where);
+  else if (!reference.site->scope.where.is_subset(scope.where))
     function = function.intersect_domain(scope.where.gist(reference.site->scope.where));
   std::string subscripts = prologue.print(function, scope.loops);
 

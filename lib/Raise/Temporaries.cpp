@@ -27,7 +27,7 @@ static isl::map laterIterations(const Reference &first, const Reference &second,
   isl::map later = isl::map::empty(all.space());
   for (unsigned level = fixed; level < shared; ++level)
     later = later.unite(risingAt(equalUpTo(all, level), level));
-  if (first.op != second.op && precedes(first.op, second.op))
+  if (fixed <= shared && first.op != second.op && precedes(first.op, second.op))
     later = later.unite(equalUpTo(all, shared));
   return indices(first).apply_range(later).apply_range(indices(second).reverse());
 }
