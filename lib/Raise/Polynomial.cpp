@@ -135,15 +135,28 @@ Polynomial Polynomial::divided(int64_t divisor) const {
   return result;
 }
 
-/// Moves an invariant into `monomial`, all but its content, which is returned.
+/// Whether `function` is written like `-n`, which is then better read as a multiple of `n`.
+static bool isNegation(const isl::pw_aff &function) {
+  if (!function.isa_aff())
+    return false;
+  isl::aff aff = function.as_aff();
+  return aff.constant_val().is_nonpos() && isl_aff_dim(aff.get(), isl_dim_div) == 0 &&
+         llvm::all_of(llvm::seq(isl_aff_dim(aff.get(), isl_dim_param)), [&](int at) {
+           return isl::manage(isl_aff_get_coefficient_val(aff.get(), isl_dim_param, at))
+               .is_nonpos();
+         });
+}
+
+/// Moves an invariant into `monomial`, all but a constant factor, which is returned.
 static int64_t absorb(Monomial &monomial, const isl::pw_aff &invariant, Prologue &prologue) {
   if (std::optional<int64_t> value = literalValue(invariant))
     return *value;
   int64_t divisor = std::max<int64_t>(content(invariant), 1);
-  unsigned factor = prologue.factor(
-      isl::manage(isl_pw_aff_project_domain_on_params(invariant.scale_down(divisor).release())));
+  int64_t sign = isNegation(invariant) ? -1 : 1;
+  unsigned factor = prologue.factor(isl::manage(
+      isl_pw_aff_project_domain_on_params(invariant.scale_down(divisor).scale(sign).release())));
   monomial.insert(llvm::upper_bound(monomial, factor), factor);
-  return divisor;
+  return sign * divisor;
 }
 
 void Polynomial::add(Monomial monomial, isl::pw_aff coefficient, Prologue &prologue) {
