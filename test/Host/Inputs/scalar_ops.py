@@ -27,7 +27,8 @@ def report(value: str, kind: str, defined: str = "%true") -> None:
     if REFERENCE:
         lines.append(f"func.call @expect({value}) : (index) -> ()")
     else:
-        lines.append(f"gpuopt.range certain read %p[{value} to {value}] dense {defined} : memref<?xi8>")
+        bounds = f"%p[{value} to {value}] dense {defined}"
+        lines.append(f"gpuopt.range certain read {bounds} : memref<?xi8>")
 
 
 def binary(name: str, a: str, b: str, kind: str, defined: str = "%true") -> None:
@@ -44,9 +45,9 @@ def integer_ops(width: int) -> None:
         other = op(f"arith.constant {constant} : {kind}")
         return op(f"arith.cmpi {predicate}, {value}, {other} : {kind}")
 
-    for name in "addi subi muli andi ori xori minsi maxsi minui maxui".split():
+    for name in ["addi", "subi", "muli", "andi", "ori", "xori", "minsi", "maxsi", "minui", "maxui"]:
         binary(name, a, b, kind)
-    for name in "eq ne slt sle sgt sge ult ule ugt uge".split():
+    for name in ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]:
         report(op(f"arith.cmpi {name}, {a}, {b} : {kind}"), "i1")
     for name in ("index_cast", "index_castui"):
         wide = op(f"arith.{name} {a} : {kind} to index")
@@ -57,14 +58,14 @@ def integer_ops(width: int) -> None:
         return
     nonzero = compare("ne", b, 0)
     fits = op(f"arith.ori {compare('ne', a, -(2 ** (width - 1)))}, {compare('ne', b, -1)} : i1")
-    for name in "divsi remsi floordivsi ceildivsi".split():
+    for name in ["divsi", "remsi", "floordivsi", "ceildivsi"]:
         binary(name, a, b, kind, op(f"arith.andi {nonzero}, {fits} : i1"))
         binary(name, a, op(f"arith.constant 7 : {kind}"), kind)
-    for name in "divui remui ceildivui".split():
+    for name in ["divui", "remui", "ceildivui"]:
         binary(name, a, b, kind, nonzero)
-    for name in "shli shrsi shrui".split():
+    for name in ["shli", "shrsi", "shrui"]:
         binary(name, a, b, kind, compare("ult", b, width))
-    for name in "absi ctlz cttz ctpop".split():
+    for name in ["absi", "ctlz", "cttz", "ctpop"]:
         report(op(f"math.{name} {a} : {kind}"), kind)
     for name, second in (("mulsi", kind), ("mului", kind), ("addui", "i1")):
         pair = f"%v{next(numbers)}"
@@ -72,25 +73,58 @@ def integer_ops(width: int) -> None:
         lines.append(f"{pair}:2 = arith.{name}_extended {a}, {b} : {types}")
         report(f"{pair}#0", kind)
         report(f"{pair}#1", second)
-    for name, low, high in (("fptosi", -(2 ** (width - 1)), 2 ** (width - 1)), ("fptoui", 0, 2**width)):
+    half = 2 ** (width - 1)
+    for name, low, high in (("fptosi", -half, half), ("fptoui", 0, 2 * half)):
         above = op(f"arith.cmpf oge, %x, {op(f'arith.constant {low}.0 : f64')} : f64")
         below = op(f"arith.cmpf olt, %x, {op(f'arith.constant {high}.0 : f64')} : f64")
-        report(op(f"arith.{name} %x : f64 to {kind}"), kind, op(f"arith.andi {above}, {below} : i1"))
+        in_range = op(f"arith.andi {above}, {below} : i1")
+        report(op(f"arith.{name} %x : f64 to {kind}"), kind, in_range)
 
 
 def real_ops(kind: str) -> None:
     x, y = (v if kind == "f64" else op(f"arith.truncf {v} : f64 to f32") for v in ("%x", "%y"))
-    for name in "addf subf mulf divf remf minimumf maximumf".split():
+    for name in ["addf", "subf", "mulf", "divf", "remf", "minimumf", "maximumf"]:
         report(op(f"arith.{name} {x}, {y} : {kind}"), kind)
-    for name in "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true".split():
+    for name in [
+        "false",
+        "oeq",
+        "ogt",
+        "oge",
+        "olt",
+        "ole",
+        "one",
+        "ord",
+        "ueq",
+        "ugt",
+        "uge",
+        "ult",
+        "ule",
+        "une",
+        "uno",
+        "true",
+    ]:
         report(op(f"arith.cmpf {name}, {x}, {y} : {kind}"), "i1")
-    for name in "absf sqrt rsqrt floor ceil round roundeven trunc sin cos exp log".split():
+    for name in [
+        "absf",
+        "sqrt",
+        "rsqrt",
+        "floor",
+        "ceil",
+        "round",
+        "roundeven",
+        "trunc",
+        "sin",
+        "cos",
+        "exp",
+        "log",
+    ]:
         report(op(f"math.{name} {x} : {kind}"), kind)
     for name in ("powf", "copysign"):
         report(op(f"math.{name} {x}, {y} : {kind}"), kind)
     report(op(f"math.fma {x}, {y}, {op(f'arith.constant -0.1 : {kind}')} : {kind}"), kind)
     number = op(f"complex.create {x}, {y} : complex<{kind}>")
-    number = op(f"complex.sub {number}, {op(f'complex.conj {number} : complex<{kind}>')} : complex<{kind}>")
+    conjugate = op(f"complex.conj {number} : complex<{kind}>")
+    number = op(f"complex.sub {number}, {conjugate} : complex<{kind}>")
     for part in ("re", "im"):
         report(op(f"complex.{part} {number} : complex<{kind}>"), kind)
 

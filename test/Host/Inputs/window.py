@@ -14,7 +14,8 @@ options = parser.parse_args()
 
 here = Path(__file__).resolve().parent
 text = (here / "window.mlir").read_text().rstrip().removesuffix("}")
-text = text.replace('source = "SOURCE",', "" if options.no_source else f'source = "{here}/window.c",')
+source = "" if options.no_source else f'source = "{here}/window.c",'
+text = text.replace('source = "SOURCE",', source)
 if options.memory:
     shared = "workgroup(%tile : memref<65536xi8, #gpu.address_space<workgroup>>)"
     text = text.replace("gpu.launch_func", f"%s = gpuopt.scratch %a_end : {BYTES}\ngpu.launch_func")
