@@ -46,7 +46,7 @@ LogicalResult applyToNest(CommandInterface command, NestOp nest) {
   return poly::guarded(command.getLoc(), [&] {
     if (failed(command.edit(nest)))
       return failure();
-    if (command.affectsLegality())
+    if (command.mayBreakDependences() || nest.getIllegalSince())
       recordCommand(nest, command.getLoc());
     return success();
   });

@@ -87,8 +87,8 @@ Attribute describeDependences(NestOp nest) {
 }
 
 Attribute countViolations(NestOp nest) {
-  return Builder(nest.getContext())
-      .getI64IntegerAttr(static_cast<int64_t>(findViolations(nest).size()));
+  size_t count = nest.getIllegalSince() ? findViolations(nest).size() : 0;
+  return Builder(nest.getContext()).getI64IntegerAttr(static_cast<int64_t>(count));
 }
 
 static OwningOpRef<ModuleOp> tryToPlan(NestOp nest, const RecipeOptions &options) {

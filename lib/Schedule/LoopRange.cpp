@@ -5,7 +5,7 @@ using namespace mlir;
 namespace gpuopt::scheduling {
 
 static isl::set rangeOf(LoopOp loop) {
-  return withoutBounds(loop->getParentOfType<NestOp>(), iterationsOf(loop));
+  return withoutBounds(loop->getParentOfType<NestOp>(), iterationsOf(loop)).detect_equalities();
 }
 
 static SmallVector<isl::aff> piecesOf(const isl::pw_aff &function) {

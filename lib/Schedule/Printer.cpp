@@ -116,7 +116,7 @@ void Printer::printLoop(LoopOp loop, Scope scope) {
            boundNamed(nest, taken);
   });
   scope.names.push_back(name);
-  isl::set exact = iterationsOf(loop);
+  isl::set exact = iterationsOf(loop).detect_equalities();
   isl::basic_set hull = isl::manage(isl_set_simple_hull(isl_set_remove_divs(exact.copy())));
   isl::pw_aff index = poly::bind(poly::dimension(exact.space(), depthOf(loop)), scope.names);
   auto boundsAt = [&](End end) {

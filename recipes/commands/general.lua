@@ -125,6 +125,10 @@ function commands.shift_to(...)
   edit.on_loop("rebase", s, loop.name, { start = args.integer(start, "the start") })
 end
 
+local function depth_of(s, name)
+  return args.index_of(nest.names_of(nest.loops(s)), name) or 1
+end
+
 -- Applies split or peel, and returns the numbers of the new statements.
 local function cut(op, s, loop, attributes)
   attributes.first_number = nest.count()
@@ -133,6 +137,7 @@ local function cut(op, s, loop, attributes)
   for _, number in ipairs(new) do
     nest.state.notes[number] = nest.deep_copy(nest.state.notes[s])
   end
+  nest.found_families(new, depth_of(s, loop.name))
   return table.unpack(new)
 end
 
@@ -171,6 +176,7 @@ local function fuse(statements, name)
       note.fused_from = old_names[s]
       nest.state.notes[s][fused], nest.state.notes[s][old_names[s]] = note, nil
     end
+    nest.note(s, fused).family = nest.note(statements[1], fused).family
   end
 end
 
@@ -197,7 +203,9 @@ end
 function commands.distribute(...)
   local statements, loop = read_statements(1, nest.inside, ...)
   if statements then
+    local inside = nest.inside(statements[1], loop.name)
     nest.apply("distribute", { statements = statements, loop = loop.name })
+    nest.found_families(inside, depth_of(statements[1], loop.name))
   end
 end
 commands.distribute_by_index = commands.distribute
@@ -209,13 +217,7 @@ local function try_to_fuse(first, second)
   while one[depth] and other[depth] and one[depth].id == other[depth].id do
     depth = depth + 1
   end
-  return one[depth]
-    and other[depth]
-    and nest.attempt(nil, function()
-      local before = native.violations()
-      fuse({ first, second }, one[depth].name)
-      assert(native.violations() <= before)
-    end)
+  return one[depth] and other[depth] and edit.if_legal(fuse, { first, second }, one[depth].name)
 end
 
 function commands.original()

@@ -33,7 +33,7 @@ function commands.init(file, procedure, nest_number)
     native.warn("the nest number is ignored: init takes all the loops of the function")
   end
   nest.state.count = 0
-  nest.recount()
+  nest.found_families(nest.recount(), 1)
 end
 
 function commands.known(condition, value)

@@ -51,6 +51,42 @@ local function loops_crossed(s, name, rank, outermost)
   end
 end
 
+local function apply_tiling(s, name, tiling, rank)
+  local tile_rank = rank[tiling.tile or name] or math.huge
+  local control_rank = rank[tiling.control] or math.huge
+  tiling.control_inside = control_rank > tile_rank
+  tiling.across = loops_crossed(s, name, rank, math.min(tile_rank, control_rank))
+  edit.tile(s, name, tiling)
+end
+
+local function signature(name, tiling)
+  return ("%s %d %s %s"):format(name, tiling.size, tiling.tile, tiling.strided)
+end
+
+-- Tiles a distributed copy of a loop like the loop itself, so that one cudaize maps both.
+local function follow(twin, name, tiling, rank)
+  apply_tiling(twin, name, tiling, rank)
+  for _, other in ipairs(nest.inside(twin, tiling.control)) do
+    nest.note(other, tiling.control).followed = signature(name, tiling)
+  end
+end
+
+-- Gives the loops that `twin` does not share with `s` the order that they have in `rank`.
+local function follow_order(twin, s, rank)
+  local shared, order, own = nest.loops(s), {}, {}
+  for at, loop in ipairs(nest.loops(twin)) do
+    if shared[at] and shared[at].id == loop.id then
+      order[at] = loop.name
+    elseif rank[loop.name] then
+      own[#own + 1] = loop.name
+    end
+  end
+  table.sort(own, function(first, second)
+    return rank[first] < rank[second]
+  end)
+  edit.permute(twin, table.move(own, 1, #own, #order + 1, order))
+end
+
 function commands.tile_by_index(...)
   local s, loops, sizes, names, order, method = args.optional_statement(...)
   loops = args.list(loops, "the loops", args.loop)
@@ -62,21 +98,30 @@ function commands.tile_by_index(...)
   end
   s = nest.choose(s, mentioned, { unmapped = true })
 
-  local rank = {}
+  local rank, followers = {}, {}
   for at, name in ipairs(order) do
     local level = not new_names[name] and nest.find(s, name)
     rank[level and nest.levels(s)[level].loop.name or name] = at
   end
-  -- Tiling comes before reordering, so that statements beside an inner loop share the control loops.
+  -- Tiling comes first, so that statements beside an inner loop share the control loops.
   for at, tiling in ipairs(tilings) do
-    local name = nest.resolve(s, loops[at]).name
-    local tile_rank = rank[tiling.tile or name] or math.huge
-    local control_rank = rank[tiling.control] or math.huge
-    tiling.strided, tiling.control_inside = is_strided(method), control_rank > tile_rank
-    tiling.across = loops_crossed(s, name, rank, math.min(tile_rank, control_rank))
-    edit.tile(s, name, tiling)
+    tiling.strided = is_strided(method)
+    -- A recipe may repeat for one copy of a loop what that has taken over already.
+    if nest.note(s, tiling.control).followed ~= signature(loops[at], tiling) then
+      local loop = nest.resolve(s, loops[at])
+      for _, twin in ipairs(nest.twins(s, loop)) do
+        local has_followed = edit.if_legal(follow, twin, loop.name, tiling, rank)
+        if has_followed and not args.index_of(followers, twin) then
+          followers[#followers + 1] = twin
+        end
+      end
+      apply_tiling(s, loop.name, tiling, rank)
+    end
   end
   edit.permute(s, order)
+  for _, twin in ipairs(followers) do
+    edit.if_legal(follow_order, twin, s, rank)
+  end
   for _, tiling in ipairs(tilings) do
     if tiling.control_inside then
       edit.add_placeholders(s, tiling.control, 2)

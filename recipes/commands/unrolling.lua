@@ -10,16 +10,23 @@ local commands = {}
 -- unroll_to_depth makes no more copies of a statement than this.
 local MOST_COPIES = 2048
 
+-- A loop that is named without a statement stands for its distributed copies too.
+local function on_all_copies(op, given, s, loop, attributes)
+  local twins = given == nil and nest.twins(s, loop) or {}
+  for _, other in ipairs({ s, table.unpack(twins) }) do
+    edit.on_loop(op, other, loop.name, attributes)
+  end
+end
+
 function commands.unroll(...)
-  local s, reference, amount = args.statement_before_loop(2, ...)
-  local loop
-  s, loop = nest.locate(s, reference)
+  local given, reference, amount = args.statement_before_loop(2, ...)
+  local s, loop = nest.locate(given, reference)
   amount = args.integer(amount or 0, "the amount")
   if edit.is_virtual(s) then
     return false
   end
   local trips = nest.range(s, loop).trips
-  edit.on_loop("unroll", s, loop.name, { factor = amount, jam = true })
+  on_all_copies("unroll", given, s, loop, { factor = amount, jam = true })
   if amount > 1 and (not trips or (amount < trips and trips % amount ~= 0)) then
     for _, other in ipairs(nest.inside(s, loop.name)) do
       edit.add_virtual(other, ("the remainder of loop '%s'"):format(loop.name), math.huge, {})
@@ -72,8 +79,9 @@ function commands.unroll_to_depth(depth)
 end
 
 function commands.vectorize(...)
-  local s, loop = nest.locate(args.statement_before_loop(1, ...))
-  edit.on_loop("vectorize", s, loop.name)
+  local given, reference = args.statement_before_loop(1, ...)
+  local s, loop = nest.locate(given, reference)
+  on_all_copies("vectorize", given, s, loop)
 end
 
 function commands.pipeline(...)

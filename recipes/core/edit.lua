@@ -43,6 +43,15 @@ function edit.on_loop(op, s, name, attributes)
   end
 end
 
+-- Runs an edit that the recipe did not ask for in so many words, unless it fails or is illegal.
+function edit.if_legal(action, ...)
+  return nest.attempt(nil, function(...)
+    local before = native.violations()
+    action(...)
+    assert(native.violations() <= before)
+  end, ...)
+end
+
 function edit.add_placeholders(s, name, count)
   for _, other in ipairs(nest.inside(s, name)) do
     local note = nest.note(other, name)
@@ -86,9 +95,10 @@ function edit.tile(s, name, tiling)
     table.insert(loops, tiling.control_inside and at + 1 or at, { name = tiling.control })
   end
   for _, other in ipairs(nest.inside(s, tile)) do
-    local origins = nest.note(other, tile).origins
-    origins[name] = true
-    nest.note(other, tiling.control).origins = nest.deep_copy(origins)
+    local note, control = nest.note(other, tile), nest.note(other, tiling.control)
+    note.origins[name] = true
+    control.origins = nest.deep_copy(note.origins)
+    control.family = ("%s/%d"):format(note.family, tiling.size)
   end
 end
 

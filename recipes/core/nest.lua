@@ -8,10 +8,13 @@ local nest = {}
 nest.state = {
   -- The number of statements, or nil before init.
   count = nil,
+  -- The number of times that families have been founded.
+  generation = 0,
   -- A statement of the latest kernel.
   launched = nil,
   -- By statement and loop name: `gap`, the placeholders after the loop, `origins`, the set of
-  -- names that it was tiled from, and `fused_from`, its name before it was fused.
+  -- names that it was tiled from, `fused_from`, its name before it was fused, and `family`, which
+  -- the copies share that reordering makes of one loop.
   notes = {},
   -- By statement: an order of loops that only level numbers follow, while the real one is `real`.
   shown = {},
@@ -144,6 +147,33 @@ function nest.inside(s, name)
     end
   end
   return numbers
+end
+
+-- Makes each loop from `depth` inwards around these statements a family of its own.
+function nest.found_families(numbers, depth)
+  nest.state.generation = nest.state.generation + 1
+  for _, s in ipairs(numbers) do
+    for at, loop in ipairs(nest.loops(s)) do
+      if at >= depth then
+        nest.note(s, loop.name).family = nest.state.generation .. ":" .. loop.id
+      end
+    end
+  end
+end
+
+-- One statement from each other copy that reordering has made of a loop, as far as the copies are
+-- under the same outermost loop and mapped alike. To the recipe's author they are still one loop.
+function nest.twins(s, loop)
+  local twins, seen = {}, { [loop.id or false] = true }
+  for _, other in ipairs(nest.state.virtual[s] and {} or nest.inside(s, nest.loops(s)[1].name)) do
+    local copy = named(nest.loops(other), loop.name)
+    if copy and not seen[copy.id] and copy.dim == loop.dim then
+      seen[copy.id] = true
+      local is_twin = nest.note(other, loop.name).family == nest.note(s, loop.name).family
+      twins[#twins + 1] = is_twin and other or nil
+    end
+  end
+  return twins
 end
 
 -- A loop that has a hardware dimension to itself goes by that dimension's name.

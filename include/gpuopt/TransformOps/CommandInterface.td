@@ -9,8 +9,8 @@ def GPUOpt_CommandInterface : OpInterface<"CommandInterface"> {
   let methods = [
     InterfaceMethod<"Edits the nest, or reports why not and leaves it alone.",
                     "::llvm::LogicalResult", "edit", (ins "::gpuopt::NestOp":$nest)>,
-    InterfaceMethod<"Whether the edit can make a schedule legal or illegal.",
-                    "bool", "affectsLegality">];
+    InterfaceMethod<"Whether the edit can make a legal schedule illegal.",
+                    "bool", "mayBreakDependences">];
 }
 
 #endif

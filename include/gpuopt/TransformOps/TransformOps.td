@@ -36,13 +36,13 @@ def RaiseOp : GPUOpt_TransformOp<"raise"> {
   }];
 }
 
-// An edit of a nest. `judged` is for those that can change which dependences are kept.
-class GPUOpt_Command<string mnemonic, dag attributes, string format, bit judged>
+// An edit of a nest. `isRisky` is C++ that says whether it can make a legal schedule illegal.
+class GPUOpt_Command<string mnemonic, dag attributes, string format, string isRisky>
     : GPUOpt_TransformOp<mnemonic, [DeclareOpInterfaceMethods<GPUOpt_CommandInterface>]> {
   let arguments = !con((ins TransformHandleTypeInterface:$nest), attributes);
   let assemblyFormat = "$nest " # format # " attr-dict `:` type($nest)";
   let extraClassDefinition = [{
-    bool $cppClass::affectsLegality() { return }] # !if(judged, "true", "false") # [{; }
+    bool $cppClass::mayBreakDependences() { return }] # isRisky # [{; }
 
     ::mlir::DiagnosedSilenceableFailure $cppClass::apply(::mlir::transform::TransformRewriter &,
                                                          ::mlir::transform::TransformResults &,
@@ -58,16 +58,16 @@ class GPUOpt_Command<string mnemonic, dag attributes, string format, bit judged>
   }];
 }
 
-class GPUOpt_LoopCommand<string mnemonic, dag attributes, string format, bit judged>
+class GPUOpt_LoopCommand<string mnemonic, dag attributes, string format, string isRisky>
     : GPUOpt_Command<mnemonic, !con((ins I64Attr:$statement, StrAttr:$loop), attributes),
-                     "`[` $statement `]` $loop " # format, judged>;
+                     "`[` $statement `]` $loop " # format, isRisky>;
 
 defvar GPUOpt_Statements = ConfinedAttr<I64ArrayAttr, [ArrayMinCount<1>]>;
 
 def TileOp : GPUOpt_LoopCommand<"tile",
     (ins I64Attr:$size, StrAttr:$control, UnitAttr:$strided, UnitAttr:$control_inside,
          OptionalAttr<StrArrayAttr>:$across),
-    "`by` $size `control` $control (`across` $across^)?", 1> {
+    "`by` $size `control` $control (`across` $across^)?", "getControlInside()"> {
   let summary = "strip-mines a loop";
   let description = [{
     Cuts the indices of the loop into tiles of `size` values, from its lower bound on, and puts a
@@ -82,7 +82,7 @@ def TileOp : GPUOpt_LoopCommand<"tile",
 }
 
 def ReorderOp : GPUOpt_Command<"reorder", (ins I64Attr:$statement, StrArrayAttr:$order),
-                               "`[` $statement `]` $order", 1> {
+                               "`[` $statement `]` $order", "true"> {
   let summary = "changes the nesting of loops";
   let description = [{
     Puts the loops of `order` outermost, and the others inside them in their present order. What
@@ -94,7 +94,7 @@ def ReorderOp : GPUOpt_Command<"reorder", (ins I64Attr:$statement, StrArrayAttr:
 
 def ReindexOp : GPUOpt_Command<"reindex",
     (ins GPUOpt_Statements:$statements, StrArrayAttr:$loops, StrAttr:$function),
-    "`` $statements $loops `by` $function", 1> {
+    "`` $statements $loops `by` $function", "true"> {
   let summary = "shifts, skews, scales or reverses loops";
   let description = [{
     Replaces the indices of `loops` by an affine `function` of them, in isl notation, for the
@@ -109,7 +109,7 @@ def ReindexOp : GPUOpt_Command<"reindex",
   }];
 }
 
-def RebaseOp : GPUOpt_LoopCommand<"rebase", (ins I64Attr:$start), "`to` $start", 1> {
+def RebaseOp : GPUOpt_LoopCommand<"rebase", (ins I64Attr:$start), "`to` $start", "false"> {
   let summary = "makes a loop begin at a constant";
   let description = [{
     Subtracts the lower bound from the index and adds `start`. A step stays.
@@ -118,13 +118,13 @@ def RebaseOp : GPUOpt_LoopCommand<"rebase", (ins I64Attr:$start), "`to` $start",
   }];
 }
 
-def RenameOp : GPUOpt_LoopCommand<"rename", (ins StrAttr:$to), "`to` $to", 0> {
+def RenameOp : GPUOpt_LoopCommand<"rename", (ins StrAttr:$to), "`to` $to", "false"> {
   let summary = "gives a loop another name";
   let description = [{ It fails silenceably if a loop around or inside it has that name. }];
 }
 
 def FuseOp : GPUOpt_Command<"fuse", (ins GPUOpt_Statements:$statements, StrAttr:$loop),
-                            "`` $statements $loop", 1> {
+                            "`` $statements $loop", "true"> {
   let summary = "merges sibling loops";
   let description = [{
     Merges the first statement's `loop` and the other statements' loops at the same depth into the
@@ -135,7 +135,7 @@ def FuseOp : GPUOpt_Command<"fuse", (ins GPUOpt_Statements:$statements, StrAttr:
 }
 
 def DistributeOp : GPUOpt_Command<"distribute", (ins GPUOpt_Statements:$statements, StrAttr:$loop),
-                                  "`` $statements $loop", 1> {
+                                  "`` $statements $loop", "true"> {
   let summary = "gives statements their own copies of a loop";
   let description = [{
     An unlisted statement stays with the listed one before it. A single listed statement is
@@ -146,7 +146,7 @@ def DistributeOp : GPUOpt_Command<"distribute", (ins GPUOpt_Statements:$statemen
 }
 
 def SplitOp : GPUOpt_LoopCommand<"split", (ins StrAttr:$condition, I64Attr:$first_number),
-                                 "`where` $condition `numbering` $first_number", 1> {
+                                 "`where` $condition `numbering` $first_number", "true"> {
   let summary = "cuts a loop in two by a condition";
   let description = [{
     `condition` compares affine expressions of loop names and integer parameters. The iterations
@@ -157,7 +157,7 @@ def SplitOp : GPUOpt_LoopCommand<"split", (ins StrAttr:$condition, I64Attr:$firs
 }
 
 def PeelOp : GPUOpt_LoopCommand<"peel", (ins I64Attr:$count, I64Attr:$first_number),
-                                "`by` $count `numbering` $first_number", 1> {
+                                "`by` $count `numbering` $first_number", "false"> {
   let summary = "takes iterations off one end of a loop";
   let description = [{
     The first `count` iterations, or the last if it is negative, go to a copy of the loop, whose
@@ -168,7 +168,7 @@ def PeelOp : GPUOpt_LoopCommand<"peel", (ins I64Attr:$count, I64Attr:$first_numb
 }
 
 def UnrollOp : GPUOpt_LoopCommand<"unroll", (ins I64Attr:$factor, UnitAttr:$jam),
-                                  "`by` $factor (`jam` $jam^)?", 1> {
+                                  "`by` $factor (`jam` $jam^)?", "getJam()"> {
   let summary = "unrolls a loop, or unrolls and jams it";
   let description = [{
     Marks the loop to be unrolled `factor` times, 0 meaning fully. With `jam` and inner loops, it
@@ -179,12 +179,13 @@ def UnrollOp : GPUOpt_LoopCommand<"unroll", (ins I64Attr:$factor, UnitAttr:$jam)
   }];
 }
 
-def VectorizeOp : GPUOpt_LoopCommand<"vectorize", (ins), "", 0> {
+def VectorizeOp : GPUOpt_LoopCommand<"vectorize", (ins), "", "false"> {
   let summary = "marks a loop to become wide loads and stores";
   let description = [{ It fails silenceably if the loop is mapped or has no constant length. }];
 }
 
-def PipelineOp : GPUOpt_LoopCommand<"pipeline", (ins I64Attr:$stages), "`stages` $stages", 0> {
+def PipelineOp : GPUOpt_LoopCommand<"pipeline", (ins I64Attr:$stages),
+                                    "`stages` $stages", "false"> {
   let summary = "gives the shared copies in a loop several buffers";
   let description = [{ It fails silenceably if the loop is mapped or `stages` is not 1 to 8. }];
 }
@@ -195,7 +196,7 @@ defvar GPUOpt_Dimensions =
 def MapOp : GPUOpt_Command<"map",
     (ins I64Attr:$statement, StrAttr:$kernel, GPUOpt_Dimensions:$blocks,
          GPUOpt_Dimensions:$threads),
-    "`[` $statement `]` `as` $kernel `blocks` $blocks `threads` $threads", 1> {
+    "`[` $statement `]` `as` $kernel `blocks` $blocks `threads` $threads", "true"> {
   let summary = "lays loops on blocks and threads";
   let description = [{
     The entries of `blocks` and `threads` go to the x, y and z dimensions. An inner list shares one
@@ -210,7 +211,7 @@ def MapOp : GPUOpt_Command<"map",
 def StageOp : GPUOpt_LoopCommand<"stage",
     (ins StrAttr:$array, GPUOpt_Memory:$memory, UnitAttr:$transposed,
          DefaultValuedAttr<I64Attr, "1">:$padding),
-    "`array` $array `in` $memory", 0> {
+    "`array` $array `in` $memory", "false"> {
   let summary = "keeps an array in on-chip memory while a loop runs";
   let description = [{
     Adds a `#gpuopt.stage` to the loop.
@@ -221,25 +222,25 @@ def StageOp : GPUOpt_LoopCommand<"stage",
 
 def PlaceOp : GPUOpt_Command<"place",
     (ins StrAttr:$array, GPUOpt_Placement:$placement, UnitAttr:$linear_filter),
-    "`array` $array `in` $placement", 0> {
+    "`array` $array `in` $placement", "false"> {
   let summary = "reads an array from constant or texture memory";
   let description = [{ It fails silenceably if the array is written or never read. }];
 }
 
 def ReduceOp : GPUOpt_LoopCommand<"reduce", (ins GPUOpt_Combining:$combining),
-                                  "`by` $combining", 1> {
+                                  "`by` $combining", "false"> {
   let summary = "permits reordering the updates that a loop carries";
   let description = [{
     It fails silenceably if the loop carries none, or a `tree` is asked for indirect ones.
   }];
 }
 
-def AssumeParallelOp : GPUOpt_LoopCommand<"assume_parallel", (ins), "", 1> {
+def AssumeParallelOp : GPUOpt_LoopCommand<"assume_parallel", (ins), "", "false"> {
   let summary = "vouches that a loop's indirect accesses do not collide";
   let description = [{ Dependences that subscripts show for certain still count. }];
 }
 
-def KnownOp : GPUOpt_Command<"known", (ins StrAttr:$condition), "$condition", 1> {
+def KnownOp : GPUOpt_Command<"known", (ins StrAttr:$condition), "$condition", "false"> {
   let summary = "assumes an affine fact about the integer parameters";
   let description = [{
     Adds `condition` to the nest's context, and a `gpuopt.require` that checks it at run time.
@@ -249,7 +250,7 @@ def KnownOp : GPUOpt_Command<"known", (ins StrAttr:$condition), "$condition", 1>
 }
 
 def SizeOp : GPUOpt_Command<"size", (ins StrAttr:$array, StrAttr:$elements),
-                            "`array` $array `elements` $elements", 0> {
+                            "`array` $array `elements` $elements", "false"> {
   let summary = "states how many elements a pointer has";
   let description = [{
     `elements` is a C expression over the parameters. A name that is no pointer is ignored.
@@ -258,7 +259,7 @@ def SizeOp : GPUOpt_Command<"size", (ins StrAttr:$array, StrAttr:$elements),
   }];
 }
 
-def FastMathOp : GPUOpt_Command<"fast_math", (ins), "", 0> {
+def FastMathOp : GPUOpt_Command<"fast_math", (ins), "", "false"> {
   let summary = "allows approximate division, roots and transcendentals";
   let description = [{ It marks the function that holds the nest. }];
 }
