@@ -1,16 +1,27 @@
 gpuopt_passes(Kernel)
 gpuopt_library(GPUOptKernel
   Access.cpp
+  AdvanceReads.cpp
+  Alignment.cpp
   CheckLimits.cpp
   Emitter.cpp
   ExpandAffine.cpp
   Flatten.cpp
   IndexAlgebra.cpp
+  Intervals.cpp
+  Invariants.cpp
   Launch.cpp
   LowerCombine.cpp
   LowerComplex.cpp
+  MergeAccesses.cpp
+  NarrowIndices.cpp
+  OptimizeFloats.cpp
   Outline.cpp
   Pipeline.cpp
+  PromoteRegisters.cpp
   Ranges.cpp
+  ReuseReads.cpp
+  SimplifyIndices.cpp
+  Unroll.cpp
   Versions.cpp
   USES GPUOptDialect)

@@ -105,10 +105,10 @@ Polynomial IndexAlgebra::expand(Value value) {
   return {{{intern({value}), 1}}};
 }
 
-Range IndexAlgebra::range(const Polynomial &polynomial) {
-  Range sum = {0, 0};
+KnownRange IndexAlgebra::range(const Polynomial &polynomial) {
+  KnownRange sum = {0, 0};
   for (Term term : polynomial.terms) {
-    Range product = {term.coefficient, term.coefficient};
+    KnownRange product = {term.coefficient, term.coefficient};
     for (Value factor : factors(term.monomial))
       product = product * ranges.of(factor);
     sum = sum + product;

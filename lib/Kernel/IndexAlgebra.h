@@ -41,7 +41,7 @@ public:
 
   Polynomial of(mlir::Value value);
   Polynomial multiply(const Polynomial &a, const Polynomial &b);
-  Range range(const Polynomial &polynomial);
+  KnownRange range(const Polynomial &polynomial);
   llvm::ArrayRef<mlir::Value> factors(unsigned monomial) const { return monomials[monomial]; }
 
   /// Writes a polynomial as a sum of monomials of the kernel's values, each times a polynomial of

@@ -18,7 +18,7 @@
 
 namespace gpuopt::kernel {
 
-/// On a launch: "wide", "narrow" or "general".
+/// On a launch: the name of a version. The last, which runs anything, is "general".
 inline constexpr llvm::StringLiteral versionAttr = "gpuopt.version";
 /// On an unsigned division or remainder: the dividend's top bit is clear.
 inline constexpr llvm::StringLiteral nonNegativeAttr = "gpuopt.non_negative";

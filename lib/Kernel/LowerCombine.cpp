@@ -1,5 +1,7 @@
 #include "Launch.h"
 
+#include "gpuopt/Dialect/Operators.h"
+
 namespace gpuopt {
 #define GEN_PASS_DEF_LOWERCOMBINE
 #include "gpuopt/Kernel/Passes.h.inc"
@@ -32,32 +34,7 @@ Value apply(ImplicitLocOpBuilder &builder, Operator kind, Value x, Value y) {
   // Complex sums have been split, so a vector is a factor of a complex product.
   if (isa<VectorType>(x.getType()))
     return multiplyComplex(builder, x, y);
-  bool real = isa<FloatType>(x.getType());
-  switch (kind) {
-  case Operator::add:
-    return real ? arith::AddFOp::create(builder, x, y)
-                : Value(arith::AddIOp::create(builder, x, y));
-  case Operator::mul:
-    return real ? arith::MulFOp::create(builder, x, y)
-                : Value(arith::MulIOp::create(builder, x, y));
-  case Operator::min:
-    return real ? arith::MinNumFOp::create(builder, x, y)
-                : Value(arith::MinSIOp::create(builder, x, y));
-  case Operator::max:
-    return real ? arith::MaxNumFOp::create(builder, x, y)
-                : Value(arith::MaxSIOp::create(builder, x, y));
-  case Operator::umin:
-    return arith::MinUIOp::create(builder, x, y);
-  case Operator::umax:
-    return arith::MaxUIOp::create(builder, x, y);
-  case Operator::bit_and:
-    return arith::AndIOp::create(builder, x, y);
-  case Operator::bit_or:
-    return arith::OrIOp::create(builder, x, y);
-  case Operator::bit_xor:
-    return arith::XOrIOp::create(builder, x, y);
-  }
-  llvm_unreachable("unknown operator");
+  return applyOperator(builder, builder.getLoc(), kind, x, y);
 }
 
 /// Converts between a scalar and an integer that is at least as wide, keeping the bits.

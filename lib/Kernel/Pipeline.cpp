@@ -8,10 +8,20 @@ void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> tar
   OpPassManager &structured = module.nest<func::FuncOp>();
   structured.addPass(createExpandAffine());
   structured.addPass(createSplitVersions());
+  structured.addPass(createUnrollLoops());
+  structured.addPass(createSimplifyIndices());
+  structured.addPass(createPromoteRegisters());
   structured.addPass(createFlattenAccesses());
   module.addPass(createLowerComplex());
 
   OpPassManager &flat = module.nest<func::FuncOp>();
+  flat.addPass(createReuseReads());
+  flat.addPass(createOptimizeFloats());
+  flat.addPass(createAdvanceReads());
+  flat.addPass(createMergeAccesses());
+  flat.addPass(createHoistInvariants());
+  flat.addPass(createNarrowIndices());
+  flat.addPass(createReduceDivisions());
   flat.addPass(createSelectVersion());
   module.addPass(createOutlineKernels(targets));
 

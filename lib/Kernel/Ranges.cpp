@@ -20,20 +20,20 @@ static int64_t multiplyEnds(int64_t a, int64_t b) {
   return product;
 }
 
-Range Range::operator+(Range other) const {
+KnownRange KnownRange::operator+(KnownRange other) const {
   return {addEnds(low, other.low, INT64_MIN), addEnds(high, other.high, INT64_MAX)};
 }
 
-Range Range::operator*(Range other) const {
+KnownRange KnownRange::operator*(KnownRange other) const {
   auto [least, most] = std::minmax({multiplyEnds(low, other.low), multiplyEnds(low, other.high),
                                     multiplyEnds(high, other.low), multiplyEnds(high, other.high)});
   return {least, most};
 }
 
-Range Ranges::of(Value value) {
+KnownRange Ranges::of(Value value) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
-  Range range;
+  KnownRange range;
   if (std::optional<int64_t> constant = getConstantIntValue(value))
     range = {*constant, *constant};
   else if (auto argument = dyn_cast<BlockArgument>(value))
@@ -44,17 +44,17 @@ Range Ranges::of(Value value) {
   // The integers of the C may wrap around.
   if (auto type = dyn_cast<IntegerType>(value.getType())) {
     unsigned width = std::min(type.getWidth(), 64U);
-    Range all = {llvm::minIntN(width), llvm::maxIntN(width)};
+    KnownRange all = {llvm::minIntN(width), llvm::maxIntN(width)};
     if (!range.within(all.low, all.high) || isInfinite(range.low) || isInfinite(range.high))
       range = all;
   }
   return known[value] = range;
 }
 
-Range Ranges::ofArgument(BlockArgument argument) {
+KnownRange Ranges::ofArgument(BlockArgument argument) {
   Operation *owner = argument.getOwner()->getParentOp();
   unsigned number = argument.getArgNumber();
-  auto upTo = [](int64_t low, int64_t end) -> Range {
+  auto upTo = [](int64_t low, int64_t end) -> KnownRange {
     return {low, std::max(low, addEnds(end, -1, INT64_MAX))};
   };
   if (auto launch = dyn_cast<gpu::LaunchOp>(owner); launch && number < 6) {
@@ -65,17 +65,17 @@ Range Ranges::ofArgument(BlockArgument argument) {
   auto loop = dyn_cast<scf::ForOp>(owner);
   if (!loop || number != 0 || loop.getUnsignedCmp())
     return {};
-  Range first = of(loop.getLowerBound());
-  Range range = upTo(first.low, of(loop.getUpperBound()).high);
+  KnownRange first = of(loop.getLowerBound());
+  KnownRange range = upTo(first.low, of(loop.getUpperBound()).high);
   int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
   if (step > 1 && first.low == first.high && range.fits32Bits())
     range.high -= (range.high - range.low) % step;
   return range;
 }
 
-Range Ranges::ofDivision(Operation *op) {
-  Range a = of(op->getOperand(0));
-  Range b = of(op->getOperand(1));
+KnownRange Ranges::ofDivision(Operation *op) {
+  KnownRange a = of(op->getOperand(0));
+  KnownRange b = of(op->getOperand(1));
   if (isa<arith::ShRSIOp>(op)) {
     if (b.low != b.high || !b.within(0, 62))
       return {};
@@ -91,7 +91,7 @@ Range Ranges::ofDivision(Operation *op) {
     int64_t most = addEnds(b.high, -1, INT64_MAX);
     if (a.low >= 0)
       return {0, std::min(a.high, most)};
-    return isa<arith::RemUIOp>(op) ? Range{0, most} : Range{0, most} * Range{-1, 1};
+    return isa<arith::RemUIOp>(op) ? KnownRange{0, most} : KnownRange{0, most} * KnownRange{-1, 1};
   }
   if (a.low >= 0)
     return {a.low / b.high, isInfinite(a.high) ? a.high : a.high / b.low};
@@ -101,12 +101,12 @@ Range Ranges::ofDivision(Operation *op) {
           isInfinite(a.high) ? a.high : std::max<int64_t>(a.high / b.low, 0)};
 }
 
-Range Ranges::ofResult(Operation *op) {
+KnownRange Ranges::ofResult(Operation *op) {
   auto operand = [&](unsigned i) { return of(op->getOperand(i)); };
   if (isa<arith::AddIOp>(op))
     return operand(0) + operand(1);
   if (isa<arith::SubIOp>(op))
-    return operand(0) + operand(1) * Range{-1, -1};
+    return operand(0) + operand(1) * KnownRange{-1, -1};
   if (isa<arith::MulIOp>(op))
     return operand(0) * operand(1);
   if (isa<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp, arith::ShRSIOp, arith::RemUIOp,

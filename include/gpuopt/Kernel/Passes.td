@@ -26,6 +26,30 @@ def SplitVersions : KernelPass<"gpuopt-split-versions"> {
   }];
 }
 
+def UnrollLoops : KernelPass<"gpuopt-unroll"> {
+  let summary = "Unroll the marked loops, and those that index registers";
+  let description = [{
+    A loop marked `gpuopt.unroll = N` gets N copies of its body and a remainder loop, and with 0
+    or `gpuopt.vectorize` disappears if its trip count is constant. A loop that would grow past
+    `max-ops` is unrolled partly, with a remark. To keep compile time down, the general version of
+    a launch unrolls only small loops and those that index registers.
+  }];
+  let options = [Option<"maxOps", "max-ops", "int64_t", "32768", "Most ops in an unrolled loop">];
+}
+
+def SimplifyIndices : KernelPass<"gpuopt-simplify-indices"> {
+  let summary = "Simplify divisions, remainders and comparisons of indices";
+  let description = [{
+    `(t + 64) / 32` becomes `t / 32 + 2` and `(4 * t + 1) % 32` becomes `4 * (t % 8) + 1`, so that
+    unrolled accesses differ by constants. Comparisons that ranges decide are folded.
+  }];
+}
+
+def PromoteRegisters : KernelPass<"gpuopt-promote-registers"> {
+  let summary = "Turn register buffers with constant subscripts into SSA values";
+  let description = [{ The other buffers move to the start of their launch. }];
+}
+
 def FlattenAccesses : KernelPass<"gpuopt-flatten"> {
   let summary = "Reach global and shared memory at byte offsets";
   let description = [{
@@ -44,6 +68,59 @@ def LowerComplex : KernelPass<"gpuopt-lower-complex", "::mlir::ModuleOp"> {
     The formulas give C's results for finite values. A value that crosses a loop or a branch is a
     vector of two reals.
   }];
+}
+
+def ReuseReads : KernelPass<"gpuopt-reuse-reads"> {
+  let summary = "Read each value once";
+  let description = [{
+    A read of what was read or written before is dropped. A read that every iteration of a loop
+    repeats moves in front of the loop, under the condition that the loop runs.
+  }];
+}
+
+def AdvanceReads : KernelPass<"gpuopt-advance-reads"> {
+  let summary = "Issue global reads ahead of independent writes";
+  let description = [{
+    A read also passes a barrier when no thread can have written its array before that barrier.
+  }];
+  let options = [Option<"maxBytes", "max-bytes", "int64_t", "128",
+                        "Most bytes that a thread reads ahead at one point">];
+}
+
+def OptimizeFloats : KernelPass<"gpuopt-optimize-floats"> {
+  let summary = "Set fast-math flags, fuse sines with cosines, and reassociate where allowed";
+  let description = [{
+    Every op may contract. In a function marked `gpuopt.fast_math`, division by a root becomes a
+    product, and sums and products are regrouped so that their invariant and common parts are
+    computed once. Infinities and NaNs are never assumed away.
+  }];
+}
+
+def MergeAccesses : KernelPass<"gpuopt-merge-accesses"> {
+  let summary = "Merge neighbouring accesses into vectors of up to 16 bytes";
+  let description = [{
+    Merges whose alignment only the host can check go into a further version of the launch. They
+    may rely on an aligned pointer, and those that `gpuopt.vectorize` asked for also on strides
+    and offsets being multiples of the width.
+  }];
+}
+
+def HoistInvariants : KernelPass<"gpuopt-hoist-invariants"> {
+  let summary = "Compute launch-invariant scalars on the host";
+  let description = [{ Only `arith` ops that cannot trap move. }];
+}
+
+def NarrowIndices : KernelPass<"gpuopt-narrow-indices"> {
+  let summary = "Compute the indices of fast versions in 32 bits";
+  let description = [{
+    The host bounds each index by an interval, and the version requires that it fits. An index
+    that depends on data stays 64 bits wide unless its type alone proves that it fits.
+  }];
+}
+
+def ReduceDivisions : KernelPass<"gpuopt-reduce-divisions"> {
+  let summary = "Divide by launch-invariant values with a multiplication and a shift";
+  let description = [{ It acts on 32-bit quotients and remainders. The host finds the factors. }];
 }
 
 def SelectVersion : KernelPass<"gpuopt-select-version"> {
