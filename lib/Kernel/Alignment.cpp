@@ -13,7 +13,7 @@ int64_t Alignment::factorOf(Value value) {
     return known;
   int64_t factor = 1;
   Operation *op = value.getDefiningOp();
-  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+  if (scf::ForOp loop = loopCountedBy(value))
     factor = std::min(factorOf(loop.getLowerBound()), factorOf(loop.getStep()));
   else if (isa_and_present<arith::MulIOp>(op))
     factor = lowestBit(factorOf(op->getOperand(0)) * factorOf(op->getOperand(1)));

@@ -108,7 +108,7 @@ std::optional<Intervals::Interval> Intervals::ofArgument(BlockArgument argument)
     std::optional<Interval> size = of(launch->getOperand(argument.getArgNumber()));
     return size ? std::optional(Interval{{}, add(size->high, minusOne)}) : std::nullopt;
   }
-  scf::ForOp loop = scf::getForInductionVarOwner(argument);
+  scf::ForOp loop = loopCountedBy(argument);
   if (!loop || loop.getUnsignedCmp())
     return std::nullopt;
   std::optional<Interval> begin = of(loop.getLowerBound());

@@ -43,6 +43,12 @@ int loopDepth(Value value) {
   return -1;
 }
 
+scf::ForOp loopCountedBy(Value value) {
+  // Upstream also returns the loop for the values that it carries.
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  return loop && loop.getInductionVar() == value ? loop : nullptr;
+}
+
 std::pair<Value, int64_t> splitConstant(Value index) {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return {nullptr, *constant};

@@ -47,6 +47,9 @@ bool isDefinedOutside(mlir::Value value, mlir::Operation *op);
 /// The number of loops of its launch around a value's definition, or -1 for a host value.
 int loopDepth(mlir::Value value);
 
+/// The loop whose counter a value is, or null.
+mlir::scf::ForOp loopCountedBy(mlir::Value value);
+
 /// Splits an index into a base, which is null for a constant, and a constant addend.
 std::pair<mlir::Value, int64_t> splitConstant(mlir::Value index);
 
