@@ -46,6 +46,9 @@ typedef struct gpuopt_backend {
   int (*create_event)(void **event, unsigned flags);
   int (*record_event)(void *event, void *stream);
   int (*query_event)(void *event);
+  int (*wait_for_event)(void *stream, void *event, unsigned flags);
+  int (*find_global)(char **memory, size_t *bytes, void *module, const char *name);
+  int (*copy_in_stream)(char *to, const char *from, size_t bytes, void *stream);
   int (*identify_stream)(void *stream, uint64_t *id);
   int (*is_capturing)(void *stream, int *status);
   int (*exchange_capture_mode)(int *mode);

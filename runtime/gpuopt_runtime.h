@@ -52,6 +52,12 @@ typedef struct {
   int dense;
 } gpuopt_range;
 
+/* A copy in constant memory, where `position` stands for the pointer's offset `first`. */
+typedef struct {
+  int pointer;
+  long first, position;
+} gpuopt_constant;
+
 enum gpuopt_mode { GPUOPT_HOST, GPUOPT_DEVICE, GPUOPT_INSPECT, GPUOPT_INSPECT_SIZES };
 
 #ifndef GPUOPT_RANGE_VISITOR
@@ -100,6 +106,12 @@ int gpuopt_begin(gpuopt_call *call);
 char *gpuopt_scratch(gpuopt_call *call, int site, long bytes);
 int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,
                   long block_x, long block_y, long block_z, void **arguments);
+/* Whether a pointer's ranges lie in [first, first + bytes) and can be copied to constant memory. */
+int gpuopt_fits_constant(gpuopt_call *call, int pointer, long first, long bytes);
+/* These two enclose a launch that reads constant memory, and return 0 on failure. The second must
+   follow the first in any case. */
+int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, int count);
+int gpuopt_release_constants(gpuopt_call *call);
 /* Copies the results back. Returns whether the original C must run instead. */
 int gpuopt_end(gpuopt_call *call);
 void gpuopt_abort_on_error(const gpuopt_call *call);

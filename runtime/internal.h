@@ -27,6 +27,11 @@ typedef struct gpuopt_session {
   const gpuopt_image *image;
   pthread_mutex_t scratch_lock;
   gpuopt_block *idle_blocks;
+  void *module;
+  /// Held from filling the constant bank until the event has been recorded after its kernel.
+  pthread_mutex_t constant_lock;
+  char *constant_bank;
+  void *constant_event;
   void *functions[];
 } gpuopt_session;
 
@@ -71,6 +76,7 @@ bool gpuopt_copy_in(gpuopt_call *call);
 void gpuopt_copy_out(gpuopt_call *call);
 
 // scratch.c
+bool gpuopt_is_capturing(const gpuopt_call *call);
 void gpuopt_return_scratch(gpuopt_call *call);
 
 #endif

@@ -13,7 +13,7 @@ static uint64_t stream_identity(const gpuopt_call *call) {
   return handle == DRIVER_STREAM_PER_THREAD ? (uint64_t)pthread_self() : handle;
 }
 
-static bool is_capturing(const gpuopt_call *call) {
+bool gpuopt_is_capturing(const gpuopt_call *call) {
   const gpuopt_backend *backend = call->session->backend;
   int status = 0;
   return call->stream && backend->is_capturing &&
@@ -78,7 +78,7 @@ static int grow(const gpuopt_call *call, gpuopt_block *block, long bytes) {
 static gpuopt_block *acquire(gpuopt_call *call, long bytes) {
   gpuopt_session *session = call->session;
   // A graph may be replayed at any time, so it allocates memory of its own.
-  bool for_graph = is_capturing(call);
+  bool for_graph = gpuopt_is_capturing(call);
   if (for_graph && !(session->backend->allocate_in_stream && session->backend->release_in_stream)) {
     gpuopt_fail(call, GPUOPT_ERROR_DEVICE, "this driver cannot allocate in a captured stream");
     return NULL;

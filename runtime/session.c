@@ -71,10 +71,10 @@ static const gpuopt_image *best_image(const gpuopt_program *program, const gpuop
 
 static int load_image(gpuopt_session *session, const gpuopt_program *program) {
   const gpuopt_backend *backend = session->backend;
-  void *module;
-  int error = backend->load_module(&module, session->image->code);
+  int error = backend->load_module(&session->module, session->image->code);
   for (int i = 0; i < program->kernel_count && !error; i++) {
-    error = backend->find_function(&session->functions[i], module, program->kernels[i].symbol);
+    error =
+        backend->find_function(&session->functions[i], session->module, program->kernels[i].symbol);
     unsigned shared_bytes = session->image->dynamic_shared_bytes[i];
     if (!error && shared_bytes && backend->allow_shared_bytes)
       error = backend->allow_shared_bytes(session->functions[i], shared_bytes);
@@ -130,6 +130,7 @@ static gpuopt_session *create_session(gpuopt_call *call, gpuopt_backend *backend
     return NULL;
   }
   pthread_mutex_init(&session->scratch_lock, NULL);
+  pthread_mutex_init(&session->constant_lock, NULL);
   session->next = sessions;
   sessions = session;
   return session;

@@ -1,6 +1,7 @@
 #include "HostCode.h"
 
 #include "Scalars.h"
+#include "gpuopt/Dialect/KernelOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -31,6 +32,7 @@ private:
   LogicalResult emit(RequireOp op);
   LogicalResult emit(RangeOp op);
   LogicalResult emit(ScratchOp op);
+  LogicalResult emit(FitsConstantOp op);
   LogicalResult emit(gpu::LaunchFuncOp op);
 
   llvm::raw_ostream &line() { return os.indent(2 * depth); }
@@ -39,6 +41,9 @@ private:
   std::string newVariable(Type type, StringRef initialValue);
   void define(Value value, StringRef initialValue);
   void assign(ValueRange variables, ValueRange values);
+  ptrdiff_t numberOf(Value pointer) const {
+    return llvm::find(tables.pointers, pointer) - tables.pointers.begin();
+  }
   SmallVector<std::string> namesOf(ValueRange values) const {
     return llvm::map_to_vector(values, [&](Value value) { return names.lookup(value); });
   }
@@ -180,7 +185,7 @@ LogicalResult Emitter::emit(RequireOp op) {
 LogicalResult Emitter::emit(RangeOp op) {
   SmallVector<std::string> arguments = {
       "call", std::to_string(llvm::find(tables.ranges, op) - tables.ranges.begin()),
-      std::to_string(llvm::find(tables.pointers, op.getBase()) - tables.pointers.begin()),
+      std::to_string(numberOf(op.getBase())),
       "GPUOPT_" + stringifyCertainty(op.getCertainty()).upper(),
       "GPUOPT_" + stringifyDirection(op.getDirection()).upper()};
   arguments.append(namesOf({op.getBegin(), op.getEnd(), op.getDense()}));
@@ -195,6 +200,14 @@ LogicalResult Emitter::emit(ScratchOp op) {
                            names.lookup(op.getBytes()))
                  .str());
   line() << "if (!" << names.lookup(op) << ") return;\n";
+  return success();
+}
+
+LogicalResult Emitter::emit(FitsConstantOp op) {
+  define(op, llvm::formatv("gpuopt_fits_constant(call, {0}, {1}, {2})", numberOf(op.getBase()),
+                           op.getFirstAttr().getInt(), op.getBytes())
+                 .str());
+  line() << "(void)" << names.lookup(op.getBase()) << ";\n";
   return success();
 }
 
@@ -218,7 +231,20 @@ LogicalResult Emitter::emit(gpu::LaunchFuncOp op) {
   arguments.append(namesOf({op.getGridSizeX(), op.getGridSizeY(), op.getGridSizeZ(),
                             op.getBlockSizeX(), op.getBlockSizeY(), op.getBlockSizeZ()}));
   arguments.emplace_back("arguments");
-  line() << wrapList("if (!gpuopt_launch", arguments, 2 * depth) << ") return;\n";
+  auto copies = op->getAttrOfType<ArrayAttr>(attr::constants);
+  if (!copies) {
+    line() << wrapList("if (!gpuopt_launch", arguments, 2 * depth) << ") return;\n";
+    close();
+    return success();
+  }
+  SmallVector<std::string> rows;
+  for (auto copy : copies.getAsRange<DenseI64ArrayAttr>())
+    rows.push_back(llvm::formatv("{{{0}, {1}, {2}}", numberOf(op.getKernelOperand(copy[0])),
+                                 copy[1], copy[2]));
+  line() << wrapList("const gpuopt_constant constants[] = ", rows, 2 * depth, "{}") << ";\n";
+  line() << "if (gpuopt_fill_constants(call, constants, " << rows.size() << "))\n";
+  line() << "  " << wrapList("gpuopt_launch", arguments, (2 * depth) + 2) << ";\n";
+  line() << "if (!gpuopt_release_constants(call)) return;\n";
   close();
   return success();
 }
@@ -241,8 +267,8 @@ LogicalResult Emitter::emitOp(Operation *op) {
     if (typeName(type).empty())
       return emitError(op->getLoc()) << "the host cannot compute a value of type " << type;
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<scf::IfOp, scf::ForOp, scf::WhileOp, RequireOp, RangeOp, ScratchOp, gpu::LaunchFuncOp>(
-          [&](auto known) { return emit(known); })
+      .Case<scf::IfOp, scf::ForOp, scf::WhileOp, RequireOp, RangeOp, ScratchOp, FitsConstantOp,
+            gpu::LaunchFuncOp>([&](auto known) { return emit(known); })
       .Default([&](Operation *other) { return emitScalar(other); });
 }
 

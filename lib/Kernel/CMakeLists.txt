@@ -18,6 +18,7 @@ gpuopt_library(GPUOptKernel
   OptimizeFloats.cpp
   Outline.cpp
   Pipeline.cpp
+  PlaceConstants.cpp
   PromoteRegisters.cpp
   Ranges.cpp
   ReuseReads.cpp

@@ -84,6 +84,38 @@ void removeTransformScript(ModuleOp module) {
   module->removeAttr(marker);
 }
 
+/// Restates the launch's copies to constant memory in terms of the kernel's arguments.
+void markConstants(gpu::LaunchOp launch, gpu::LaunchFuncOp call, gpu::GPUFuncOp kernel) {
+  auto planned = launch->getAttrOfType<ArrayAttr>(attr::constants);
+  if (!planned)
+    return;
+  Builder builder(launch);
+  SmallVector<Attribute> copies;
+  for (auto entry : planned.getAsRange<DenseI64ArrayAttr>()) {
+    SmallVector<int64_t> copy(entry.asArrayRef());
+    Value pointer = launch->getParentOfType<func::FuncOp>().getArgument(copy[0]);
+    OperandRange arguments = call.getKernelOperands();
+    copy[0] = llvm::find(arguments, pointer) - arguments.begin();
+    if (copy[0] == std::ssize(arguments))
+      continue;
+    kernel.setArgAttr(copy[0], attr::constant,
+                      builder.getDenseI64ArrayAttr(ArrayRef(copy).drop_front()));
+    copies.push_back(builder.getDenseI64ArrayAttr(copy));
+  }
+  if (!copies.empty())
+    call->setAttr(attr::constants, builder.getArrayAttr(copies));
+}
+
+/// What the C calls a pointer, for the simulator's reports. It may be null.
+StringAttr nameOf(Value pointer) {
+  auto argument = dyn_cast<BlockArgument>(pointer);
+  auto function = dyn_cast<func::FuncOp>(pointer.getParentBlock()->getParentOp());
+  if (!argument || !function)
+    return nullptr;
+  auto source = function.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument);
+  return source ? source.getValue() : nullptr;
+}
+
 class Outliner {
 public:
   explicit Outliner(gpu::GPUModuleOp kernels) : kernels(kernels) {}
@@ -112,6 +144,7 @@ public:
       kernel->setAttr(attr::kernel, name);
       call->setAttr(attr::kernel, name);
     }
+    markConstants(launch, call, kernel);
     copyTables(kernel, launch);
     launch.erase();
     return success();
@@ -146,6 +179,8 @@ private:
     for (auto [number, argument] : llvm::enumerate(arguments)) {
       if (!isa<MemRefType>(argument.getType()))
         continue;
+      if (StringAttr name = nameOf(argument))
+        kernel.setArgAttr(number, attr::name, name);
       bool written = effects.written.contains(argument);
       if (!written)
         kernel.setArgAttr(number, "llvm.readonly", builder.getUnitAttr());
@@ -169,6 +204,8 @@ private:
     for (auto [number, buffer] : llvm::enumerate(launch.getWorkgroupAttributions())) {
       BlockArgument attribution = kernel.getWorkgroupAttributions()[number];
       attribution.setLoc(buffer.getLoc());
+      if (auto named = dyn_cast<NameLoc>(buffer.getLoc()))
+        kernel.setWorkgroupAttributionAttr(number, attr::name, named.getName());
       Value(buffer).replaceAllUsesWith(attribution);
       kernel.setWorkgroupAttributionAttr(number, "llvm.align", builder.getI64IntegerAttr(16));
     }

@@ -8,6 +8,7 @@ void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> tar
   OpPassManager &structured = module.nest<func::FuncOp>();
   structured.addPass(createExpandAffine());
   structured.addPass(createSplitVersions());
+  structured.addPass(createPlaceConstants());
   structured.addPass(createUnrollLoops());
   structured.addPass(createSimplifyIndices());
   structured.addPass(createPromoteRegisters());

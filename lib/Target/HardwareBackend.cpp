@@ -1,5 +1,6 @@
 #include "HardwareBackend.h"
 
+#include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Target/Target.h"
 
 using namespace mlir;
@@ -24,8 +25,38 @@ LLVM::LLVMFuncOp HardwareBackend::declareKernel(Builder &b, gpu::GPUFuncOp kerne
 
   b.setInsertionPointToStart(function.addEntryBlock(b));
   llvm::append_range(parameters, function.getArguments());
+  placeConstants(b, kernel, parameters);
   placeSharedBuffers(b, kernel, function, parameters);
   return function;
+}
+
+void HardwareBackend::placeConstants(Builder &b, gpu::GPUFuncOp kernel,
+                                     MutableArrayRef<Value> parameters) const {
+  auto module = kernel->getParentOfType<gpu::GPUModuleOp>();
+  for (auto [index, parameter] : llvm::enumerate(parameters)) {
+    auto copy = kernel.getArgAttrOfType<DenseI64ArrayAttr>(index, attr::constant);
+    if (!copy || copy.size() != 3 || !isa<LLVM::LLVMPointerType>(parameter.getType()))
+      continue;
+    int64_t first = copy[0], position = copy[1], bytes = copy[2];
+    auto type = LLVM::LLVMArrayType::get(b.getI8Type(), position + bytes);
+    auto bank = module.lookupSymbol<LLVM::GlobalOp>(constantBank);
+    if (!bank) {
+      auto top = OpBuilder::atBlockBegin(module.getBody());
+      bank = LLVM::GlobalOp::create(
+          top, b.getLoc(), type, /*isConstant=*/false, LLVM::Linkage::External, constantBank,
+          LLVM::ZeroAttr::get(b.getContext()), sharedAlignment, getAddressSpace(Space::constant));
+      bank.setExternallyInitialized(true);
+      bank.setVisibility_(LLVM::Visibility::Protected);
+    } else if (cast<LLVM::LLVMArrayType>(bank.getType()).getNumElements() < type.getNumElements()) {
+      bank.setGlobalType(type);
+    }
+    Value base = LLVM::AddressOfOp::create(b, bank);
+    parameter = LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
+                                    createInteger(b, 64, position - first));
+    BlockArgument argument = kernel.getArgument(index);
+    argument.setType(MemRefType::Builder(cast<MemRefType>(argument.getType()))
+                         .setMemorySpace(b.getI64IntegerAttr(getAddressSpace(Space::constant))));
+  }
 }
 
 void HardwareBackend::placeSharedBuffers(Builder &b, gpu::GPUFuncOp kernel,

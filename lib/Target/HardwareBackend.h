@@ -25,6 +25,9 @@ protected:
                                    llvm::StringRef value);
 
 private:
+  /// Points the arguments marked `gpuopt.constant` into the module's constant bank.
+  void placeConstants(Builder &b, mlir::gpu::GPUFuncOp kernel,
+                      llvm::MutableArrayRef<mlir::Value> parameters) const;
   void placeSharedBuffers(Builder &b, mlir::gpu::GPUFuncOp kernel, mlir::LLVM::LLVMFuncOp function,
                           llvm::SmallVectorImpl<mlir::Value> &addresses) const;
 };

@@ -13,19 +13,19 @@ using namespace mlir;
 namespace gpuopt::target {
 namespace {
 
-/// The memory space of a `memref.global` that asks for constant memory.
+/// The memory space of a `memref.global` or a pointer that lies in constant memory.
 constexpr int64_t constantMemorySpace = 4;
+
+Space getDeviceSpace(MemRefType type) {
+  auto space = dyn_cast_if_present<IntegerAttr>(type.getMemorySpace());
+  return space && space.getInt() == constantMemorySpace ? Space::constant : Space::global;
+}
 
 /// Local arrays and tables are `generic`, and LLVM works out where they lie.
 Space getSpace(MemRefType type) {
   if (gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type))
     return Space::shared;
-  return type.hasStaticShape() ? Space::generic : Space::global;
-}
-
-Space getTableSpace(MemRefType type) {
-  auto space = dyn_cast_if_present<IntegerAttr>(type.getMemorySpace());
-  return space && space.getInt() == constantMemorySpace ? Space::constant : Space::global;
+  return type.hasStaticShape() ? Space::generic : getDeviceSpace(type);
 }
 
 bool isScalarOrVector(Type type) {
@@ -311,7 +311,7 @@ private:
       return op->getOperand(0);
     if (auto table = dyn_cast<memref::GetGlobalOp>(op))
       return toGeneric(LLVM::AddressOfOp::create(
-          b, backend.getPointerType(getTableSpace(table.getType())), table.getName()));
+          b, backend.getPointerType(getDeviceSpace(table.getType())), table.getName()));
     auto local = dyn_cast<memref::AllocaOp>(op);
     if (!local)
       return nullptr;
@@ -350,7 +350,7 @@ LogicalResult lowerTables(const Backend &backend, gpu::GPUModuleOp module) {
         b, getStorageType(type), /*isConstant=*/true, LLVM::Linkage::Internal, table.getName(),
         values.reshape(RankedTensorType::get(type.getNumElements(), type.getElementType())),
         table.getAlignment().value_or(sharedAlignment),
-        backend.getAddressSpace(getTableSpace(type)));
+        backend.getAddressSpace(getDeviceSpace(type)));
     table.erase();
   }
   return success();

@@ -1,6 +1,4 @@
-// RUN: gpuopt-opt %s --gpuopt-expand-affine --gpuopt-split-versions --gpuopt-flatten \
-// RUN:   --gpuopt-lower-complex --gpuopt-select-version --gpuopt-outline --gpuopt-lower-combine \
-// RUN:   --gpuopt-check-limits | FileCheck %s
+// RUN: gpuopt-opt %s --gpuopt-kernel=target=sm_90 | FileCheck %s
 
 // CHECK-LABEL: func.func @scaled_sum
 // CHECK: gpu.launch_func @kernels::@scaled_sum_rows_narrow {{.*}}gpuopt.kernel = "rows"
@@ -47,5 +45,3 @@ func.func @scaled_sum(%m: index, %n: index, %scale: complex<f32>, %a: memref<?xi
   } {gpuopt.kernel = "rows"}
   return
 }
-gpu.module @kernels attributes {gpuopt.target = #gpuopt.target<name = "sm_90", vendor = nvidia,
-    warp_size = 32, max_threads = 1024, max_shared_bytes = 49152>} {}

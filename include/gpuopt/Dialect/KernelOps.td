@@ -55,4 +55,15 @@ def GPUOpt_AtomicOp : GPUOpt_Op<"atomic"> {
   }];
 }
 
+def GPUOpt_FitsConstantOp : GPUOpt_Op<"fits_constant", [Pure]> {
+  let summary = "asks on the host whether an array can be copied to constant memory";
+  let description = [{
+    True if the `gpuopt.range`s of the pointer `base` lie in the `bytes` bytes that start at offset
+    `first`, and this call can copy them safely. The answer stays the same during a call.
+  }];
+  let arguments = (ins GPUOpt_Bytes:$base, I64Attr:$first, I64Attr:$bytes);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$base `from` $first `bytes` $bytes attr-dict `:` type($base)";
+}
+
 #endif

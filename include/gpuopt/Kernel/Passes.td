@@ -26,6 +26,15 @@ def SplitVersions : KernelPass<"gpuopt-split-versions"> {
   }];
 }
 
+def PlaceConstants : KernelPass<"gpuopt-place-constants"> {
+  let summary = "Give the arrays that ask for it a place in constant memory";
+  let description = [{
+    An array of constant size gets that size, and those sized at run time share the rest of the
+    64 KiB equally. The fast version of a launch requires that they fit, and the general version
+    reads global memory. Fails if the arrays of constant size do not fit.
+  }];
+}
+
 def UnrollLoops : KernelPass<"gpuopt-unroll"> {
   let summary = "Unroll the marked loops, and those that index registers";
   let description = [{

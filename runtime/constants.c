@@ -1,0 +1,90 @@
+// Copies arrays into the constant memory that all kernels of a library share. An event orders its
+// users across streams. The simulator reads the arrays where they are.
+#include "internal.h"
+
+#include <limits.h>
+
+/// The hull of a pointer's ranges. It is certain if all of them are.
+static gpuopt_range hull(const gpuopt_call *call, int pointer) {
+  gpuopt_range all = {pointer, GPUOPT_CERTAIN, GPUOPT_READ, LONG_MAX, LONG_MIN, false};
+  for (int i = 0; i < call->program->range_count; i++) {
+    const gpuopt_range *range = &call->ranges[i];
+    if (range->pointer != pointer || gpuopt_is_empty(range))
+      continue;
+    all.begin = gpuopt_min(all.begin, range->begin);
+    all.end = gpuopt_max(all.end, range->end);
+    if (range->certainty > all.certainty)
+      all.certainty = range->certainty;
+  }
+  return all;
+}
+
+/// Whether a range holds every access, and lies in memory that exists.
+static bool can_copy(const gpuopt_call *call, const gpuopt_range *range) {
+  const gpuopt_pointer *pointer = &call->pointers[range->pointer];
+  if (call->mode == GPUOPT_HOST || range->certainty == GPUOPT_CERTAIN)
+    return true;
+  if (range->certainty == GPUOPT_UNKNOWN && !pointer->has_size)
+    return false;
+  const gpuopt_backend *backend = call->session->backend;
+  const char *begin = gpuopt_offset(pointer->device, range->begin);
+  char *base;
+  size_t bytes;
+  return backend->find_allocation && backend->find_allocation(&base, &bytes, begin) == 0 &&
+         (size_t)(begin - base) + (size_t)(range->end - range->begin) <= bytes;
+}
+
+int gpuopt_fits_constant(gpuopt_call *call, int pointer, long first, long bytes) {
+  const gpuopt_backend *backend = call->session->backend;
+  bool has_calls = backend->wait_for_event && backend->find_global && backend->copy_in_stream;
+  // Nothing could order the replays of a graph against other users of the bank.
+  if (backend->create_event && (!has_calls || gpuopt_is_capturing(call)))
+    return false;
+  gpuopt_range range = hull(call, pointer);
+  return gpuopt_is_empty(&range) ||
+         (range.begin >= first && range.end <= first + bytes && can_copy(call, &range));
+}
+
+static int wait_for_bank(const gpuopt_call *call) {
+  gpuopt_session *session = call->session;
+  const gpuopt_backend *backend = session->backend;
+  if (session->constant_event)
+    return backend->wait_for_event(call->stream, session->constant_event, 0);
+  size_t bytes;
+  int mode = gpuopt_relax(backend);
+  int error = backend->find_global(&session->constant_bank, &bytes, session->module,
+                                   "gpuopt_constant_bank");
+  if (!error)
+    error = backend->create_event(&session->constant_event, DRIVER_EVENT_WITHOUT_TIMING);
+  gpuopt_restore(backend, mode);
+  return error;
+}
+
+int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, int count) {
+  gpuopt_session *session = call->session;
+  if (!session->backend->create_event)
+    return true;
+  pthread_mutex_lock(&session->constant_lock);
+  int error = wait_for_bank(call);
+  for (const gpuopt_constant *copy = constants; copy != constants + count && !error; copy++) {
+    gpuopt_range range = hull(call, copy->pointer);
+    if (!gpuopt_is_empty(&range))
+      error = session->backend->copy_in_stream(
+          session->constant_bank + copy->position + (range.begin - copy->first),
+          gpuopt_offset(call->pointers[copy->pointer].device, range.begin),
+          (size_t)(range.end - range.begin), call->stream);
+  }
+  return gpuopt_check(call, error, "fill the constant memory of", call->program->name);
+}
+
+int gpuopt_release_constants(gpuopt_call *call) {
+  gpuopt_session *session = call->session;
+  if (session->backend->create_event) {
+    int error = session->constant_event
+                    ? session->backend->record_event(session->constant_event, call->stream)
+                    : 0;
+    pthread_mutex_unlock(&session->constant_lock);
+    gpuopt_check(call, error, "release the constant memory of", call->program->name);
+  }
+  return call->status == GPUOPT_SUCCESS;
+}
