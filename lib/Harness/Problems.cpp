@@ -167,10 +167,11 @@ void Chooser::chooseIntegers(const Style &style) {
   setScale(scale);
   double budget = std::max(style.iterations, 2 * work());
   constexpr double growth = 1.06;
-  for (; scale * growth <= style.largest; scale *= growth) {
+  while (scale * growth <= style.largest) {
     setScale(scale * growth);
     if (work() > budget)
       break;
+    scale *= growth;
   }
   setScale(scale);
 }
