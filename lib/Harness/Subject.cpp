@@ -75,7 +75,7 @@ Subject::Subject(const RecipeResult &recipe)
   name = imported->getName().str();
   interface = imported.get()->getAttrOfType<InterfaceAttr>(attr::interface);
   fastMath = scheduled.get()->hasAttr(attr::fastMath);
-  recipe.script.get().walk([&](Operation *op) { textureFilter |= op->hasAttr("filter"); });
+  recipe.script.get().walk([&](Operation *op) { textureFilter |= op->hasAttr("linear_filter"); });
 
   Evaluator evaluator(*imported, {});
   for (BlockArgument value : imported->getArguments()) {
