@@ -41,12 +41,12 @@ bool isRepeatable(Operation *op) {
 void sink(gpu::LaunchOp launch, function_ref<bool(Operation *)> shouldSink) {
   for (bool changed = true; changed;) {
     changed = false;
-    auto builder = OpBuilder::atBlockBegin(&launch.getBody().front());
     for (Value value : capturesOf(launch)) {
       auto result = dyn_cast<OpResult>(value);
       if (!result || !shouldSink(result.getOwner()))
         continue;
-      Operation *copy = builder.clone(*result.getOwner());
+      Operation *copy =
+          OpBuilder::atBlockBegin(&launch.getBody().front()).clone(*result.getOwner());
       replaceAllUsesInRegionWith(value, copy->getResult(result.getResultNumber()),
                                  launch.getBody());
       changed = true;

@@ -80,7 +80,7 @@ void launchInPieces(gpu::LaunchOp launch) {
 /// Removes a version's requirements, and returns whether they all hold.
 Value takeRequirements(gpu::LaunchOp launch, ImplicitLocOpBuilder &builder) {
   Value all = arith::ConstantIntOp::create(builder, 1, 1);
-  for (RequireOp requirement : llvm::reverse(collect<RequireOp>(launch))) {
+  for (RequireOp requirement : collect<RequireOp>(launch)) {
     all = builder.createOrFold<arith::AndIOp>(all, requirement.getCondition());
     requirement.erase();
   }
