@@ -1,6 +1,7 @@
 gpuopt_passes(Raise)
 gpuopt_library(GPUOptRaise
   Cleanup.cpp
+  Conditions.cpp
   Delinearize.cpp
   Evaluator.cpp
   Inductions.cpp

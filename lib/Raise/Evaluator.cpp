@@ -12,8 +12,6 @@ namespace gpuopt::raising {
 /// Sizes at which a subscript must not wrap yet, and those for a dividend, which may be a hash.
 constexpr int64_t typicalExtent = 1 << 10;
 constexpr int64_t typicalCount = 1 << 26;
-/// Functions with more pieces cost isl more than they are worth.
-constexpr unsigned maxPieces = 16;
 constexpr llvm::StringLiteral noWrapping = "index arithmetic does not wrap";
 
 Scope::Scope() : where(poly::setSpace(0).universe_set()), facts(where) {}
@@ -29,7 +27,7 @@ static bool neverWraps(Operation *op) {
   return flags && flags.hasNoSignedWrap();
 }
 
-static bool isSignedComparison(CmpIPredicate predicate) {
+bool isSignedComparison(CmpIPredicate predicate) {
   return llvm::is_contained(
       {CmpIPredicate::slt, CmpIPredicate::sle, CmpIPredicate::sgt, CmpIPredicate::sge}, predicate);
 }
@@ -46,8 +44,7 @@ static bool looksUnsigned(Value value) {
   return widthOf(value) < 64 && llvm::none_of(value.getUsers(), isSignedUse);
 }
 
-/// The condition and the two values of a `select` or of an `scf.if`.
-static std::optional<std::array<Value, 3>> asChoice(OpResult result) {
+std::optional<std::array<Value, 3>> asChoice(OpResult result) {
   if (auto select = dyn_cast<arith::SelectOp>(result.getOwner()))
     return {{select.getCondition(), select.getTrueValue(), select.getFalseValue()}};
   if (auto branch = dyn_cast<scf::IfOp>(result.getOwner()))
@@ -322,94 +319,6 @@ std::optional<isl::pw_aff> Evaluator::affine(Value value, bool isUnsigned) {
 std::optional<Polynomial> Evaluator::subscript(Value value) {
   std::optional<Bits> known = bits(value);
   return known ? std::optional(known->value) : std::nullopt;
-}
-
-std::optional<Condition> Evaluator::ofComparison(Operation *op) {
-  CmpIPredicate predicate = cast<arith::CmpIOp>(op).getPredicate();
-  bool isEquality = predicate == CmpIPredicate::eq || predicate == CmpIPredicate::ne;
-  if (auto widened = op->getOperand(0).getDefiningOp<arith::ExtUIOp>();
-      widened && isEquality && widthOf(widened.getIn()) == 1 && isZeroInteger(op->getOperand(1))) {
-    Condition inner = condition(widened.getIn());
-    return predicate == CmpIPredicate::ne ? inner : Condition{inner.mayFail, inner.mayHold};
-  }
-  bool isUnsigned = !isSignedComparison(predicate);
-  if (isEquality) {
-    size_t requirements = prologue.requirementCount();
-    isUnsigned = llvm::any_of(op->getOperands(), [&](Value operand) {
-      std::optional<Bits> known = bits(operand);
-      return known && known->isUnsigned && !known->isSigned;
-    });
-    prologue.keepRequirements(requirements);
-  }
-  std::optional<Polynomial> left = number(op->getOperand(0), isUnsigned);
-  std::optional<Polynomial> right = left ? number(op->getOperand(1), isUnsigned) : std::nullopt;
-  std::optional<isl::pw_aff> excess = right ? (*left - *right).affine(prologue) : std::nullopt;
-  if (!excess)
-    return std::nullopt;
-  isl::set holds;
-  if (isEquality)
-    holds =
-        predicate == CmpIPredicate::eq ? excess->eq_set(constant(0)) : excess->ne_set(constant(0));
-  else if (predicate == CmpIPredicate::slt || predicate == CmpIPredicate::ult)
-    holds = excess->lt_set(constant(0));
-  else if (predicate == CmpIPredicate::sle || predicate == CmpIPredicate::ule)
-    holds = excess->le_set(constant(0));
-  else if (predicate == CmpIPredicate::sgt || predicate == CmpIPredicate::ugt)
-    holds = excess->gt_set(constant(0));
-  else
-    holds = excess->ge_set(constant(0));
-  return Condition{holds, holds.complement()};
-}
-
-std::optional<Condition> Evaluator::conditionOfOp(OpResult result) {
-  Operation *op = result.getOwner();
-  if (isa<arith::CmpIOp>(op))
-    return ofComparison(op);
-  auto choose = [](const Condition &test, const Condition &ifTrue, const Condition &ifFalse) {
-    auto either = [&](bool outcome) {
-      return test.mayHold.intersect(ifTrue.branch(outcome))
-          .unite(test.mayFail.intersect(ifFalse.branch(outcome)))
-          .coalesce();
-    };
-    return Condition{either(true), either(false)};
-  };
-  if (auto choice = asChoice(result)) {
-    Condition test = condition((*choice)[0]);
-    auto side = [&](bool branch) {
-      llvm::SaveAndRestore restricted(scope.where, scope.where.intersect(test.branch(branch)));
-      return condition((*choice)[branch ? 1 : 2]);
-    };
-    Condition ifTrue = side(true);
-    return choose(test, ifTrue, side(false));
-  }
-  if (!isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
-    return std::nullopt;
-  Condition left = condition(op->getOperand(0));
-  Condition right = condition(op->getOperand(1));
-  isl::set all = scope.where.space().universe_set();
-  if (isa<arith::AndIOp>(op))
-    return choose(left, right, {all.complement(), all});
-  if (isa<arith::OrIOp>(op))
-    return choose(left, {all, all.complement()}, right);
-  return choose(left, {right.mayFail, right.mayHold}, right);
-}
-
-Condition Evaluator::condition(Value value) {
-  isl::set all = scope.where.space().universe_set();
-  if (std::optional<int64_t> literal = getConstantIntValue(value))
-    return *literal != 0 ? Condition{all, all.complement()} : Condition{all.complement(), all};
-  size_t requirements = prologue.requirementCount();
-  std::optional<Condition> result;
-  if (isa<OpResult>(value) && --stepsLeft > 0)
-    result = conditionOfOp(cast<OpResult>(value));
-  if (result && result->mayHold.n_basic_set() <= maxPieces &&
-      result->mayFail.n_basic_set() <= maxPieces)
-    return *result;
-  prologue.keepRequirements(requirements);
-  if (!prologue.defines(value))
-    return {all, all};
-  isl::set holds = parameter(value, true).value.terms.begin()->second.gt_set(constant(0));
-  return {holds, holds.complement()};
 }
 
 isl::pw_aff evaluateInvariant(Prologue &prologue, Value value) {

@@ -4,6 +4,7 @@
 #define GPUOPT_LIB_RAISE_EVALUATOR_H
 
 #include "Polynomial.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace gpuopt::raising {
 
@@ -50,6 +51,9 @@ public:
   Condition condition(mlir::Value value);
 
 private:
+  /// Functions and sets with more pieces cost isl more than they are worth.
+  static constexpr unsigned maxPieces = 16;
+
   /// A polynomial that is congruent to an integer, and may equal one of its readings.
   struct Bits {
     Polynomial value;
@@ -79,6 +83,10 @@ private:
   /// Shared subexpressions are visited again, so the work needs a limit.
   int stepsLeft = 1000;
 };
+
+bool isSignedComparison(mlir::arith::CmpIPredicate predicate);
+/// The condition and the two values of a `select` or of an `scf.if`.
+std::optional<std::array<mlir::Value, 3>> asChoice(mlir::OpResult result);
 
 /// A value of the prologue as a function of the parameters.
 isl::pw_aff evaluateInvariant(Prologue &prologue, mlir::Value value);

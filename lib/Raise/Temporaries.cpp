@@ -198,9 +198,13 @@ void Splitter::split(ReferenceList range, Operation *parent) {
   auto childOf = [&](const Reference *reference) {
     return children.findAncestorOpInBlock(*reference->op);
   };
+  // A range cannot begin within a loop, whose next iteration could see its values.
+  auto mayBeginAt = [&](size_t at) {
+    Operation *child = childOf(range[at]);
+    return child != childOf(range[at - 1]) || range[at]->op->getParentOp() == child;
+  };
   for (size_t at = range.size(); at-- > 0;) {
-    if (at > 0 && (childOf(range[at - 1]) == childOf(range[at]) ||
-                   !areCovered(ArrayRef(range).drop_front(at), depth)))
+    if (at > 0 && !(mayBeginAt(at) && areCovered(ArrayRef(range).drop_front(at), depth)))
       continue;
     ReferenceList part(ArrayRef(range).drop_front(at));
     range.truncate(at);
