@@ -193,11 +193,14 @@ std::optional<Evaluator::Bits> Evaluator::ofDivision(Operation *op) {
     return std::nullopt;
   if (divisor <= 0) {
     // The wrap of a periodic boundary, such as `(i + n - 1) % n`.
-    isl::set wrapsOnce = value->ge_set(constant(0)).intersect(value->lt_set(by->scale(2)));
+    isl::set isNear = value->ge_set(constant(0)).intersect(value->lt_set(by->scale(3)));
     isl::set defined = scope.where.intersect(by->ne_set(constant(0)));
-    if (!isRemainder || !defined.is_subset(wrapsOnce))
+    if (!isRemainder || !defined.is_subset(isNear))
       return std::nullopt;
-    return result(value->lt_set(*by).indicator_function().cond(*value, value->sub(*by)));
+    auto wrap = [&](const isl::pw_aff &position) {
+      return position.lt_set(*by).indicator_function().cond(position, position.sub(*by));
+    };
+    return result(wrap(wrap(*value)));
   }
   if (isa<arith::DivSIOp>(op))
     return result(value->tdiv_q(constant(divisor)));
