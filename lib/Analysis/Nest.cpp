@@ -34,7 +34,20 @@ bool precedes(Operation *first, Operation *second) {
   return first->isBeforeInBlock(first->getBlock()->findAncestorOpInBlock(*second));
 }
 
-isl::set contextOf(NestOp nest) { return poly::parse<isl::set>(nest.getContextSet()); }
+/// The same few texts are read over and over, and isl's parser is slow.
+template <typename T>
+static T parseOnce(StringRef text) {
+  constexpr unsigned maxEntries = 4096;
+  thread_local llvm::StringMap<T> parsed;
+  if (parsed.size() >= maxEntries)
+    parsed.clear();
+  T &entry = parsed[text];
+  if (entry.is_null())
+    entry = poly::parse<T>(text);
+  return entry;
+}
+
+isl::set contextOf(NestOp nest) { return parseOnce<isl::set>(nest.getContextSet()); }
 
 Value parameterValue(NestOp nest, StringRef name) {
   for (auto [known, value] :
@@ -65,7 +78,7 @@ std::string addParameter(NestOp nest, StringRef wanted, Value value) {
 isl::set domainOf(Operation *op) {
   auto statement = dyn_cast<StatementOp>(op);
   StringRef text = statement ? statement.getDomain() : cast<BoundOp>(op).getDomain();
-  return poly::parse<isl::set>(text).intersect_params(contextOf(op->getParentOfType<NestOp>()));
+  return parseOnce<isl::set>(text).intersect_params(contextOf(op->getParentOfType<NestOp>()));
 }
 
 isl::set withoutBounds(NestOp nest, isl::set set) {
@@ -75,7 +88,7 @@ isl::set withoutBounds(NestOp nest, isl::set set) {
 }
 
 isl::pw_multi_aff scheduleOf(StatementOp statement) {
-  return poly::parse<isl::pw_multi_aff>(statement.getSchedule());
+  return parseOnce<isl::pw_multi_aff>(statement.getSchedule());
 }
 
 void setSchedule(StatementOp statement, const isl::pw_multi_aff &schedule) {
