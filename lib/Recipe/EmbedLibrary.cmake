@@ -5,4 +5,5 @@ foreach(name IN LISTS names)
   string(APPEND entries "{\"${name}\", R\"recipe(${text})recipe\"},\n")
 endforeach()
 file(WRITE Library.cpp "#include \"Library.h\"
-std::initializer_list<gpuopt::recipe::LibraryFile> const gpuopt::recipe::library = {\n${entries}};\n")
+const std::initializer_list<gpuopt::recipe::LibraryFile> gpuopt::recipe::library = {
+${entries}};\n")

@@ -75,7 +75,7 @@ LogicalResult map(StatementOp statement, StringRef kernel, ArrayRef<MappedLoop> 
       return emitError(loc) << "loop '" << loop.getName() << "' is mapped twice";
   }
   if (depthOf(statement) == 0)
-    return emitError(loc) << "the statement is in no loop";
+    return emitError(loc) << "the statement is in no counted loop, so there is nothing to map";
 
   leaveOtherKernels(statement, wanted);
   dropInherited(statement, wanted);

@@ -62,6 +62,14 @@ LogicalResult reduce(LoopOp loop, Combining combining, Location loc) {
 }
 
 LogicalResult assumeParallel(LoopOp loop, Location loc) {
+  auto isHidden = [](const Dependence &dependence) {
+    return dependence.source.isIndirect() || dependence.sink.isIndirect() ||
+           dependence.source.array != dependence.sink.array;
+  };
+  if (llvm::none_of(carriedBy(loop), isHidden))
+    emitRemark(loc) << "loop '" << loop.getName()
+                    << "' carries no dependence through an indirect subscript, so there is nothing "
+                       "to assume";
   addPermits(loop, std::nullopt, loc);
   return success();
 }

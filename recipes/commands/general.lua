@@ -102,6 +102,9 @@ function commands.nonsingular(...)
     return
   end
   local names = nest.names_of(nest.loops(s))
+  if #names == 0 then
+    args.fail("statement %d is in no counted loop", s)
+  end
   rows = args.list(rows, "the matrix", function(row, what)
     row = args.list(row, what, args.integer)
     if #row ~= #names and #row ~= #names + 1 then

@@ -10,7 +10,8 @@ local commands = {}
 -- Reads `[s,] start, array, ...`, and returns the statement, the loop, its level and the rest.
 local function read_start(...)
   local first, second, third = ...
-  local has_statement = type(first) ~= "string" and (type(second) ~= "string" or type(third) == "string")
+  local has_statement = type(first) ~= "string"
+    and (type(second) ~= "string" or type(third) == "string")
   local all = table.pack(args.with_statement(has_statement, ...))
   local array = args.text(all[3], "the array")
   local s, loop = nest.locate(all[1], all[2], { array = array })

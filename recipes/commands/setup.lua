@@ -38,7 +38,7 @@ end
 
 function commands.known(condition, value)
   if value ~= nil then
-    condition = ("%s == %d"):format(args.text(condition, "the name"), args.integer(value, "the value"))
+    condition = args.text(condition, "the name") .. " == " .. args.integer(value, "the value")
   end
   local conditions = type(condition) == "table" and condition or { condition or false }
   for _, text in ipairs(args.list(conditions, "the conditions", args.text)) do

@@ -27,7 +27,7 @@ local function read_tilings(loops, sizes, names)
   for at, size in ipairs(sizes) do
     local control_key, tile_key = keys[2 * at - 1], keys[2 * at]
     if names[control_key] == nil then
-      args.fail("tile_by_index needs %s, the name of the control loop of '%s'", control_key, loops[at])
+      args.fail("tile_by_index needs %s to name a control loop", control_key)
     elseif size < 1 then
       args.fail("loop '%s' cannot be tiled by %d; a tile size is at least 1", loops[at], size)
     end

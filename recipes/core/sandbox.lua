@@ -134,6 +134,9 @@ local function add_loaders(globals)
     return load(chunk, name, "t", environment or globals)
   end
   function globals.loadfile(name)
+    if type(name) ~= "string" then
+      error("the name of a Lua file must be a string", 0)
+    end
     -- Its commands are built in.
     if name:match("[^/]*$") == "cudaize.lua" then
       return function() end
@@ -159,7 +162,7 @@ local function add_loaders(globals)
   globals.package = { loaded = loaded, path = "?.lua", loadlib = forbidden("package.loadlib") }
   function globals.require(name)
     if loaded[name] == nil then
-      loaded[name] = dofile(name:gsub("%.", "/") .. ".lua") or true
+      loaded[name] = dofile(tostring(name):gsub("%.", "/") .. ".lua") or true
     end
     return loaded[name]
   end
