@@ -1,5 +1,6 @@
 // Each op looks up what it names, and calls its primitive.
 
+#include "gpuopt/Schedule/Collapse.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
 #include "gpuopt/TransformOps/TransformOps.h"
@@ -54,6 +55,14 @@ LogicalResult ReorderOp::edit(NestOp nest) {
   if (failed(findLoops(statement, getOrder().getValue(), getLoc(), order)))
     return failure();
   return scheduling::reorder(statement, order, getLoc());
+}
+
+LogicalResult CollapseOp::edit(NestOp nest) {
+  StatementOp statement = scheduling::findStatement(nest, getStatementAttr().getInt(), getLoc());
+  SmallVector<LoopOp> loops;
+  if (failed(findLoops(statement, getLoops().getValue(), getLoc(), loops)))
+    return failure();
+  return scheduling::collapse(loops, getInto(), getLoc());
 }
 
 LogicalResult ReindexOp::edit(NestOp nest) {

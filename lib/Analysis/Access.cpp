@@ -1,6 +1,6 @@
 #include "gpuopt/Analysis/Access.h"
 
-#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Analysis/Collapsed.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -73,11 +73,12 @@ SmallVector<Access> accessesIn(Operation *node) {
 }
 
 StringRef arrayName(Value array) {
+  if (ArrayOp strided = stridedArrayOf(array))
+    return strided.getName();
   if (!array.getDefiningOp())
     return "array";
   return llvm::TypeSwitch<Operation *, StringRef>(array.getDefiningOp())
-      .Case<ArrayOp, TemporaryOp, BufferOp, memref::GetGlobalOp>(
-          [](auto op) { return op.getName(); })
+      .Case<TemporaryOp, BufferOp, memref::GetGlobalOp>([](auto op) { return op.getName(); })
       .Default(StringRef("array"));
 }
 
@@ -87,9 +88,9 @@ bool isNamed(Value array, StringRef name) {
 }
 
 bool mayAlias(Value first, Value second) {
-  auto one = first.getDefiningOp<ArrayOp>();
-  auto other = second.getDefiningOp<ArrayOp>();
-  if (!one || !other || one == other || one.getBase() != other.getBase())
+  ArrayOp one = stridedArrayOf(first);
+  ArrayOp other = stridedArrayOf(second);
+  if (!one || !other || first == second || one.getBase() != other.getBase())
     return false;
   return !one.getField() || !other.getField() || one.getField() == other.getField();
 }
@@ -98,8 +99,10 @@ bool mayAlias(Value first, Value second) {
 static SmallVector<OpFoldResult> sizesOf(Value array) {
   auto type = cast<MemRefType>(array.getType());
   SmallVector<OpFoldResult> sizes(type.getRank());
-  if (auto view = array.getDefiningOp<ArrayOp>()) {
-    llvm::copy(view.getSizes(), sizes.begin());
+  if (ArrayOp view = stridedArrayOf(array)) {
+    for (auto [size, group] : llvm::zip_equal(sizes, dimensionGroupsOf(array)))
+      if (group.size() == 1)
+        size = view.getSizes()[group.front()];
     if (!view.getBounded() && !sizes.empty())
       sizes.front() = nullptr;
   } else if (auto temporary = array.getDefiningOp<TemporaryOp>()) {

@@ -1,5 +1,6 @@
 gpuopt_library(GPUOptAnalysis
   Access.cpp
+  Collapsed.cpp
   Dependences.cpp
   Legality.cpp
   Nest.cpp

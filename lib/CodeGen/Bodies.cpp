@@ -1,6 +1,7 @@
 #include "Bodies.h"
 
 #include "IndexSpace.h"
+#include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -23,13 +24,14 @@ static void lowerAccess(const Access &access, const isl::pw_multi_aff &subscript
   for (auto [dim, index] : llvm::enumerate(indices))
     if (!index)
       index = scope.emitter(builder, loc).emit(bindIndices(subscripts.at(static_cast<int>(dim))));
+  Value array = expandView(builder, loc, access.array, indices);
 
   if (!access.writes)
-    access.op->replaceAllUsesWith(memref::LoadOp::create(builder, loc, access.array, indices));
+    access.op->replaceAllUsesWith(memref::LoadOp::create(builder, loc, array, indices));
   else if (Value value = cast<StoreOp>(access.op).getValue(); access.update && access.isAtomic())
-    UpdateOp::create(builder, loc, *access.update, value, access.array, indices);
+    UpdateOp::create(builder, loc, *access.update, value, array, indices);
   else
-    memref::StoreOp::create(builder, loc, value, access.array, indices);
+    memref::StoreOp::create(builder, loc, value, array, indices);
   access.op->erase();
 }
 

@@ -168,6 +168,15 @@ static int statements(lua_State *lua) { return answer(lua, describeStatements); 
 static int dependences(lua_State *lua) { return answer(lua, describeDependences); }
 static int violations(lua_State *lua) { return answer(lua, countViolations); }
 
+/// accesses(statement)
+static int accesses(lua_State *lua) {
+  int64_t number = luaL_checkinteger(lua, 1);
+  return answer(lua, [&](NestOp nest) {
+    StatementOp statement = scheduling::findStatement(nest, number, sessionOf(lua).line);
+    return statement ? describeAccesses(statement) : nullptr;
+  });
+}
+
 /// range(statement, loop)
 static int range(lua_State *lua) {
   Location loc = sessionOf(lua).line;
@@ -248,7 +257,8 @@ static int liftBudget(lua_State *lua) {
 }
 
 void pushBindings(lua_State *lua, Session &session) {
-  static constexpr auto functions = std::to_array<luaL_Reg>({{"add_tunable", addTunable},
+  static constexpr auto functions = std::to_array<luaL_Reg>({{"accesses", accesses},
+                                                             {"add_tunable", addTunable},
                                                              {"apply", apply},
                                                              {"begin", begin},
                                                              {"code", code},

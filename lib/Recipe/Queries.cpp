@@ -1,9 +1,12 @@
 #include "Queries.h"
 
+#include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/LoopRange.h"
 #include "gpuopt/Schedule/Printer.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
 
 using namespace mlir;
 
@@ -59,6 +62,56 @@ Attribute describeStatements(NestOp nest) {
     }
   }
   return builder.getArrayAttr(statements);
+}
+
+/// The names of the loops whose indices share an iterator with `subscript`.
+static ArrayAttr loopsAlong(StatementOp statement, const isl::pw_aff &subscript) {
+  auto iterators = llvm::seq(statement.getBody()->getNumArguments());
+  SmallVector<Attribute> names;
+  for (auto [loop, index] :
+       llvm::zip_equal(loopsAround(statement), poly::results(scheduleOf(statement)))) {
+    auto isShared = [&](unsigned at) {
+      return isl_pw_aff_involves_dims(index.get(), isl_dim_in, at, 1) == isl_bool_true &&
+             isl_pw_aff_involves_dims(subscript.get(), isl_dim_in, at, 1) == isl_bool_true;
+    };
+    if (!scheduling::isHidden(loop) && llvm::any_of(iterators, isShared))
+      names.push_back(loop.getNameAttr());
+  }
+  return ArrayAttr::get(statement.getContext(), names);
+}
+
+static Attribute describeDimension(const Access &access, int dim) {
+  Builder builder(access.op->getContext());
+  isl::pw_aff subscript = access.subscripts().at(dim);
+  NamedAttrList fields;
+  fields.set("loops", loopsAlong(access.statement(), subscript.gist(subscript.domain())));
+  fields.set("indirect", builder.getBoolAttr(llvm::is_contained(access.indirectDims, dim)));
+  if (ArrayOp array = stridedArrayOf(access.array)) {
+    SmallVector<int64_t, 2> group = dimensionGroupsOf(access.array)[dim];
+    if (auto stride = getConstantIntValue(array.getStrides()[group[0]]);
+        stride && group.size() == 1)
+      fields.set("stride", builder.getI64IntegerAttr(*stride));
+  }
+  return fields.getDictionary(builder.getContext());
+}
+
+Attribute describeAccesses(StatementOp statement) {
+  Builder builder(statement.getContext());
+  SmallVector<Attribute> accesses;
+  for (const Access &access : accessesIn(statement)) {
+    auto type = cast<MemRefType>(access.array.getType());
+    SmallVector<Attribute> dimensions;
+    for (int dim : llvm::seq(static_cast<int>(type.getRank())))
+      dimensions.push_back(describeDimension(access, dim));
+    auto bytes = static_cast<int64_t>(DataLayout().getTypeSize(type.getElementType()));
+    NamedAttrList fields;
+    fields.set("array", builder.getStringAttr(arrayName(access.array)));
+    fields.set("writes", builder.getBoolAttr(access.writes));
+    fields.set("element_bytes", builder.getI64IntegerAttr(bytes));
+    fields.set("dimensions", builder.getArrayAttr(dimensions));
+    accesses.push_back(fields.getDictionary(builder.getContext()));
+  }
+  return builder.getArrayAttr(accesses);
 }
 
 Attribute describeRange(LoopOp loop) {

@@ -11,6 +11,8 @@ namespace gpuopt::recipe {
 
 /// For each statement number, in the order of the tree: its loops, sets and arrays.
 mlir::Attribute describeStatements(NestOp nest);
+/// A table for each load and store, with the loops that run along each of its dimensions.
+mlir::Attribute describeAccesses(StatementOp statement);
 /// The step of a loop, and its bounds and length where they are constants.
 mlir::Attribute describeRange(LoopOp loop);
 mlir::Attribute describeDependences(NestOp nest);

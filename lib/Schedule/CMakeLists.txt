@@ -1,5 +1,7 @@
 gpuopt_library(GPUOptSchedule
   Assume.cpp
+  Collapse.cpp
+  CollapseArrays.cpp
   Condition.cpp
   Distribute.cpp
   Fuse.cpp

@@ -1,5 +1,5 @@
 #include "gpuopt/Analysis/Access.h"
-#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
 
@@ -26,7 +26,7 @@ LogicalResult place(NestOp nest, StringRef array, Placement placement, bool line
   }
 
   for (Value value : arrays) {
-    auto view = value.getDefiningOp<ArrayOp>();
+    ArrayOp view = stridedArrayOf(value);
     if (!view) {
       emitRemark(loc) << "'" << array << "' stays where it is: it is not reached through a pointer";
       continue;

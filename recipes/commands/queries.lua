@@ -79,6 +79,17 @@ function commands.hard_loop_bounds(...)
   return range.lower or -1, range.upper or -1
 end
 
+-- The most iterations that one run of a loop has, or nil if no constant limits them.
+function commands.trip_count(...)
+  local s, loop = nest.locate(args.statement_before_loop(1, ...))
+  return nest.range(s, loop).trips
+end
+
+function commands.accesses(s)
+  s = nest.number(s)
+  return nest.state.virtual[s] and {} or native.accesses(s)
+end
+
 commands.num_statements, commands.num_statement = nest.count, nest.count
 
 function commands.list_to_string(list)

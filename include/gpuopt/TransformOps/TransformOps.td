@@ -92,6 +92,25 @@ def ReorderOp : GPUOpt_Command<"reorder", (ins I64Attr:$statement, StrArrayAttr:
   }];
 }
 
+def CollapseOp : GPUOpt_Command<"collapse",
+    (ins I64Attr:$statement, ConfinedAttr<StrArrayAttr, [ArrayMinCount<1>]>:$loops, StrAttr:$into),
+    "`[` $statement `]` $loops `into` $into", "true"> {
+  let summary = "merges perfectly nested loops into one";
+  let description = [{
+    The new loop counts the iterations of `loops` from 0, and their number becomes a parameter of
+    the nest. The statements inside get one iterator in place of several, and the arrays that they
+    sweep get views with one dimension for it. The present schedule becomes the original order.
+
+    It fails silenceably if the schedule is illegal, if the loops are not perfectly nested and
+    rectangular, if they are already tiled, skewed, marked or covered by a permit, or if an array
+    that they write has no single view in which its dependences show.
+
+    ```mlir
+    transform.gpuopt.collapse %nest[0] ["i", "j"] into "ij" : !transform.any_op
+    ```
+  }];
+}
+
 def ReindexOp : GPUOpt_Command<"reindex",
     (ins GPUOpt_Statements:$statements, StrArrayAttr:$loops, StrAttr:$function),
     "`` $statements $loops `by` $function", "true"> {
