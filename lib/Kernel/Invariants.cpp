@@ -107,7 +107,6 @@ struct ReduceDivisions : gpuopt::impl::ReduceDivisionsBase<ReduceDivisions> {
             isDefinedOutside(op->getOperand(1), launch))
           reduceDivision(op, launch);
       });
-    cleanUp(getOperation());
   }
 };
 

@@ -14,6 +14,9 @@ namespace {
 /// A launch of up to this many ops is cheap enough to compile once more.
 constexpr int64_t smallLaunchOps = 400;
 
+/// Wide copies to shared memory get no version if they save less than one op in this many.
+constexpr double negligibleShare = 500;
+
 /// The arrays for which a version may leave alignment to the host.
 enum class Checked : uint8_t { none, written, all };
 
@@ -179,10 +182,69 @@ bool isSmall(gpu::LaunchOp launch) {
   return size <= smallLaunchOps;
 }
 
+/// A loop of unknown length counts once.
+double timesRun(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  std::optional<APInt> trips = loop ? loop.getStaticTripCount() : std::nullopt;
+  return trips ? trips->roundToDouble() : 1;
+}
+
+/// The weight of the ops on the heaviest path through `op`.
+double heaviestPath(Operation *op, function_ref<double(Operation *)> weight) {
+  double most = 0;
+  for (Region &region : op->getRegions()) {
+    double sum = 0;
+    for (Operation &inner : region.getOps())
+      sum += heaviestPath(&inner, weight);
+    most = std::max(most, sum);
+  }
+  return weight(op) + (most * timesRun(op));
+}
+
+/// Whether a global access only copies to or from shared memory.
+bool isStaging(const Access &access) {
+  auto isShared = [](Operation *op) { return op && Access::of(op) && !Access::of(op)->isGlobal(); };
+  return access.isRead() ? llvm::all_of(access.value.getUsers(), isShared)
+                         : isShared(access.value.getDefiningOp());
+}
+
+bool isWorthAVersion(gpu::LaunchOp launch, const Planner &planner) {
+  DenseMap<Operation *, double> saved;
+  for (const Merge &merge : planner.merges) {
+    Access access = *Access::of(merge.place);
+    if (!access.isGlobal())
+      continue;
+    if (!access.isRead() || !isStaging(access))
+      return true;
+    saved[merge.place] = static_cast<double>(merge.members.size() - 1);
+  }
+  return saved.empty() ||
+         negligibleShare * heaviestPath(launch, [&](Operation *op) { return saved.lookup(op); }) >=
+             heaviestPath(launch, [](Operation *) { return 1.0; });
+}
+
+/// Staging is marked for vectorizing without the recipe asking, so it gets no remark.
+void remarkIfUnheeded(gpu::LaunchOp launch, const Planner &planner) {
+  auto isAsked = [](Operation *op) { return Access::of(op) && op->hasAttr(attr::vectorize); };
+  if (llvm::any_of(planner.merges,
+                   [&](const Merge &merge) { return llvm::any_of(merge.members, isAsked); }))
+    return;
+  launch.walk([&](Operation *op) {
+    if (!isAsked(op) || !Access::of(op)->isGlobal() || isStaging(*Access::of(op)))
+      return WalkResult::advance();
+    emitRemark(op->getLoc(), "the accesses of this vectorized loop stay scalar: they must be "
+                             "neighbours, start at a multiple of their width, and have no guard "
+                             "of their own");
+    return WalkResult::interrupt();
+  });
+}
+
 void mergeIn(gpu::LaunchOp launch) {
   if (hasFallback(launch)) {
     Planner all(launch, Checked::all);
-    if (size_t assumptions = all.alignment.numAssumptions()) {
+    remarkIfUnheeded(launch, all);
+    if (size_t assumptions = all.alignment.numAssumptions();
+        assumptions > 0 && isWorthAVersion(launch, all)) {
       addWideVersion(launch, all, "wide");
       // A copy out of the middle of an array is seldom aligned, but its destination often is.
       if (all.alignment.checksStrides() && isSmall(launch)) {

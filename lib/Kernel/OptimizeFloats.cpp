@@ -90,18 +90,22 @@ class Regrouper {
 public:
   explicit Regrouper(gpu::LaunchOp launch) : launch(launch), emitter(launch) {}
 
-  /// Rewrites each whole sum or product for which `rewrite` returns a value.
-  void run(Value (Regrouper::*rewrite)()) {
+  /// Rewrites each whole sum or product for which `rewrite` returns a value, and tells if any did.
+  bool run(Value (Regrouper::*rewrite)()) {
     SmallVector<Operation *> roots;
     launch.walk([&](Operation *op) {
       if ((isSum(op) || isProduct(op)) && !isInner(op) && isa<FloatType>(op->getResultTypes()[0]))
         roots.push_back(op);
     });
+    bool changed = false;
     for (Operation *op : roots) {
       root = op;
-      if (Value value = (this->*rewrite)())
+      if (Value value = (this->*rewrite)()) {
         op->getResult(0).replaceAllUsesWith(value);
+        changed = true;
+      }
     }
+    return changed;
   }
 
   /// Multiplies the factors that a loop does not change first.
@@ -223,9 +227,11 @@ struct OptimizeFloats : gpuopt::impl::OptimizeFloatsBase<OptimizeFloats> {
         launch.walk(multiplyByInverseRoot);
       for (auto rewrite :
            {&Regrouper::groupFactors, &Regrouper::distribute, &Regrouper::groupTerms}) {
+        bool changed = false;
         for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
-          Regrouper(launch).run(rewrite);
-        cleanUp(getOperation());
+          changed |= Regrouper(launch).run(rewrite);
+        if (changed)
+          cleanUp(getOperation());
       }
     }
     auto attribute = arith::FastMathFlagsAttr::get(&getContext(), flags);

@@ -27,6 +27,13 @@ struct Window {
 
 Location originOf(ArrayOp array) { return array.getPlacementOrigin().value_or(array.getLoc()); }
 
+/// The ends of a range that is empty when its loops do not run are `select(runs, end, 0)`.
+std::optional<int64_t> whenNotEmpty(Value end) {
+  auto choice = end.getDefiningOp<arith::SelectOp>();
+  return choice && isZeroInteger(choice.getFalseValue()) ? whenNotEmpty(choice.getTrueValue())
+                                                         : getConstantIntValue(end);
+}
+
 Window windowOf(ArrayOp array) {
   std::optional<int64_t> first;
   std::optional<int64_t> last;
@@ -35,8 +42,8 @@ Window windowOf(ArrayOp array) {
     auto range = dyn_cast<RangeOp>(user);
     if (!range)
       continue;
-    std::optional<int64_t> begin = getConstantIntValue(range.getBegin());
-    std::optional<int64_t> end = getConstantIntValue(range.getEnd());
+    std::optional<int64_t> begin = whenNotEmpty(range.getBegin());
+    std::optional<int64_t> end = whenNotEmpty(range.getEnd());
     if (begin && end && *begin >= *end)
       continue;
     if (range.getCertainty() == Certainty::unknown)

@@ -1,5 +1,5 @@
 // RUN: gpuopt-opt %s --gpuopt-expand-affine --gpuopt-split-versions --gpuopt-unroll \
-// RUN:   --gpuopt-flatten --gpuopt-merge-accesses | FileCheck %s
+// RUN:   --gpuopt-flatten --gpuopt-merge-accesses --verify-diagnostics | FileCheck %s
 
 !bytes = memref<?xi8>
 
@@ -124,10 +124,42 @@ func.func @guarded(%n: index, %a: !bytes, %b: !bytes) {
       %from = arith.addi %i, %c0 : index
       %inside = arith.cmpi slt, %i, %n : index
       scf.if %inside {
+        // expected-remark @below {{the accesses of this vectorized loop stay scalar}}
         %x = memref.load %A[%from] : memref<?xf32>
         memref.store %x, %B[%i] : memref<?xf32>
       }
     } {gpuopt.vectorize}
+    gpu.terminator
+  }
+  return
+}
+
+// One load saved in thousands of ops does not pay for compiling them again.
+// CHECK-LABEL: @cold_copy
+// CHECK-NOT: memref<?xi8>, vector
+// CHECK: gpuopt.write {{.*}} align 8
+// CHECK-NOT: "wide"
+func.func @cold_copy(%n: index, %a: !bytes, %b: !bytes) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %c512 = arith.constant 512 : index
+  %A = gpuopt.array "A" %a[%c0] sizes(%n) strides(%c4) : !bytes -> memref<?xf32>
+  %B = gpuopt.array "B" %b[%c0] sizes(%n) strides(%c4) : !bytes -> memref<?xf32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c512, %sy = %c1, %sz = %c1)
+             workgroup(%tile : memref<1024xf32, #gpu.address_space<workgroup>>) {
+    scf.for %v = %c0 to %c2 step %c1 {
+      %i = affine.apply affine_map<(t, v) -> (2 * t + v)>(%tx, %v)
+      %x = memref.load %A[%i] : memref<?xf32>
+      memref.store %x, %tile[%i] : memref<1024xf32, #gpu.address_space<workgroup>>
+    } {gpuopt.vectorize}
+    gpu.barrier
+    scf.for %k = %c0 to %c512 step %c1 {
+      %x = memref.load %tile[%k] : memref<1024xf32, #gpu.address_space<workgroup>>
+      gpuopt.update add %x, %B[%tx] : f32, memref<?xf32>
+    }
     gpu.terminator
   }
   return

@@ -121,7 +121,9 @@ func.func @large_constant(%n: index, %a: !bytes, %b: !bytes) {
   %A = gpuopt.array "A" %a[%c0] sizes(%n) strides(%c4) in constant : !bytes -> memref<?xf32>
   %B = gpuopt.array "B" %b[%c0] sizes(%n) strides(%c4) : !bytes -> memref<?xf32>
   %true = arith.constant true
-  gpuopt.range certain read %a[%c0 to %c80000] dense %true : !bytes
+  %runs = arith.cmpi sgt, %n, %c0 : index
+  %end = arith.select %runs, %c80000, %c0 : index
+  gpuopt.range certain read %a[%c0 to %end] dense %true : !bytes
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
              threads(%tx, %ty, %tz) in (%sx = %c32, %sy = %c1, %sz = %c1) {
     %x = memref.load %A[%tx] : memref<?xf32>
