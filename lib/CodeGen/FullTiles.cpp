@@ -92,7 +92,8 @@ private:
       for (const std::string &name : counters)
         clipped = clipped.project_out_param(name);
       clipped = isl::manage(isl_set_remove_unknown_divs(clipped.release()));
-      isl::set full = clipped.gist(assumed).complement().coalesce();
+      // A tile of two is clipped at one point, which has impossible ones on its other side.
+      isl::set full = clipped.gist(assumed).complement().gist(assumed).coalesce();
       if (isl_set_n_basic_set(full.get()) != 1 || full.is_disjoint(assumed))
         continue;
       assumed = assumed.intersect(full);

@@ -14,7 +14,8 @@ constexpr int64_t cyclicThreads = 128;
 constexpr int64_t cyclicBlocks = 2048;
 
 static void moveToIndexSpace(StatementOp statement) {
-  isl::map indices = indicesOf(statement);
+  // A tile of a tile repeats the outer tile's division, and so equals its control index.
+  isl::map indices = indicesOf(statement).detect_equalities();
   isl::set points = indices.range();
   isl::pw_multi_aff iterators = indices.reverse().as_pw_multi_aff();
   reindex(statement, iterators.gist(points).coalesce(), points);

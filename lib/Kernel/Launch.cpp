@@ -68,11 +68,17 @@ int64_t byteSize(Type type) {
   return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
 }
 
+static bool isPositive(Value value) {
+  if (auto clamped = value.getDefiningOp<arith::MaxSIOp>())
+    value = clamped.getRhs();
+  return getConstantIntValue(value).value_or(0) > 0;
+}
+
 bool isSafeAnywhere(Operation *op) {
   // Upstream counts some of these as pure whatever their divisor is.
   if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp,
           arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
-    return getConstantIntValue(op->getOperand(1)).value_or(0) > 0;
+    return isPositive(op->getOperand(1));
   return op->getNumRegions() == 0 && op->getNumResults() > 0 && isPure(op);
 }
 

@@ -101,6 +101,7 @@ LogicalResult Collapser::addMember(StatementOp statement) {
 
   // The new iterator takes the place of the first of the old.
   isl::space space = poly::parse<isl::set>(statement.getDomain()).space();
+  space = isl::manage(isl_space_drop_all_params(space.release()));
   unsigned rank = poly::rank(space);
   unsigned place = *llvm::min_element(member.positions);
   for (unsigned at : llvm::reverse(llvm::seq(place + 1, rank)))
@@ -195,8 +196,9 @@ void Collapser::replaceIterators(const Member &member) {
       body.insertArgument(*llvm::min_element(member.positions), prologue.getIndexType(), loc);
   if (!llvm::all_of(old, [](Value iterator) { return iterator.use_empty(); })) {
     auto builder = OpBuilder::atBlockBegin(&body);
-    SmallVector<Value> values = emitDigits(
-        builder, loc, number, llvm::map_to_vector(digits, [](const Digit &d) { return d.size; }));
+    SmallVector<Value> values =
+        emitDigits(builder, loc, number,
+                   llvm::map_to_vector(digits, [&](const Digit &d) { return asDivisor(d.size); }));
     for (auto [iterator, counter, digit] : llvm::zip_equal(old, member.counters, values)) {
       Value distance = builder.createOrFold<arith::MulIOp>(loc, digit, constant(counter.step));
       iterator.replaceAllUsesWith(

@@ -67,6 +67,10 @@ Value Collapser::times(Value left, Value right) {
   return earliestEqual(prologue.createOrFold<arith::MulIOp>(loc, left, right));
 }
 
+Value Collapser::asDivisor(Value size) {
+  return earliestEqual(prologue.createOrFold<arith::MaxSIOp>(loc, size, constant(1)));
+}
+
 bool Collapser::Sweep::operator==(const Sweep &other) const {
   return dim == other.dim && steps == other.steps && first.ne_set(other.first).is_empty();
 }
@@ -222,6 +226,9 @@ Value Collapser::addView(const Reference &reference) {
     else if (merged.empty() || !isOneInteger(digit.size))
       merged.push_back({digit.size, stride});
   }
+
+  for (Dimension &dimension : llvm::drop_begin(merged))
+    dimension.size = asDivisor(dimension.size);
 
   SmallVector<Value> sizes;
   SmallVector<Value> strides;

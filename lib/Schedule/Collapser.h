@@ -95,6 +95,8 @@ private:
   mlir::Value constant(int64_t value);
   mlir::Value plus(mlir::Value left, mlir::Value right);
   mlir::Value times(mlir::Value left, mlir::Value right);
+  /// A size that is positive also when the loops are empty, so that dividing by it is always safe.
+  mlir::Value asDivisor(mlir::Value size);
 
   llvm::ArrayRef<LoopOp> loops;
   llvm::StringRef name;

@@ -8,7 +8,8 @@
 // CHECK: %[[ROWS:.*]] = arith.maxsi %[[M]], %c0
 // CHECK: %[[COLUMNS:.*]] = arith.maxsi %[[N]], %c0
 // CHECK: %[[COUNT:.*]] = arith.muli %[[ROWS]], %[[COLUMNS]]
-// CHECK: %[[BOX:.*]] = gpuopt.array "x" %{{.*}}[%c4] sizes(%[[M]], %[[N]]) strides(%[[LD]], %c4)
+// CHECK: %[[DIVISOR:.*]] = arith.maxsi %[[N]], %c1
+// CHECK: %[[BOX:.*]] = gpuopt.array "x" %{{.*}}[%c4] sizes(%[[M]], %[[DIVISOR]]) strides(%[[LD]], %c4)
 // CHECK: %[[X:.*]] = memref.collapse_shape %[[BOX]] {{\[\[}}0, 1]]
 // CHECK: %[[Y:.*]] = gpuopt.array "y" %{{.*}}[%c0] sizes(%{{[0-9]+}}) strides(%c4)
 // CHECK: gpuopt.nest ["m", "n", "e_count"] (%[[M]], %[[N]], %[[COUNT]])
