@@ -11,6 +11,7 @@ add_library(GPUOptRuntime STATIC
   session.c
   simulated.c
   transfer.c
+  simulator/copies.c
   simulator/fiber.c
   simulator/report.c
   simulator/shadow.c

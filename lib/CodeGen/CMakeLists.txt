@@ -18,6 +18,7 @@ gpuopt_library(GPUOptCodeGen
   NormalizeLoops.cpp
   Partials.cpp
   Pipeline.cpp
+  PipelineCopies.cpp
   PlaceBarriers.cpp
   Reductions.cpp
   Scope.cpp

@@ -46,7 +46,11 @@ static isl::pw_multi_aff addBlockVisit(OpBuilder &builder, Location loc, const K
                                        const Copy &copy, const Twine &text) {
   const Layout &layout = copy.layout;
   unsigned depth = layout.lifetime.depth;
-  int64_t length = vectorLength(layout, copy.array, shape.threadCount());
+  // An asynchronous copy cannot scatter a vector over the rows of a transposed buffer.
+  auto around = dyn_cast<LoopOp>(builder.getBlock()->getParentOp());
+  bool isScattered =
+      copy.isReversed && layout.digits.size() > 1 && around && around.getPipelineAttr();
+  int64_t length = isScattered ? 1 : vectorLength(layout, copy.array, shape.threadCount());
   int64_t vectors = layout.size() / length;
   int64_t turns = llvm::divideCeilSigned(vectors, shape.threadCount());
 

@@ -261,9 +261,7 @@ void dissolve(LoopOp loop) {
     loop.setName((loop.getName() + ".all").str());
     return;
   }
-  for (Operation *child : childrenOf(loop))
-    child->moveBefore(loop);
-  loop.erase();
+  replaceByChildren(loop);
 }
 
 } // namespace

@@ -236,8 +236,6 @@ private:
       emitted->setAttr(attr::vectorize, builder.getUnitAttr());
     else if (unroll && (isConstant || unroll.getInt() > 0))
       emitted->setAttr(attr::unroll, unroll);
-    if (loop.getPipelineAttr())
-      emitted->setAttr(attr::pipeline, loop.getPipelineAttr());
   }
 
   NestOp nest;

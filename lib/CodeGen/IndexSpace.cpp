@@ -94,6 +94,12 @@ SmallVector<Operation *> childrenOf(Operation *node) {
   return children;
 }
 
+void replaceByChildren(LoopOp loop) {
+  for (Operation *child : childrenOf(loop))
+    child->moveBefore(loop);
+  loop.erase();
+}
+
 std::optional<int64_t> extentOf(LoopOp loop) {
   if (IntegerAttr extent = loop.getExtentAttr())
     return extent.getInt();
@@ -109,9 +115,9 @@ LoopOp addLoop(OpBuilder &builder, Location loc, const Twine &name, std::optiona
 
 StatementOp addStatement(OpBuilder &builder, Location loc, const isl::set &domain,
                          const Twine &text) {
-  auto statement = StatementOp::create(builder, loc, ArrayRef<int64_t>(),
-                                       printSimplified(domain), nullptr, identityOn(domain),
-                                       builder.getStrArrayAttr({text.str()}), nullptr);
+  auto statement =
+      StatementOp::create(builder, loc, ArrayRef<int64_t>(), printSimplified(domain), nullptr,
+                          identityOn(domain), builder.getStrArrayAttr({text.str()}), nullptr);
   builder.createBlock(&statement.getRegion(), {},
                       SmallVector<Type>(domain.tuple_dim(), builder.getIndexType()),
                       SmallVector<Location>(domain.tuple_dim(), loc));

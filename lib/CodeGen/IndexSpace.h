@@ -28,6 +28,7 @@ bool involvesParameter(const isl::set &set, llvm::StringRef name);
 
 /// The children of a loop, a kernel or a nest.
 llvm::SmallVector<mlir::Operation *> childrenOf(mlir::Operation *node);
+void replaceByChildren(LoopOp loop);
 /// The constant that bounds the index of a normalized loop.
 std::optional<int64_t> extentOf(LoopOp loop);
 

@@ -46,10 +46,10 @@ void emitBuffers(OpBuilder &builder, KernelOp kernel, gpu::LaunchOp launch, IRMa
     if (buffer.getMemory() == Memory::registers)
       buffers.map(buffer.getResult(), memref::AllocaOp::create(builder, buffer.getLoc(), type));
     else
-      buffers.map(
-          buffer.getResult(),
-          launch.addWorkgroupAttribution(
-              MemRefType(MemRefType::Builder(type).setMemorySpace(workgroup)), buffer.getLoc()));
+      buffers.map(buffer.getResult(),
+                  launch.addWorkgroupAttribution(
+                      MemRefType(MemRefType::Builder(type).setMemorySpace(workgroup)),
+                      NameLoc::get(buffer.getNameAttr(), buffer.getLoc())));
   }
 }
 

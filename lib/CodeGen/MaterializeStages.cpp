@@ -245,6 +245,20 @@ bool isAlreadyOnChip(Value array, StageAttr stage, LoopOp loop) {
   return isBufferIn(array, Memory::registers) || isBufferIn(array, stage.getMemory());
 }
 
+/// Drops a loop of one iteration, such as one that only marked where copies go.
+void removeLoop(LoopOp loop) {
+  unsigned level = depthOf(loop);
+  for (StatementOp statement : statementsIn(loop)) {
+    isl::set points = domainOf(statement);
+    isl::space space = poly::setSpace(points.tuple_dim() - 1);
+    SmallVector<isl::pw_aff> old = leadingDims(space, poly::rank(space));
+    old.insert(old.begin() + level, poly::constant(space, 0));
+    isl::pw_multi_aff oldFromNew = poly::tuple(space, old);
+    reindex(statement, oldFromNew, points.preimage(oldFromNew));
+  }
+  replaceByChildren(loop);
+}
+
 LogicalResult materializeStagesOf(LoopOp loop) {
   auto stages = llvm::to_vector(loop.getStagesAttr().getAsRange<StageAttr>());
   loop.removeStagesAttr();
@@ -261,6 +275,8 @@ LogicalResult materializeStagesOf(LoopOp loop) {
       if (failed(Staging(loop, stage, array).run()))
         return failure();
   }
+  if (extentOf(loop) == 1 && !loop.getPipelineAttr())
+    removeLoop(loop);
   return success();
 }
 

@@ -10,7 +10,8 @@ using namespace mlir;
 namespace gpuopt {
 
 /// How many threads, or blocks, share a mapped loop whose length the launch cannot follow.
-constexpr int64_t cyclicThreads = 128;
+constexpr int64_t cyclicThreads = 256;
+constexpr int64_t cyclicLanes = 32;
 constexpr int64_t cyclicBlocks = 2048;
 
 static void moveToIndexSpace(StatementOp statement) {
@@ -79,6 +80,31 @@ static void dealCyclically(LoopOp loop, int64_t count) {
   loop.setExtent(count);
 }
 
+/// A thread loop's part of the block, which it shares with the other thread loops of its nest.
+static int64_t threadsFor(LoopOp loop) {
+  auto speed = [](LoopOp one) {
+    return std::pair(-static_cast<int>(one.getMappingAttr().getDim()),
+                     one.getMappingAttr().getPosition());
+  };
+  int64_t least = cyclicThreads;
+  for (StatementOp statement : statementsIn(loop)) {
+    int64_t left = cyclicThreads;
+    bool leavesRoom = false;
+    for (LoopOp other : loopsAround(statement)) {
+      if (other == loop || !other.getMapping() || !other.getMappingAttr().isThread())
+        continue;
+      if (std::optional<Box> box = findBox(possibleIterations(other)))
+        left /= box->size;
+      else if (speed(other) > speed(loop))
+        left /= cyclicLanes;
+      else
+        leavesRoom = true;
+    }
+    least = std::min(least, leavesRoom ? std::min(left, cyclicLanes) : left);
+  }
+  return std::max<int64_t>(least, 1);
+}
+
 /// Rebases a mapped loop whose length is no constant.
 static LogicalResult normalizeRunTimeLoop(LoopOp loop) {
   MappingAttr mapping = loop.getMappingAttr();
@@ -92,7 +118,7 @@ static LogicalResult normalizeRunTimeLoop(LoopOp loop) {
   bool hasEnd = isl_set_dim_has_upper_bound(iterations.get(), isl_dim_set,
                                             iterations.tuple_dim() - 1) == isl_bool_true;
   if (mapping.isThread())
-    dealCyclically(loop, mapping.getDim() == HardwareDim::tx ? cyclicThreads : 2);
+    dealCyclically(loop, threadsFor(loop));
   else if (!hasEnd)
     dealCyclically(loop, cyclicBlocks);
   return success();

@@ -17,6 +17,7 @@ namespace gpuopt {
 #define GEN_PASS_DEF_FORMKERNELS
 #define GEN_PASS_DEF_LOWERREDUCTIONS
 #define GEN_PASS_DEF_MATERIALIZESTAGES
+#define GEN_PASS_DEF_PIPELINECOPIES
 #define GEN_PASS_DEF_CONTRACTTEMPORARIES
 #define GEN_PASS_DEF_PLACEBARRIERS
 #define GEN_PASS_DEF_GENERATELOOPS
@@ -47,6 +48,7 @@ struct FormKernels : NestPass<impl::FormKernelsBase<FormKernels>, formKernels> {
 struct LowerReductions : NestPass<impl::LowerReductionsBase<LowerReductions>, lowerReductions> {};
 struct MaterializeStages
     : NestPass<impl::MaterializeStagesBase<MaterializeStages>, materializeStages> {};
+struct PipelineCopies : NestPass<impl::PipelineCopiesBase<PipelineCopies>, pipelineCopies> {};
 struct ContractTemporaries
     : NestPass<impl::ContractTemporariesBase<ContractTemporaries>, contractTemporaries> {};
 struct PlaceBarriers : NestPass<impl::PlaceBarriersBase<PlaceBarriers>, placeBarriers> {};
@@ -60,6 +62,7 @@ void buildPlanPipeline(OpPassManager &module) {
   module.addPass(createFormKernels());
   module.addPass(createLowerReductions());
   module.addPass(createMaterializeStages());
+  module.addPass(createPipelineCopies());
   module.addPass(createContractTemporaries());
   module.addPass(createPlaceBarriers());
 }

@@ -13,6 +13,7 @@ mlir::LogicalResult formKernels(mlir::Operation *root);
 
 mlir::LogicalResult lowerReductions(NestOp nest);
 mlir::LogicalResult materializeStages(NestOp nest);
+mlir::LogicalResult pipelineCopies(NestOp nest);
 mlir::LogicalResult contractTemporaries(NestOp nest);
 mlir::LogicalResult placeBarriers(NestOp nest);
 mlir::LogicalResult generateLoops(NestOp nest);

@@ -23,6 +23,7 @@ gpuopt_library(GPUOptKernel
   Ranges.cpp
   ReuseReads.cpp
   SimplifyIndices.cpp
+  StartCopies.cpp
   Unroll.cpp
   Versions.cpp
   USES GPUOptDialect)

@@ -28,5 +28,6 @@ void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> tar
 
   OpPassManager &kernels = module.nest<gpu::GPUModuleOp>();
   kernels.addPass(createLowerCombine());
+  kernels.addPass(createStartCopies());
   kernels.addPass(createCheckLimits());
 }

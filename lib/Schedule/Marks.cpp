@@ -38,6 +38,8 @@ LogicalResult pipeline(LoopOp loop, int64_t stages, Location loc) {
     loop.removePipelineAttr();
   else
     loop.setPipeline(stages);
+  // Lowering may yet refuse the mark, and does so at the loop's location.
+  loop->setLoc(loc);
   return success();
 }
 

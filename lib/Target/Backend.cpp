@@ -23,6 +23,12 @@ std::unique_ptr<Backend> Backend::create(gpu::GPUModuleOp module) {
   llvm_unreachable("unknown vendor");
 }
 
+void Backend::emitCopy(Builder &b, Value source, const Access &destination) {
+  Type type = VectorType::get(destination.bytes / 4, b.getI32Type());
+  Value value = LLVM::LoadOp::create(b, type, source, destination.align);
+  LLVM::StoreOp::create(b, value, emitAddress(b, destination), destination.align);
+}
+
 int64_t getPaddedBytes(Value sharedBuffer) {
   int64_t bytes = cast<MemRefType>(sharedBuffer.getType()).getNumElements();
   return llvm::divideCeilSigned(bytes, sharedAlignment) * sharedAlignment;

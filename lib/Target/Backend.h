@@ -79,6 +79,9 @@ public:
   /// Returns an i32.
   virtual mlir::Value emitId(Builder &b, Id id, unsigned dimension) = 0;
   virtual void emitBarrier(Builder &b) = 0;
+  /// Starts a copy from the global address `source`. Here it is complete at once.
+  virtual void emitCopy(Builder &b, mlir::Value source, const Access &destination);
+  virtual void emitAwait(Builder &, int64_t /*pending*/) {}
   /// Moves one i32.
   virtual mlir::Value emitShuffle(Builder &b, const Shuffle &shuffle, mlir::Value word) = 0;
 

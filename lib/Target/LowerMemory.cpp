@@ -146,6 +146,11 @@ private:
           return store(write.getValue(), getAddress(write, Access::Kind::write, write.getAlign()),
                        write.getAlign());
         })
+        .Case([&](CopyOp copy) { return lowerCopy(copy); })
+        .Case([&](AwaitOp await) {
+          backend.emitAwait(b, static_cast<int64_t>(await.getPending()));
+          return success();
+        })
         .Case([&](AtomicOp atomic) { return lowerAtomic(atomic); })
         .Case<memref::LoadOp, vector::LoadOp>([&](auto access) {
           Type type = access.getType();
@@ -228,6 +233,21 @@ private:
     if (!address)
       return failure();
     LLVM::StoreOp::create(b, castIndex(b, value, getLLVMType(value.getType())), address, align);
+    return success();
+  }
+
+  LogicalResult lowerCopy(CopyOp op) {
+    auto bytes = static_cast<int64_t>(op.getBytes());
+    if (!llvm::is_contained({4, 8, 16}, bytes) ||
+        getSpace(op.getSource().getType()) != Space::global ||
+        getSpace(op.getMemory().getType()) != Space::shared)
+      return failure();
+    auto describe = [&](Access::Kind kind, Value memory, Value offset) {
+      return Access{kind, getPointer(memory), castIndex(b, offset, b.getI64Type()), bytes, bytes};
+    };
+    Value source =
+        backend.emitAddress(b, describe(Access::Kind::read, op.getSource(), op.getSourceOffset()));
+    backend.emitCopy(b, source, describe(Access::Kind::write, op.getMemory(), op.getOffset()));
     return success();
   }
 

@@ -54,6 +54,12 @@ void *gpuopt_sim_write(gpuopt_sim_ids *self, uint32_t site, gpuopt_sim_region *r
 void *gpuopt_sim_atomic(gpuopt_sim_ids *self, uint32_t site, gpuopt_sim_region *region,
                         int64_t offset, uint32_t bytes, uint32_t align);
 
+/// Starts a copy from `source`, a checked address, into a shared buffer.
+void gpuopt_sim_start_copy(gpuopt_sim_ids *self, uint32_t site, gpuopt_sim_region *region,
+                           int64_t offset, const void *source, uint32_t bytes);
+/// Closes a group of copies, and completes all but the `pending` newest groups.
+void gpuopt_sim_await(gpuopt_sim_ids *self, uint32_t pending);
+
 /// Checks that `count` elements from `index` on lie in one dimension of a local array or a table.
 void gpuopt_sim_subscript(gpuopt_sim_ids *self, uint32_t site, int64_t index, int64_t count,
                           int64_t size);

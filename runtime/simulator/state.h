@@ -50,6 +50,15 @@ struct gpuopt_sim_region {
 
 typedef enum { THREAD_READY, THREAD_AT_BARRIER, THREAD_AT_SHUFFLE, THREAD_DONE } sim_status;
 
+/// An asynchronous copy that has not landed.
+typedef struct {
+  gpuopt_sim_region *region;
+  int64_t offset;
+  uint32_t bytes, site;
+  uint64_t group;
+  char data[16];
+} sim_copy;
+
 typedef struct sim_launch sim_launch;
 
 typedef struct {
@@ -62,6 +71,9 @@ typedef struct {
   struct {
     uint32_t value, source, width, result;
   } shuffle;
+  sim_copy *copies;
+  size_t copy_count, copy_capacity;
+  uint64_t closed_groups;
 } sim_thread;
 
 struct sim_launch {

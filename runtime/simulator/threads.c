@@ -86,6 +86,7 @@ static void run_fibers(sim_launch *launch) {
   for (uint32_t i = 0; i < launch->thread_count; ++i) {
     sim_thread *thread = &launch->threads[i];
     thread->status = THREAD_READY;
+    thread->copy_count = 0;
     thread->fiber = gpuopt_sim_make_fiber(launch->stacks + i * launch->stack_bytes,
                                           launch->stack_bytes, run_fiber, thread);
   }

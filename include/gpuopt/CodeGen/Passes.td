@@ -56,6 +56,16 @@ def MaterializeStages : NestPass<"materialize-stages"> {
   }];
 }
 
+def PipelineCopies : NestPass<"pipeline-copies"> {
+  let summary = "Run the shared copies of a `pipeline` loop ahead of their use";
+  let description = [{
+    Each buffer filled directly inside the loop becomes a ring with one place for each stage. A
+    prologue fills all but one. Each iteration then starts the copy for the free place, computes,
+    and waits for the next iteration's copy, with one barrier. A loop that writes a copied array is
+    refused.
+  }];
+}
+
 def ContractTemporaries : NestPass<"contract-temporaries"> {
   let summary = "Give each temporary the least storage that the schedule allows";
   let description = [{

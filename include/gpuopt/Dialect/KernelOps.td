@@ -66,4 +66,27 @@ def GPUOpt_FitsConstantOp : GPUOpt_Op<"fits_constant", [Pure]> {
   let assemblyFormat = "$base `from` $first `bytes` $bytes attr-dict `:` type($base)";
 }
 
+def GPUOpt_CopyOp : GPUOpt_Op<"copy"> {
+  let summary = "starts to copy 4, 8 or 16 aligned bytes from global to shared memory";
+  let description = [{ The thread may rely on them once a `gpuopt.await` has covered the copy. }];
+  let arguments = (ins I64Attr:$bytes, Arg<GPUOpt_Bytes, "", [MemRead]>:$source,
+                       Index:$source_offset, Arg<GPUOpt_Bytes, "", [MemWrite]>:$memory,
+                       Index:$offset);
+  let assemblyFormat = [{
+    $bytes `from` $source `[` $source_offset `]` `to` $memory `[` $offset `]` attr-dict `:`
+    type($source) `,` type($memory)
+  }];
+}
+
+def GPUOpt_AwaitOp : GPUOpt_Op<"await"> {
+  let summary = "waits for this thread's copies, apart from the newest";
+  let description = [{
+    The copies started since the last await form a group. All but the `pending` newest groups are
+    complete afterwards. Until `gpuopt-start-copies` has run, `buffers` are the shared buffers whose
+    writes may become such copies.
+  }];
+  let arguments = (ins I64Attr:$pending, Variadic<AnyMemRef>:$buffers);
+  let assemblyFormat = "$pending (`(` $buffers^ `:` type($buffers) `)`)? attr-dict";
+}
+
 #endif

@@ -153,6 +153,14 @@ def LowerCombine : KernelPass<"gpuopt-lower-combine", "::mlir::gpu::GPUModuleOp"
   let description = [{ Neighbouring ops over the same groups share their barriers. }];
 }
 
+def StartCopies : Pass<"gpuopt-start-copies", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Make the copies into awaited buffers asynchronous";
+  let description = [{
+    A write, to a buffer that a `gpuopt.await` names, of a value read from global memory becomes a
+    `gpuopt.copy`. On a chip without asynchronous copies the awaits are dropped, with a remark.
+  }];
+}
+
 def CheckLimits : KernelPass<"gpuopt-check-limits", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Refuse kernels with more threads or shared memory than their target has";
   let description = [{ The error is at the location of the launch. }];

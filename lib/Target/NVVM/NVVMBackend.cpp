@@ -58,6 +58,22 @@ public:
     callIntrinsic(b, "llvm.nvvm.barrier.cta.sync.aligned.all", nullptr, createInteger(b, 32, 0));
   }
 
+  void emitCopy(Builder &b, Value source, const Access &destination) override {
+    if (!getTarget().getAsyncCopies())
+      return Backend::emitCopy(b, source, destination);
+    // Only whole 16-byte pieces can bypass the L1 cache.
+    std::string name = llvm::formatv("llvm.nvvm.cp.async.{0}.shared.global.{1}",
+                                     destination.bytes == 16 ? "cg" : "ca", destination.bytes);
+    callIntrinsic(b, name, nullptr, {emitAddress(b, destination), source});
+  }
+
+  void emitAwait(Builder &b, int64_t pending) override {
+    if (!getTarget().getAsyncCopies())
+      return;
+    callIntrinsic(b, "llvm.nvvm.cp.async.commit.group", nullptr);
+    callIntrinsic(b, "llvm.nvvm.cp.async.wait.group", nullptr, createInteger(b, 32, pending));
+  }
+
   Value emitShuffle(Builder &b, const Shuffle &shuffle, Value word) override {
     // The mask must name exactly the lanes that take part.
     Value idleLanes = b.createOrFold<arith::SubIOp>(createInteger(b, 32, 32), shuffle.activeLanes);

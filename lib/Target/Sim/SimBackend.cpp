@@ -15,7 +15,7 @@ namespace {
 
 bool isOnlyRead(Value memory) {
   return llvm::all_of(memory.getUsers(),
-                      llvm::IsaPred<ReadOp, memref::ExtractAlignedPointerAsIndexOp>);
+                      llvm::IsaPred<ReadOp, CopyOp, memref::ExtractAlignedPointerAsIndexOp>);
 }
 
 std::string describe(Location location) {
@@ -131,6 +131,16 @@ public:
   void emitBarrier(Builder &b) override {
     state.synchronizes = true;
     callFunction(b, "gpuopt_sim_barrier", nullptr, {state.self, createInteger(b, 32, addSite(b))});
+  }
+
+  void emitCopy(Builder &b, Value source, const Access &destination) override {
+    callFunction(b, "gpuopt_sim_start_copy", nullptr,
+                 {state.self, getSharedSite(b), destination.memory, destination.offset, source,
+                  createInteger(b, 32, destination.bytes)});
+  }
+
+  void emitAwait(Builder &b, int64_t pending) override {
+    callFunction(b, "gpuopt_sim_await", nullptr, {state.self, createInteger(b, 32, pending)});
   }
 
   Value emitShuffle(Builder &b, const Shuffle &shuffle, Value word) override {
