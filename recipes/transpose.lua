@@ -57,6 +57,10 @@ local function is_count(value)
   return type(value) == "number" and value >= 1 and value % 1 == 0
 end
 
+local function is_pair_of_counts(value)
+  return type(value) == "table" and is_count(value[1]) and is_count(value[2])
+end
+
 local function check_options(options)
   if type(options) ~= "table" then
     fail("the options must be a table")
@@ -66,7 +70,7 @@ local function check_options(options)
       fail("unknown option '%s' (it takes %s)", tostring(key), table.concat(OPTIONS, ", "))
     elseif contains({ "threads", "vector", "rows" }, key) and not is_count(value) then
       fail("%s must be a positive integer", key)
-    elseif key == "tile" and not (type(value) == "table" and is_count(value[1]) and is_count(value[2])) then
+    elseif key == "tile" and not is_pair_of_counts(value) then
       fail("tile must be two sizes: along the source's rows, and along the target's")
     elseif key == "extents" and type(value) ~= "table" then
       fail("extents must map loop names to numbers, as in {i = 120}")
@@ -225,7 +229,8 @@ local function choose_sides(job, edge)
   for _ = 3, count do
     local best, best_loop, least = nil, nil, MANY_TILES * edge
     for _, side in ipairs(sides) do
-      local free, size = without(side.order, sides[1].loops, sides[2].loops), volume(job, side.loops)
+      local free = without(side.order, sides[1].loops, sides[2].loops)
+      local size = volume(job, side.loops)
       local is_contiguous = free[#free] == side.order[count - #side.loops]
       if size < least and (is_contiguous or size < edge) then
         best, best_loop, least = side, free[#free], size
@@ -253,7 +258,8 @@ local function move_tiles(job, options)
   local blocks, row, column = regroup(job, { along_source, along_target }, { "row", "column" })
   blocks[#blocks + 1] = split(job, row, height, "_block")
   blocks[#blocks + 1] = split(job, column, width, "_block")
-  local turn, rows = fresh_name(job, "turn"), math.max(1, math.min(height, threads * vector // width))
+  local turn = fresh_name(job, "turn")
+  local rows = math.max(1, math.min(height, threads * vector // width))
   tile_by_index(job.s, { row }, { rows }, { l1_control = turn }, join(blocks, { row, turn }))
   local thread = split(job, column, vector, "_thread")
   launch(job, blocks, { row, thread }, { turn, column })

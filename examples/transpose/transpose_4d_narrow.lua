@@ -3,7 +3,7 @@ init("transpose.c", "transpose_4d_narrow")
 
 require("transpose").schedule({
   extents = { i = 60, j = 440, k = 480, l = 8 },
-  threads = tunable("threads", { 256, 512, 1024 }),
-  vector = tunable("vector", { 2, 1 }),
+  threads = tunable("threads", { 1024, 512, 256 }),
+  vector = tunable("vector", { 1, 2 }),
   rows = tunable("rows", { 2, 1, 4 }),
 })

@@ -58,6 +58,10 @@ def write_c(path: Path, order: tuple[int, ...], element: str, sizes: list[str], 
     )
 
 
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
 def check(folder: Path, order: tuple[int, ...], number: int, rng: random.Random) -> bool:
     name = "permute_" + "".join(map(str, order))
     extents = choose_extents(len(order), number, rng)
@@ -73,10 +77,9 @@ def check(folder: Path, order: tuple[int, ...], number: int, rng: random.Random)
         f'print(require("transpose").schedule({{ extents = {{ {hints} }} }}))\n'
     )
     arguments = [f"--arg={n}={value}" for n, value in zip(sizes, extents) if not is_constant]
-    result = subprocess.run(
-        ["gpuopt", "check", recipe, *arguments], capture_output=True, text=True, check=False
-    )
-    strategy = result.stdout.partition("\n")[0]
+    printed = run("gpuopt-translate", "--import-recipe", recipe, "-o", folder / "script.mlir")
+    strategy = (printed.stdout + printed.stderr).strip()
+    result = run("gpuopt", "check", recipe, *arguments)
     verdict = "ok" if result.returncode == 0 else f"FAILED\n{result.stderr}"
     print(f"{name} {element} {extents}: {strategy} {verdict}", flush=True)
     return result.returncode == 0
