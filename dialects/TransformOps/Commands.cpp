@@ -184,6 +184,16 @@ LogicalResult SizeOp::edit(NestOp nest) {
   return scheduling::declareSize(nest, getArray(), getElements(), getLoc());
 }
 
+LogicalResult SpecializeOp::edit(NestOp nest) {
+  if (getNames().size() != getValues().size())
+    return mlir::emitError(getLoc(), "specialize needs one value for each name");
+  SmallVector<std::pair<StringRef, int64_t>> values;
+  for (auto [name, value] :
+       llvm::zip(getNames().getAsValueRange<StringAttr>(), getValues().getAsRange<IntegerAttr>()))
+    values.emplace_back(name, value.getInt());
+  return scheduling::specialize(nest, values, getLoc());
+}
+
 LogicalResult FastMathOp::edit(NestOp nest) {
   auto function = nest->getParentOfType<func::FuncOp>();
   if (!function)

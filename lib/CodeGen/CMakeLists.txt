@@ -22,4 +22,5 @@ gpuopt_library(GPUOptCodeGen
   PlaceBarriers.cpp
   Reductions.cpp
   Scope.cpp
+  Specialize.cpp
   USES GPUOptAnalysis)

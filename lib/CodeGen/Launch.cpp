@@ -2,6 +2,7 @@
 
 #include "IndexSpace.h"
 #include "LoopRange.h"
+#include "gpuopt/Dialect/Specialization.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -87,6 +88,8 @@ FailureOr<Scope> emitLaunch(OpBuilder &builder, const KernelShape &shape, const 
   auto launch = gpu::LaunchOp::create(builder, loc, sizes[0], sizes[1], sizes[2], sizes[3],
                                       sizes[4], sizes[5]);
   launch->setAttr(attr::kernel, kernel.getNameAttr());
+  if (Attribute label = kernel->getAttr(attr::specialized))
+    launch->setAttr(attr::specialized, label);
   builder.setInsertionPointToStart(&launch.getBody().front());
   builder.setInsertionPoint(gpu::TerminatorOp::create(builder, loc));
   emitBuffers(builder, kernel, launch, buffers);

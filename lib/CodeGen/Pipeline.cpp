@@ -20,6 +20,7 @@ namespace gpuopt {
 #define GEN_PASS_DEF_PIPELINECOPIES
 #define GEN_PASS_DEF_CONTRACTTEMPORARIES
 #define GEN_PASS_DEF_PLACEBARRIERS
+#define GEN_PASS_DEF_SPECIALIZE
 #define GEN_PASS_DEF_GENERATELOOPS
 #include "gpuopt/CodeGen/Passes.h.inc"
 
@@ -52,6 +53,7 @@ struct PipelineCopies : NestPass<impl::PipelineCopiesBase<PipelineCopies>, pipel
 struct ContractTemporaries
     : NestPass<impl::ContractTemporariesBase<ContractTemporaries>, contractTemporaries> {};
 struct PlaceBarriers : NestPass<impl::PlaceBarriersBase<PlaceBarriers>, placeBarriers> {};
+struct Specialize : NestPass<impl::SpecializeBase<Specialize>, specialize> {};
 struct GenerateLoops : NestPass<impl::GenerateLoopsBase<GenerateLoops>, generateLoops> {};
 
 } // namespace
@@ -69,6 +71,7 @@ void buildPlanPipeline(OpPassManager &module) {
 
 void buildCodeGenPipeline(OpPassManager &module) {
   buildPlanPipeline(module);
+  module.addPass(createSpecialize());
   module.addPass(createGenerateLoops());
 }
 

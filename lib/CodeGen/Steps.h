@@ -16,6 +16,7 @@ mlir::LogicalResult materializeStages(NestOp nest);
 mlir::LogicalResult pipelineCopies(NestOp nest);
 mlir::LogicalResult contractTemporaries(NestOp nest);
 mlir::LogicalResult placeBarriers(NestOp nest);
+mlir::LogicalResult specialize(NestOp nest);
 mlir::LogicalResult generateLoops(NestOp nest);
 
 } // namespace gpuopt

@@ -1,5 +1,6 @@
 #include "Access.h"
 
+#include "gpuopt/Dialect/Specialization.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -153,7 +154,7 @@ public:
 private:
   std::string uniqueName(gpu::LaunchOp launch) {
     std::string stem = launch->getParentOfType<func::FuncOp>().getName().str();
-    for (StringRef part : {attr::kernel, versionAttr})
+    for (StringRef part : {attr::kernel, attr::specialized, versionAttr})
       if (auto text = launch->getAttrOfType<StringAttr>(part))
         stem += "_" + text.str();
     std::ranges::replace_if(stem, [](char c) { return !llvm::isAlnum(c); }, '_');

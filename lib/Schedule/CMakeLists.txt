@@ -16,6 +16,7 @@ gpuopt_library(GPUOptSchedule
   Rename.cpp
   Reorder.cpp
   SizeTable.cpp
+  Specialize.cpp
   Split.cpp
   Stage.cpp
   Tile.cpp

@@ -46,6 +46,18 @@ function commands.known(condition, value)
   end
 end
 
+function commands.specialize(wanted, extra)
+  local names, values = args.sorted_keys(args.table(wanted, "the values")), {}
+  if #names == 0 or wanted[1] ~= nil or extra ~= nil then
+    args.fail("specialize takes one table of parameters and values, as in specialize{n = 4096}")
+  end
+  for at, name in ipairs(names) do
+    values[at] = type(wanted[name]) == "number" and math.tointeger(wanted[name])
+      or args.reject(wanted[name], ("the value of '%s'"):format(name), "an integer")
+  end
+  nest.apply("specialize", { names = names, values = values })
+end
+
 function commands.fast_math(extra)
   if extra ~= nil and extra ~= true then
     args.fail("fast_math takes no argument; leave the call out for exact arithmetic")

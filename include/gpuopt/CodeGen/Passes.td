@@ -82,6 +82,15 @@ def PlaceBarriers : NestPass<"place-barriers"> {
   }];
 }
 
+def Specialize : NestPass<"specialize"> {
+  let summary = "Copy a planned nest for the argument values that the recipe names";
+  let description = [{
+    Each of the function's `gpuopt.specializations` becomes a host `scf.if` around a copy in which
+    those arguments, and the sizes and strides that follow from them, are constants. Versions that
+    fix more arguments are tried first. Fails if the values contradict the nest's context.
+  }];
+}
+
 def GenerateLoops : NestPass<"generate-loops"> {
   let summary = "Replace a planned nest by host loops and launches";
   let description = [{

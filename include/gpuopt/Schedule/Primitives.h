@@ -84,6 +84,11 @@ mlir::LogicalResult assumeParallel(LoopOp loop, mlir::Location loc);
 /// Adds `condition` to the nest's context, and has the host check it.
 mlir::LogicalResult assume(NestOp nest, llvm::StringRef condition, mlir::Location loc);
 
+/// Asks for a version for these values of the function's integer parameters.
+mlir::LogicalResult specialize(NestOp nest,
+                               llvm::ArrayRef<std::pair<llvm::StringRef, int64_t>> values,
+                               mlir::Location loc);
+
 /// States how many elements a pointer parameter has. Other names are ignored.
 mlir::LogicalResult declareSize(NestOp nest, llvm::StringRef array, llvm::StringRef elements,
                                 mlir::Location loc);

@@ -278,6 +278,16 @@ def SizeOp : GPUOpt_Command<"size", (ins StrAttr:$array, StrAttr:$elements),
   }];
 }
 
+def SpecializeOp : GPUOpt_Command<"specialize", (ins StrArrayAttr:$names, I64ArrayAttr:$values),
+                                  "$names `to` $values", "false"> {
+  let summary = "adds a version for some values of the integer parameters";
+  let description = [{
+    It marks the function that holds the nest, and `gpuopt-specialize` makes the version.
+
+    It fails silenceably if a name is no integer parameter, or its value does not fit.
+  }];
+}
+
 def FastMathOp : GPUOpt_Command<"fast_math", (ins), "", "false"> {
   let summary = "allows approximate division, roots and transcendentals";
   let description = [{ It marks the function that holds the nest. }];
