@@ -4,14 +4,17 @@ add_library(GPUOptRuntime STATIC
   call.c
   constants.c
   cuda.c
+  cuda_textures.c
   errors.c
   hip.c
   ranges.c
   scratch.c
   session.c
   simulated.c
+  textures.c
   transfer.c
   simulator/copies.c
+  simulator/fetch.c
   simulator/fiber.c
   simulator/report.c
   simulator/shadow.c

@@ -4,6 +4,7 @@
 #define GPUOPT_RUNTIME_BACKEND_H
 
 #include "gpuopt_runtime.h"
+#include "texture.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -54,6 +55,10 @@ typedef struct gpuopt_backend {
   int (*exchange_capture_mode)(int *mode);
   int (*allocate_in_stream)(char **memory, size_t bytes, void *stream);
   int (*release_in_stream)(char *memory, void *stream);
+  /// The other two are used only after this one has succeeded.
+  int (*get_texture_limits)(gpuopt_texture_limits *limits);
+  int (*create_texture)(uint64_t *handle, const gpuopt_texture_layout *layout);
+  int (*destroy_texture)(uint64_t handle);
 } gpuopt_backend;
 
 /// A function of a driver, and the pointer to store it in.

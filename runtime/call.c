@@ -95,6 +95,8 @@ int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long 
 int gpuopt_end(gpuopt_call *call) {
   if (call->scratch)
     gpuopt_return_scratch(call);
+  if (call->has_textures)
+    gpuopt_return_textures(call);
   if (call->transfers)
     gpuopt_copy_out(call);
   if (call->status != GPUOPT_SUCCESS)

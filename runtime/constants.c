@@ -4,8 +4,7 @@
 
 #include <limits.h>
 
-/// The hull of a pointer's ranges. It is certain if all of them are.
-static gpuopt_range hull(const gpuopt_call *call, int pointer) {
+gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer) {
   gpuopt_range all = {pointer, GPUOPT_CERTAIN, GPUOPT_READ, LONG_MAX, LONG_MIN, false};
   for (int i = 0; i < call->program->range_count; i++) {
     const gpuopt_range *range = &call->ranges[i];
@@ -40,7 +39,7 @@ int gpuopt_fits_constant(gpuopt_call *call, int pointer, long first, long bytes)
   // Nothing could order the replays of a graph against other users of the bank.
   if (backend->create_event && (!has_calls || gpuopt_is_capturing(call)))
     return false;
-  gpuopt_range range = hull(call, pointer);
+  gpuopt_range range = gpuopt_hull(call, pointer);
   return gpuopt_is_empty(&range) ||
          (range.begin >= first && range.end <= first + bytes && can_copy(call, &range));
 }
@@ -67,7 +66,7 @@ int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, i
   pthread_mutex_lock(&session->constant_lock);
   int error = wait_for_bank(call);
   for (const gpuopt_constant *copy = constants; copy != constants + count && !error; copy++) {
-    gpuopt_range range = hull(call, copy->pointer);
+    gpuopt_range range = gpuopt_hull(call, copy->pointer);
     if (!gpuopt_is_empty(&range))
       error = session->backend->copy_in_stream(
           session->constant_bank + copy->position + (range.begin - copy->first),

@@ -1,5 +1,5 @@
 // NVIDIA GPUs, through the driver API.
-#include "backend.h"
+#include "cuda_textures.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -61,6 +61,9 @@ static const gpuopt_import imports[] = {
     {"cuThreadExchangeStreamCaptureMode", &gpuopt_cuda.exchange_capture_mode, true},
     {"cuMemAllocAsync", &gpuopt_cuda.allocate_in_stream, true},
     {"cuMemFreeAsync", &gpuopt_cuda.release_in_stream, true},
+    {"cuTexObjectCreate", &gpuopt_cuda_textures.create, true},
+    {"cuTexObjectDestroy", &gpuopt_cuda.destroy_texture, true},
+    {"cuDeviceGetTexture1DLinearMaxWidth", &gpuopt_cuda_textures.get_length, true},
 };
 
 static const char *describe(int error) {
@@ -152,10 +155,18 @@ static int allow_shared_bytes(void *function, unsigned bytes) {
   return driver.set_function_attribute(function, ATTRIBUTE_MAX_DYNAMIC_SHARED_BYTES, (int)bytes);
 }
 
+static int get_texture_limits(gpuopt_texture_limits *limits) {
+  int device;
+  int error = driver.get_context_device(&device);
+  return error ? error : gpuopt_cuda_texture_limits(limits, device, driver.get_device_attribute);
+}
+
 gpuopt_backend gpuopt_cuda = {.start = start,
                               .enter = enter,
                               .chip = chip,
                               .fit = fit,
                               .describe = describe,
                               .launch = launch,
-                              .allow_shared_bytes = allow_shared_bytes};
+                              .allow_shared_bytes = allow_shared_bytes,
+                              .get_texture_limits = get_texture_limits,
+                              .create_texture = gpuopt_cuda_create_texture};

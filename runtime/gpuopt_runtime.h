@@ -58,6 +58,13 @@ typedef struct {
   long first, position;
 } gpuopt_constant;
 
+enum gpuopt_texture_flag {
+  GPUOPT_TEXTURE_FLOAT = 1,
+  GPUOPT_TEXTURE_ROWS = 2,
+  GPUOPT_TEXTURE_FILTERED = 4,
+  GPUOPT_TEXTURE_BORDER = 8
+};
+
 enum gpuopt_mode { GPUOPT_HOST, GPUOPT_DEVICE, GPUOPT_INSPECT, GPUOPT_INSPECT_SIZES };
 
 #ifndef GPUOPT_RANGE_VISITOR
@@ -80,6 +87,8 @@ typedef struct {
   struct gpuopt_session *session;
   struct gpuopt_block *scratch;
   struct gpuopt_transfers *transfers;
+  int has_textures;
+  unsigned char textures[32]; /* a bit for each cached texture that the call holds */
   char message[512];
 } gpuopt_call;
 
@@ -112,6 +121,10 @@ int gpuopt_fits_constant(gpuopt_call *call, int pointer, long first, long bytes)
    follow the first in any case. */
 int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, int count);
 int gpuopt_release_constants(gpuopt_call *call);
+/* Returns a texture over a pointer's ranges, or 0 if there can be none. It lasts for this call's
+   kernels. The arguments are those of the op gpuopt.texture. */
+long gpuopt_texture(gpuopt_call *call, int pointer, int texel_bytes, int flags, long offset,
+                    long width, long pitch, long *origin);
 /* Copies the results back. Returns whether the original C must run instead. */
 int gpuopt_end(gpuopt_call *call);
 void gpuopt_abort_on_error(const gpuopt_call *call);

@@ -32,6 +32,8 @@ typedef struct gpuopt_session {
   pthread_mutex_t constant_lock;
   char *constant_bank;
   void *constant_event;
+  pthread_mutex_t texture_lock;
+  struct gpuopt_texture_cache *textures;
   void *functions[];
 } gpuopt_session;
 
@@ -76,7 +78,15 @@ bool gpuopt_copy_in(gpuopt_call *call);
 void gpuopt_copy_out(gpuopt_call *call);
 
 // scratch.c
+uint64_t gpuopt_stream_identity(const gpuopt_call *call);
 bool gpuopt_is_capturing(const gpuopt_call *call);
 void gpuopt_return_scratch(gpuopt_call *call);
+
+// constants.c
+/// The hull of a pointer's ranges. It is certain if all of them are.
+gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer);
+
+// textures.c
+void gpuopt_return_textures(gpuopt_call *call);
 
 #endif

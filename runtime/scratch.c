@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static uint64_t stream_identity(const gpuopt_call *call) {
+uint64_t gpuopt_stream_identity(const gpuopt_call *call) {
   const gpuopt_backend *backend = call->session->backend;
   uint64_t id;
   if (backend->identify_stream && backend->identify_stream(call->stream, &id) == 0)
@@ -83,7 +83,7 @@ static gpuopt_block *acquire(gpuopt_call *call, long bytes) {
     gpuopt_fail(call, GPUOPT_ERROR_DEVICE, "this driver cannot allocate in a captured stream");
     return NULL;
   }
-  uint64_t stream = for_graph ? 0 : stream_identity(call);
+  uint64_t stream = for_graph ? 0 : gpuopt_stream_identity(call);
   gpuopt_block *block = for_graph ? NULL : take_from_stream(session, stream, bytes);
   if (block)
     return block;

@@ -3,6 +3,7 @@
 #include "simulator/simulator.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { NO_SUCH_KERNEL = 1, CANNOT_START = 3 };
 
@@ -91,6 +92,31 @@ static int synchronize(void *stream) {
   return 0;
 }
 
+/// The limits of a Hopper GPU, with the alignment of the simulator's own allocations.
+static int get_texture_limits(gpuopt_texture_limits *limits) {
+  *limits = (gpuopt_texture_limits){.alignment = 256,
+                                    .pitch_alignment = 32,
+                                    .length = 1 << 29,
+                                    .width = 131072,
+                                    .height = 65000,
+                                    .pitch = 2097120};
+  return 0;
+}
+
+static int create_texture(uint64_t *handle, const gpuopt_texture_layout *layout) {
+  gpuopt_texture_layout *copy = malloc(sizeof *copy);
+  if (!copy)
+    return DRIVER_OUT_OF_MEMORY;
+  *copy = *layout;
+  *handle = (uintptr_t)copy;
+  return 0;
+}
+
+static int destroy_texture(uint64_t handle) {
+  free((void *)(uintptr_t)handle);
+  return 0;
+}
+
 gpuopt_backend gpuopt_simulator = {.start = start,
                                    .enter = enter,
                                    .chip = chip,
@@ -103,4 +129,7 @@ gpuopt_backend gpuopt_simulator = {.start = start,
                                    .release = release,
                                    .upload = upload,
                                    .download = download,
-                                   .synchronize = synchronize};
+                                   .synchronize = synchronize,
+                                   .get_texture_limits = get_texture_limits,
+                                   .create_texture = create_texture,
+                                   .destroy_texture = destroy_texture};

@@ -2,7 +2,7 @@ gpuopt_tablegen(Dialect/Attributes
   Dialect.h.inc -gen-dialect-decls  Dialect.cpp.inc -gen-dialect-defs
   Enums.h.inc -gen-enum-decls       Enums.cpp.inc -gen-enum-defs
   .h.inc -gen-attrdef-decls         .cpp.inc -gen-attrdef-defs)
-foreach(group Program Nest Kernel)
+foreach(group Program Nest Kernel Texture)
   gpuopt_tablegen(Dialect/${group}Ops .h.inc -gen-op-decls .cpp.inc -gen-op-defs)
 endforeach()
 
@@ -12,4 +12,5 @@ gpuopt_library(GPUOptDialect
   NestOps.cpp
   Operators.cpp
   ProgramOps.cpp
+  TextureOps.cpp
   USES GPUOptPolyhedral)

@@ -1,4 +1,5 @@
 #include "gpuopt/Dialect/KernelOps.h"
+#include "gpuopt/Dialect/TextureOps.h"
 
 #define GET_OP_CLASSES
 #include "gpuopt/Dialect/KernelOps.cpp.inc"
@@ -8,4 +9,5 @@ void gpuopt::GPUOptDialect::registerKernelOps() {
 #define GET_OP_LIST
 #include "gpuopt/Dialect/KernelOps.cpp.inc"
       >();
+  addOperations<TextureOp, FetchOp>();
 }

@@ -2,6 +2,7 @@
 
 #include "Scalars.h"
 #include "gpuopt/Dialect/KernelOps.h"
+#include "gpuopt/Dialect/TextureOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -33,6 +34,7 @@ private:
   LogicalResult emit(RangeOp op);
   LogicalResult emit(ScratchOp op);
   LogicalResult emit(FitsConstantOp op);
+  LogicalResult emit(TextureOp op);
   LogicalResult emit(gpu::LaunchFuncOp op);
 
   llvm::raw_ostream &line() { return os.indent(2 * depth); }
@@ -211,6 +213,29 @@ LogicalResult Emitter::emit(FitsConstantOp op) {
   return success();
 }
 
+LogicalResult Emitter::emit(TextureOp op) {
+  SmallVector<std::string> flags, shape = namesOf(op.getShape());
+  for (auto [isSet, flag] : {std::pair(op.getTexel().isF32(), "FLOAT"),
+                             {!shape.empty(), "ROWS"},
+                             {op.getFiltered(), "FILTERED"},
+                             {op.getBorder(), "BORDER"}})
+    if (isSet)
+      flags.push_back(std::string("GPUOPT_TEXTURE_") + flag);
+  shape.resize(2, "0");
+  define(op.getOrigin(), "0");
+  SmallVector<std::string> arguments = {"call",
+                                        std::to_string(numberOf(op.getBase())),
+                                        std::to_string(op.getTexel().getIntOrFloatBitWidth() / 8),
+                                        flags.empty() ? "0" : llvm::join(flags, " | "),
+                                        names.lookup(op.getOffset()),
+                                        shape[0],
+                                        shape[1],
+                                        "&" + names.lookup(op.getOrigin())};
+  define(op.getHandle(), wrapList("gpuopt_texture", arguments, 2 * depth));
+  line() << "(void)" << names.lookup(op.getBase()) << ";\n";
+  return success();
+}
+
 LogicalResult Emitter::emit(gpu::LaunchFuncOp op) {
   if (op.getAsyncToken() || op.getAsyncObject() || op.hasClusterSize() ||
       op.getDynamicSharedMemorySize())
@@ -268,7 +293,7 @@ LogicalResult Emitter::emitOp(Operation *op) {
       return emitError(op->getLoc()) << "the host cannot compute a value of type " << type;
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<scf::IfOp, scf::ForOp, scf::WhileOp, RequireOp, RangeOp, ScratchOp, FitsConstantOp,
-            gpu::LaunchFuncOp>([&](auto known) { return emit(known); })
+            TextureOp, gpu::LaunchFuncOp>([&](auto known) { return emit(known); })
       .Default([&](Operation *other) { return emitScalar(other); });
 }
 

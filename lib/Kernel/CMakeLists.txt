@@ -8,9 +8,11 @@ gpuopt_library(GPUOptKernel
   ExpandAffine.cpp
   Flatten.cpp
   IndexAlgebra.cpp
+  Interpolation.cpp
   Intervals.cpp
   Invariants.cpp
   Launch.cpp
+  LinearForm.cpp
   LowerCombine.cpp
   LowerComplex.cpp
   MergeAccesses.cpp
@@ -19,6 +21,7 @@ gpuopt_library(GPUOptKernel
   Outline.cpp
   Pipeline.cpp
   PlaceConstants.cpp
+  PlaceTextures.cpp
   PromoteRegisters.cpp
   Ranges.cpp
   ReuseReads.cpp

@@ -20,7 +20,10 @@ bool hasFallback(gpu::LaunchOp launch) {
 gpu::LaunchOp addVersion(gpu::LaunchOp launch, StringRef name, IRMapping &mapping) {
   OpBuilder builder(launch);
   auto version = cast<gpu::LaunchOp>(builder.clone(*launch, mapping));
-  version->setAttr(versionAttr, builder.getStringAttr(name));
+  auto parent = launch->getAttrOfType<StringAttr>(versionAttr);
+  bool isPlain = !hasFallback(launch) || parent == "narrow";
+  version->setAttr(versionAttr, isPlain ? builder.getStringAttr(name)
+                                        : builder.getStringAttr(parent.getValue() + "_" + name));
   return version;
 }
 

@@ -4,6 +4,15 @@
 
 using namespace mlir;
 
+static gpuopt::PlaceTexturesOptions textureOptions(ArrayRef<gpuopt::TargetAttr> targets) {
+  gpuopt::PlaceTexturesOptions options;
+  for (gpuopt::TargetAttr target : targets)
+    if (!target.getTextures())
+      options.lacking.push_back(target.getName().str());
+  options.enabled = targets.empty() || options.lacking.size() < targets.size();
+  return options;
+}
+
 void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> targets) {
   OpPassManager &structured = module.nest<func::FuncOp>();
   structured.addPass(createExpandAffine());
@@ -12,6 +21,7 @@ void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> tar
   structured.addPass(createUnrollLoops());
   structured.addPass(createSimplifyIndices());
   structured.addPass(createPromoteRegisters());
+  structured.addPass(createPlaceTextures(textureOptions(targets)));
   structured.addPass(createFlattenAccesses());
   module.addPass(createLowerComplex());
 

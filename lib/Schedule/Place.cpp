@@ -1,5 +1,6 @@
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Collapsed.h"
+#include "gpuopt/Dialect/TextureOps.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
 
@@ -37,9 +38,9 @@ LogicalResult place(NestOp nest, StringRef array, Placement placement, bool line
     view.setPlacement(placement);
     view.setPlacementOriginAttr(loc);
     if (linearFilter)
-      view->setAttr(linearFilterAttr, UnitAttr::get(nest.getContext()));
+      view->setAttr(attr::linearFilter, UnitAttr::get(nest.getContext()));
     else
-      view->removeAttr(linearFilterAttr);
+      view->removeAttr(attr::linearFilter);
   }
   return success();
 }

@@ -76,6 +76,13 @@ public:
   /// Comes where the life of a local array starts.
   virtual void emitLocalStart(Builder &, mlir::Value /*pointer*/, int64_t /*bytes*/) {}
 
+  /// Lowers a `gpuopt.fetch`. The host never launches such a kernel on a target without textures.
+  virtual mlir::Value emitFetch(Builder &b, mlir::Type texel, mlir::Value /*handle*/,
+                                mlir::ValueRange /*coordinates*/) {
+    mlir::LLVM::Trap::create(b);
+    return mlir::LLVM::PoisonOp::create(b, texel);
+  }
+
   /// Returns an i32.
   virtual mlir::Value emitId(Builder &b, Id id, unsigned dimension) = 0;
   virtual void emitBarrier(Builder &b) = 0;

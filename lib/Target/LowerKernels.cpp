@@ -1,6 +1,7 @@
 // Turns each gpu.func into an llvm.func of its target.
 #include "Lowering.h"
 
+#include "gpuopt/Dialect/TextureOps.h"
 #include "gpuopt/Target/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -83,6 +84,15 @@ void bypassCasts(gpu::GPUFuncOp kernel) {
   });
 }
 
+void lowerFetches(Backend &backend, gpu::GPUFuncOp kernel) {
+  kernel.walk([&](FetchOp fetch) {
+    Builder b(fetch.getLoc(), fetch);
+    fetch.replaceAllUsesWith(
+        backend.emitFetch(b, fetch.getType(), fetch.getHandle(), fetch.getCoordinates()));
+    fetch.erase();
+  });
+}
+
 LogicalResult lowerKernel(Backend &backend, gpu::GPUFuncOp kernel) {
   if (failed(checkKernel(kernel, backend.getTarget())))
     return failure();
@@ -96,6 +106,7 @@ LogicalResult lowerKernel(Backend &backend, gpu::GPUFuncOp kernel) {
   function->setAttr("gpu.known_block_size", kernel.getKnownBlockSizeAttr());
 
   lowerThreadOps(backend, kernel);
+  lowerFetches(backend, kernel);
   FailureOr<int64_t> localBytes = lowerMemory(backend, kernel, parameters);
 
   // The body uses the function's values by now, so it moves even after an error.

@@ -64,6 +64,12 @@ void gpuopt_sim_await(gpuopt_sim_ids *self, uint32_t pending);
 void gpuopt_sim_subscript(gpuopt_sim_ids *self, uint32_t site, int64_t index, int64_t count,
                           int64_t size);
 
+/// Checks a texel's coordinates and returns its address. `y` is 0 in one dimension.
+void *gpuopt_sim_fetch(gpuopt_sim_ids *self, uint32_t site, const void *handle, int32_t x,
+                       int32_t y);
+/// Interpolates along the row whose centre is `y`.
+float gpuopt_sim_filter(gpuopt_sim_ids *self, uint32_t site, const void *handle, float x, float y);
+
 // No two barriers or shuffles share a site.
 void gpuopt_sim_barrier(gpuopt_sim_ids *self, uint32_t site);
 /// The first `width` lanes of the warp call this together, and each gets the value of lane

@@ -59,6 +59,19 @@ def PromoteRegisters : KernelPass<"gpuopt-promote-registers"> {
   let description = [{ The other buffers move to the start of their launch. }];
 }
 
+def PlaceTextures : KernelPass<"gpuopt-place-textures"> {
+  let summary = "Add versions that fetch the arrays that ask for a texture";
+  let description = [{
+    `texture_2d` fetches by row and column, and lets the filter do the interpolations of an array
+    marked `gpuopt.linear_filter`. `texture` fetches from linear memory. Each requires that the
+    host can make its textures. Fails if a filter has no interpolation to do.
+  }];
+  let options = [
+    Option<"enabled", "enabled", "bool", "true", "Whether some target has textures">,
+    ListOption<"lacking", "lacking", "std::string", "The targets that have none">
+  ];
+}
+
 def FlattenAccesses : KernelPass<"gpuopt-flatten"> {
   let summary = "Reach global and shared memory at byte offsets";
   let description = [{

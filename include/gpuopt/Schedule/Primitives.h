@@ -70,9 +70,6 @@ mlir::LogicalResult map(StatementOp statement, llvm::StringRef kernel,
 
 mlir::LogicalResult stage(LoopOp loop, StageAttr request);
 
-/// On a `gpuopt.array` in a texture: the hardware may do its linear interpolations.
-inline constexpr llvm::StringLiteral linearFilterAttr = "gpuopt.linear_filter";
-
 mlir::LogicalResult place(NestOp nest, llvm::StringRef array, Placement placement,
                           bool linearFilter, mlir::Location loc);
 

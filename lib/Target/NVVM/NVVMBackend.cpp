@@ -47,6 +47,28 @@ public:
   int64_t getMaxLocalBytes() const override { return int64_t{512} * 1024; }
   StringRef getAtomicScope() const override { return "device"; }
 
+  /// A fetch gives four 32-bit channels. A 64-bit texel takes two of them.
+  Value emitFetch(Builder &b, Type texel, Value handle, ValueRange coordinates) override {
+    Type channel = texel.isF32() ? texel : b.getI32Type();
+    SmallVector<Value> arguments = {handle};
+    llvm::append_range(arguments, coordinates);
+    Value channels = callIntrinsic(
+        b,
+        llvm::formatv("llvm.nvvm.tex.unified.{0}d.v4{1}.{2}", coordinates.size(),
+                      texel.isF32() ? "f32" : "u32",
+                      coordinates[0].getType().isF32() ? "f32" : "s32")
+            .str(),
+        LLVM::LLVMStructType::getLiteral(b.getContext(), SmallVector<Type>(4, channel)), arguments);
+    Value first = LLVM::ExtractValueOp::create(b, channels, 0);
+    if (texel.getIntOrFloatBitWidth() <= 32)
+      return texel == channel ? first : LLVM::TruncOp::create(b, texel, first);
+    Value low = LLVM::ZExtOp::create(b, b.getI64Type(), first);
+    Value high =
+        LLVM::ZExtOp::create(b, b.getI64Type(), LLVM::ExtractValueOp::create(b, channels, 1));
+    high = LLVM::ShlOp::create(b, high, createInteger(b, 64, 32));
+    return b.createOrFold<LLVM::BitcastOp>(texel, LLVM::OrOp::create(b, low, high));
+  }
+
   Value emitId(Builder &b, Id id, unsigned dimension) override {
     StringRef name = id == Id::thread ? "tid" : id == Id::block ? "ctaid" : "nctaid";
     return callIntrinsic(

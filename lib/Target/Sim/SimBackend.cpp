@@ -118,6 +118,16 @@ public:
     LLVM::MemsetOp::create(b, pointer, poison, createInteger(b, 64, bytes), /*isVolatile=*/false);
   }
 
+  Value emitFetch(Builder &b, Type texel, Value handle, ValueRange coordinates) override {
+    Type pointer = getPointerType(Space::generic);
+    SmallVector<Value> arguments = {
+        state.self, getSharedSite(b), LLVM::IntToPtrOp::create(b, pointer, handle), coordinates[0],
+        coordinates.size() == 2 ? coordinates[1] : createInteger(b, 32, 0)};
+    if (coordinates[0].getType().isF32())
+      return callFunction(b, "gpuopt_sim_filter", texel, arguments);
+    return LLVM::LoadOp::create(b, texel, callFunction(b, "gpuopt_sim_fetch", pointer, arguments));
+  }
+
   Value emitId(Builder &b, Id id, unsigned dimension) override {
     size_t field = id == Id::thread  ? offsetof(gpuopt_sim_ids, thread)
                    : id == Id::block ? offsetof(gpuopt_sim_ids, block)

@@ -1,0 +1,21 @@
+#ifndef GPUOPT_DIALECT_TEXTUREOPS_H
+#define GPUOPT_DIALECT_TEXTUREOPS_H
+
+#include "gpuopt/Dialect/GPUOptDialect.h"
+
+#define GET_OP_CLASSES
+#include "gpuopt/Dialect/TextureOps.h.inc"
+
+namespace gpuopt {
+
+namespace attr {
+/// On a `gpuopt.array` in a texture: the hardware may do its linear interpolations.
+inline constexpr llvm::StringLiteral linearFilter = "gpuopt.linear_filter";
+} // namespace attr
+
+/// Whether a texture can hold this type.
+bool isTexel(mlir::Type type);
+
+} // namespace gpuopt
+
+#endif

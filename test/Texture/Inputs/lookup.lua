@@ -1,0 +1,3 @@
+init("lookup.c", "lookup")
+cudaize("k", {}, { block = {}, thread = { "y" } })
+copy_to_texture("table")
