@@ -194,6 +194,10 @@ LogicalResult SpecializeOp::edit(NestOp nest) {
   return scheduling::specialize(nest, values, getLoc());
 }
 
+LogicalResult LaunchBoundsOp::edit(NestOp nest) {
+  return scheduling::boundLaunch(nest, getKernelAttr(), getBlocksAttr().getInt(), getLoc());
+}
+
 LogicalResult FastMathOp::edit(NestOp nest) {
   auto function = nest->getParentOfType<func::FuncOp>();
   if (!function)

@@ -7,31 +7,55 @@ using namespace mlir;
 
 namespace gpuopt {
 
+/// Whether two indices are the same function of iterators in which the two sides agree.
+static bool staysTheSame(isl::pw_aff first, isl::pw_aff second, ArrayRef<bool> agree) {
+  for (isl::pw_aff *index : {&first, &second}) {
+    unsigned rank = poly::rank(index->space().domain());
+    for (unsigned dim : llvm::seq(rank))
+      if ((dim >= agree.size() || !agree[dim]) &&
+          isl_pw_aff_involves_dims(index->get(), isl_dim_in, dim, 1) != isl_bool_false)
+        return false;
+    *index = isl::manage(
+        isl_pw_aff_drop_dims(index->release(), isl_dim_in, agree.size(), rank - agree.size()));
+  }
+  return isl_pw_aff_plain_is_equal(first.get(), second.get()) == isl_bool_true;
+}
+
+/// Works on the iterators, one loop at a time: isl is slow with all the divisions of a deep tiling.
 static std::optional<Violation> findViolation(Dependence dependence) {
   for (bool byReduce : {false, true})
     dependence.pairs = dependence.pairs.subtract(waivedPairs(dependence, byReduce));
   StatementOp source = dependence.source.statement();
   StatementOp sink = dependence.sink.statement();
   auto violation = [&](const isl::map &broken, LoopOp loop, bool isParallel) {
-    dependence.pairs =
-        dependence.pairs.intersect(broken.apply_domain(scheduleOf(source).as_map().reverse())
-                                       .apply_range(scheduleOf(sink).as_map().reverse()));
+    dependence.pairs = broken;
     return Violation{dependence, loop, isParallel};
   };
 
-  isl::map unordered = pairsOfIndices(dependence);
+  isl::map unordered = dependence.pairs;
+  unsigned common = std::min(unordered.domain_tuple_dim(), unordered.range_tuple_dim());
+  auto agree = llvm::map_to_vector(llvm::seq(common), [&](unsigned dim) {
+    return unordered.is_subset(equalAt(unordered, dim));
+  });
   SmallVector<LoopOp> loops = loopsAround(source);
   for (unsigned level : llvm::seq(sharedDepth(source, sink))) {
+    isl::pw_aff first = scheduleOf(source).at(static_cast<int>(level));
+    isl::pw_aff second = scheduleOf(sink).at(static_cast<int>(level));
+    if (staysTheSame(first, second, agree))
+      continue;
     if (unordered.is_empty())
       return std::nullopt;
-    if (isl::map carried = risingAt(unordered, level);
-        loops[level].getMapping() && !carried.is_empty())
-      return violation(carried, loops[level], /*isParallel=*/true);
-    if (isl::map reversed = fallingAt(unordered, level); !reversed.is_empty())
+    auto where = [&](auto compare) {
+      return unordered.intersect(isl::manage(compare(first.copy(), second.copy())));
+    };
+    if (loops[level].getMapping())
+      if (isl::map carried = where(isl_pw_aff_lt_map); !carried.is_empty())
+        return violation(carried, loops[level], /*isParallel=*/true);
+    if (isl::map reversed = where(isl_pw_aff_gt_map); !reversed.is_empty())
       return violation(reversed, loops[level], /*isParallel=*/false);
-    unordered = equalAt(unordered, level);
+    unordered = where(isl_pw_aff_eq_map);
   }
-  if (unordered.is_empty() || (source != sink && precedes(source, sink)))
+  if ((source != sink && precedes(source, sink)) || unordered.is_empty())
     return std::nullopt;
   return violation(unordered, nullptr, /*isParallel=*/false);
 }

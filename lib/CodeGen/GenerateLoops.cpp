@@ -5,6 +5,7 @@
 #include "Launch.h"
 #include "LoopRange.h"
 #include "Steps.h"
+#include "gpuopt/Dialect/Tuning.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,8 +15,19 @@ using namespace mlir;
 namespace gpuopt {
 namespace {
 
-/// Whether code may still be doubled for the sake of whole tiles.
-enum class Versioning : uint8_t { allowed, done };
+constexpr int64_t maxWarmUnroll = 4;
+
+/// How often code runs, which decides how much of it is worth making.
+enum class Heat : uint8_t {
+  /// Whole tiles: unrolled as asked.
+  hot,
+  /// Between the barriers of a clipped tile: hardly unrolled, but each thread still asks if its
+  /// part is
+  /// whole.
+  warm,
+  /// Rolled and guarded.
+  cold
+};
 
 /// Emits loops whose bounds may be too wide, and guards each statement with what they leave open.
 /// Whatever holds a barrier gets bounds and guards that are the same for all threads of a block.
@@ -28,7 +40,7 @@ public:
     for (auto [name, value] :
          llvm::zip_equal(nest.getNames().getAsValueRange<StringAttr>(), nest.getParameters()))
       scope.values[name] = value;
-    emitEach(childrenOf(nest), scope, Versioning::done);
+    emitEach(childrenOf(nest), scope, Heat::cold);
     return status;
   }
 
@@ -65,21 +77,21 @@ private:
   }
 
   /// Emits `nodes` twice if that gives whole tiles a version without guards.
-  void emitVersions(ArrayRef<Operation *> nodes, const Scope &outer, Versioning versioning) {
+  void emitVersions(ArrayRef<Operation *> nodes, const Scope &outer, Heat heat) {
     emitGuarded(nodes, outer, [&](const Scope &scope) {
       std::optional<isl::set> full;
-      if (shape && versioning == Versioning::allowed)
+      if (shape && heat != Heat::cold)
         full = findFullCondition(*shape, nodes, scope, needsUniformity(nodes), domains);
       if (!full)
-        return emitEach(nodes, scope, versioning);
+        return emitEach(nodes, scope, heat);
       emitIf(
           nodes.front()->getLoc(), *full, scope,
-          [&](const Scope &whole) { emitEach(nodes, whole, Versioning::allowed); },
-          [&](const Scope &edge) { emitEach(nodes, edge, Versioning::done); });
+          [&](const Scope &whole) { emitEach(nodes, whole, heat); },
+          [&](const Scope &edge) { emitEach(nodes, edge, Heat::cold); });
     });
   }
 
-  void emitEach(ArrayRef<Operation *> nodes, const Scope &scope, Versioning versioning) {
+  void emitEach(ArrayRef<Operation *> nodes, const Scope &scope, Heat heat) {
     bool isUniform = needsUniformity(nodes);
     for (Operation *node : nodes) {
       if (isa<BarrierOp>(node))
@@ -90,10 +102,10 @@ private:
         emitGuarded(node, scope, [&](const Scope &inner) { emitKernel(kernel, inner); });
       else if (isUniform && !isCollective(node))
         // Between barriers each thread can ask whether its own part of the tile is whole.
-        emitVersions(node, scope, Versioning::allowed);
+        emitVersions(node, scope, std::min(heat, Heat::warm));
       else
         emitGuarded(node, scope,
-                    [&](const Scope &inner) { emitLoop(cast<LoopOp>(node), inner, versioning); });
+                    [&](const Scope &inner) { emitLoop(cast<LoopOp>(node), inner, heat); });
     }
   }
 
@@ -107,7 +119,7 @@ private:
     }
     Block *entry = builder.getBlock();
     shape = &entered;
-    emitVersions(childrenOf(entered.body), withBounds(entered.body, *scope), Versioning::allowed);
+    emitVersions(childrenOf(entered.body), withBounds(entered.body, *scope), Heat::hot);
     shape = nullptr;
     // In a loop, an alloca would grow the stack.
     entry->walk([&](memref::AllocaOp alloca) {
@@ -135,7 +147,7 @@ private:
            [&](const Scope &inner) { emitInstance(builder, statement, inner, buffers); });
   }
 
-  void emitLoop(LoopOp loop, const Scope &scope, Versioning versioning) {
+  void emitLoop(LoopOp loop, const Scope &scope, Heat heat) {
     std::optional<int64_t> extent = extentOf(loop);
     if (loop.getVectorize() && !extent) {
       status = emitError(loop.getLoc(), "loop '")
@@ -144,18 +156,18 @@ private:
       return;
     }
     if (extent && (loop.getVectorize() || indexesRegisters(loop)))
-      return emitFor(loop, LoopRange::ofExtent(*extent), scope, versioning);
+      return emitFor(loop, LoopRange::ofExtent(*extent), scope, heat);
 
     std::string name = indexName(depthOf(loop));
     isl::set iterations = domains.shadow({loop}, scope, needsUniformity({loop}), name);
     if (extent)
       iterations = iterations.intersect(indexBelow(name, *extent));
     std::optional<isl::aff> whole;
-    if (shape && versioning == Versioning::allowed && !isSmall(loop))
+    if (shape && heat == Heat::hot && !isSmall(loop))
       whole = findWholeIterations(loop, iterations, scope);
-    emitIterations(loop, iterations, whole, scope, versioning);
+    emitIterations(loop, iterations, whole, scope, heat);
     if (whole)
-      emitIterations(loop, iterations, whole->neg().add_constant(-1), scope, Versioning::done);
+      emitIterations(loop, iterations, whole->neg().add_constant(-1), scope, Heat::cold);
   }
 
   /// A constraint for the iterations whose tiles are whole, if they all come before the others.
@@ -178,7 +190,7 @@ private:
   }
 
   void emitIterations(LoopOp loop, isl::set iterations, const std::optional<isl::aff> &cut,
-                      const Scope &scope, Versioning versioning) {
+                      const Scope &scope, Heat heat) {
     if (cut)
       iterations = iterations.intersect(holds(*cut));
     if (iterations.is_disjoint(scope.known))
@@ -188,7 +200,7 @@ private:
     if (range && cut)
       range->cut(*cut, name, scope.known);
     if (range)
-      emitFor(loop, *range, scope, versioning);
+      emitFor(loop, *range, scope, heat);
     else if (succeeded(status))
       status = refuseEndless(loop);
   }
@@ -205,7 +217,7 @@ private:
     return error << "a loop that it depends on lies inside it; keep that one outside";
   }
 
-  void emitFor(LoopOp loop, const LoopRange &range, const Scope &outer, Versioning versioning) {
+  void emitFor(LoopOp loop, const LoopRange &range, const Scope &outer, Heat heat) {
     Location loc = loop.getLoc();
     std::string name = indexName(depthOf(loop));
     Scope scope = outer.assuming(range.lower.facts(name).intersect(range.upper.facts(name)));
@@ -216,26 +228,32 @@ private:
       auto emitted = scf::ForOp::create(builder, loc, index, end,
                                         arith::ConstantIndexOp::create(builder, loc, 1));
       if (shape)
-        copyMarks(loop, emitted, range.isConstant());
+        copyMarks(loop, emitted, range.isConstant(), heat);
       index = emitted.getInductionVar();
       builder.setInsertionPointToStart(emitted.getBody());
     }
     scope.values[name] = index;
     scope = withBounds(loop, scope);
     if (shape && !isSmall(loop))
-      return emitVersions(childrenOf(loop), scope, versioning);
+      return emitVersions(childrenOf(loop), scope, heat);
     emitGuarded(childrenOf(loop), scope,
-                [&](const Scope &inner) { emitEach(childrenOf(loop), inner, versioning); });
+                [&](const Scope &inner) { emitEach(childrenOf(loop), inner, heat); });
   }
 
-  void copyMarks(LoopOp loop, scf::ForOp emitted, bool isConstant) {
-    IntegerAttr unroll = loop.getUnrollAttr();
+  void copyMarks(LoopOp loop, scf::ForOp emitted, bool isConstant, Heat heat) {
+    IntegerAttr unroll = heat == Heat::hot ? loop.getUnrollAttr() : nullptr;
+    if (heat == Heat::warm && loop.getUnroll().value_or(0) > 1)
+      unroll = builder.getI64IntegerAttr(std::min(loop.getUnrollAttr().getInt(), maxWarmUnroll));
     if (!unroll && indexesRegisters(loop))
       unroll = builder.getI64IntegerAttr(0);
-    if (loop.getVectorize())
+    if (loop.getVectorize() && iteratorsOf(statementsIn(loop).front()))
       emitted->setAttr(attr::vectorize, builder.getUnitAttr());
+    else if (loop.getVectorize())
+      emitted->setAttr(attr::vectorize, builder.getBoolAttr(false));
     else if (unroll && (isConstant || unroll.getInt() > 0))
       emitted->setAttr(attr::unroll, unroll);
+    else if (heat != Heat::hot || isCollective(loop))
+      keepRolled(emitted);
   }
 
   NestOp nest;

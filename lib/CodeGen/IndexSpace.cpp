@@ -8,7 +8,7 @@ static std::string identityOn(const isl::set &domain) {
   return poly::print(poly::setSpace(domain.tuple_dim()).identity_multi_aff_on_domain());
 }
 
-static std::string printSimplified(const isl::set &domain) {
+std::string printSimplified(const isl::set &domain) {
   return poly::print(isl::manage(isl_set_remove_redundancies(domain.coalesce().release())));
 }
 

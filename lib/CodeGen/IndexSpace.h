@@ -13,6 +13,9 @@ void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const i
 /// The C's counters as a function of the indices. Statements that lowering makes have none.
 std::optional<isl::pw_multi_aff> iteratorsOf(StatementOp statement);
 
+/// The text of a domain, without redundant constraints.
+std::string printSimplified(const isl::set &domain);
+
 /// The first `count` dimensions of `space`, as functions on it.
 llvm::SmallVector<isl::pw_aff> leadingDims(const isl::space &space, unsigned count);
 /// A function of the first dimensions of `space`, as a function on all of it.

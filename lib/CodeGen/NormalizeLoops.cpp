@@ -40,7 +40,7 @@ static void rebase(LoopOp loop, const isl::pw_aff &offset, int64_t stride = 1) {
 static void setExtent(LoopOp loop, int64_t extent) {
   loop.setExtent(extent);
   for (StatementOp statement : statementsIn(loop))
-    statement.setDomain(poly::print(confine(domainOf(statement), depthOf(loop), extent)));
+    statement.setDomain(printSimplified(confine(domainOf(statement), depthOf(loop), extent)));
 }
 
 static isl::set possibleIterations(LoopOp loop) {

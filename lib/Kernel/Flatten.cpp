@@ -118,8 +118,8 @@ private:
                           : builder.createOrFold<complex::ImOp>(scalar, value);
       Operation *access = createAccess(builder, op, layout->memory, address, scalar, value);
       access->setAttr(elementAttr, builder.getDenseI64ArrayAttr(element));
-      if (op->hasAttr(attr::vectorize))
-        access->setAttr(attr::vectorize, builder.getUnitAttr());
+      if (Attribute mark = op->getAttr(attr::vectorize))
+        access->setAttr(attr::vectorize, mark);
       llvm::append_range(parts, access->getResults());
     }
     if (parts.empty())

@@ -223,14 +223,16 @@ bool isWorthAVersion(gpu::LaunchOp launch, const Planner &planner) {
              heaviestPath(launch, [](Operation *) { return 1.0; });
 }
 
-/// Staging is marked for vectorizing without the recipe asking, so it gets no remark.
+/// Only the recipe's own mark is a unit attribute. The compiler's copies get no remark.
 void remarkIfUnheeded(gpu::LaunchOp launch, const Planner &planner) {
-  auto isAsked = [](Operation *op) { return Access::of(op) && op->hasAttr(attr::vectorize); };
+  auto isAsked = [](Operation *op) {
+    return Access::of(op) && op->hasAttrOfType<UnitAttr>(attr::vectorize);
+  };
   if (llvm::any_of(planner.merges,
                    [&](const Merge &merge) { return llvm::any_of(merge.members, isAsked); }))
     return;
   launch.walk([&](Operation *op) {
-    if (!isAsked(op) || !Access::of(op)->isGlobal() || isStaging(*Access::of(op)))
+    if (!isAsked(op) || !Access::of(op)->isGlobal())
       return WalkResult::advance();
     emitRemark(op->getLoc(), "the accesses of this vectorized loop stay scalar: they must be "
                              "neighbours, start at a multiple of their width, and have no guard "

@@ -222,7 +222,8 @@ struct OptimizeFloats : gpuopt::impl::OptimizeFloatsBase<OptimizeFloats> {
     using Flags = arith::FastMathFlags;
     Flags flags = Flags::contract;
     if (getOperation()->hasAttr(attr::fastMath)) {
-      flags = flags | Flags::afn | Flags::arcp | Flags::reassoc;
+      // Without reassoc: LLVM would sink unrolled accumulations, and their terms would spill.
+      flags = flags | Flags::afn | Flags::arcp;
       for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
         launch.walk(multiplyByInverseRoot);
       for (auto rewrite :

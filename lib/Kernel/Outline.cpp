@@ -1,4 +1,5 @@
 #include "Access.h"
+#include "gpuopt/Dialect/Tuning.h"
 
 #include "gpuopt/Dialect/Specialization.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -144,6 +145,10 @@ public:
     if (Attribute name = launch->getAttr(attr::kernel)) {
       kernel->setAttr(attr::kernel, name);
       call->setAttr(attr::kernel, name);
+      auto bounds = launch->getParentOfType<func::FuncOp>()->getAttrOfType<DictionaryAttr>(
+          attr::residentBlocks);
+      if (Attribute blocks = bounds ? bounds.get(cast<StringAttr>(name)) : nullptr)
+        kernel->setAttr(attr::residentBlocks, blocks);
     }
     markConstants(launch, call, kernel);
     copyTables(kernel, launch);

@@ -89,8 +89,8 @@ private:
             known->second.erase(entry.first);
       } else if (auto same = known->second.find(place); same != known->second.end()) {
         Value(access.value).replaceAllUsesWith(same->second.value);
-        if (access.op->hasAttr(attr::vectorize))
-          same->second.op->setAttr(attr::vectorize, UnitAttr::get(access.op->getContext()));
+        if (Attribute mark = access.op->getAttr(attr::vectorize))
+          same->second.op->setAttr(attr::vectorize, mark);
         replaced.push_back(access.op);
         return;
       }

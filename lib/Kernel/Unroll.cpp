@@ -1,4 +1,6 @@
 #include "IndexAlgebra.h"
+#include "gpuopt/Dialect/Tuning.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_UNROLLLOOPS
@@ -145,6 +147,8 @@ void unrollPartly(scf::ForOp loop, int64_t factor, KnownRange trips) {
                            builder.setInsertionPointToEnd(body.getInsertionBlock());
                            scf::YieldOp::create(builder, copier.copies(index, factor, carried));
                          });
+  keepRolled(unrolled);
+  keepRolled(loop);
   if (trips.low == trips.high && trips.low % factor == 0) {
     loop->replaceAllUsesWith(unrolled);
     loop.erase();
@@ -156,6 +160,11 @@ void unrollPartly(scf::ForOp loop, int64_t factor, KnownRange trips) {
 
 struct UnrollLoops : gpuopt::impl::UnrollLoopsBase<UnrollLoops> {
   using UnrollLoopsBase::UnrollLoopsBase;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    UnrollLoopsBase::getDependentDialects(registry);
+    registry.insert<LLVM::LLVMDialect>();
+  }
 
   void runOnOperation() override {
     remarked.clear();
@@ -171,6 +180,8 @@ struct UnrollLoops : gpuopt::impl::UnrollLoopsBase<UnrollLoops> {
         remark(loop, "this loop stays rolled, because its trip count is not a constant; tile it, "
                      "or give unroll an amount");
       unmark(loop);
+      if (general)
+        keepRolled(loop);
     });
   }
 
@@ -227,9 +238,9 @@ struct UnrollLoops : gpuopt::impl::UnrollLoopsBase<UnrollLoops> {
       return false;
 
     if (vectorize)
-      loop.walk([](Operation *op) {
+      loop.walk([&](Operation *op) {
         if (isa<memref::LoadOp, memref::StoreOp>(op))
-          op->setAttr(attr::vectorize, UnitAttr::get(op->getContext()));
+          op->setAttr(attr::vectorize, loop->getAttr(attr::vectorize));
       });
     unmark(loop);
     if (fits && factor == trips.high) {

@@ -1,3 +1,4 @@
+#include "gpuopt/Dialect/Tuning.h"
 #include "gpuopt/Schedule/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"
 
@@ -7,6 +8,7 @@ namespace gpuopt::scheduling {
 
 constexpr int64_t maxVectorLength = 256;
 constexpr int64_t maxPipelineStages = 8;
+constexpr int64_t maxResidentBlocks = 32;
 
 static LogicalResult checkSequential(LoopOp loop, StringRef what, Location loc) {
   if (!loop.getMapping())
@@ -40,6 +42,24 @@ LogicalResult pipeline(LoopOp loop, int64_t stages, Location loc) {
     loop.setPipeline(stages);
   // Lowering may yet refuse the mark, and does so at the loop's location.
   loop->setLoc(loc);
+  return success();
+}
+
+LogicalResult boundLaunch(NestOp nest, StringAttr kernel, int64_t blocks, Location loc) {
+  if (blocks < 1 || blocks > maxResidentBlocks)
+    return emitError(loc) << "a multiprocessor holds 1 to " << maxResidentBlocks << " blocks, not "
+                          << blocks;
+  bool isKnown = false;
+  nest.walk([&](LoopOp loop) {
+    isKnown |= loop.getMapping() && loop.getMappingAttr().getKernel() == kernel;
+  });
+  if (!isKnown)
+    return emitError(loc) << "there is no kernel '" << kernel.getValue()
+                          << "'; give the name from an earlier cudaize";
+  Operation *function = nest->getParentOp();
+  NamedAttrList all(function->getAttrOfType<DictionaryAttr>(attr::residentBlocks));
+  all.set(kernel, Builder(nest).getI64IntegerAttr(blocks));
+  function->setAttr(attr::residentBlocks, all.getDictionary(nest.getContext()));
   return success();
 }
 

@@ -1,4 +1,5 @@
 #include "HardwareBackend.h"
+#include "gpuopt/Dialect/Tuning.h"
 
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Target/Target.h"
@@ -16,7 +17,8 @@ LLVM::LLVMFuncOp HardwareBackend::declareKernel(Builder &b, gpu::GPUFuncOp kerne
       b, kernel.getName(),
       LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(b.getContext()), types));
   function.setConvergent(true);
-  markKernel(function, *kernel.getKnownBlockSize());
+  auto resident = kernel->getAttrOfType<IntegerAttr>(attr::residentBlocks);
+  markKernel(function, *kernel.getKnownBlockSize(), resident ? resident.getInt() : 0);
   for (auto [index, type] : llvm::enumerate(types))
     for (StringRef name :
          {LLVM::LLVMDialect::getNoAliasAttrName(), LLVM::LLVMDialect::getReadonlyAttrName()})

@@ -17,7 +17,9 @@ public:
 
 protected:
   /// Sets the calling convention and states the block size.
-  virtual void markKernel(mlir::LLVM::LLVMFuncOp function, llvm::ArrayRef<int32_t> block) const = 0;
+  /// `residentBlocks` is 0 where the compiler may choose.
+  virtual void markKernel(mlir::LLVM::LLVMFuncOp function, llvm::ArrayRef<int32_t> block,
+                          int64_t residentBlocks) const = 0;
   /// A kernel that needs more takes all of its shared memory from the launch.
   virtual int64_t getMaxStaticSharedBytes() const = 0;
 

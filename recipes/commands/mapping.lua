@@ -173,4 +173,11 @@ function commands.assume_parallel(...)
   permit("assume_parallel", s, loop, {})
 end
 
+function commands.launch_bounds(kernel, blocks)
+  nest.apply("launch_bounds", {
+    kernel = args.text(kernel, "the kernel's name"),
+    blocks = args.integer(blocks, "the number of blocks"),
+  })
+end
+
 return commands

@@ -19,14 +19,19 @@ local function on_all_copies(op, given, s, loop, attributes)
 end
 
 function commands.unroll(...)
-  local given, reference, amount = args.statement_before_loop(2, ...)
+  local all, options = table.pack(...), nil
+  if type(all[all.n]) == "table" then
+    options, all.n = all[all.n], all.n - 1
+  end
+  local jam = args.options(options, "the options", { "jam" }).jam ~= false
+  local given, reference, amount = args.statement_before_loop(2, table.unpack(all, 1, all.n))
   local s, loop = nest.locate(given, reference)
   amount = args.integer(amount or 0, "the amount")
   if edit.is_virtual(s) then
     return false
   end
   local trips = nest.range(s, loop).trips
-  on_all_copies("unroll", given, s, loop, { factor = amount, jam = true })
+  on_all_copies("unroll", given, s, loop, { factor = amount, jam = jam })
   if amount > 1 and (not trips or (amount < trips and trips % amount ~= 0)) then
     for _, other in ipairs(nest.inside(s, loop.name)) do
       edit.add_virtual(other, ("the remainder of loop '%s'"):format(loop.name), math.huge, {})

@@ -5,7 +5,8 @@ include "mlir/Pass/PassBase.td"
 
 class NestPass<string name> : Pass<"gpuopt-" # name, "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::affine::AffineDialect", "::mlir::complex::ComplexDialect",
-                           "::mlir::gpu::GPUDialect", "::mlir::scf::SCFDialect"];
+                           "::mlir::gpu::GPUDialect", "::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect"];
 }
 
 def CheckLegality : NestPass<"check-legality"> {

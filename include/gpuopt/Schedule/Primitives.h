@@ -58,6 +58,10 @@ mlir::LogicalResult unroll(LoopOp loop, int64_t factor, bool mayJam, mlir::Locat
 mlir::LogicalResult vectorize(LoopOp loop, mlir::Location loc);
 mlir::LogicalResult pipeline(LoopOp loop, int64_t stages, mlir::Location loc);
 
+/// Asks that `blocks` blocks of a kernel fit on one multiprocessor.
+mlir::LogicalResult boundLaunch(NestOp nest, mlir::StringAttr kernel, int64_t blocks,
+                                mlir::Location loc);
+
 struct MappedLoop {
   LoopOp loop;
   HardwareDim dim;

@@ -288,6 +288,15 @@ def SpecializeOp : GPUOpt_Command<"specialize", (ins StrArrayAttr:$names, I64Arr
   }];
 }
 
+def LaunchBoundsOp : GPUOpt_Command<"launch_bounds", (ins StrAttr:$kernel, I64Attr:$blocks),
+                                    "$kernel `blocks` $blocks", "false"> {
+  let summary = "sets how many blocks of a kernel must fit on one multiprocessor";
+  let description = [{
+    That is the kernel's budget of registers. It fails silenceably if no loop is mapped to `kernel`,
+    or `blocks` is not 1 to 32.
+  }];
+}
+
 def FastMathOp : GPUOpt_Command<"fast_math", (ins), "", "false"> {
   let summary = "allows approximate division, roots and transcendentals";
   let description = [{ It marks the function that holds the nest. }];

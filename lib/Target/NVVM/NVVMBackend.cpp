@@ -108,10 +108,13 @@ public:
   }
 
 private:
-  void markKernel(LLVM::LLVMFuncOp function, ArrayRef<int32_t> block) const override {
+  void markKernel(LLVM::LLVMFuncOp function, ArrayRef<int32_t> block,
+                  int64_t residentBlocks) const override {
     function.setCConv(LLVM::CConv::PTX_Kernel);
     addFunctionAttribute(function, "nvvm.reqntid",
                          llvm::formatv("{0},{1},{2}", block[0], block[1], block[2]).str());
+    if (residentBlocks > 0)
+      addFunctionAttribute(function, "nvvm.minctasm", std::to_string(residentBlocks));
   }
 
   int64_t getMaxStaticSharedBytes() const override { return int64_t{48} * 1024; }

@@ -78,11 +78,18 @@ public:
   }
 
 private:
-  void markKernel(LLVM::LLVMFuncOp function, ArrayRef<int32_t> block) const override {
+  void markKernel(LLVM::LLVMFuncOp function, ArrayRef<int32_t> block,
+                  int64_t residentBlocks) const override {
     function.setCConv(LLVM::CConv::AMDGPU_KERNEL);
     addFunctionAttribute(function, "amdgpu-flat-work-group-size",
                          llvm::formatv("{0},{0}", block[0] * block[1] * block[2]).str());
     addFunctionAttribute(function, "uniform-work-group-size", "true");
+    // A compute unit spreads its waves over four execution units.
+    int64_t threads = residentBlocks * block[0] * block[1] * block[2];
+    if (threads > 0)
+      addFunctionAttribute(
+          function, "amdgpu-waves-per-eu",
+          std::to_string(llvm::divideCeil(threads, 4 * getTarget().getWarpSize())));
   }
 
   int64_t getMaxStaticSharedBytes() const override { return getTarget().getMaxSharedBytes(); }

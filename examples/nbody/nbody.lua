@@ -1,0 +1,16 @@
+-- A lane owns a few bodies. That alone would not fill the GPU, so the warps of a block share out
+-- the other bodies, which stream through shared memory, and add up their results at the end.
+init("nbody.c", "nbody")
+
+local own = tunable("own", {2, 1, 4})
+local warps = tunable("warps", {8, 4, 12, 16})
+local slice = tunable("slice", {128, 64})
+
+reduce("j")
+tile_by_index({"i"}, {32 * own}, {l1_control = "ii"}, {"ii", "i"})
+tile_by_index({"i"}, {32}, {l1_control = "body"}, {"ii", "i", "body"})
+tile_by_index({"j"}, {warps * slice}, {l1_control = "jj"}, {"ii", "i", "jj", "j", "body"})
+tile_by_index({"j"}, {slice}, {l1_control = "warp"}, {"ii", "i", "jj", "warp", "j", "body"})
+cudaize(1, "nbody_gpu", {}, {block = {"ii"}, thread = {"i", "warp"}})
+copy_to_shared(1, "j", "bodies")
+unroll(1, "j", tunable("unroll", {8, 4, 16}), {jam = false})
