@@ -12,8 +12,9 @@ tile_by_index(1, {"v"}, {threads * voxels}, {l1_control = "vv"}, {"vv", "v", "k"
 tile_by_index(1, {"v", "k"}, {threads, chunk}, {l1_control = "voxel", l2_control = "kk"},
               {"vv", "v", "kk", "k", "voxel"})
 cudaize(1, "mri_q_gpu", {}, {block = {"vv"}, thread = {"v"}})
+launch_bounds("mri_q_gpu", 1)
 copy_to_shared(1, "k", "samples")
 for _, own in ipairs {"x", "y", "z", "q_re", "q_im"} do
   copy_to_registers(1, "tx", own)
 end
-unroll(1, "k", tunable("unroll", {32, 4, 8, 16}), {jam = false})
+unroll(1, "k", tunable("unroll", {8, 4, 16}), {jam = false})
