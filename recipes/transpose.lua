@@ -148,6 +148,16 @@ local function volume(job, loops)
   return product
 end
 
+-- Neighbours that cannot be one wide access only spread a warp over more memory, so a thread takes
+-- no more of them than divide the length of `loops`, where that is known.
+local function vector_along(job, options, loops)
+  local vector, length = math.max(1, WIDEST_ACCESS // job.bytes), volume(job, loops)
+  while vector > 1 and length % 1 == 0 and length % vector ~= 0 do
+    vector = vector // 2
+  end
+  return options.vector or vector
+end
+
 local function fresh_name(job, name)
   while is_in_indices(job.s, name) do
     name = name .. "_"
@@ -193,29 +203,31 @@ local function launch(job, blocks, threads, inner)
 end
 
 -- Long runs are copied as they are, by threads that walk through the target.
-local function copy_long_runs(job, options)
+local function copy_long_runs(job, options, run)
+  local vector = vector_along(job, options, run)
   local _, element = regroup(job, { join(job.unit, job.target_order) }, { "element" })
-  local block = split(job, element, (options.threads or 256) * job.vector, "_block")
-  launch(job, { block }, { split(job, element, job.vector, "_thread") }, { element })
+  local block = split(job, element, (options.threads or 256) * vector, "_block")
+  launch(job, { block }, { split(job, element, vector, "_thread") }, { element })
 end
 
 -- Threads walk along the target's rows. Each takes several values of the loop that comes next in
 -- the source, so that a block still reads whole cache lines.
 local function copy_short_runs(job, options, run)
-  local threads, order = options.threads or 256, job.target_order
+  local threads, vector = options.threads or 256, vector_along(job, options, run)
+  local order = job.target_order
   local across, along = job.source_order[#order - #run], {}
   for at = #order, 1, -1 do
     if order[at] ~= across then
       table.insert(along, 1, order[at])
-    elseif volume(job, along) >= threads * job.vector then
+    elseif volume(job, along) >= threads * vector then
       break
     end
   end
   local wanted = math.min(CACHE_LINE / (volume(job, run) * job.bytes), job.extents[across])
   local blocks, row, column = regroup(job, { { across }, along }, { "row", "column" })
   blocks[#blocks + 1] = split(job, row, options.rows or power_of_two(wanted, 2, 8), "_block")
-  blocks[#blocks + 1] = split(job, column, threads * job.vector, "_block")
-  launch(job, blocks, { split(job, column, job.vector, "_thread") }, { row, column })
+  blocks[#blocks + 1] = split(job, column, threads * vector, "_block")
+  launch(job, blocks, { split(job, column, vector, "_thread") }, { row, column })
 end
 
 -- Grows two groups of loops from the fastest of each array, the smaller first. A group goes on
@@ -254,7 +266,8 @@ local function move_tiles(job, options)
   if options.tile then
     height, width = table.unpack(options.tile)
   end
-  local threads, vector = options.threads or 256, math.min(job.vector, width)
+  local threads = options.threads or 256
+  local vector = math.min(vector_along(job, options, along_target), width)
   local blocks, row, column = regroup(job, { along_source, along_target }, { "row", "column" })
   blocks[#blocks + 1] = split(job, row, height, "_block")
   blocks[#blocks + 1] = split(job, column, width, "_block")
@@ -275,14 +288,13 @@ function transpose.schedule(options)
   local job = find_job(options.statement)
   estimate_extents(job, options.extents or {})
   job.kernel = options.kernel or "transpose"
-  job.vector = options.vector or math.max(1, WIDEST_ACCESS // job.bytes)
 
   local run, count = {}, #job.loops
   while #run < count and job.source_order[count - #run] == job.target_order[count - #run] do
     table.insert(run, 1, job.source_order[count - #run])
   end
   if #run == count or volume(job, run) * job.bytes >= LONG_RUN then
-    copy_long_runs(job, options)
+    copy_long_runs(job, options, run)
     return "long"
   elseif #run > 0 then
     copy_short_runs(job, options, run)
