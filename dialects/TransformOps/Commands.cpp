@@ -44,8 +44,8 @@ LogicalResult TileOp::edit(NestOp nest) {
   if (failed(findLoops(statement, names, getLoc(), across)))
     return failure();
   LoopOp loop = loopOf(*this, nest);
-  scheduling::Tiling tiling{getSizeAttr().getInt(), getControl(), getStrided(), getControlInside(),
-                            across};
+  scheduling::Tiling tiling{getSizeAttr().getInt(), getControl(), getStrided(),
+                            getControlInside(),     across,       getAligned()};
   return loop ? scheduling::tile(loop, tiling, getLoc()) : failure();
 }
 

@@ -13,4 +13,6 @@ tile_by_index({"j"}, {warps * slice}, {l1_control = "jj"}, {"ii", "i", "jj", "j"
 tile_by_index({"j"}, {slice}, {l1_control = "warp"}, {"ii", "i", "jj", "warp", "j", "body"})
 cudaize(1, "nbody_gpu", {}, {block = {"ii"}, thread = {"i", "warp"}})
 copy_to_shared(1, "j", "bodies")
+pipeline(1, "jj", tunable("stages", {1, 2}))
+launch_bounds("nbody_gpu", tunable("resident", {1, 2, 4}))
 unroll(1, "j", tunable("unroll", {8, 4, 16}), {jam = false})

@@ -1,13 +1,18 @@
--- A thread takes a short column along z, so that it reads each of its own points once. The
--- neighbours in a plane come from the cache.
+-- A thread takes neighbouring points along x and a short column along z, so that it reads each of
+-- its own points once. The other neighbours come from the cache.
 init("stencil7.c", "stencil7")
 
-local width = tunable("width", {256, 64, 128, 512})
+local threads = tunable("threads", {256, 64, 128})
+local points = tunable("points", {2, 1})
 local height = tunable("height", {2, 1, 4})
 local depth = tunable("depth", {4, 2, 8})
 
-tile_by_index({"k", "j", "i"}, {depth, height, width},
-              {l1_control = "kk", l2_control = "jj", l3_control = "ii"},
+-- The interior starts at 1, but wide accesses need tiles that start at even points.
+tile_by_index({"k", "j", "i"}, {depth, height, threads * points},
+              {l1_control = "kk", l2_control = "jj", l3_control = "ii", l3_aligned = true},
               {"kk", "jj", "ii", "j", "i", "k"})
-cudaize("stencil7_gpu", {}, {block = {"ii", "jj", "kk"}, thread = {"i", "j"}})
-unroll("k", 0)
+tile_by_index({"i"}, {points}, {l1_control = "lane", l1_aligned = true},
+              {"kk", "jj", "ii", "j", "lane", "k", "i"})
+cudaize("stencil7_gpu", {}, {block = {"ii", "jj", "kk"}, thread = {"lane", "j"}})
+vectorize("i")
+unroll("k", 0, {jam = false})

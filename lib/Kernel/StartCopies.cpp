@@ -1,5 +1,6 @@
 #include "Launch.h"
 
+#include "gpuopt/Dialect/Tuning.h"
 #include "mlir/IR/Iterators.h"
 
 namespace gpuopt {
@@ -81,9 +82,12 @@ struct StartCopies : gpuopt::impl::StartCopiesBase<StartCopies> {
       return;
     auto target = module->getAttrOfType<TargetAttr>(attr::target);
     if (target && !target.getAsyncCopies()) {
-      emitRemark(awaits.front().getLoc())
-          << target.getName().getValue() << " has no asynchronous copies, so this pipeline fills "
-          << "its buffers with ordinary loads and stores";
+      auto *asked =
+          llvm::find_if(awaits, [](AwaitOp await) { return !await->hasAttr(attr::unasked); });
+      if (asked != awaits.end())
+        emitRemark(asked->getLoc())
+            << target.getName().getValue() << " has no asynchronous copies, so this pipeline fills "
+            << "its buffers with ordinary loads and stores";
       for (AwaitOp await : awaits)
         await.erase();
       return;

@@ -26,6 +26,8 @@ LogicalResult tile(LoopOp loop, const Tiling &tiling, Location loc) {
   unsigned depth = depthOf(loop);
   isl::pw_aff origin =
       boundOf(loop, End::Lower, tiling.across).value_or(poly::constant(poly::setSpace(depth), 0));
+  if (tiling.aligned && tiling.size > 0)
+    origin = origin.scale_down(tiling.size).floor().scale(tiling.size);
   editIndices(loop, [&](Indices &indices) {
     isl::pw_aff first = evaluate(origin, indices);
     isl::pw_aff offset = indices[depth].sub(first);

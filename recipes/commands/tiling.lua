@@ -21,11 +21,11 @@ local function read_tilings(loops, sizes, names)
   end
   local keys, tilings, new_names = {}, {}, {}
   for at = 1, #loops do
-    table.move({ ("l%d_control"):format(at), ("l%d_tile"):format(at) }, 1, 2, #keys + 1, keys)
+    table.move({ ("l%d_control"):format(at), ("l%d_tile"):format(at), ("l%d_aligned"):format(at) }, 1, 3, #keys + 1, keys)
   end
   names = args.options(names, "the names", keys)
   for at, size in ipairs(sizes) do
-    local control_key, tile_key = keys[2 * at - 1], keys[2 * at]
+    local control_key, tile_key = keys[3 * at - 2], keys[3 * at - 1]
     if names[control_key] == nil then
       args.fail("tile_by_index needs %s to name a control loop", control_key)
     elseif size < 1 then
@@ -33,6 +33,7 @@ local function read_tilings(loops, sizes, names)
     end
     local tiling = { size = size, control = args.text(names[control_key], control_key) }
     tiling.tile = names[tile_key] and args.text(names[tile_key], tile_key)
+    tiling.aligned = names[keys[3 * at]] and true
     new_names[tiling.control], new_names[tiling.tile or tiling.control] = true, true
     tilings[at] = tiling
   end

@@ -87,6 +87,7 @@ function edit.tile(s, name, tiling)
     size = tiling.size,
     control = tiling.control,
     strided = tiling.strided,
+    aligned = tiling.aligned,
     control_inside = tiling.control_inside,
     across = #tiling.across > 0 and tiling.across,
   })

@@ -12,6 +12,8 @@ namespace attr {
 /// On a kernel: how many of its blocks must fit on one multiprocessor. On the host function: a
 /// dictionary of those numbers, by the kernels' names in the recipe.
 inline constexpr llvm::StringLiteral residentBlocks = "gpuopt.resident_blocks";
+/// On a `gpuopt.await` that no recipe asked for: a chip without asynchronous copies gets no remark.
+inline constexpr llvm::StringLiteral unasked = "gpuopt.unasked";
 } // namespace attr
 
 /// Stops LLVM and the vendor's assembler from unrolling an `scf.for` any further.

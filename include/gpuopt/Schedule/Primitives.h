@@ -19,6 +19,8 @@ struct Tiling {
   bool controlInside = false;
   /// Enclosing loops whose indices have no say in where the first tile begins.
   llvm::ArrayRef<LoopOp> across;
+  /// Tiles begin at multiples of the size, and not at the lower bound.
+  bool aligned = false;
 };
 
 /// Strip-mines `loop`, which becomes the tile loop.

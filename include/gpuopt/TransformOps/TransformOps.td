@@ -66,13 +66,14 @@ defvar GPUOpt_Statements = ConfinedAttr<I64ArrayAttr, [ArrayMinCount<1>]>;
 
 def TileOp : GPUOpt_LoopCommand<"tile",
     (ins I64Attr:$size, StrAttr:$control, UnitAttr:$strided, UnitAttr:$control_inside,
-         OptionalAttr<StrArrayAttr>:$across),
+         OptionalAttr<StrArrayAttr>:$across, UnitAttr:$aligned),
     "`by` $size `control` $control (`across` $across^)?", "getControlInside()"> {
   let summary = "strip-mines a loop";
   let description = [{
     Cuts the indices of the loop into tiles of `size` values, from its lower bound on, and puts a
     loop named `control` around it. The control index counts the tiles, or with `strided` is the
-    beginning of one. With `control_inside` the control loop goes inside, and the tile loop counts
+    beginning of one. With `aligned` the tiles begin at multiples of `size`.
+    With `control_inside` the control loop goes inside, and the tile loop counts
     from 0. The lower bound is taken over all iterations of the enclosing loops in `across`.
 
     A size of 0 makes one tile of the whole loop.
