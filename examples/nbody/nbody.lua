@@ -2,8 +2,8 @@
 -- the other bodies, which stream through shared memory, and add up their results at the end.
 init("nbody.c", "nbody")
 
-local own = tunable("own", {2, 1, 4})
-local warps = tunable("warps", {8, 4, 12, 16})
+local own = tunable("own", {4, 2})
+local warps = tunable("warps", {16, 4, 8})
 local slice = tunable("slice", {128, 64})
 
 reduce("j")
@@ -14,5 +14,5 @@ tile_by_index({"j"}, {slice}, {l1_control = "warp"}, {"ii", "i", "jj", "warp", "
 cudaize(1, "nbody_gpu", {}, {block = {"ii"}, thread = {"i", "warp"}})
 copy_to_shared(1, "j", "bodies")
 pipeline(1, "jj", tunable("stages", {1, 2}))
-launch_bounds("nbody_gpu", tunable("resident", {1, 2, 4}))
-unroll(1, "j", tunable("unroll", {8, 4, 16}), {jam = false})
+launch_bounds("nbody_gpu", tunable("resident", {2, 1, 4}))
+unroll(1, "j", tunable("unroll", {4, 8, 16}), {jam = false})

@@ -2,9 +2,9 @@
 -- its own points once. The other neighbours come from the cache.
 init("stencil7.c", "stencil7")
 
-local threads = tunable("threads", {256, 64, 128})
+local threads = tunable("threads", {64, 32, 128})
 local points = tunable("points", {2, 1})
-local height = tunable("height", {2, 1, 4})
+local height = tunable("height", {4, 1, 2, 8})
 local depth = tunable("depth", {4, 2, 8})
 
 -- The interior starts at 1, but wide accesses need tiles that start at even points.

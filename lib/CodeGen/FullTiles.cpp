@@ -86,20 +86,27 @@ private:
     }
     for (const isl::set &where : constraints) {
       auto involves = [&](const std::string &name) { return involvesParameter(where, name); };
-      if (llvm::none_of(counters, involves) || box.intersect(assumed).is_subset(where))
-        continue;
-      isl::set clipped = box.subtract(where);
-      for (const std::string &name : counters)
-        clipped = clipped.project_out_param(name);
-      clipped = isl::manage(isl_set_remove_unknown_divs(clipped.release()));
-      // A tile of two is clipped at one point, which has impossible ones on its other side.
-      isl::set full = clipped.gist(assumed).complement().gist(assumed).coalesce();
-      if (isl_set_n_basic_set(full.get()) != 1 || full.is_disjoint(assumed))
-        continue;
-      assumed = assumed.intersect(full);
-      helpsLoop |=
-          llvm::any_of(counters.drop_front(isUniform ? shape.threads.size() : 0), involves);
+      if (llvm::any_of(counters, involves) && !box.intersect(scope.known).is_subset(where) &&
+          assume(where, counters, box))
+        helpsLoop |=
+            llvm::any_of(counters.drop_front(isUniform ? shape.threads.size() : 0), involves);
     }
+  }
+
+  /// Strengthens the condition until `where` holds in all of `box`, if a convex one can.
+  bool assume(const isl::set &where, ArrayRef<std::string> counters, const isl::set &box) {
+    if (box.intersect(assumed).is_subset(where))
+      return true;
+    isl::set clipped = box.subtract(where);
+    for (const std::string &name : counters)
+      clipped = clipped.project_out_param(name);
+    clipped = isl::manage(isl_set_remove_unknown_divs(clipped.release()));
+    // A tile of two is clipped at one point, which has impossible ones on its other side.
+    isl::set full = clipped.gist(assumed).complement().gist(assumed).coalesce();
+    if (isl_set_n_basic_set(full.get()) != 1 || full.is_disjoint(assumed))
+      return false;
+    assumed = assumed.intersect(full);
+    return true;
   }
 
   const KernelShape &shape;
