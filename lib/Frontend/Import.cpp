@@ -2,6 +2,7 @@
 
 #include "Interface.h"
 #include "Lowering.h"
+#include "gpuopt/Dialect/Language.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -45,9 +46,8 @@ public:
 
 std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, ArrayRef<std::string> flags,
                                       ErrorLog &log) {
-  bool isCxx = llvm::is_contained({".cpp", ".cc", ".cxx", ".C", ".c++", ".cu", ".hpp", ".hh"},
-                                  llvm::sys::path::extension(path));
-  std::vector<std::string> arguments = {isCxx ? "-xc++" : "-xc", "-w", "-ferror-limit=0"};
+  std::vector<std::string> arguments = {isCxxSource(path) ? "-xc++" : "-xc", "-w",
+                                        "-ferror-limit=0"};
   llvm::append_range(arguments, flags);
   // Clang finds its own headers from the path of its driver.
   return clang::tooling::buildASTFromCodeWithArgs(

@@ -1,5 +1,6 @@
 #include "Reference.h"
 
+#include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Driver/MathDeclarations.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Constants.h"
@@ -34,9 +35,7 @@ static LogicalResult compileGlue(const Subject &subject, ArrayRef<Problem> probl
                                  StringRef inputsPath, Workspace &workspace) {
   // Links keep the user's paths, whatever their characters, out of the C.
   StringRef source = subject.interface.getSource();
-  bool isCxx = llvm::is_contained({".cpp", ".cc", ".cxx", ".C", ".cu", ".hpp"},
-                                  llvm::sys::path::extension(source));
-  std::vector<std::string> arguments = {isCxx ? "-xc++" : "-xc"};
+  std::vector<std::string> arguments = {isCxxSource(source) ? "-xc++" : "-xc"};
   std::string glue = inputsHeader.str();
   for (auto [path, link] : {std::pair(source, "gpuopt-source"), {inputsPath, "gpuopt-inputs"}}) {
     if (path.empty())

@@ -1,6 +1,7 @@
 #include "Signature.h"
 
 #include "Scalars.h"
+#include "gpuopt/Dialect/Language.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -73,8 +74,7 @@ void Signature::readInterface(InterfaceAttr interface) {
     for (StringRef flag : interface.getFlags().getAsValueRange<StringAttr>())
       flags.push_back(flag.str());
   hasCxxLinkage = interface.getCxxLinkage();
-  isCxx = hasCxxLinkage || llvm::is_contained({".cpp", ".cc", ".cxx", ".C", ".c++", ".hpp", ".hh"},
-                                              llvm::sys::path::extension(source));
+  isCxx = hasCxxLinkage || isCxxSource(source);
 
   auto declared = interface.getParameters().getAsRange<ParameterAttr>();
   for (ParameterAttr parameter : declared)
