@@ -217,6 +217,27 @@ static int addTunable(lua_State *lua) {
   return 0;
 }
 
+/// choose(name, values) returns the tuner's choice, if there is one.
+static int choose(lua_State *lua) {
+  Session &session = sessionOf(lua);
+  Builder builder(session.context());
+  std::vector<std::string> values;
+  for (StringRef value : cast<ArrayAttr>(popAttribute(lua, builder)).getAsValueRange<StringAttr>())
+    values.push_back(value.str());
+  const auto &hook = session.options.hooks.choose;
+  std::optional<std::string> choice = hook ? hook(stringAt(lua, 1), values) : std::nullopt;
+  if (!choice)
+    return 0;
+  pushString(lua, *choice);
+  return 1;
+}
+
+static int exclude(lua_State *lua) {
+  if (const auto &hook = sessionOf(lua).options.hooks.onExclusion)
+    hook();
+  return 0;
+}
+
 static int write(lua_State *lua) {
   (sessionOf(lua).output() << stringAt(lua, 1)).flush();
   return 0;
@@ -261,11 +282,13 @@ void pushBindings(lua_State *lua, Session &session) {
                                                              {"add_tunable", addTunable},
                                                              {"apply", apply},
                                                              {"begin", begin},
+                                                             {"choose", choose},
                                                              {"code", code},
                                                              {"commit", commit},
                                                              {"dependences", dependences},
                                                              {"did_you_mean", didYouMean},
                                                              {"enforce_budget", enforceBudget},
+                                                             {"exclude", exclude},
                                                              {"lift_budget", liftBudget},
                                                              {"load", load},
                                                              {"range", range},

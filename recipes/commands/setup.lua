@@ -6,7 +6,7 @@ local sandbox = require("core.sandbox")
 local source = require("core.source")
 local tunables = require("core.tunables")
 
-local commands = { tunable = tunables.declare }
+local commands = { tunable = tunables.declare, constraint = tunables.constrain }
 
 local function find_source(name)
   local path = source.resolve(name)

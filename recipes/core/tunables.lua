@@ -16,7 +16,7 @@ end
 
 -- A setting may be a number that the recipe does not list.
 local function choose(name, values, texts)
-  local setting = native.settings[name]
+  local setting = native.settings[name] or native.choose(name, texts)
   local at = setting and args.index_of(texts, setting)
   if at or not setting then
     return values[at or 1]
@@ -40,6 +40,29 @@ function tunables.declare(name, values)
     native.add_tunable(name, text_of(chosen[name]), texts)
   end
   return chosen[name]
+end
+
+function tunables.constrain(condition, reason)
+  if type(condition) ~= "boolean" then
+    args.reject(condition, "the condition", "true or false")
+  end
+  reason = reason == nil and "" or (" (%s)"):format(args.text(reason, "the reason"))
+  if condition then
+    return
+  end
+  local settings = {}
+  for at, name in ipairs(args.sorted_keys(chosen)) do
+    settings[at] = name .. "=" .. text_of(chosen[name])
+  end
+  if #settings == 0 then
+    args.fail("the constraint%s is false", reason)
+  end
+  native.exclude()
+  args.fail(
+    "the constraint%s is false with %s; give other values with --set",
+    reason,
+    table.concat(settings, " ")
+  )
 end
 
 function tunables.check_settings()

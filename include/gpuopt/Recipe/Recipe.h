@@ -12,10 +12,21 @@
 
 namespace gpuopt {
 
+/// How a tuner takes part in a run of a recipe. Both may be empty.
+struct TunableHooks {
+  /// Gives the value of a tunable that `--set` does not fix, or nothing for its first value.
+  std::function<std::optional<std::string>(llvm::StringRef name,
+                                           llvm::ArrayRef<std::string> values)>
+      choose;
+  /// Is told that a `constraint` is false, before that fails the recipe.
+  std::function<void()> onExclusion;
+};
+
 struct RecipeOptions {
   std::string path;
   /// The values that `--set` gives to tunables. One that names no tunable is an error.
   llvm::StringMap<std::string> settings;
+  TunableHooks hooks;
 
   /// Imports a C function for `init`, or reports why not and returns null. `path` can be opened
   /// from the working directory.
