@@ -21,32 +21,59 @@ llvm::Error gpuopt::verifyArguments(const RecipeResult &recipe, const PackOption
   return parseScalars(Subject(recipe), options.arguments).takeError();
 }
 
+/// A byte-order mark and CRLF line ends do not count, so results outlive a checkout that adds them.
 static std::string hashFile(StringRef path) {
   auto file = llvm::MemoryBuffer::getFile(path);
   StringRef bytes = file ? (*file)->getBuffer() : "";
-  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(bytes)), /*LowerCase=*/true);
+  bytes.consume_front("\xEF\xBB\xBF");
+  std::string text = llvm::join(llvm::split(bytes, "\r\n"), "\n");
+  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(text)), /*LowerCase=*/true);
+}
+
+Identity gpuopt::identify(const RecipeResult &recipe, StringRef recipePath,
+                          ArrayRef<std::string> clangFlags) {
+  Subject subject(recipe);
+  Identity identity{
+      subject.name, hashFile(subject.interface.getSource()), hashFile(recipePath), {}};
+  for (StringRef flag : clangFlags)
+    if (flag.consume_front("-D"))
+      identity.defines.push_back(json::fixUTF8(flag));
+  return identity;
 }
 
 /// The members of a JSON object that say what the results are about.
-static std::string describeIdentity(const Subject &subject, const PackOptions &options) {
+static std::string describeIdentity(const Identity &identity, const PackOptions &options) {
   json::Array targets;
   for (TargetAttr target : options.targets)
     targets.push_back(target.getName().str());
-  std::string object = llvm::formatv(
-      "{0}", json::Value(json::Object{{"function", subject.name},
-                                      {"source_sha256", hashFile(subject.interface.getSource())},
-                                      {"recipe_sha256", hashFile(options.recipePath)},
-                                      {"targets", std::move(targets)}}));
+  std::string object =
+      llvm::formatv("{0}", json::Value(json::Object{{"function", identity.function},
+                                                    {"source_sha256", identity.sourceHash},
+                                                    {"recipe_sha256", identity.recipeHash},
+                                                    {"defines", identity.defines},
+                                                    {"targets", std::move(targets)}}));
   return object.substr(1, object.size() - 2);
+}
+
+/// The last part of a plan.
+static void printVariants(raw_ostream &os, ArrayRef<Variant> variants) {
+  os << "variants " << variants.size() << '\n';
+  for (const Variant &variant : variants) {
+    json::Object settings;
+    for (const Tunable &tunable : variant.tunables)
+      settings[json::fixUTF8(tunable.name)] = json::fixUTF8(tunable.chosen);
+    os << "variant " << variant.name << "\nsettings " << json::Value(std::move(settings)) << '\n';
+  }
 }
 
 /// Writes what runtime/runner/plan.c reads, in the same order.
 static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem> problems,
-                      ArrayRef<Variant> variants, const PackOptions &options) {
+                      const Identity &identity, const PackOptions &options) {
   auto line = [&](StringRef key, const auto &value) { os << key << ' ' << value << '\n'; };
   line("function", subject.name);
   line("platform", stringifyVendor(options.targets.front().getVendor()));
-  line("identity", describeIdentity(subject, options));
+  line("identity", describeIdentity(identity, options));
+  line("tuning", options.tuning);
   line("seed", options.seed);
   line("timeout", options.timeoutSeconds);
   line("reference-timeout", options.referenceSeconds);
@@ -80,15 +107,6 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
         line("size", size);
     }
   }
-
-  line("variants", variants.size());
-  for (const Variant &variant : variants) {
-    json::Object settings;
-    for (const Tunable &tunable : variant.tunables)
-      settings[json::fixUTF8(tunable.name)] = json::fixUTF8(tunable.chosen);
-    line("variant", variant.name);
-    line("settings", json::Value(std::move(settings)));
-  }
 }
 
 static std::string findInputs(const Subject &subject, const PackOptions &options) {
@@ -107,6 +125,36 @@ static LogicalResult copyRunner(Workspace &workspace) {
   return success();
 }
 
+static FailureOr<std::vector<Problem>> planProblems(const Subject &subject,
+                                                    const PackOptions &options) {
+  llvm::Expected<Scalars> given = parseScalars(subject, options.arguments);
+  if (!given)
+    return emitError(subject.imported.get().getLoc(), llvm::toString(given.takeError()));
+  return chooseProblems(subject, *given, options.timed, options.seed);
+}
+
+FailureOr<std::string> gpuopt::timedArguments(const RecipeResult &recipe,
+                                              const PackOptions &options) {
+  FailureOr<std::vector<Problem>> problems = planProblems(Subject(recipe), options);
+  if (failed(problems))
+    return failure();
+  return problems->back().label;
+}
+
+LogicalResult gpuopt::listVariants(ArrayRef<Variant> variants, StringRef folder,
+                                   Location location) {
+  std::string path = (folder + "/plan.txt").str();
+  auto plan = llvm::MemoryBuffer::getFile(path);
+  if (!plan)
+    return emitError(location) << "cannot read " << path << ": " << plan.getError().message();
+  if (llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &os) {
+        printVariants(os << (*plan)->getBuffer().rsplit("\nvariants ").first << '\n', variants);
+        return llvm::Error::success();
+      }))
+    return emitError(location) << "cannot write " << llvm::toString(std::move(error));
+  return success();
+}
+
 LogicalResult gpuopt::writePack(const RecipeResult &recipe, ArrayRef<Variant> variants,
                                 StringRef folder, const PackOptions &options) {
   Subject subject(recipe);
@@ -116,16 +164,14 @@ LogicalResult gpuopt::writePack(const RecipeResult &recipe, ArrayRef<Variant> va
       return emitError(location) << "cannot time " << subject.name << ", because '" << array.name
                                  << "' cannot be placed in device memory; make it a parameter";
 
-  llvm::Expected<Scalars> given = parseScalars(subject, options.arguments);
-  if (!given)
-    return emitError(location, llvm::toString(given.takeError()));
-  FailureOr<std::vector<Problem>> problems =
-      chooseProblems(subject, *given, options.timed, options.seed);
+  FailureOr<std::vector<Problem>> problems = planProblems(subject, options);
   if (failed(problems))
     return failure();
   std::string plan;
   llvm::raw_string_ostream os(plan);
-  printPlan(os, subject, *problems, variants, options);
+  printPlan(os, subject, *problems, identify(recipe, options.recipePath, options.clangFlags),
+            options);
+  printVariants(os, variants);
 
   Workspace workspace(location);
   if (failed(workspace.create()) || failed(workspace.write("plan.txt", plan)) ||

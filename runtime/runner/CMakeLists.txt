@@ -1,5 +1,6 @@
-# The program behind `gpuopt check` and `gpuopt bench`, which is copied into every pack.
-add_executable(gpuopt-runner compare.c data.c device.c main.c noise.c plan.c reference.c trial.c)
+# The program behind `gpuopt check`, `bench` and `tune`, which is copied into every pack.
+add_executable(gpuopt-runner
+  compare.c data.c device.c main.c noise.c plan.c reference.c results.c trial.c)
 target_compile_definitions(gpuopt-runner PRIVATE _GNU_SOURCE)
 target_compile_options(gpuopt-runner PRIVATE -O2 -ffp-contract=off)
 target_link_libraries(gpuopt-runner PRIVATE m)

@@ -54,7 +54,7 @@ static void open_gpu(struct device *device) {
   is_hip = strcmp(plan.platform, "amd") == 0;
   driver = dlopen(is_hip ? "libamdhip64.so" : "libcuda.so.1", RTLD_NOW);
   if (!driver)
-    die("no GPU driver: %s; `gpuopt bench --pack DIR` writes a folder to run elsewhere", dlerror());
+    die("no GPU driver: %s; --pack DIR writes a folder to run elsewhere", dlerror());
 
   int ordinal;
   require(((int (*)(unsigned))find("cuInit", "hipInit"))(0));

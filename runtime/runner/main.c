@@ -1,8 +1,9 @@
 // Checks, and perhaps times, the variants in the folder that holds this program.
 
 #include "compare.h"
+#include "device.h"
 #include "reference.h"
-#include "trial.h"
+#include "results.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -11,19 +12,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static const char usage[] =
-    "usage: run [--shard I/N] [--json FILE]\n"
+    "usage: run [--shard I/N] [--json FILE] [--print-gpu]\n"
     "  --shard I/N  run every Nth variant; I counts from 0 to N-1, or from 1 to N\n"
-    "  --json FILE  write the results here, not to results.json or results-I-of-N.json\n";
+    "  --json FILE  write the results here, not to results.json or results-I-of-N.json\n"
+    "  --print-gpu  name the GPU that would be used, and run nothing\n";
 
 static long shard, shard_count = 1;
 static const char *json_path;
+static bool prints_gpu;
 static struct data **problems;
 static struct result *results;
+/// The variants that this run tries.
+static long *queue, queue_length;
 
 static bool parse_shard(const char *argument) {
   char *rest;
@@ -37,6 +43,7 @@ static bool parse_shard(const char *argument) {
 static void parse_options(int argc, char **argv) {
   static const struct option options[] = {{"shard", required_argument, NULL, 's'},
                                           {"json", required_argument, NULL, 'j'},
+                                          {"print-gpu", no_argument, NULL, 'g'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
   bool is_valid = true;
@@ -45,6 +52,8 @@ static void parse_options(int argc, char **argv) {
       exit(fputs(usage, stdout) < 0);
     if (option == 'j')
       json_path = optarg;
+    else if (option == 'g')
+      prints_gpu = true;
     else
       is_valid &= option == 's' && parse_shard(optarg);
   }
@@ -57,10 +66,25 @@ static void parse_options(int argc, char **argv) {
 /// The timed problem comes last, if there is one.
 static const struct data *last_problem(void) { return problems[plan.problem_count - 1]; }
 
-static void report(long v) {
-  const struct result *result = &results[v];
-  const char *name = plan.variants[v].name;
-  if (result->outcome != PASSED) {
+/// Whether the machine is at fault, and every later variant would fail alike.
+static bool is_hopeless(long at) {
+  for (long before = 0; before < at; before++)
+    if (results[queue[before]].outcome == PASSED)
+      return false;
+  return plan.tuning && results[queue[at]].blames_machine;
+}
+
+static void report(long at) {
+  const struct variant *variant = &plan.variants[queue[at]];
+  const struct result *result = &results[queue[at]];
+  const char *name = variant->name;
+  if (plan.tuning && !is_hopeless(at)) {
+    append_result(variant, result, last_problem()->has_reference);
+    printf("[run %ld/%ld] %s: %s\n", at + 1, queue_length, variant->settings_json,
+           result->outcome == PASSED ? text("%.4f ms", result->median_ms)
+                                     : text("rejected with %s: %s",
+                                            plan.problems[result->problem].label, result->message));
+  } else if (result->outcome != PASSED) {
     fprintf(stderr, "gpuopt: error: %s%s: %s\ngpuopt: note: the arguments were %s\n", plan.function,
             plan.variant_count > 1 ? text(" (%s)", name) : "", result->message,
             plan.problems[result->problem].label);
@@ -75,15 +99,17 @@ static void report(long v) {
   fflush(stdout);
 }
 
-/// Runs this shard's variants from `first` on, in one child for as long as it lasts, since opening
-/// a GPU is slow. Returns the first variant that is left.
+/// Runs the queue from `first` on, in one child for as long as all is well, since opening a GPU is
+/// slow. Returns the first place in the queue that is left.
 static long run_worker(long first) {
   pid_t child = fork();
   if (child == 0) {
-    for (long v = first; v < plan.variant_count; v += shard_count) {
-      run_trial(&plan.variants[v], problems, &results[v]);
-      report(v);
-      if (results[v].outcome == FAILED)
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (long at = first; at < queue_length; at++) {
+      struct result *result = &results[queue[at]];
+      run_trial(&plan.variants[queue[at]], problems, result);
+      report(at);
+      if (result->outcome != PASSED)
         break;
     }
     _exit(0);
@@ -91,69 +117,44 @@ static long run_worker(long first) {
   int status;
   if (child < 0 || waitpid(child, &status, 0) < 0)
     die("cannot start a process");
-  if (results[first].outcome == SKIPPED)
+  int cause = WIFSIGNALED(status) ? WTERMSIG(status) : SIGABRT;
+  if (cause == SIGINT || cause == SIGTERM || cause == SIGHUP)
+    die("interrupted"); // That is not the variant's fault.
+  if (results[queue[first]].outcome == SKIPPED)
     exit(EXIT_REFUSED); // There is no GPU, and the child has said so.
 
-  long v = first;
-  for (; v < plan.variant_count && results[v].outcome != SKIPPED; v += shard_count) {
-    struct result *result = &results[v];
+  long at = first;
+  for (; at < queue_length && results[queue[at]].outcome != SKIPPED; at++) {
+    struct result *result = &results[queue[at]];
+    if (is_hopeless(at))
+      exit(EXIT_REFUSED);
     if (result->outcome != RUNNING)
       continue;
-    int cause = WIFSIGNALED(status) ? WTERMSIG(status) : SIGABRT;
     result->outcome = cause == SIGALRM ? HUNG : CRASHED;
     snprintf(result->message, sizeof result->message, "%s",
              cause == SIGALRM   ? text("no result after %ld s; see --timeout", plan.timeout_seconds)
              : cause == SIGABRT ? "the run was aborted"
                                 : text("the run crashed (%s)", strsignal(cause)));
-    report(v);
+    report(at);
   }
-  return v;
+  return at;
 }
 
-static void write_string(FILE *file, const char *key, const char *value) {
-  fprintf(file, ", \"%s\": \"", key);
-  for (const unsigned char *c = (const unsigned char *)value; *c; c++)
-    fprintf(file, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
-  fputc('"', file);
-}
-
-static void write_json(FILE *file) {
-  static const char *const names[] = {[PASSED] = "ok",
-                                      [WRONG] = "wrong",
-                                      [FAILED] = "failed",
-                                      [CRASHED] = "crashed",
-                                      [HUNG] = "hung"};
-  fprintf(file, "{\"version\": 1, %s", plan.identity_json);
-  write_string(file, "arguments", last_problem()->problem->label);
-  fprintf(file, ", \"checked_at_timed_size\": %s, \"results\": [",
-          last_problem()->has_reference ? "true" : "false");
+/// Queues this shard's variants, except those that an earlier run has finished.
+static void fill_queue(void) {
+  if (plan.tuning)
+    open_results(json_path);
+  queue = allocate(plan.variant_count * sizeof *queue);
+  long finished = 0;
   for (long v = shard % shard_count; v < plan.variant_count; v += shard_count) {
-    const struct result *result = &results[v];
-    fprintf(file, "%s\n  {\"settings\": %s", v < shard_count ? "" : ",",
-            plan.variants[v].settings_json);
-    write_string(file, "variant", plan.variants[v].name);
-    write_string(file, "gpu", result->gpu);
-    write_string(file, "status", names[result->outcome]);
-    if (result->outcome == PASSED)
-      fprintf(file, ", \"median_ms\": %.6g, \"least_ms\": %.6g, \"samples\": %ld",
-              result->median_ms, result->least_ms, result->samples);
+    if (has_earlier_result(&plan.variants[v]))
+      finished++;
     else
-      write_string(file, "message", result->message);
-    fputc('}', file);
+      queue[queue_length++] = v;
   }
-  fputs("\n]}\n", file);
-}
-
-static void save_results(void) {
-  if (!json_path)
-    json_path = shard_count == 1
-                    ? text("%s/results.json", plan.folder)
-                    : text("%s/results-%ld-of-%ld.json", plan.folder, shard, shard_count);
-  FILE *file = fopen(json_path, "w");
-  if (file)
-    write_json(file);
-  if (!file || fclose(file) != 0)
-    die("cannot write %s: %s", json_path, strerror(errno));
+  if (finished)
+    printf("%s has results for %ld of %ld variants already\n", json_path, finished,
+           finished + queue_length);
 }
 
 /// The user's code runs in this process only while inputs are made.
@@ -193,18 +194,27 @@ int main(int argc, char **argv) {
   if (!self)
     die("cannot find this program's folder: %s", strerror(errno));
   read_plan(dirname(self));
+  if (prints_gpu)
+    return puts(open_device()->name) < 0;
+  if (!json_path)
+    json_path = shard_count == 1
+                    ? text("%s/results.json", plan.folder)
+                    : text("%s/results-%ld-of-%ld.json", plan.folder, shard, shard_count);
+  fill_queue();
+  if (plan.tuning && queue_length == 0)
+    return 0;
   setenv("GPUOPT_STRICT", "1", 1);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   load_references();
   prepare_problems();
 
   results = allocate_shared(plan.variant_count * sizeof *results);
-  for (long v = shard % shard_count; v < plan.variant_count;)
-    v = run_worker(v);
-  if (last_problem()->problem->timed)
-    save_results();
+  for (long at = 0; at < queue_length;)
+    at = run_worker(at);
+  if (last_problem()->problem->timed && !plan.tuning)
+    write_results(json_path, results, last_problem()->has_reference);
   for (long v = 0; v < plan.variant_count; v++)
     if (results[v].outcome > PASSED)
-      return results[v].blames_machine ? EXIT_REFUSED : EXIT_CHECK_FAILED;
+      return results[v].blames_machine && !plan.tuning ? EXIT_REFUSED : EXIT_CHECK_FAILED;
   return 0;
 }

@@ -92,6 +92,7 @@ void read_plan(const char *folder) {
   plan.function = read_text(file, "function");
   plan.platform = read_text(file, "platform");
   plan.identity_json = read_text(file, "identity");
+  plan.tuning = read_number(file, "tuning");
   plan.seed = read_number(file, "seed");
   plan.timeout_seconds = read_number(file, "timeout");
   plan.reference_seconds = read_number(file, "reference-timeout");

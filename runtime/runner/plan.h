@@ -48,6 +48,8 @@ struct plan {
   const char *folder, *function, *platform;
   /// The members of the results' JSON object that say what was compiled.
   const char *identity_json;
+  /// Whether each result is saved at once, and the variants that have one are skipped.
+  bool tuning;
   long seed, timeout_seconds, reference_seconds;
   long array_count, problem_count, variant_count;
   struct array *arrays;

@@ -5,7 +5,7 @@
 //   reference.so, noisy.so  the C as Clang compiles it, without and with random rounding errors
 //   variants/NAME/libF.so
 //
-// `check` and `bench` write one and run it. Failures are reported as diagnostics.
+// `check`, `bench` and `tune` write one and run it. Failures are reported as diagnostics.
 
 #ifndef GPUOPT_HARNESS_PACK_H
 #define GPUOPT_HARNESS_PACK_H
@@ -14,8 +14,21 @@
 
 namespace gpuopt {
 
+/// What was compiled, as results record it.
+struct Identity {
+  std::string function, sourceHash, recipeHash;
+  /// As `-D` gave them.
+  std::vector<std::string> defines;
+
+  bool operator==(const Identity &) const = default;
+};
+
+Identity identify(const RecipeResult &recipe, llvm::StringRef recipePath,
+                  llvm::ArrayRef<std::string> clangFlags);
+
 struct PackOptions {
   std::string recipePath;
+  std::vector<std::string> clangFlags;
   llvm::SmallVector<TargetAttr> targets;
   /// Values for scalar arguments, each `NAME=VALUE`. The others are chosen.
   std::vector<std::string> arguments;
@@ -24,6 +37,8 @@ struct PackOptions {
   std::string inputsPath;
   /// Whether to time the variants with `arguments`, after checking them at small sizes.
   bool timed = false;
+  /// Whether the runner saves each result at once, and skips the variants that have one.
+  bool tuning = false;
   unsigned seed = 1;
   /// How long one call may take, and how long the C may take on the timed problem.
   unsigned timeoutSeconds = 600, referenceSeconds = 1;
@@ -43,6 +58,13 @@ struct Variant {
 /// of them: all must make the same assumptions and have the same math mode.
 mlir::LogicalResult writePack(const RecipeResult &recipe, llvm::ArrayRef<Variant> variants,
                               llvm::StringRef folder, const PackOptions &options);
+
+/// Replaces the list of variants of a pack that `writePack` has written.
+mlir::LogicalResult listVariants(llvm::ArrayRef<Variant> variants, llvm::StringRef folder,
+                                 mlir::Location location);
+
+/// The scalars with which a pack times its variants, as its results spell them.
+mlir::FailureOr<std::string> timedArguments(const RecipeResult &recipe, const PackOptions &options);
 
 /// Tells why `options.arguments` do not fit the function, if they do not.
 llvm::Error verifyArguments(const RecipeResult &recipe, const PackOptions &options);
