@@ -7,4 +7,5 @@ gpuopt_executable(gpuopt
   gpuopt/Command.cpp
   gpuopt/Main.cpp
   gpuopt/TrialOptions.cpp
-  USES GPUOptHarness)
+  gpuopt/Tune.cpp
+  USES GPUOptTune)

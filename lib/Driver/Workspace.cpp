@@ -11,7 +11,7 @@ using namespace gpuopt;
 namespace fs = llvm::sys::fs;
 
 Job::Job(StringRef tool, ArrayRef<std::string> arguments, std::string log) : log(std::move(log)) {
-  std::string program = (GPUOPT_LLVM_TOOLS "/" + tool).str();
+  std::string program = tool.contains('/') ? tool.str() : (GPUOPT_LLVM_TOOLS "/" + tool).str();
   SmallVector<StringRef> line = {program};
   line.append(arguments.begin(), arguments.end());
   bool failedToStart = false;

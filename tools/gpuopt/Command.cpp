@@ -12,6 +12,12 @@ std::vector<Command *> &Command::all() {
 CompileOptions::CompileOptions(Command &command)
     : recipe(cl::Positional, cl::Required, cl::desc("RECIPE.lua"), cl::sub(command),
              cl::cat(optionCategory())),
+      tuningPath("tuning", cl::value_desc("file.json"),
+                 cl::desc("The file that holds the tuner's results"), cl::sub(command),
+                 cl::cat(optionCategory())),
+      gpuName("gpu", cl::value_desc("name"),
+              cl::desc("Use the tuner's results for the GPU whose name contains this"),
+              cl::sub(command), cl::cat(optionCategory())),
       targetNames("target", cl::CommaSeparated, cl::value_desc("chip"),
                   cl::desc("sim, sm_75 and later, gfx90a, gfx942, gfx1100, ..."), cl::sub(command),
                   cl::cat(optionCategory())),
@@ -51,11 +57,43 @@ FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) cons
   return result;
 }
 
-FailureOr<RecipeResult> CompileOptions::schedule(MLIRContext &context,
-                                                 llvm::raw_ostream *output) const {
+FailureOr<RecipeResult> CompileOptions::run(MLIRContext &context, llvm::raw_ostream *output,
+                                            const TunableHooks &hooks) const {
   if (path().ends_with(".mlir"))
     return readScheduled(context);
   RecipeOptions options = inputOptions.recipe(recipe);
   options.output = output;
+  options.hooks = hooks;
   return gpuopt::schedule(&context, std::move(options), inputOptions.clangFlags());
+}
+
+TunedRecipe CompileOptions::tuned(MLIRContext &context) const {
+  TunedRecipe tuned{.location = UnknownLoc::get(&context),
+                    .path = recipe,
+                    .clangFlags = inputOptions.clangFlags(),
+                    .fixed = {},
+                    .tuningPath = tuningPath,
+                    .gpuName = gpuName,
+                    .run = [this, &context](const TunableHooks &hooks) {
+                      return run(context, &llvm::nulls(), hooks);
+                    }};
+  for (RecipeOptions options = inputOptions.recipe(recipe); const auto &setting : options.settings)
+    tuned.fixed[setting.getKey().str()] = setting.getValue();
+  return tuned;
+}
+
+FailureOr<RecipeResult> CompileOptions::schedule(MLIRContext &context, llvm::raw_ostream *output,
+                                                 StringRef fallbackTarget) const {
+  if (!tuningPath.getNumOccurrences() && !gpuName.empty())
+    return emitError(UnknownLoc::get(&context), "--gpu chooses among the results of --tuning; "
+                                                "to name a chip, give --target");
+  if (!tuningPath.getNumOccurrences())
+    return run(context, output, {});
+  FailureOr<SmallVector<TargetAttr>> chips = targets(context, fallbackTarget);
+  if (failed(chips))
+    return failure();
+  FailureOr<TunableHooks> hooks = useTuning(tuned(context), *chips);
+  if (failed(hooks))
+    return failure();
+  return run(context, output, *hooks);
 }

@@ -5,6 +5,7 @@
 
 #include "../InputOptions.h"
 #include "gpuopt/Driver/Build.h"
+#include "gpuopt/Tune/TunedRecipe.h"
 
 namespace gpuopt {
 
@@ -23,7 +24,7 @@ public:
   const Run run;
 };
 
-/// The recipe, `--target`, `-I`, `-D` and `--set` of a subcommand that compiles.
+/// The recipe, `--target`, `-I`, `-D`, `--set` and `--tuning` of a subcommand that compiles.
 class CompileOptions {
 public:
   explicit CompileOptions(Command &command);
@@ -34,17 +35,24 @@ public:
                                                          llvm::StringRef fallback = "sim") const;
 
   /// Runs the recipe. What it prints goes to `output`, or if that is null to the standard output.
-  /// A `.mlir` file stands for a recipe: its transform script, if any, is applied.
+  /// A `.mlir` file stands for a recipe: its transform script, if any, is applied. `fallbackTarget`
+  /// is as for `targets`, and matters to `--tuning`.
   mlir::FailureOr<RecipeResult> schedule(mlir::MLIRContext &context,
-                                         llvm::raw_ostream *output = nullptr) const;
+                                         llvm::raw_ostream *output = nullptr,
+                                         llvm::StringRef fallbackTarget = "sim") const;
+
+  /// The recipe as the tuner sees it.
+  [[nodiscard]] TunedRecipe tuned(mlir::MLIRContext &context) const;
 
   [[nodiscard]] llvm::StringRef path() const { return recipe; }
   [[nodiscard]] const InputOptions &input() const { return inputOptions; }
 
 private:
   mlir::FailureOr<RecipeResult> readScheduled(mlir::MLIRContext &context) const;
+  mlir::FailureOr<RecipeResult> run(mlir::MLIRContext &context, llvm::raw_ostream *output,
+                                    const TunableHooks &hooks) const;
 
-  llvm::cl::opt<std::string> recipe;
+  llvm::cl::opt<std::string> recipe, tuningPath, gpuName;
   llvm::cl::list<std::string> targetNames;
   InputOptions inputOptions;
 };

@@ -24,25 +24,36 @@ TrialOptions::TrialOptions(Command &command, unsigned defaultTimeout)
               cl::desc("Give up on a call after this long; 0 for never"), cl::sub(command),
               cl::cat(optionCategory())) {}
 
-int TrialOptions::run(MLIRContext &context, PackOptions options, StringRef defaultTarget,
-                      ArrayRef<StringRef> runnerArguments) const {
+LogicalResult TrialOptions::complete(MLIRContext &context, PackOptions &options,
+                                     StringRef defaultTarget) const {
+  auto reject = [](const Twine &message) {
+    usageError(message);
+    return failure();
+  };
   if (onlyPacks() && packFolder.empty())
-    return usageError("--pack needs the name of a folder");
+    return reject("--pack needs the name of a folder");
   if (inputs.getNumOccurrences() && !fs::is_regular_file(inputs))
-    return usageError("--inputs: there is no file '" + inputs + "'");
+    return reject("--inputs: there is no file '" + inputs + "'");
   FailureOr<SmallVector<TargetAttr>> targets = compile.targets(context, defaultTarget);
   if (failed(targets))
-    return exitUsage;
+    return failure();
   if (!llvm::all_equal(llvm::map_range(*targets, [](TargetAttr t) { return t.getVendor(); })))
-    return usageError("one run uses one GPU, so its targets must be of one vendor");
+    return reject("one run uses one GPU, so its targets must be of one vendor");
   options.recipePath = compile.path().str();
+  options.clangFlags = compile.input().clangFlags();
   options.targets = *targets;
   options.arguments.assign(arguments.begin(), arguments.end());
   options.inputsPath = inputs;
   options.seed = seed;
   options.timeoutSeconds = timeout;
+  return success();
+}
 
-  FailureOr<RecipeResult> recipe = compile.schedule(context, &llvm::nulls());
+int TrialOptions::run(MLIRContext &context, PackOptions options, StringRef defaultTarget,
+                      ArrayRef<StringRef> runnerArguments) const {
+  if (failed(complete(context, options, defaultTarget)))
+    return exitUsage;
+  FailureOr<RecipeResult> recipe = compile.schedule(context, &llvm::nulls(), defaultTarget);
   if (failed(recipe))
     return exitRefused;
   if (llvm::Error error = verifyArguments(*recipe, options))
@@ -53,7 +64,7 @@ int TrialOptions::run(MLIRContext &context, PackOptions options, StringRef defau
     return exitRefused;
   std::string folder = onlyPacks() ? packFolder.getValue() : workspace.path("pack");
   Variant variant = {"gpuopt", recipe->tunables};
-  if (failed(writeVariant(*recipe, *targets, folder, variant.name)) ||
+  if (failed(writeVariant(*recipe, options.targets, folder, variant.name)) ||
       failed(writePack(*recipe, variant, folder, options)))
     return exitRefused;
   return onlyPacks() ? exitDone : runPack(folder, runnerArguments);

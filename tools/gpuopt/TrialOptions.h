@@ -1,4 +1,4 @@
-// What `check` and `bench` share: their options, and the way from a recipe to a run of its pack.
+// What `check`, `bench` and `tune` share: their options, and the way from a recipe to its pack.
 
 #ifndef GPUOPT_TOOLS_GPUOPT_TRIALOPTIONS_H
 #define GPUOPT_TOOLS_GPUOPT_TRIALOPTIONS_H
@@ -12,15 +12,21 @@ class TrialOptions {
 public:
   TrialOptions(Command &command, unsigned defaultTimeout);
 
+  /// Fills in `options` from the command line. A failure is wrong usage, and has been reported.
+  mlir::LogicalResult complete(mlir::MLIRContext &context, PackOptions &options,
+                               llvm::StringRef defaultTarget) const;
+
   /// Completes `options`, writes the pack and, without `--pack`, runs it with `runnerArguments`.
   /// Returns an `ExitStatus`.
   int run(mlir::MLIRContext &context, PackOptions options, llvm::StringRef defaultTarget,
           llvm::ArrayRef<llvm::StringRef> runnerArguments = {}) const;
 
   [[nodiscard]] bool onlyPacks() const { return packFolder.getNumOccurrences() != 0; }
+  [[nodiscard]] llvm::StringRef pack() const { return packFolder; }
+
+  CompileOptions compile;
 
 private:
-  CompileOptions compile;
   llvm::cl::list<std::string, bool, AssignmentParser> arguments;
   llvm::cl::opt<std::string> inputs, packFolder;
   llvm::cl::opt<unsigned> seed, timeout;

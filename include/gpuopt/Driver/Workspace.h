@@ -13,7 +13,7 @@ namespace gpuopt {
 /// A running tool. It is waited for at the latest when this is destroyed.
 class Job {
 public:
-  /// What the tool prints goes to the file `log`.
+  /// `tool` is one of LLVM's, or a path. What it prints goes to the file `log`.
   Job(llvm::StringRef tool, llvm::ArrayRef<std::string> arguments, std::string log);
   Job(const Job &) = delete;
   Job &operator=(const Job &) = delete;

@@ -1,6 +1,7 @@
 // PTX from LLVM, and cubins from the CUDA toolkit's ptxas.
 #include "Compile.h"
 
+#include "gpuopt/Target/Toolkit.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/FileSystem.h"
@@ -11,7 +12,7 @@
 using namespace mlir;
 using namespace gpuopt::target;
 
-static std::string findToolkit() {
+std::string gpuopt::findCudaToolkit() {
   if (std::optional<std::string> home = llvm::sys::Process::GetEnv("CUDA_HOME");
       home && !home->empty())
     return *home;
@@ -24,7 +25,7 @@ static std::string findToolkit() {
 
 static FailureOr<std::string> findInToolkit(gpu::GPUModuleOp module, gpuopt::TargetAttr target,
                                             StringRef file) {
-  std::string path = findToolkit() + "/" + file.str();
+  std::string path = gpuopt::findCudaToolkit() + "/" + file.str();
   if (llvm::sys::fs::exists(path))
     return path;
   return emitError(module.getLoc())

@@ -1,0 +1,11 @@
+gpuopt_library(GPUOptTune
+  Builder.cpp
+  Children.cpp
+  Guide.cpp
+  Intake.cpp
+  Results.cpp
+  Space.cpp
+  Spills.cpp
+  Tune.cpp
+  TunedRecipe.cpp
+  USES GPUOptHarness)
