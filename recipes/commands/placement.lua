@@ -92,14 +92,58 @@ function commands.copy_to_registers(...)
   stage(s, loop, { array = array, memory = "registers" }, {})
 end
 
-local function bare_copy(s, loop, array, copy_loops, _, fastest_dim, _, alignment, is_shared)
-  local request = { array = array, memory = "registers" }
-  if is_shared and is_shared ~= 0 then
-    local padding = args.integer(alignment or 1, "the alignment")
-    request.memory, request.padding = "shared", padding ~= 1 and padding
-    request.transposed = args.integer(fastest_dim or -1, "the fastest dimension") == 0
+local function rank_of(s, start, array)
+  local rank = 0
+  for _, other in ipairs(nest.inside(s, start.name)) do
+    for _, access in ipairs(native.accesses(other)) do
+      if access.array == array or access.array:match("^[^.]*") == array then
+        rank = math.max(rank, #access.dimensions)
+      end
+    end
+  end
+  return rank
+end
+
+local function no_effect(option, reason)
+  native.remark(("%s: %s has no effect, since %s"):format(args.command, option, reason))
+end
+
+local function is_set(flag)
+  return flag and flag ~= 0
+end
+
+local function bare_copy(s, loop, array, copy_loops, ...)
+  local extra_read, fastest_dim, stride, alignment, is_shared = ...
+  fastest_dim = args.integer(fastest_dim or -1, "the fastest dimension")
+  stride = args.integer(stride or 1, "the stride")
+  alignment = args.integer(alignment or 1, "the alignment")
+  if edit.is_virtual(s) then
+    return
+  end
+  local rank = rank_of(s, loop, array)
+  if rank > 0 and (fastest_dim < -1 or fastest_dim >= rank) then
+    args.reject(fastest_dim, "the fastest dimension", ("from -1 to %d"):format(rank - 1))
+  elseif stride < 0 then
+    args.reject(stride, "the stride", "0 or more")
+  end
+
+  local request = { array = array, memory = is_set(is_shared) and "shared" or "registers" }
+  if is_set(is_shared) then
+    request.transposed, request.padding = fastest_dim == 0, alignment ~= 1 and alignment
   end
   stage(s, loop, request, copy_loops)
+
+  if is_set(extra_read) then
+    no_effect("extra_read", "the compiler knows where a wider copy is safe")
+  end
+  if stride ~= 1 then
+    no_effect("the stride", "regular gaps are always squeezed out")
+  end
+  if not is_set(is_shared) and (fastest_dim ~= -1 or alignment ~= 1) then
+    no_effect("the layout", "a copy that is not shared is kept in registers")
+  elseif fastest_dim > 0 and fastest_dim < rank - 1 then
+    no_effect("the fastest dimension", "only the first or the last can be contiguous")
+  end
 end
 
 function commands.datacopy(...)
@@ -115,16 +159,22 @@ end
 -- A register copy holds block and thread indices fixed by itself.
 function commands.datacopy_privatized(...)
   local all = table.pack(read_start(...))
-  local s, start = all[1], all[2]
-  local order = nest.names_of(nest.loops(s))
+  local s, start, is_shared = all[1], all[2], is_set(all[9])
+  local order, spanned = nest.names_of(nest.loops(s)), {}
   for _, reference in ipairs(args.list(all[4], "the fixed loops", args.loop)) do
     local fixed = nest.resolve(s, reference)
     if args.index_of(order, fixed.name) < args.index_of(order, start.name) then
       args.fail("loop '%s' is outside loop '%s', where the copy starts", fixed.name, start.name)
     end
+    local is_private = fixed.dim and (not is_shared or fixed.dim:find("^b"))
+    spanned[#spanned + 1] = not is_private and fixed or nil
   end
   all[4] = {}
   bare_copy(table.unpack(all, 1, math.max(all.n, 4)))
+  for _, loop in ipairs(spanned) do
+    local text = "the copy of '%s' covers all of loop '%s', unless that is mapped to %s"
+    native.remark(text:format(all[3], loop.name, is_shared and "blocks" or "blocks or threads"))
+  end
 end
 
 function commands.copy_to_constant(...)

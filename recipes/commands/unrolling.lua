@@ -42,7 +42,10 @@ end
 
 -- The compiler decides how the remainder is unrolled.
 function commands.unroll_extra(...)
-  local s, reference, amount = args.statement_before_loop(2, ...)
+  local s, reference, amount, split_at = args.statement_before_loop(2, ...)
+  if split_at ~= nil and split_at ~= 0 then
+    native.remark("unroll_extra: the last level has no effect, since a remainder follows its loop")
+  end
   return commands.unroll(s, reference, amount)
 end
 

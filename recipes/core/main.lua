@@ -8,6 +8,7 @@ local nest = require("core.nest")
 local sandbox = require("core.sandbox")
 local source = require("core.source")
 local tunables = require("core.tunables")
+local usage = require("core.usage")
 
 -- Makes a command all or nothing, and has it speak of the line that called it.
 local function wrap(name, command)
@@ -15,7 +16,7 @@ local function wrap(name, command)
     local file, line = source.caller(coroutine.running())
     native.set_line(file, line)
     args.command = name
-    local results = table.pack(nest.attempt(name, command, ...))
+    local results = table.pack(nest.attempt(name, command, usage.trim(name, ...)))
     if not results[1] then
       local _, _, message = source.split_error(results[2])
       error(("%s:%d: %s"):format(file, line, message), 0)

@@ -5,6 +5,8 @@ local args = require("core.args")
 
 local nest = {}
 
+local MOST_LOOPS = 32
+
 nest.state = {
   -- The number of statements, or nil before init.
   count = nil,
@@ -252,9 +254,33 @@ local function fail_unknown_loop(s, name)
   args.fail("statement %d has no loop '%s' (its loops are %s)%s", s, name, list, hint)
 end
 
+-- The compiler picks the loops of the statements that it makes. So that recipes written for
+-- CUDA-CHiLL's choice still run, such a statement has any loop that they ask for.
+local function invent_loop(s, reference)
+  local loops = nest.state.virtual[s].loops
+  local function is_missing()
+    if type(reference) == "string" then
+      return not nest.find(s, reference)
+    end
+    local levels = nest.levels(s)
+    for at = math.max(reference, 1), #levels do
+      if levels[at].name ~= "" then
+        return false
+      end
+    end
+    return reference > 0
+  end
+  while reference ~= "" and #loops < MOST_LOOPS and is_missing() do
+    loops[#loops + 1] = { name = type(reference) == "string" and reference or "copy" .. #loops }
+  end
+end
+
 -- The loop with a name or at a level, and its level. A placeholder stands for the next named
 -- level inward.
 function nest.resolve(s, reference)
+  if nest.state.virtual[s] then
+    invent_loop(s, reference)
+  end
   local levels = nest.levels(s)
   if type(reference) == "string" then
     local at = nest.find(s, reference) or fail_unknown_loop(s, reference)

@@ -16,4 +16,21 @@ add_sync(1, "tx")
 expect_refusal("is outside loop 'k'", datacopy_privatized, 0, "k", "C", {"tx"})
 datacopy_privatized(0, "kk", "C", {"tx"})
 expect_values("4", num_statement())
+
+-- The compiler's statements have whatever loops a recipe expects of them.
+-- CHECK: hand-made-copy.lua:[[#@LINE+1]]: remark: unroll has no effect on statement 2
+unroll(2, 6, 0)
+rename_index(3, "tmp1", "row")
+assert(is_in_indices(3, "row"))
+
+expect_refusal("must be from -1 to 1, not 2", datacopy, 0, "k", "A", {"t1"}, false, 2)
+-- CHECK: hand-made-copy.lua:[[#@LINE+4]]: remark: datacopy_privatized: extra_read has no effect
+-- CHECK: hand-made-copy.lua:[[#@LINE+3]]: remark: datacopy_privatized: the stride has no effect
+-- CHECK: hand-made-copy.lua:[[#@LINE+2]]: remark: datacopy_privatized: the layout has no effect
+-- CHECK: hand-made-copy.lua:[[#@LINE+1]]: remark: the copy of 'A' covers all of loop 'k'
+datacopy_privatized(0, "k", "A", {"k"}, true, 0, 2)
+-- CHECK: hand-made-copy.lua:[[#@LINE+1]]: remark: unroll_extra: the last level has no effect
+unroll_extra(0, "k", 4, 2)
+-- CHECK: hand-made-copy.lua:[[#@LINE+1]]: warning: normalize_index takes no argument 2
+normalize_index("kk", 1)
 -- CHECK: matches the C
