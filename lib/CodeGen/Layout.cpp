@@ -114,7 +114,11 @@ SmallVector<int64_t> candidateStrides(ArrayRef<LinearSubscript> subscripts) {
 
 /// Squeezes regular gaps out of linear subscripts, so that digits are sums of loop indices.
 Axis squeeze(ArrayRef<LinearSubscript> subscripts) {
-  int64_t origin = subscripts.front().constant;
+  // Distances round to the nearest stride, so x[4 * i + 2] stays beside x[4 * i] only if they are
+  // taken from the middle.
+  auto constants = llvm::map_to_vector(subscripts, std::mem_fn(&LinearSubscript::constant));
+  llvm::sort(constants);
+  int64_t origin = constants[constants.size() / 2];
   SmallVector<int64_t> strides = candidateStrides(subscripts);
   while (true) {
     auto shares = llvm::map_to_vector(
