@@ -124,6 +124,8 @@ LogicalResult StatementOp::verify() {
 }
 
 LogicalResult BoundOp::verify() {
+  if (!isa<YieldOp>(getBody()->back()))
+    return emitOpError("must end with 'gpuopt.yield'");
   return failure(failed(verifyDomain(*this, getDomain())) ||
                  failed(verifyArguments(*this, getDomain())));
 }

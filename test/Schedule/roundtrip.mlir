@@ -8,6 +8,8 @@ transform.sequence failures(propagate) {
   transform.gpuopt.tile %n[0] "i" by 8 control "ii" across ["t"] {control_inside, strided} : !transform.any_op
   // CHECK-NEXT: transform.gpuopt.reorder %{{.*}}[0] ["j", "i"] :
   transform.gpuopt.reorder %n[0] ["j", "i"] : !transform.any_op
+  // CHECK-NEXT: transform.gpuopt.collapse %{{.*}}[0] ["i", "j"] into "e" :
+  transform.gpuopt.collapse %n[0] ["i", "j"] into "e" : !transform.any_op
   // CHECK-NEXT: transform.gpuopt.reindex %{{.*}}[0, 1] ["i"] by "{ [i] -> [-i] }" :
   transform.gpuopt.reindex %n[0, 1] ["i"] by "{ [i] -> [-i] }" : !transform.any_op
   // CHECK-NEXT: transform.gpuopt.rebase %{{.*}}[0] "i" to -3 :
@@ -42,6 +44,10 @@ transform.sequence failures(propagate) {
   transform.gpuopt.known %n "n > 3" : !transform.any_op
   // CHECK-NEXT: transform.gpuopt.size %{{.*}} array "x" elements "row[n]" :
   transform.gpuopt.size %n array "x" elements "row[n]" : !transform.any_op
+  // CHECK-NEXT: transform.gpuopt.specialize %{{.*}} ["m", "n"] to [4, 8] :
+  transform.gpuopt.specialize %n ["m", "n"] to [4, 8] : !transform.any_op
+  // CHECK-NEXT: transform.gpuopt.launch_bounds %{{.*}} "k" blocks 2 :
+  transform.gpuopt.launch_bounds %n "k" blocks 2 : !transform.any_op
   // CHECK-NEXT: transform.gpuopt.fast_math %{{.*}} :
   transform.gpuopt.fast_math %n : !transform.any_op
 }

@@ -1,0 +1,23 @@
+// RUN: gpuopt-opt %s | gpuopt-opt | FileCheck %s
+// RUN: gpuopt-opt %s --mlir-print-op-generic | gpuopt-opt | FileCheck %s
+
+// CHECK-LABEL: func.func @kernel(
+// CHECK-SAME: %[[P:[^:]*]]: memref<?xi8>, %[[A:[^:]*]]: memref<?x4xf32>, %[[I:[^:]*]]: index, %[[X:[^:]*]]: f32)
+// CHECK-SAME: #gpuopt.target<name = "sm_90", vendor = nvidia, warp_size = 32, max_threads = 1024, max_shared_bytes = 49152, textures = true>
+func.func @kernel(%p: memref<?xi8>, %a: memref<?x4xf32>, %i: index, %x: f32) attributes {
+    gpuopt.target = #gpuopt.target<name = "sm_90", vendor = nvidia, warp_size = 32,
+                                   max_threads = 1024, max_shared_bytes = 49152, textures = true>} {
+  // CHECK-NEXT: %[[SUM:.*]] = gpuopt.combine add %[[X]] stride 2 size 16 : f32
+  %sum = gpuopt.combine add %x stride 2 size 16 : f32
+  // CHECK-NEXT: gpuopt.update max %[[SUM]], %[[A]][%[[I]], %[[I]]] : f32, memref<?x4xf32>
+  gpuopt.update max %sum, %a[%i, %i] : f32, memref<?x4xf32>
+  // CHECK-NEXT: %[[V:.*]] = gpuopt.read %[[P]][%[[I]]] align 16 : memref<?xi8>, vector<4xf32>
+  %v = gpuopt.read %p[%i] align 16 : memref<?xi8>, vector<4xf32>
+  // CHECK-NEXT: gpuopt.write %[[V]], %[[P]][%[[I]]] align 4 : memref<?xi8>, vector<4xf32>
+  gpuopt.write %v, %p[%i] align 4 : memref<?xi8>, vector<4xf32>
+  // CHECK-NEXT: gpuopt.atomic mul %[[X]], %[[P]][%[[I]]] : memref<?xi8>, f32
+  gpuopt.atomic mul %x, %p[%i] : memref<?xi8>, f32
+  // CHECK-NEXT: gpuopt.fits_constant %[[P]] from -8 bytes 1024 : memref<?xi8>
+  %fits = gpuopt.fits_constant %p from -8 bytes 1024 : memref<?xi8>
+  return
+}
