@@ -120,8 +120,9 @@ void Printer::printLoop(LoopOp loop, Scope scope) {
   isl::basic_set hull = isl::manage(isl_set_simple_hull(isl_set_remove_divs(exact.copy())));
   isl::pw_aff index = poly::bind(poly::dimension(exact.space(), depthOf(loop)), scope.names);
   auto boundsAt = [&](End end) {
-    SmallVector<isl::pw_aff> bounds = llvm::map_to_vector(
-        boundsIn(hull, end), [&](const isl::pw_aff &b) { return poly::bind(b, scope.names); });
+    SmallVector<isl::pw_aff> bounds = boundsIn(hull, end);
+    for (isl::pw_aff &bound : bounds)
+      bound = poly::bind(bound, scope.names).gist(scope.known);
     dropRedundant(bounds, end, scope.known);
     return bounds;
   };
