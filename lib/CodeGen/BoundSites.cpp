@@ -104,7 +104,7 @@ isl::set withBoundsKnownAt(const KernelShape &shape, Operation *node, bool isUni
   SmallVector<BoundSite> known = findBoundSites(shape, shape.body, {});
   for (LoopOp loop : llvm::drop_begin(loopsAround(node), shape.depth()))
     known.append(findBoundSites(shape, loop, known));
-  return keepOnly(node->getParentOfType<NestOp>(), known, isUniform, std::move(set));
+  return keepOnly(node->getParentOfType<NestOp>(), known, isUniform, set);
 }
 
 } // namespace gpuopt

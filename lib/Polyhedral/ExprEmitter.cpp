@@ -49,7 +49,7 @@ static std::optional<CmpIPredicate> comparisonOf(const isl::ast_expr &expr) {
 }
 
 ExprEmitter::ExprEmitter(OpBuilder &builder, Location loc, isl::set known, Lookup lookup)
-    : builder(builder), loc(loc), known(std::move(known)), lookup(std::move(lookup)) {}
+    : builder(builder), loc(loc), known(known), lookup(std::move(lookup)) {}
 
 Value ExprEmitter::emit(const isl::pw_aff &function) { return emitIndex(toAst(function, known)); }
 
