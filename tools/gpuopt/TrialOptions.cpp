@@ -30,6 +30,8 @@ LogicalResult TrialOptions::complete(MLIRContext &context, PackOptions &options,
     usageError(message);
     return failure();
   };
+  if (compile.path().ends_with(".mlir"))
+    return reject("this command compares with a C function, so it takes a recipe, not MLIR");
   if (onlyPacks() && packFolder.empty())
     return reject("--pack needs the name of a folder");
   if (inputs.getNumOccurrences() && !fs::is_regular_file(inputs))
