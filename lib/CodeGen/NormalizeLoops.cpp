@@ -60,23 +60,40 @@ static void removeStep(LoopOp loop) {
     rebase(loop, withoutLastDim(offset.floor()), stride);
 }
 
-/// Makes `loop` take `count` values in turn, with a new sequential loop inside for the rounds.
+/// The outermost of the thread loops that are perfectly nested around `loop`, itself included, at
+/// which a copy starts.
+static LoopOp findStagedThreadLoop(LoopOp loop) {
+  LoopOp staged;
+  while (loop && loop.getMapping() && loop.getMappingAttr().isThread()) {
+    if (loop.getStagesAttr() && !loop.getStagesAttr().empty())
+      staged = loop;
+    loop =
+        llvm::hasSingleElement(*loop->getBlock()) ? dyn_cast<LoopOp>(loop->getParentOp()) : nullptr;
+  }
+  return staged;
+}
+
+/// Makes `loop` take `count` values in turn, with a new sequential loop for the rounds. That goes
+/// inside it, or else around the copies that start there, which then hold one round each.
 static void dealCyclically(LoopOp loop, int64_t count) {
+  LoopOp staged = findStagedThreadLoop(loop);
   unsigned level = depthOf(loop);
+  unsigned roundLevel = staged ? depthOf(staged) : level + 1;
+  unsigned newLevel = staged ? level + 1 : level;
   for (StatementOp statement : statementsIn(loop)) {
     isl::set points = domainOf(statement);
     isl::space space = poly::setSpace(points.tuple_dim() + 1);
     SmallVector<isl::pw_aff> old = leadingDims(space, poly::rank(space));
-    old[level] = old[level].add(old[level + 1].scale(count));
-    old.erase(&old[level + 1]);
+    old[newLevel] = old[newLevel].add(old[roundLevel].scale(count));
+    old.erase(&old[roundLevel]);
     isl::pw_multi_aff oldFromNew = poly::tuple(space, old);
-    reindex(statement, oldFromNew, confine(points.preimage(oldFromNew), level, count));
+    reindex(statement, oldFromNew, confine(points.preimage(oldFromNew), newLevel, count));
   }
-  SmallVector<Operation *> children = childrenOf(loop);
-  auto builder = OpBuilder::atBlockBegin(loop.getBody());
+  SmallVector<Operation *> inside = staged ? SmallVector<Operation *>{staged} : childrenOf(loop);
+  OpBuilder builder(inside.front());
   LoopOp rounds = addLoop(builder, loop.getLoc(), loop.getName() + ".round", std::nullopt);
-  for (Operation *child : children)
-    child->moveBefore(rounds.getBody(), rounds.getBody()->end());
+  for (Operation *node : inside)
+    node->moveBefore(rounds.getBody(), rounds.getBody()->end());
   loop.setExtent(count);
 }
 
@@ -169,15 +186,15 @@ LogicalResult normalizeLoops(Operation *root) {
 
   SmallVector<Operation *> level = isa<LoopOp>(root) ? SmallVector{root} : childrenOf(root);
   while (!level.empty()) {
-    llvm::MapVector<std::tuple<const void *, int, int64_t>, SmallVector<LoopOp>> groups;
+    llvm::MapVector<std::tuple<const void *, int, int64_t, unsigned>, SmallVector<LoopOp>> groups;
     for (Operation *node : level) {
       auto loop = dyn_cast<LoopOp>(node);
       if (MappingAttr mapping = loop ? loop.getMappingAttr() : nullptr)
         groups[{mapping.getKernel().data(), static_cast<int>(mapping.getDim()),
-                mapping.getPosition()}]
+                mapping.getPosition(), depthOf(loop)}]
             .push_back(loop);
       else if (loop)
-        groups[{node, 0, 0}].push_back(loop);
+        groups[{node, 0, 0, 0}].push_back(loop);
     }
     level.clear();
     for (auto &[key, loops] : groups) {
