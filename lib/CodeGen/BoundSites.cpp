@@ -102,7 +102,8 @@ SmallVector<BoundSite> findBoundSites(const KernelShape &shape, Operation *scope
 isl::set withBoundsKnownAt(const KernelShape &shape, Operation *node, bool isUniform,
                            isl::set set) {
   SmallVector<BoundSite> known = findBoundSites(shape, shape.body, {});
-  for (LoopOp loop : llvm::drop_begin(loopsAround(node), shape.depth()))
+  SmallVector<LoopOp> loops = loopsAround(node);
+  for (LoopOp loop : llvm::drop_begin(loops, shape.depth()))
     known.append(findBoundSites(shape, loop, known));
   return keepOnly(node->getParentOfType<NestOp>(), known, isUniform, set);
 }

@@ -40,10 +40,17 @@ isl::pw_aff withoutLastDim(const isl::pw_aff &function) {
   return function.pullback(poly::tuple(others, dims));
 }
 
+bool hasEnd(const isl::set &set, bool isUpper) {
+  // A step constrains the index from both sides, but is no bound.
+  isl::set linear = isl::manage(isl_set_remove_divs(set.copy()));
+  auto *hasBound = isUpper ? isl_set_dim_has_upper_bound : isl_set_dim_has_lower_bound;
+  return hasBound(linear.get(), isl_dim_set, set.tuple_dim() - 1) == isl_bool_true;
+}
+
 std::optional<isl::pw_aff> findMinimum(const isl::set &set) {
   unsigned last = set.tuple_dim() - 1;
   isl::map relation = poly::splitAt(set, last);
-  if (isl_set_dim_has_lower_bound(set.get(), isl_dim_set, last) != isl_bool_true)
+  if (!hasEnd(set, /*isUpper=*/false))
     return std::nullopt;
   return relation.lexmin_pw_multi_aff().at(0).gist(relation.domain()).coalesce();
 }

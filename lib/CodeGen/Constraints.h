@@ -26,6 +26,9 @@ struct Box {
 /// The smallest box around the last dimension of `set`. Its offset is a function of the others.
 std::optional<Box> findBox(const isl::set &set);
 
+/// Whether the others bound the last dimension of `set` from above, or else from below.
+bool hasEnd(const isl::set &set, bool isUpper);
+
 /// The least value of the last dimension of `set`, as a function of the others.
 std::optional<isl::pw_aff> findMinimum(const isl::set &set);
 

@@ -132,11 +132,9 @@ static LogicalResult normalizeRunTimeLoop(LoopOp loop) {
            << loop.getName() << "' cannot be mapped: where it starts depends on loaded values; "
            << "map it before reversing it";
   rebase(loop, *first);
-  bool hasEnd = isl_set_dim_has_upper_bound(iterations.get(), isl_dim_set,
-                                            iterations.tuple_dim() - 1) == isl_bool_true;
   if (mapping.isThread())
     dealCyclically(loop, threadsFor(loop));
-  else if (!hasEnd)
+  else if (!hasEnd(iterations, /*isUpper=*/true))
     dealCyclically(loop, cyclicBlocks);
   return success();
 }

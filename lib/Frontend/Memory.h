@@ -129,7 +129,7 @@ public:
   /// Lets a pointer into an array's first row stand for the whole array, as C programmers do.
   static Place release(Place pointer);
   /// Merges the last subscripts of a pointer to a scalar or struct, so that one tells its position.
-  Place linear(Place pointer);
+  Place linear(const Place &pointer);
   /// `lhs - rhs`.
   Value distance(Place lhs, Place rhs);
   Value isNonNull(const Place &pointer);

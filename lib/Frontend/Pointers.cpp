@@ -45,7 +45,7 @@ Place Memory::flatten(Place place) {
   return place;
 }
 
-Place Memory::linear(Place pointer) {
+Place Memory::linear(const Place &pointer) {
   return pointer.object && !pointer.type->isArrayType() ? flatten(pointer) : pointer;
 }
 

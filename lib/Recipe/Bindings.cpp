@@ -309,8 +309,9 @@ void pushBindings(lua_State *lua, Session &session) {
   lua_setfield(lua, -2, "path");
   lua_newtable(lua);
   for (const auto &[name, value] : session.options.settings) {
+    pushString(lua, name);
     pushString(lua, value);
-    lua_setfield(lua, -2, name.data());
+    lua_settable(lua, -3);
   }
   lua_setfield(lua, -2, "settings");
   lua_newtable(lua);

@@ -6,7 +6,8 @@ using namespace mlir;
 namespace gpuopt::scheduling {
 
 static void absorb(LoopOp fused, LoopOp other, Location loc) {
-  for (LoopOp inner : llvm::drop_begin(loopsIn(other))) {
+  SmallVector<LoopOp> loops = loopsIn(other);
+  for (LoopOp inner : llvm::drop_begin(loops)) {
     if (inner.getName() != fused.getName())
       continue;
     inner.setName(

@@ -36,7 +36,9 @@ std::optional<isl::pw_aff> boundOf(LoopOp loop, End end, ArrayRef<LoopOp> across
   isl::set hull = isl::manage(isl_set_simple_hull(isl_set_remove_divs(exact.copy())));
   auto *hasBound = end == End::Lower ? isl_set_dim_has_lower_bound : isl_set_dim_has_upper_bound;
   for (const isl::set &range : {hull, exact}) {
-    if (hasBound(range.get(), isl_dim_set, depth) != isl_bool_true)
+    // A step constrains the index from both sides, but is no bound.
+    isl::set linear = isl::manage(isl_set_remove_divs(range.copy()));
+    if (hasBound(linear.get(), isl_dim_set, depth) != isl_bool_true)
       continue;
     isl::map indices = poly::splitAt(range, depth);
     isl::pw_multi_aff bound =

@@ -25,7 +25,8 @@ static void restrictTo(LoopOp loop, const isl::set &indices) {
     if (domainOf(statement).is_empty())
       statement.erase();
   }
-  for (LoopOp inner : llvm::reverse(loopsIn(loop))) {
+  SmallVector<LoopOp> loops = loopsIn(loop);
+  for (LoopOp inner : llvm::reverse(loops)) {
     pruneStages(inner);
     if (inner.getBody()->empty())
       inner.erase();

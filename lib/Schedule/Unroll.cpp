@@ -87,7 +87,8 @@ static bool jammingBreaksOnlySums(LoopOp loop, int64_t factor, int64_t step) {
 
 /// Why the copies must stay outside the inner loops, or nothing.
 static StringRef obstacleToJamming(LoopOp loop, int64_t factor, int64_t step) {
-  for (LoopOp inner : llvm::drop_begin(loopsIn(loop))) {
+  SmallVector<LoopOp> loops = loopsIn(loop);
+  for (LoopOp inner : llvm::drop_begin(loops)) {
     if (inner.getMapping())
       return "it holds block or thread loops";
     if (inner.getStages())
