@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
@@ -32,6 +33,22 @@ static LogicalResult lowerAffine(func::FuncOp function) {
     }
   });
   return success();
+}
+
+/// Any order suits a parallel loop, and the dependences show again that it is one.
+static LogicalResult lowerParallelLoops(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  WalkResult walked = function.walk([&](Operation *op) -> WalkResult {
+    if (!isa<scf::ParallelOp, scf::ForallOp>(op))
+      return success();
+    if (op->getNumResults() != 0)
+      return op->emitError("a parallel loop cannot have results; use a loop with iter_args");
+    rewriter.setInsertionPoint(op);
+    if (auto loop = dyn_cast<scf::ForallOp>(op))
+      return scf::forallToForLoop(rewriter, loop);
+    return success(succeeded(scf::parallelForToNestedFors(rewriter, cast<scf::ParallelOp>(op))));
+  });
+  return failure(walked.wasInterrupted());
 }
 
 static Value addVariable(OpBuilder &builder, Value like) {
@@ -116,7 +133,8 @@ LogicalResult normalize(func::FuncOp function) {
   if (!function.getBody().hasOneBlock())
     return function.emitError("a function needs a body of structured loops and branches");
   bool isImported = function->hasAttr(attr::interface);
-  if (!isImported && (failed(lowerAffine(function)) || failed(adaptSignature(function))))
+  if (!isImported && (failed(lowerAffine(function)) || failed(lowerParallelLoops(function)) ||
+                      failed(adaptSignature(function))))
     return failure();
   if (function.front()
           .walk([](Operation *op) { return WalkResult(checkSupported(op)); })

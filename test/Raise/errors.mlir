@@ -51,3 +51,14 @@ func.func @jumps() {
 ^end:
   return
 }
+
+// -----
+
+func.func @parallel_sum(%x: memref<4xf32>) -> f32 {
+  // expected-error @+1 {{a parallel loop cannot have results}}
+  %sum = affine.parallel (%i) = (0) to (4) reduce ("addf") -> f32 {
+    %term = affine.load %x[%i] : memref<4xf32>
+    affine.yield %term : f32
+  }
+  return %sum : f32
+}

@@ -46,3 +46,16 @@ func.func @largest(%n: index, %x: memref<100xi32>) -> i32 {
   }
   return %result : i32
 }
+
+// CHECK-LABEL: func.func @parallel(
+// CHECK:       gpuopt.statement [0] domain "{ [i, j] : 0 <= i <= 3 and 0 <= j <= 7 }"
+// CHECK:       gpuopt.statement [1] domain "{ [i, j] : 0 <= i <= 1 and 0 <= j <= 5 }"
+func.func @parallel(%a: memref<4x8xf32>, %x: f32) {
+  affine.parallel (%i, %j) = (0, 0) to (4, 8) {
+    affine.store %x, %a[%i, %j] : memref<4x8xf32>
+  }
+  scf.forall (%i, %j) in (2, 6) {
+    memref.store %x, %a[%i, %j] : memref<4x8xf32>
+  }
+  return
+}
