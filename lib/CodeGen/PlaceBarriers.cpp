@@ -7,7 +7,7 @@ using namespace mlir;
 namespace gpuopt {
 namespace {
 
-/// Two statements that touch the same memory from different threads of a block.
+/// Two statements that touch the same memory, perhaps from different threads of a block.
 struct Hazard {
   Operation *first;
   Operation *second;
@@ -15,7 +15,19 @@ struct Hazard {
   Operation *scope;
   /// Whether `second` runs in a later iteration of `scope`, and not later in the same one.
   bool isCarried;
+  isl::map pairs;
 };
+
+/// Asks isl, which is slow, so it is called only for hazards that no barrier covers yet.
+bool isBetweenThreads(const KernelShape &shape, const Hazard &hazard) {
+  unsigned depth = hazard.scope == shape.body ? shape.depth() : depthOf(hazard.scope) + 1;
+  isl::map pairs = equalUpTo(hazard.pairs, shape.firstThread());
+  for (unsigned level : llvm::seq(shape.depth(), depth))
+    pairs = hazard.isCarried && level + 1 == depth ? risingAt(pairs, level) : equalAt(pairs, level);
+  return !pairs.is_empty() && llvm::any_of(shape.threadDims(), [&](unsigned dim) {
+    return !risingAt(pairs, dim).is_empty() || !fallingAt(pairs, dim).is_empty();
+  });
+}
 
 SmallVector<Hazard> findHazards(const KernelShape &shape) {
   SmallVector<Access> accesses =
@@ -29,18 +41,15 @@ SmallVector<Hazard> findHazards(const KernelShape &shape) {
       continue;
     Operation *first = conflict.source.owner();
     Operation *second = conflict.sink.owner();
-    isl::map pairs = shape.acrossThreads(
-        conflict.pairs.subtract(waivedPairs(conflict, /*byReduce=*/false)), shape.depth());
+    isl::map pairs = conflict.pairs.subtract(waivedPairs(conflict, /*byReduce=*/false));
     SmallVector<LoopOp> loops = loopsAround(first);
     Operation *scope = shape.body;
     for (unsigned level : llvm::seq(shape.depth(), sharedDepth(first, second))) {
       scope = loops[level];
-      if (!risingAt(pairs, level).is_empty())
-        hazards.push_back({first, second, scope, true});
-      pairs = equalAt(pairs, level);
+      hazards.push_back({first, second, scope, true, pairs});
     }
-    if (first != second && precedes(first, second) && !pairs.is_empty())
-      hazards.push_back({first, second, scope, false});
+    if (first != second && precedes(first, second))
+      hazards.push_back({first, second, scope, false, pairs});
   }
   return hazards;
 }
@@ -67,16 +76,17 @@ bool isCovered(const Hazard &hazard) {
 }
 
 /// Places barriers as late as possible, inner loops first, so that each serves most hazards.
-void cover(Operation *scope, ArrayRef<Hazard> hazards) {
+void cover(const KernelShape &shape, Operation *scope, ArrayRef<Hazard> hazards) {
   auto isOpen = [&](bool isCarried, Operation *sink) {
     return llvm::any_of(hazards, [&](const Hazard &hazard) {
       return hazard.scope == scope && hazard.isCarried == isCarried &&
-             sink->isAncestor(hazard.second) && !isCovered(hazard);
+             sink->isAncestor(hazard.second) && !isCovered(hazard) &&
+             isBetweenThreads(shape, hazard);
     });
   };
   for (Operation *child : childrenOf(scope)) {
     if (isa<LoopOp>(child))
-      cover(child, hazards);
+      cover(shape, child, hazards);
     if (isOpen(/*isCarried=*/false, child)) {
       OpBuilder builder(child);
       BarrierOp::create(builder, child->getLoc());
@@ -93,7 +103,7 @@ void cover(Operation *scope, ArrayRef<Hazard> hazards) {
 LogicalResult placeBarriers(NestOp nest) {
   for (KernelOp kernel : kernelsIn(nest))
     if (KernelShape shape(kernel); shape.threadCount() > 1)
-      cover(shape.body, findHazards(shape));
+      cover(shape, shape.body, findHazards(shape));
   return success();
 }
 

@@ -67,7 +67,8 @@ typedef void gpuopt_range_visitor(void *, const char *, long, long, int, int, in
 std::string gpuopt::host::emitHeader(const Signature &signature, const StubOptions &options) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << llvm::formatv(introduction.data(), signature.name) << gpuoptStatusHeader << '\n';
+  os << llvm::formatv(std::string(introduction).c_str(), signature.name) << gpuoptStatusHeader
+     << '\n';
   if (!signature.prelude.empty())
     os << signature.prelude << '\n';
   os << "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";

@@ -156,7 +156,7 @@ struct FlattenAccesses : gpuopt::impl::FlattenAccessesBase<FlattenAccesses> {
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
       if (failed(Flattener(launch).run()))
         return signalPassFailure();
-    cleanUp(getOperation());
+    cleanUp(getOperation(), Branches::keep);
   }
 };
 

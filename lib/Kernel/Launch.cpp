@@ -93,12 +93,14 @@ static void hoistFromLoops(gpu::LaunchOp launch) {
         op.moveBefore(loop);
 }
 
-void cleanUp(Operation *function) {
+void cleanUp(Operation *function, Branches branches) {
   // Not all canonicalisations: some regroup offsets, and some drop a truncating `index_cast`.
   MLIRContext *context = function->getContext();
   RewritePatternSet patterns(context);
-  scf::IfOp::getCanonicalizationPatterns(patterns, context);
-  scf::ForOp::getCanonicalizationPatterns(patterns, context);
+  if (branches == Branches::simplify) {
+    scf::IfOp::getCanonicalizationPatterns(patterns, context);
+    scf::ForOp::getCanonicalizationPatterns(patterns, context);
+  }
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
   (void)applyPatternsGreedily(function, std::move(patterns), config);

@@ -59,8 +59,11 @@ int64_t byteSize(mlir::Type type);
 /// Whether an op may run where the program would not have run it.
 bool isSafeAnywhere(mlir::Operation *op);
 
+/// Simplifying loops and branches takes long when they carry a register tile.
+enum class Branches : uint8_t { simplify, keep };
+
 /// Folds, moves invariant ops out of the kernels' loops, and removes repeated and unused ops.
-void cleanUp(mlir::Operation *function);
+void cleanUp(mlir::Operation *function, Branches branches = Branches::simplify);
 
 } // namespace gpuopt::kernel
 

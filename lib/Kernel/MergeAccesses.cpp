@@ -264,7 +264,7 @@ void mergeIn(gpu::LaunchOp launch) {
 struct MergeAccesses : gpuopt::impl::MergeAccessesBase<MergeAccesses> {
   void runOnOperation() override {
     llvm::for_each(collect<gpu::LaunchOp>(getOperation()), mergeIn);
-    cleanUp(getOperation());
+    cleanUp(getOperation(), Branches::keep);
   }
 };
 

@@ -146,7 +146,7 @@ struct NarrowIndices : gpuopt::impl::NarrowIndicesBase<NarrowIndices> {
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
       if (hasFallback(launch))
         Narrower(launch).run();
-    cleanUp(getOperation());
+    cleanUp(getOperation(), Branches::keep);
   }
 };
 

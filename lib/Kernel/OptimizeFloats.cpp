@@ -232,7 +232,7 @@ struct OptimizeFloats : gpuopt::impl::OptimizeFloatsBase<OptimizeFloats> {
         for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
           changed |= Regrouper(launch).run(rewrite);
         if (changed)
-          cleanUp(getOperation());
+          cleanUp(getOperation(), Branches::keep);
       }
     }
     auto attribute = arith::FastMathFlagsAttr::get(&getContext(), flags);

@@ -95,7 +95,7 @@ LogicalResult place(gpu::LaunchOp launch) {
              << " are free; use copy_to_shared on a tile of it, or leave it in global memory";
     free -= window.bytes;
   }
-  int64_t sharers = llvm::count_if(windows, [](Window window) { return window.bytes == 0; });
+  int64_t sharers = llvm::count_if(windows, [](const Window &window) { return window.bytes == 0; });
 
   ImplicitLocOpBuilder builder(launch.getLoc(), launch);
   SmallVector<Attribute> copies;

@@ -47,7 +47,7 @@ func.func @exact(%n: index, %a: !bytes, %b: !bytes, %scale: f32) {
 // CHECK-COUNT-2: arith.mulf {{.*}}%arg3
 // CHECK: scf.for
 // CHECK: %[[ANGLE:.*]] = arith.addf
-// CHECK: math.sincos %[[ANGLE]] fastmath<reassoc,arcp,contract,afn>
+// CHECK: math.sincos %[[ANGLE]] fastmath<arcp,contract,afn>
 // CHECK: math.rsqrt
 // CHECK-NOT: arith.divf
 func.func @fast(%n: index, %a: !bytes, %b: !bytes, %scale: f32)
