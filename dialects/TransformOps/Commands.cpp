@@ -159,6 +159,8 @@ LogicalResult StageOp::edit(NestOp nest) {
   LoopOp loop = loopOf(*this, nest);
   auto request = StageAttr::get(getContext(), getArrayAttr(), getMemory(), getTransposed(),
                                 static_cast<int64_t>(getPadding()), getLoc());
+  if (loop && getWindowAttr())
+    return scheduling::stageWindow(loop, request, getWindowAttr().getInt());
   return loop ? scheduling::stage(loop, request) : failure();
 }
 

@@ -5,9 +5,11 @@ gpuopt_library(GPUOptCodeGen
   Constraints.cpp
   ContractTemporaries.cpp
   Copies.cpp
+  Extremes.cpp
   FormKernels.cpp
   FullTiles.cpp
   GenerateLoops.cpp
+  HoistShortcuts.cpp
   IndexSpace.cpp
   KernelShape.cpp
   Launch.cpp
@@ -20,7 +22,11 @@ gpuopt_library(GPUOptCodeGen
   Pipeline.cpp
   PipelineCopies.cpp
   PlaceBarriers.cpp
+  Records.cpp
   Reductions.cpp
   Scope.cpp
   Specialize.cpp
+  StageWindows.cpp
+  Window.cpp
+  WindowSlice.cpp
   USES GPUOptAnalysis)

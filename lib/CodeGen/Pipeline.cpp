@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -17,6 +18,7 @@ namespace gpuopt {
 #define GEN_PASS_DEF_NORMALIZELOOPS
 #define GEN_PASS_DEF_FORMKERNELS
 #define GEN_PASS_DEF_LOWERREDUCTIONS
+#define GEN_PASS_DEF_STAGEWINDOWS
 #define GEN_PASS_DEF_MATERIALIZESTAGES
 #define GEN_PASS_DEF_PIPELINECOPIES
 #define GEN_PASS_DEF_CONTRACTTEMPORARIES
@@ -48,6 +50,7 @@ struct CheckLegality : NestPass<impl::CheckLegalityBase<CheckLegality>, checkLeg
 struct NormalizeLoops : NestPass<impl::NormalizeLoopsBase<NormalizeLoops>, normalizeLoops> {};
 struct FormKernels : NestPass<impl::FormKernelsBase<FormKernels>, formKernels> {};
 struct LowerReductions : NestPass<impl::LowerReductionsBase<LowerReductions>, lowerReductions> {};
+struct StageWindows : NestPass<impl::StageWindowsBase<StageWindows>, stageWindows> {};
 struct MaterializeStages
     : NestPass<impl::MaterializeStagesBase<MaterializeStages>, materializeStages> {};
 struct PipelineCopies : NestPass<impl::PipelineCopiesBase<PipelineCopies>, pipelineCopies> {};
@@ -64,6 +67,7 @@ void buildPlanPipeline(OpPassManager &module) {
   module.addPass(createNormalizeLoops());
   module.addPass(createFormKernels());
   module.addPass(createLowerReductions());
+  module.addPass(createStageWindows());
   module.addPass(createMaterializeStages());
   module.addPass(createPipelineCopies());
   module.addPass(createContractTemporaries());
@@ -74,6 +78,7 @@ void buildCodeGenPipeline(OpPassManager &module) {
   buildPlanPipeline(module);
   module.addPass(createSpecialize());
   module.addPass(createGenerateLoops());
+  module.addPass(createHoistShortcuts());
 }
 
 } // namespace gpuopt

@@ -12,6 +12,7 @@ mlir::LogicalResult normalizeLoops(mlir::Operation *root);
 mlir::LogicalResult formKernels(mlir::Operation *root);
 
 mlir::LogicalResult lowerReductions(NestOp nest);
+mlir::LogicalResult stageWindows(NestOp nest);
 mlir::LogicalResult materializeStages(NestOp nest);
 mlir::LogicalResult pipelineCopies(NestOp nest);
 mlir::LogicalResult contractTemporaries(NestOp nest);

@@ -1,4 +1,5 @@
 #include "Emitter.h"
+#include "gpuopt/Dialect/WindowMarks.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_OPTIMIZEFLOATS
@@ -33,7 +34,7 @@ void fuseSineAndCosine(gpu::LaunchOp launch) {
 
 void multiplyByInverseRoot(arith::DivFOp quotient) {
   auto root = quotient.getRhs().getDefiningOp<math::SqrtOp>();
-  if (!root)
+  if (!root || quotient->hasAttr(attr::exact))
     return;
   ImplicitLocOpBuilder builder(quotient.getLoc(), root);
   Value inverse = math::RsqrtOp::create(builder, root.getOperand());
@@ -48,8 +49,9 @@ struct Leaf {
   bool negated = false;
 };
 
-bool isSum(Operation *op) { return isa_and_present<arith::AddFOp, arith::SubFOp>(op); }
-bool isProduct(Operation *op) { return isa_and_present<arith::MulFOp>(op); }
+bool isFree(Operation *op) { return op && !op->hasAttr(attr::exact); }
+bool isSum(Operation *op) { return isFree(op) && isa<arith::AddFOp, arith::SubFOp>(op); }
+bool isProduct(Operation *op) { return isFree(op) && isa<arith::MulFOp>(op); }
 
 /// Whether an op is an inner node of a larger sum or product.
 bool isInner(Operation *op) {
@@ -239,7 +241,8 @@ struct OptimizeFloats : gpuopt::impl::OptimizeFloatsBase<OptimizeFloats> {
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation())) {
       fuseSineAndCosine(launch);
       launch.walk([&](arith::ArithFastMathInterface op) {
-        op->setAttr(op.getFastMathAttrName(), attribute);
+        if (isFree(op))
+          op->setAttr(op.getFastMathAttrName(), attribute);
       });
     }
   }

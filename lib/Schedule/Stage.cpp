@@ -1,4 +1,7 @@
 #include "Tree.h"
+#include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/WindowMarks.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
 
@@ -7,6 +10,7 @@ using namespace mlir;
 namespace gpuopt::scheduling {
 
 constexpr int64_t maxPadding = 1024;
+constexpr int64_t maxWindow = 65536;
 
 LogicalResult stage(LoopOp loop, StageAttr request) {
   Location loc = request.getOrigin();
@@ -28,6 +32,37 @@ LogicalResult stage(LoopOp loop, StageAttr request) {
   });
   stages.push_back(request);
   setStages(loop, stages);
+  return success();
+}
+
+LogicalResult stageWindow(LoopOp loop, StageAttr request, int64_t length) {
+  Location loc = request.getOrigin();
+  StringRef name = request.getArray();
+  if (length < 1 || length > maxWindow)
+    return emitError(loc) << "a window has 1 to " << maxWindow << " elements, not " << length;
+  if (request.getMemory() != Memory::shared || request.getTransposed() || request.getPadding() != 1)
+    return emitError(loc) << "a window is in shared memory, and neither transposed nor padded";
+  SmallVector<Value> arrays = findArrays(loop->getParentOfType<NestOp>(), name, loc);
+  if (arrays.empty())
+    return failure();
+  if (llvm::none_of(accessesIn(loop), [&](const Access &access) {
+        return access.isIndirect() && !access.writes && llvm::is_contained(arrays, access.array);
+      }))
+    return emitError(loc) << "loop '" << loop.getName() << "' does not read '" << name
+                          << "' at a subscript that depends on data; copy it without a window";
+  for (Value array : arrays) {
+    auto view = array.getDefiningOp<ArrayOp>();
+    if (!view)
+      return emitError(loc) << "'" << name << "' is not reached through a pointer; copy it "
+                            << "without a window";
+    if (auto old = view->getAttrOfType<IntegerAttr>(attr::window); old && old.getInt() != length)
+      return emitError(loc) << "the windows of '" << name << "' already have " << old.getInt()
+                            << " elements; use one length for all of them";
+  }
+  if (failed(stage(loop, request)))
+    return failure();
+  for (Value array : arrays)
+    array.getDefiningOp()->setAttr(attr::window, Builder(loop).getI64IntegerAttr(length));
   return success();
 }
 

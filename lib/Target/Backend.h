@@ -56,6 +56,12 @@ public:
   virtual llvm::StringRef getApproximation(Approximation function) const = 0;
   /// Returns the sine and the cosine.
   virtual std::pair<mlir::Value, mlir::Value> emitSinCos(Builder &b, mlir::Value angle) const = 0;
+  /// `floor(real) + integer` for an addition marked `gpuopt.integer_sum`, or null if the chip has
+  /// no faster way than those two ops.
+  virtual mlir::Value emitFlooredSum(Builder &, mlir::Value /*real*/,
+                                     mlir::Value /*integer*/) const {
+    return nullptr;
+  }
 
   /// Creates the function, and leaves `b` in its entry block. `parameters` gets a value for each
   /// argument and then each shared buffer.

@@ -1,6 +1,7 @@
 // Chooses between instructions, approximations and the math library.
 #include "Backend.h"
 
+#include "gpuopt/Dialect/WindowMarks.h"
 #include "gpuopt/Target/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -209,6 +210,17 @@ void lowerLibraryCall(const Backend &backend, func::CallOp call) {
   call.erase();
 }
 
+void lowerIntegerSum(const Backend &backend, arith::AddFOp sum) {
+  auto floor = sum.getLhs().getDefiningOp<math::FloorOp>();
+  if (!floor || !sum->hasAttr(attr::integerSum))
+    return;
+  Builder b(sum.getLoc(), sum);
+  if (Value result = backend.emitFlooredSum(b, floor.getOperand(), sum.getRhs())) {
+    sum.replaceAllUsesWith(result);
+    sum.erase();
+  }
+}
+
 struct LowerMathPass : impl::LowerMathPassBase<LowerMathPass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
@@ -216,6 +228,7 @@ struct LowerMathPass : impl::LowerMathPassBase<LowerMathPass> {
     if (!backend)
       return signalPassFailure();
 
+    module.walk([&](arith::AddFOp sum) { lowerIntegerSum(*backend, sum); });
     module.walk([&](Operation *op) {
       if (op->getNumResults() == 0 || op->getNumOperands() == 0)
         return;

@@ -46,6 +46,22 @@ def LowerReductions : NestPass<"lower-reductions"> {
   }];
 }
 
+def StageWindows : NestPass<"stage-windows"> {
+  let summary = "Serve indirect reads from windows in shared memory";
+  let description = [{
+    It takes the shared stages of arrays marked `gpuopt.window`. Before the loop, the block bounds
+    the indirect subscript for each value of the affine ones, by interval arithmetic with the
+    subscript's own ops, and fills a window from the lower bound on. A cell holds all that the
+    statement computes from the array and the subscript alone, guards included. The statement uses
+    the cells in an `scf.if` marked `gpuopt.shortcut`, which holds if all bounds fit their windows.
+
+    It refuses an array that is written or has no declared size, and a subscript that depends on
+    other than monotonic ops, counters, and loads that are the same throughout a window.
+  }];
+  let dependentDialects = ["::mlir::complex::ComplexDialect", "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def MaterializeStages : NestPass<"materialize-stages"> {
   let summary = "Turn stages into buffers and copy statements";
   let description = [{
@@ -98,6 +114,14 @@ def GenerateLoops : NestPass<"generate-loops"> {
     Loops that index registers keep constant bounds, and loops that hold barriers get bounds that
     are the same for all threads; guards make up the difference. Whole tiles get a version without
     guards, by a condition or by splitting off a loop's last iterations.
+  }];
+}
+
+def HoistShortcuts : NestPass<"hoist-shortcuts"> {
+  let summary = "Test the conditions of shortcuts once, outside the loops that use them";
+  let description = [{
+    The outermost loop that does not change the condition of an `scf.if` marked `gpuopt.shortcut`
+    gets one version that takes all such shortcuts, and one that takes none.
   }];
 }
 

@@ -75,6 +75,8 @@ mlir::LogicalResult map(StatementOp statement, llvm::StringRef kernel,
                         llvm::ArrayRef<MappedLoop> loops, mlir::Location loc);
 
 mlir::LogicalResult stage(LoopOp loop, StageAttr request);
+/// A stage that keeps `length` elements along the dimension whose subscript depends on data.
+mlir::LogicalResult stageWindow(LoopOp loop, StageAttr request, int64_t length);
 
 mlir::LogicalResult place(NestOp nest, llvm::StringRef array, Placement placement,
                           bool linearFilter, mlir::Location loc);

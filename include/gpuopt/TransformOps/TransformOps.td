@@ -230,13 +230,14 @@ def MapOp : GPUOpt_Command<"map",
 
 def StageOp : GPUOpt_LoopCommand<"stage",
     (ins StrAttr:$array, GPUOpt_Memory:$memory, UnitAttr:$transposed,
-         DefaultValuedAttr<I64Attr, "1">:$padding),
+         DefaultValuedAttr<I64Attr, "1">:$padding, OptionalAttr<I64Attr>:$window),
     "`array` $array `in` $memory", "false"> {
   let summary = "keeps an array in on-chip memory while a loop runs";
   let description = [{
-    Adds a `#gpuopt.stage` to the loop.
+    Adds a `#gpuopt.stage` to the loop. `window` marks the array `gpuopt.window`.
 
-    It fails silenceably if nothing in the loop touches the array, or `padding` is 0 or -1.
+    It fails silenceably if nothing in the loop touches the array, if `padding` is 0 or -1, or if
+    a `window` would serve no indirect read.
   }];
 }
 

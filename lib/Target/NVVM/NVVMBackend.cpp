@@ -44,6 +44,11 @@ public:
     return {LLVM::LoadOp::create(b, type, sine), LLVM::LoadOp::create(b, type, cosine)};
   }
 
+  /// The sum's last bit is worth 1, so rounding it down is the floor, at eight times the rate.
+  Value emitFlooredSum(Builder &b, Value real, Value integer) const override {
+    return callIntrinsic(b, "llvm.nvvm.add.rm.f", real.getType(), {real, integer});
+  }
+
   int64_t getMaxLocalBytes() const override { return int64_t{512} * 1024; }
   StringRef getAtomicScope() const override { return "device"; }
 

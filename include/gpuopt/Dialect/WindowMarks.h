@@ -1,0 +1,21 @@
+// The attributes by which the stages agree about windows: shared copies that data places.
+
+#ifndef GPUOPT_DIALECT_WINDOWMARKS_H
+#define GPUOPT_DIALECT_WINDOWMARKS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace gpuopt::attr {
+
+/// On a `gpuopt.array`: its shared stages serve indirect reads from windows of this many elements.
+inline constexpr llvm::StringLiteral window = "gpuopt.window";
+/// On an `scf.if` whose condition is a register: both branches are right if it is true.
+inline constexpr llvm::StringLiteral shortcut = "gpuopt.shortcut";
+/// On a floating-point op: it rounds as IEEE 754 says, and is neither contracted nor regrouped.
+inline constexpr llvm::StringLiteral exact = "gpuopt.exact";
+/// On an `f32` addition: the right operand is an integer, and the sum lies in [2^23, 2^24).
+inline constexpr llvm::StringLiteral integerSum = "gpuopt.integer_sum";
+
+} // namespace gpuopt::attr
+
+#endif

@@ -1,0 +1,403 @@
+#include "Window.h"
+
+#include "Extremes.h"
+#include "IndexSpace.h"
+#include "Records.h"
+#include "gpuopt/Dialect/WindowMarks.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+
+#include <bit>
+
+using namespace mlir;
+
+namespace gpuopt {
+
+static int64_t extentAt(StatementOp statement, unsigned dim) {
+  return extentOf(loopsAround(statement)[dim]).value_or(0);
+}
+
+int64_t countRows(const WindowSlice &slice) {
+  uint32_t rows = 1;
+  for (unsigned dim : slice.rowDims)
+    rows = llvm::SaturatingMultiply<uint32_t>(
+        rows, std::min<int64_t>(extentAt(slice.statement, dim), UINT32_MAX));
+  return rows;
+}
+
+namespace {
+
+/// From here up to twice this, the bits of a float count in steps of 1.
+constexpr int64_t floatCounter = int64_t{1} << 23;
+/// At most this many threads share a row, so that narrow windows keep all threads busy.
+constexpr int64_t maxLanes = 32;
+constexpr int64_t maxUnrolled = 32;
+
+/// The `f32` floor that the key is, or null. Its cell can be found without a conversion.
+Value floorOf(Value key) {
+  auto conversion = key.getDefiningOp<arith::FPToSIOp>();
+  Value real = conversion ? conversion.getIn() : nullptr;
+  return real && real.getType().isF32() && real.getDefiningOp<math::FloorOp>() ? real : nullptr;
+}
+
+/// Copies the ops that compute `value` from what `mapping` has and from the host's values.
+Value recompute(OpBuilder &builder, Value value, IRMapping &mapping) {
+  Operation *op = value.getDefiningOp();
+  if (!mapping.contains(value) && op && op->getParentOfType<StatementOp>()) {
+    for (Value input : inputsOf(op))
+      recompute(builder, input, mapping);
+    builder.clone(*op, mapping);
+  }
+  return mapping.lookupOrDefault(value);
+}
+
+/// Gives a new statement a further block argument, which has the value of `function`.
+Value addArgument(StatementOp statement, const isl::pw_aff &function) {
+  isl::pw_multi_aff known = iteratorsOf(statement).value_or(scheduleOf(statement));
+  statement->setAttr(
+      attr::iterators,
+      StringAttr::get(statement.getContext(), poly::print(known.flat_range_product(function))));
+  return statement.getBody()->addArgument(IndexType::get(statement.getContext()),
+                                          statement.getLoc());
+}
+
+void eraseDeadOps(StatementOp statement) {
+  statement.getBody()->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+class WindowBuilder {
+public:
+  WindowBuilder(const KernelShape &shape, LoopOp loop, ArrayOp array, int64_t length,
+                const WindowSlice &slice, Location loc)
+      : shape(shape), loop(loop), array(array), slice(slice), user(slice.statement),
+        name(array.getName()), length(length), rows(countRows(slice)), depth(depthOf(loop)),
+        domain(domainOf(user)), floor(floorOf(slice.key)), builder(loc, loop),
+        kept(llvm::filter_to_vector(slice.rowValues, [&](Value v) { return isWorthKeeping(v); })),
+        misses(shape, loc, name + "_misses", rows, builder.getI32Type()),
+        starts(shape, loc, name + "_starts", rows, builder.getI32Type()),
+        rowTable(shape, loc, name + "_rows", rows, rowTypes()),
+        cells(shape, loc, name, rows * length, ValueRange(slice.cellValues).getTypes()),
+        fits(shape.addBuffer(loc, name + "_fits", Memory::registers, {}, builder.getI1Type())) {}
+
+  void run() {
+    SmallVector<isl::pw_aff> indices = leadingDims(domain.space(), domain.tuple_dim());
+    for (unsigned dim : slice.sweptDims)
+      indices[dim] = poly::constant(domain.space(), 0);
+    toRow = poly::tuple(domain.space(), indices).as_map();
+    present = domain.apply(toRow).coalesce();
+    entered = shape.forAllThreads(poly::prefix(domain, depth)).coalesce();
+    for (auto step : {&WindowBuilder::place, &WindowBuilder::fill, &WindowBuilder::vote}) {
+      builder.setInsertionPoint(loop);
+      (this->*step)();
+    }
+    serve();
+  }
+
+private:
+  bool isWorthKeeping(Value value) const {
+    return user->isAncestor(value.getParentBlock()->getParentOp()) &&
+           !matchPattern(value, m_Constant());
+  }
+
+  /// The kept values, and last the shift from a key to its cell's number.
+  SmallVector<Type> rowTypes() {
+    SmallVector<Type> types(ValueRange(kept).getTypes());
+    types.push_back(floor ? floor.getType() : builder.getI32Type());
+    return types;
+  }
+
+  Value word(int64_t value) { return arith::ConstantIntOp::create(builder, value, 32); }
+  Value toWord(Value value) { return castInteger(builder, value, builder.getI32Type()); }
+
+  /// The indices of the user in row number `row`, with 0 for the swept loops.
+  isl::pw_multi_aff indicesAt(const isl::aff &row) const {
+    isl::space space = row.space().domain();
+    SmallVector<isl::pw_aff> indices = leadingDims(space, depth);
+    indices.resize(domain.tuple_dim());
+    for (unsigned dim : slice.sweptDims)
+      indices[dim] = poly::constant(space, 0);
+    int64_t faster = rows;
+    for (unsigned dim : slice.rowDims) {
+      faster /= extentAt(user, dim);
+      isl::aff digit = row.scale_down(faster).floor();
+      indices[dim] = dim == slice.rowDims.front() ? digit : digit.mod(extentAt(user, dim));
+    }
+    return poly::tuple(space, indices);
+  }
+
+  /// Adds a loop of new statements, and confines its index in `iterations`.
+  void addTurns(StringRef what, int64_t extent, isl::set &iterations) {
+    LoopOp added = addLoop(builder, builder.getLoc(), "window." + what, extent);
+    added.setUnroll(extent <= maxUnrolled ? 0 : maxUnrolled / 4);
+    iterations = confine(iterations, depthOf(added), extent);
+  }
+
+  isl::set whereBelow(const isl::aff &value, int64_t end) const {
+    return value.lt_set(poly::constant(value.space().domain(), end));
+  }
+
+  /// The iterations of whole tiles, which have simpler bounds than the real ones.
+  isl::set sweptIterations() const {
+    isl::set box = domain.space().universe_set();
+    for (unsigned dim : slice.sweptDims) {
+      if (extentAt(user, dim) == 0)
+        return domain;
+      box = confine(box, dim, extentAt(user, dim));
+    }
+    return box;
+  }
+
+  /// Bounds the C's counters over a row, and computes the values that are fixed for it.
+  void emitInputs(StatementOp placing, const isl::pw_multi_aff &indices, Extremes &extremes,
+                  IRMapping &mapping) {
+    isl::pw_multi_aff counters = iteratorsOf(user).value_or(scheduleOf(user));
+    for (BlockArgument argument : user.getBody()->getArguments()) {
+      if (argument.use_empty())
+        continue;
+      isl::pw_aff counter = counters.at(static_cast<int>(argument.getArgNumber()));
+      isl::map values = counter.gist(counter.domain())
+                            .as_map()
+                            .intersect_domain(sweptIterations())
+                            .apply_domain(toRow);
+      Value low = addArgument(placing, values.lexmin_pw_multi_aff().pullback(indices).at(0));
+      Value high = addArgument(placing, values.lexmax_pw_multi_aff().pullback(indices).at(0));
+      extremes.setInput(argument, {low, high});
+      mapping.map(argument, low);
+    }
+    for (Value value : slice.rowValues) {
+      Value copy = recompute(builder, value, mapping);
+      extremes.setInput(value, {copy, copy});
+    }
+    for (Access &access : accessesIn(placing))
+      access.redirect(access.array, plainSubscripts(cast<LoadOp>(access.op)).pullback(indices));
+  }
+
+  /// One thread for each row finds where its window starts, and whether all keys lie inside.
+  void place() {
+    isl::space space = poly::setSpace(depth + 1);
+    isl::aff row =
+        poly::dimension(space, depth).scale(shape.threadCount()).add(shape.threadNumber(space));
+    isl::set iterations = widen(entered, depth + 1).intersect(whereBelow(row, rows));
+    addTurns("turn", llvm::divideCeilSigned(rows, shape.threadCount()), iterations);
+    {
+      OpBuilder::InsertionGuard guard(builder);
+      addStatement(builder, builder.getLoc(), iterations, "clear the misses of " + name);
+      misses.store(builder, row, word(0));
+    }
+    isl::pw_multi_aff indices = indicesAt(row);
+    StatementOp placing =
+        addStatement(builder, builder.getLoc(), iterations.intersect(present.preimage(indices)),
+                     "place the windows of " + name);
+    Extremes extremes(builder);
+    IRMapping mapping;
+    emitInputs(placing, indices, extremes, mapping);
+
+    Extremes::Range keys = extremes.of(slice.key);
+    Value low = castInteger(builder, keys.low, builder.getI64Type());
+    Value high = castInteger(builder, keys.high, builder.getI64Type());
+    extremes.requireWithin(arith::SubIOp::create(builder, high, low), 0, length - 1);
+    int64_t farthest = floor ? floatCounter / 2 : INT32_MAX / 2;
+    extremes.requireWithin(low, -farthest, farthest);
+    Value start = arith::SelectOp::create(builder, extremes.isValid(), toWord(low), word(0));
+    Value miss = arith::SelectOp::create(builder, extremes.isValid(), word(0), word(1));
+    starts.store(builder, row, start);
+    misses.store(builder, row, miss);
+
+    isl::aff firstCell = row.scale(length).add_constant(floor ? floatCounter : 0);
+    Value shift = arith::SubIOp::create(builder, toWord(addArgument(placing, firstCell)), start);
+    auto values = llvm::map_to_vector(kept, [&](Value value) { return mapping.lookup(value); });
+    values.push_back(floor ? arith::SIToFPOp::create(builder, floor.getType(), shift) : shift);
+    rowTable.store(builder, row, values);
+  }
+
+  /// Lets a read that was copied into `filling` yield zero outside the array.
+  void confineRead(StatementOp filling, LoadOp read, const isl::pw_multi_aff &indices) {
+    builder.setInsertionPoint(read);
+    Value zero = arith::ConstantIndexOp::create(builder, 0);
+    Value inside = arith::ConstantIntOp::create(builder, 1, 1);
+    auto require = [&](arith::CmpIPredicate predicate, Value left, Value right) {
+      inside = builder.createOrFold<arith::AndIOp>(
+          arith::CmpIOp::create(builder, predicate, left, right), inside);
+    };
+    isl::pw_multi_aff subscripts = plainSubscripts(read).pullback(indices);
+    for (auto [dim, size] : llvm::enumerate(array.getSizes())) {
+      Value subscript = std::cmp_equal(dim, read.getIndirectDims().front())
+                            ? read.getIndirect().front()
+                            : addArgument(filling, subscripts.at(static_cast<int>(dim)));
+      require(arith::CmpIPredicate::sge, subscript, zero);
+      require(arith::CmpIPredicate::slt, subscript, size);
+    }
+    // The stub copies no rows to the device that the C cannot read.
+    isl::set runs = Access(read).subscripts().domain().intersect(domain);
+    if (!domain.is_subset(runs))
+      require(arith::CmpIPredicate::ne,
+              addArgument(filling, runs.apply(toRow).preimage(indices).indicator_function()), zero);
+    Access(read).redirect(array, subscripts);
+    read.setConditional(true);
+
+    auto choice = scf::IfOp::create(builder, read.getType(), inside, /*withElseRegion=*/true);
+    read.replaceAllUsesWith(choice.getResult(0));
+    builder.setInsertionPointToStart(choice.thenBlock());
+    read->moveBefore(scf::YieldOp::create(builder, read.getResult()));
+    builder.setInsertionPointToStart(choice.elseBlock());
+    scf::YieldOp::create(builder, zeroOf(read.getType()));
+  }
+
+  Value zeroOf(Type type) {
+    auto pair = dyn_cast<ComplexType>(type);
+    if (!pair)
+      return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+    Value part = zeroOf(pair.getElementType());
+    return complex::CreateOp::create(builder, type, part, part);
+  }
+
+  /// Groups of neighbouring threads take the rows in turn.
+  void fill() {
+    int64_t lanes = std::min(maxLanes, length);
+    while (shape.threadCount() % lanes != 0)
+      --lanes;
+    int64_t groups = shape.threadCount() / lanes;
+    isl::space space = poly::setSpace(depth + 2);
+    isl::aff thread = shape.threadNumber(space);
+    isl::aff row =
+        poly::dimension(space, depth).scale(groups).add(thread.scale_down(lanes).floor());
+    isl::aff offset = poly::dimension(space, depth + 1).scale(lanes).add(thread.mod(lanes));
+    isl::pw_multi_aff indices = indicesAt(row);
+    isl::set iterations = widen(entered, depth + 2)
+                              .intersect(whereBelow(row, rows))
+                              .intersect(whereBelow(offset, length))
+                              .intersect(present.preimage(indices));
+    addTurns("row", llvm::divideCeilSigned(rows, groups), iterations);
+    addTurns("cell", llvm::divideCeilSigned(length, lanes), iterations);
+    StatementOp filling =
+        addStatement(builder, builder.getLoc(), iterations, "fill the windows of " + name);
+
+    IRMapping mapping;
+    for (auto [field, value] : llvm::enumerate(kept))
+      mapping.map(value, rowTable.load(builder, row, field));
+    Value start = starts.load(builder, row, 0);
+    Value key = arith::AddIOp::create(builder, start, toWord(addArgument(filling, offset)),
+                                      arith::IntegerOverflowFlags::nsw);
+    mapping.map(slice.key, castInteger(builder, key, slice.key.getType()));
+    auto values = llvm::map_to_vector(
+        slice.cellValues, [&](Value value) { return recompute(builder, value, mapping); });
+    cells.store(builder, row.scale(length).add(offset), values);
+    for (const Access &access : accessesIn(filling))
+      if (access.isIndirect())
+        confineRead(filling, cast<LoadOp>(access.op), indices);
+    eraseDeadOps(filling);
+  }
+
+  /// Every thread learns whether any row has missed.
+  void vote() {
+    addStatement(builder, builder.getLoc(), entered, "see whether the windows of " + name + " fit");
+    auto index = [&](int64_t value) { return arith::ConstantIndexOp::create(builder, value); };
+    Value none = word(0);
+    Value first = index(0);
+    Value end = index(rows);
+    auto all = scf::ForOp::create(builder, first, end, index(1), none);
+    all->setAttr(attr::unroll, builder.getI64IntegerAttr(maxUnrolled));
+    builder.setInsertionPointToStart(all.getBody());
+    Value miss = misses.load(builder, poly::constant(entered.space(), 0), 0, all.getInductionVar());
+    Value any = arith::OrIOp::create(builder, all.getRegionIterArg(0), miss);
+    scf::YieldOp::create(builder, any);
+    builder.setInsertionPointAfter(all);
+    Value fit = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, all.getResult(0), none);
+    addStore(builder, builder.getLoc(), fit, fits, poly::tuple(entered.space(), {}));
+  }
+
+  /// Lets the users of `value` take what `shorter` builds, if `condition` holds.
+  void addShortcut(Value value, Value condition, function_ref<Value()> shorter) {
+    builder.setInsertionPointAfterValue(value);
+    auto choice = scf::IfOp::create(builder, value.getType(), condition, /*withElseRegion=*/true);
+    choice->setAttr(attr::shortcut, builder.getUnitAttr());
+    value.replaceAllUsesWith(choice.getResult(0));
+    builder.setInsertionPointToStart(choice.thenBlock());
+    scf::YieldOp::create(builder, shorter());
+    builder.setInsertionPointToStart(choice.elseBlock());
+    scf::YieldOp::create(builder, value);
+  }
+
+  void serve() {
+    isl::aff row = poly::constant(domain.space(), 0);
+    for (unsigned dim : slice.rowDims)
+      row = row.scale(extentAt(user, dim)).add(poly::dimension(domain.space(), dim));
+    builder.setInsertionPointToStart(user.getBody());
+    Value condition = addLoad(builder, builder.getLoc(), fits, poly::tuple(domain.space(), {}));
+    auto stored = llvm::map_to_vector(llvm::seq(kept.size() + 1), [&](size_t field) {
+      return rowTable.load(builder, row, field);
+    });
+    Value shift = stored.pop_back_val();
+
+    auto shiftedFloor = [&]() -> Value {
+      auto sum = arith::AddFOp::create(builder, floor, shift);
+      sum->setAttr(attr::exact, builder.getUnitAttr());
+      sum->setAttr(attr::integerSum, builder.getUnitAttr());
+      return sum;
+    };
+    auto cellNumber = [&]() -> Value {
+      if (!floor)
+        return arith::AddIOp::create(builder, toWord(slice.key), shift);
+      Value bits = arith::BitcastOp::create(builder, builder.getI32Type(), shiftedFloor());
+      return arith::SubIOp::create(builder, bits,
+                                   word(std::bit_cast<int32_t>(static_cast<float>(floatCounter))),
+                                   arith::IntegerOverflowFlags::nsw);
+    };
+    for (auto [field, value] : llvm::enumerate(slice.cellValues))
+      addShortcut(value, condition, [&] {
+        return cells.load(builder, row, field,
+                          castInteger(builder, cellNumber(), builder.getIndexType()));
+      });
+    for (Operation *use : llvm::to_vector(slice.key.getUsers()))
+      if (floor && isa<arith::SIToFPOp>(use) && use->getResult(0).getType().isF32())
+        addShortcut(use->getResult(0), condition, [&]() -> Value {
+          auto difference = arith::SubFOp::create(builder, shiftedFloor(), shift);
+          difference->setAttr(attr::exact, builder.getUnitAttr());
+          return difference;
+        });
+    // The bounds hold only for the very values that they were computed from.
+    for (auto [value, copy] : llvm::zip_equal(kept, stored))
+      value.replaceAllUsesWith(copy);
+    eraseDeadOps(user);
+  }
+
+  const KernelShape &shape;
+  LoopOp loop;
+  ArrayOp array;
+  const WindowSlice &slice;
+  StatementOp user;
+  std::string name;
+  int64_t length;
+  int64_t rows;
+  unsigned depth;
+  isl::set domain;
+  Value floor;
+  ImplicitLocOpBuilder builder;
+  /// The row values that `rowTable` holds.
+  SmallVector<Value> kept;
+  Records misses;
+  Records starts;
+  Records rowTable;
+  Records cells;
+  Value fits;
+  /// Sets the swept indices to 0.
+  isl::map toRow;
+  /// The rows in which the user runs, and the indices outside the loop at which it does.
+  isl::set present;
+  isl::set entered;
+};
+
+} // namespace
+
+void addWindows(const KernelShape &shape, LoopOp loop, ArrayOp array, int64_t length,
+                const WindowSlice &slice, Location loc) {
+  WindowBuilder(shape, loop, array, length, slice, loc).run();
+}
+
+} // namespace gpuopt
