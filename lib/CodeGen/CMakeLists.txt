@@ -1,6 +1,7 @@
 gpuopt_passes(CodeGen)
 gpuopt_library(GPUOptCodeGen
   Bodies.cpp
+  BodyEdits.cpp
   BoundSites.cpp
   Constraints.cpp
   ContractTemporaries.cpp
@@ -18,6 +19,7 @@ gpuopt_library(GPUOptCodeGen
   LowerReductions.cpp
   MaterializeStages.cpp
   NormalizeLoops.cpp
+  Overrun.cpp
   Partials.cpp
   Pipeline.cpp
   PipelineCopies.cpp

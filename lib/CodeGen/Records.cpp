@@ -41,4 +41,8 @@ void Records::store(ImplicitLocOpBuilder &builder, const isl::aff &record,
     addStore(builder, builder.getLoc(), value, fields[field].buffer, subscripts(record, field));
 }
 
+bool Records::owns(Value buffer) const {
+  return llvm::any_of(fields, [&](const Field &field) { return field.buffer == buffer; });
+}
+
 } // namespace gpuopt

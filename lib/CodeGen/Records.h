@@ -16,6 +16,7 @@ public:
                    mlir::Value indirect = nullptr) const;
   void store(mlir::ImplicitLocOpBuilder &builder, const isl::aff &record,
              mlir::ValueRange values) const;
+  bool owns(mlir::Value buffer) const;
 
 private:
   isl::pw_multi_aff subscripts(const isl::aff &record, size_t field) const;

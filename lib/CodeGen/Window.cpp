@@ -1,13 +1,13 @@
 #include "Window.h"
 
+#include "BodyEdits.h"
 #include "Extremes.h"
 #include "IndexSpace.h"
+#include "Overrun.h"
 #include "Records.h"
 #include "gpuopt/Dialect/WindowMarks.h"
-#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 
 #include <bit>
@@ -30,8 +30,11 @@ int64_t countRows(const WindowSlice &slice) {
 
 namespace {
 
-/// From here up to twice this, the bits of a float count in steps of 1.
-constexpr int64_t floatCounter = int64_t{1} << 23;
+/// The floats from 2 up to 4 count in these steps, so the low bits of one can number a cell. Its
+/// exponent's bits then vanish when the number is scaled to a 32-bit address.
+constexpr double floatStep = 0x1p-22;
+constexpr float firstFloat = 2;
+constexpr auto firstFloatSteps = static_cast<int64_t>(firstFloat / floatStep);
 /// At most this many threads share a row, so that narrow windows keep all threads busy.
 constexpr int64_t maxLanes = 32;
 constexpr int64_t maxUnrolled = 32;
@@ -41,34 +44,6 @@ Value floorOf(Value key) {
   auto conversion = key.getDefiningOp<arith::FPToSIOp>();
   Value real = conversion ? conversion.getIn() : nullptr;
   return real && real.getType().isF32() && real.getDefiningOp<math::FloorOp>() ? real : nullptr;
-}
-
-/// Copies the ops that compute `value` from what `mapping` has and from the host's values.
-Value recompute(OpBuilder &builder, Value value, IRMapping &mapping) {
-  Operation *op = value.getDefiningOp();
-  if (!mapping.contains(value) && op && op->getParentOfType<StatementOp>()) {
-    for (Value input : inputsOf(op))
-      recompute(builder, input, mapping);
-    builder.clone(*op, mapping);
-  }
-  return mapping.lookupOrDefault(value);
-}
-
-/// Gives a new statement a further block argument, which has the value of `function`.
-Value addArgument(StatementOp statement, const isl::pw_aff &function) {
-  isl::pw_multi_aff known = iteratorsOf(statement).value_or(scheduleOf(statement));
-  statement->setAttr(
-      attr::iterators,
-      StringAttr::get(statement.getContext(), poly::print(known.flat_range_product(function))));
-  return statement.getBody()->addArgument(IndexType::get(statement.getContext()),
-                                          statement.getLoc());
-}
-
-void eraseDeadOps(StatementOp statement) {
-  statement.getBody()->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
 }
 
 class WindowBuilder {
@@ -96,7 +71,13 @@ public:
       builder.setInsertionPoint(loop);
       (this->*step)();
     }
-    serve();
+    Value condition = serve();
+    auto isSafeRead = [&](const Access &read) {
+      return read.array == fits || rowTable.owns(read.array) || cells.owns(read.array) ||
+             llvm::is_contained(slice.reads, read.op);
+    };
+    overrunIf(condition, shape, slice, sweptIterations().intersect(present.apply(toRow.reverse())),
+              isSafeRead);
   }
 
 private:
@@ -113,6 +94,16 @@ private:
   }
 
   Value word(int64_t value) { return arith::ConstantIntOp::create(builder, value, 32); }
+  Value real(double value) {
+    return arith::ConstantOp::create(builder, builder.getFloatAttr(floor.getType(), value));
+  }
+  Value exact(Operation *op) {
+    op->setAttr(attr::exact, builder.getUnitAttr());
+    return op->getResult(0);
+  }
+  Value scaled(Value value, double factor) {
+    return exact(arith::MulFOp::create(builder, value, real(factor)));
+  }
   Value toWord(Value value) { return castInteger(builder, value, builder.getI32Type()); }
 
   /// The indices of the user in row number `row`, with 0 for the swept loops.
@@ -175,7 +166,7 @@ private:
       extremes.setInput(value, {copy, copy});
     }
     for (Access &access : accessesIn(placing))
-      access.redirect(access.array, plainSubscripts(cast<LoadOp>(access.op)).pullback(indices));
+      access.redirect(access.array, plainSubscripts(access).pullback(indices));
   }
 
   /// One thread for each row finds where its window starts, and whether all keys lie inside.
@@ -202,17 +193,19 @@ private:
     Value low = castInteger(builder, keys.low, builder.getI64Type());
     Value high = castInteger(builder, keys.high, builder.getI64Type());
     extremes.requireWithin(arith::SubIOp::create(builder, high, low), 0, length - 1);
-    int64_t farthest = floor ? floatCounter / 2 : INT32_MAX / 2;
+    int64_t farthest = floor ? firstFloatSteps / 2 : INT32_MAX / 2;
     extremes.requireWithin(low, -farthest, farthest);
     Value start = arith::SelectOp::create(builder, extremes.isValid(), toWord(low), word(0));
     Value miss = arith::SelectOp::create(builder, extremes.isValid(), word(0), word(1));
     starts.store(builder, row, start);
     misses.store(builder, row, miss);
 
-    isl::aff firstCell = row.scale(length).add_constant(floor ? floatCounter : 0);
+    isl::aff firstCell = row.scale(length).add_constant(floor ? firstFloatSteps : 0);
     Value shift = arith::SubIOp::create(builder, toWord(addArgument(placing, firstCell)), start);
     auto values = llvm::map_to_vector(kept, [&](Value value) { return mapping.lookup(value); });
-    values.push_back(floor ? arith::SIToFPOp::create(builder, floor.getType(), shift) : shift);
+    if (floor)
+      shift = scaled(arith::SIToFPOp::create(builder, floor.getType(), shift), floatStep);
+    values.push_back(shift);
     rowTable.store(builder, row, values);
   }
 
@@ -225,7 +218,7 @@ private:
       inside = builder.createOrFold<arith::AndIOp>(
           arith::CmpIOp::create(builder, predicate, left, right), inside);
     };
-    isl::pw_multi_aff subscripts = plainSubscripts(read).pullback(indices);
+    isl::pw_multi_aff subscripts = plainSubscripts(Access(read)).pullback(indices);
     for (auto [dim, size] : llvm::enumerate(array.getSizes())) {
       Value subscript = std::cmp_equal(dim, read.getIndirectDims().front())
                             ? read.getIndirect().front()
@@ -239,22 +232,7 @@ private:
       require(arith::CmpIPredicate::ne,
               addArgument(filling, runs.apply(toRow).preimage(indices).indicator_function()), zero);
     Access(read).redirect(array, subscripts);
-    read.setConditional(true);
-
-    auto choice = scf::IfOp::create(builder, read.getType(), inside, /*withElseRegion=*/true);
-    read.replaceAllUsesWith(choice.getResult(0));
-    builder.setInsertionPointToStart(choice.thenBlock());
-    read->moveBefore(scf::YieldOp::create(builder, read.getResult()));
-    builder.setInsertionPointToStart(choice.elseBlock());
-    scf::YieldOp::create(builder, zeroOf(read.getType()));
-  }
-
-  Value zeroOf(Type type) {
-    auto pair = dyn_cast<ComplexType>(type);
-    if (!pair)
-      return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
-    Value part = zeroOf(pair.getElementType());
-    return complex::CreateOp::create(builder, type, part, part);
+    guardRead(read, inside);
   }
 
   /// Groups of neighbouring threads take the rows in turn.
@@ -324,7 +302,8 @@ private:
     scf::YieldOp::create(builder, value);
   }
 
-  void serve() {
+  /// Returns the user's load of `fits`.
+  Value serve() {
     isl::aff row = poly::constant(domain.space(), 0);
     for (unsigned dim : slice.rowDims)
       row = row.scale(extentAt(user, dim)).add(poly::dimension(domain.space(), dim));
@@ -336,17 +315,15 @@ private:
     Value shift = stored.pop_back_val();
 
     auto shiftedFloor = [&]() -> Value {
-      auto sum = arith::AddFOp::create(builder, floor, shift);
-      sum->setAttr(attr::exact, builder.getUnitAttr());
-      sum->setAttr(attr::integerSum, builder.getUnitAttr());
-      return sum;
+      auto sum = math::FmaOp::create(builder, floor, real(floatStep), shift);
+      sum->setAttr(attr::lastPlace, builder.getUnitAttr());
+      return exact(sum);
     };
     auto cellNumber = [&]() -> Value {
       if (!floor)
         return arith::AddIOp::create(builder, toWord(slice.key), shift);
       Value bits = arith::BitcastOp::create(builder, builder.getI32Type(), shiftedFloor());
-      return arith::SubIOp::create(builder, bits,
-                                   word(std::bit_cast<int32_t>(static_cast<float>(floatCounter))),
+      return arith::SubIOp::create(builder, bits, word(std::bit_cast<int32_t>(firstFloat)),
                                    arith::IntegerOverflowFlags::nsw);
     };
     for (auto [field, value] : llvm::enumerate(slice.cellValues))
@@ -356,15 +333,21 @@ private:
       });
     for (Operation *use : llvm::to_vector(slice.key.getUsers()))
       if (floor && isa<arith::SIToFPOp>(use) && use->getResult(0).getType().isF32())
-        addShortcut(use->getResult(0), condition, [&]() -> Value {
-          auto difference = arith::SubFOp::create(builder, shiftedFloor(), shift);
-          difference->setAttr(attr::exact, builder.getUnitAttr());
-          return difference;
+        addShortcut(use->getResult(0), condition, [&] {
+          Value sum = shiftedFloor();
+          Value back = scaled(shift, -1 / floatStep);
+          return exact(math::FmaOp::create(builder, sum, real(1 / floatStep), back));
         });
     // The bounds hold only for the very values that they were computed from.
     for (auto [value, copy] : llvm::zip_equal(kept, stored))
       value.replaceAllUsesWith(copy);
+    for (LoadOp read : slice.reads) {
+      builder.setInsertionPoint(read);
+      guardRead(read, arith::XOrIOp::create(builder, condition,
+                                            arith::ConstantIntOp::create(builder, 1, 1)));
+    }
     eraseDeadOps(user);
+    return condition;
   }
 
   const KernelShape &shape;

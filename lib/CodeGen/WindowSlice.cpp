@@ -1,41 +1,23 @@
 #include "WindowSlice.h"
 
+#include "BodyEdits.h"
 #include "Extremes.h"
 #include "IndexSpace.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Dialect/WindowMarks.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 
 namespace gpuopt {
 
-SmallVector<Value> inputsOf(Operation *op) {
-  SmallVector<Value> inputs;
-  op->walk([&](Operation *inner) {
-    for (Value operand : inner->getOperands())
-      if (!op->isAncestor(operand.getParentBlock()->getParentOp()))
-        inputs.push_back(operand);
-  });
-  return inputs;
-}
-
-isl::pw_multi_aff plainSubscripts(LoadOp load) {
-  isl::pw_multi_aff subscripts = Access(load).subscripts();
+isl::pw_multi_aff plainSubscripts(const Access &access) {
+  isl::pw_multi_aff subscripts = access.subscripts();
   return subscripts.gist(subscripts.domain());
 }
 
 namespace {
-
-/// Whether an op may run where the C would not have run it.
-bool isHarmless(Operation *op) {
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp,
-          arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
-    return getConstantIntValue(op->getOperand(1)).value_or(0) > 0;
-  return op->getNumRegions() == 0 && isPure(op);
-}
 
 /// Whether an op only moves or clamps an integer, so that neighbours stay neighbours.
 bool keepsDistances(Operation *op) {
@@ -74,7 +56,10 @@ public:
       return failure();
     slice.key = keyOf(pending.front().getIndirect().front());
     llvm::erase_if(pending, [&](LoadOp read) {
-      return keyOf(read.getIndirect().front()) == slice.key && reads.insert(read).second;
+      if (keyOf(read.getIndirect().front()) != slice.key)
+        return false;
+      slice.reads.push_back(read);
+      return true;
     });
 
     for (Value value : sourcesOfKey())
@@ -111,12 +96,13 @@ private:
   }
 
   LogicalResult findRows(ArrayRef<LoadOp> all) {
-    SmallVector<isl::pw_multi_aff> own = llvm::map_to_vector(all, plainSubscripts);
+    SmallVector<isl::pw_multi_aff> own =
+        llvm::map_to_vector(all, [](LoadOp read) { return plainSubscripts(Access(read)); });
     SmallVector<isl::pw_multi_aff> steering;
     auto subscripts = llvm::map_to_vector(all, [](LoadOp read) { return read.getIndirect()[0]; });
     for (Value value : sourcesOf(subscripts, [&](Value v) { return isOutside(v); }))
       if (auto load = value.getDefiningOp<LoadOp>())
-        steering.push_back(plainSubscripts(load));
+        steering.push_back(plainSubscripts(Access(load)));
 
     for (auto [level, around] : llvm::enumerate(loopsAround(statement))) {
       unsigned dim = level;
@@ -145,7 +131,7 @@ private:
     if (access.isUncertain() || load->getParentOp() != statement ||
         access.array.getDefiningOp<TemporaryOp>() || isBufferIn(access.array, Memory::registers))
       return false;
-    return isFixedForRow(plainSubscripts(load)) &&
+    return isFixedForRow(plainSubscripts(access)) &&
            llvm::none_of(accessesIn(loop), [&](const Access &other) {
              return other.writes &&
                     (other.array == access.array || mayAlias(other.array, access.array));
@@ -215,7 +201,8 @@ private:
       return found->second;
     Operation *op = value.getDefiningOp();
     auto cannotMove = [&](Operation *inner) {
-      return isa<scf::IfOp, scf::YieldOp>(inner) || isHarmless(inner) || reads.contains(inner)
+      return isa<scf::IfOp, scf::YieldOp>(inner) || isHarmless(inner) ||
+                     llvm::is_contained(slice.reads, inner)
                  ? WalkResult::advance()
                  : WalkResult::interrupt();
     };
@@ -269,7 +256,7 @@ private:
     statement.walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (op->getNumResults() == 0 || !isCell(op->getResult(0)))
         return WalkResult::advance();
-      if (llvm::any_of(reads, [&](Operation *read) { return op->isAncestor(read); }) ||
+      if (llvm::any_of(slice.reads, [&](Operation *read) { return op->isAncestor(read); }) ||
           llvm::any_of(inputsOf(op), [&](Value input) { return loaded.contains(input); }))
         loaded.insert_range(op->getResults());
       return WalkResult::skip();
@@ -294,8 +281,6 @@ private:
   StatementOp statement;
   function_ref<InFlightDiagnostic()> refuse;
   WindowSlice slice;
-  /// The reads that have the key.
-  SmallPtrSet<Operation *, 4> reads;
   DenseMap<Value, bool> rows;
   DenseMap<Value, bool> cells;
   DenseMap<Value, Value> keys;

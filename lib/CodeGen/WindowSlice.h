@@ -19,6 +19,7 @@ struct WindowSlice {
   /// The levels of the other loops that run while the window stays.
   llvm::SmallVector<unsigned> sweptDims;
   mlir::Value key;
+  llvm::SmallVector<LoadOp> reads;
   /// What the key and the cells need that is fixed for a row. Constants and the host's values too.
   llvm::SetVector<mlir::Value> rowValues;
   /// What the rest of the statement takes from a cell.
@@ -32,11 +33,8 @@ mlir::FailureOr<WindowSlice> takeSlice(const KernelShape &shape, LoopOp loop,
                                        llvm::SmallVectorImpl<LoadOp> &reads,
                                        llvm::function_ref<mlir::InFlightDiagnostic()> refuse);
 
-/// The operands of `op`, and what its regions use from outside.
-llvm::SmallVector<mlir::Value> inputsOf(mlir::Operation *op);
-
-/// The subscripts of a load, extended beyond where it runs.
-isl::pw_multi_aff plainSubscripts(LoadOp load);
+/// The subscripts of an access, extended beyond where it runs.
+isl::pw_multi_aff plainSubscripts(const Access &access);
 
 } // namespace gpuopt
 

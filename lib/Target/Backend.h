@@ -56,10 +56,9 @@ public:
   virtual llvm::StringRef getApproximation(Approximation function) const = 0;
   /// Returns the sine and the cosine.
   virtual std::pair<mlir::Value, mlir::Value> emitSinCos(Builder &b, mlir::Value angle) const = 0;
-  /// `floor(real) + integer` for an addition marked `gpuopt.integer_sum`, or null if the chip has
-  /// no faster way than those two ops.
-  virtual mlir::Value emitFlooredSum(Builder &, mlir::Value /*real*/,
-                                     mlir::Value /*integer*/) const {
+  /// `x * y + z` of the three `f32` operands, rounded downward, or null if no instruction does
+  /// that.
+  virtual mlir::Value emitFmaDownward(Builder &, mlir::ValueRange /*operands*/) const {
     return nullptr;
   }
 

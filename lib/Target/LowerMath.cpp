@@ -210,12 +210,13 @@ void lowerLibraryCall(const Backend &backend, func::CallOp call) {
   call.erase();
 }
 
-void lowerIntegerSum(const Backend &backend, arith::AddFOp sum) {
-  auto floor = sum.getLhs().getDefiningOp<math::FloorOp>();
-  if (!floor || !sum->hasAttr(attr::integerSum))
+/// Rounding downward drops the same fraction as the floor does, which is a much slower instruction.
+void absorbFloor(const Backend &backend, math::FmaOp sum) {
+  auto floor = sum.getA().getDefiningOp<math::FloorOp>();
+  if (!floor || !sum->hasAttr(attr::lastPlace))
     return;
   Builder b(sum.getLoc(), sum);
-  if (Value result = backend.emitFlooredSum(b, floor.getOperand(), sum.getRhs())) {
+  if (Value result = backend.emitFmaDownward(b, {floor.getOperand(), sum.getB(), sum.getC()})) {
     sum.replaceAllUsesWith(result);
     sum.erase();
   }
@@ -228,7 +229,7 @@ struct LowerMathPass : impl::LowerMathPassBase<LowerMathPass> {
     if (!backend)
       return signalPassFailure();
 
-    module.walk([&](arith::AddFOp sum) { lowerIntegerSum(*backend, sum); });
+    module.walk([&](math::FmaOp sum) { absorbFloor(*backend, sum); });
     module.walk([&](Operation *op) {
       if (op->getNumResults() == 0 || op->getNumOperands() == 0)
         return;

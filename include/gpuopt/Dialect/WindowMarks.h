@@ -13,8 +13,9 @@ inline constexpr llvm::StringLiteral window = "gpuopt.window";
 inline constexpr llvm::StringLiteral shortcut = "gpuopt.shortcut";
 /// On a floating-point op: it rounds as IEEE 754 says, and is neither contracted nor regrouped.
 inline constexpr llvm::StringLiteral exact = "gpuopt.exact";
-/// On an `f32` addition: the right operand is an integer, and the sum lies in [2^23, 2^24).
-inline constexpr llvm::StringLiteral integerSum = "gpuopt.integer_sum";
+/// On an `f32` `math.fma` of a floor: the second factor is the unit in the last place of the
+/// result, and the addend is a multiple of it.
+inline constexpr llvm::StringLiteral lastPlace = "gpuopt.last_place";
 
 } // namespace gpuopt::attr
 

@@ -44,9 +44,8 @@ public:
     return {LLVM::LoadOp::create(b, type, sine), LLVM::LoadOp::create(b, type, cosine)};
   }
 
-  /// The sum's last bit is worth 1, so rounding it down is the floor, at eight times the rate.
-  Value emitFlooredSum(Builder &b, Value real, Value integer) const override {
-    return callIntrinsic(b, "llvm.nvvm.add.rm.f", real.getType(), {real, integer});
+  Value emitFmaDownward(Builder &b, ValueRange operands) const override {
+    return callIntrinsic(b, "llvm.nvvm.fma.rm.f", b.getF32Type(), operands);
   }
 
   int64_t getMaxLocalBytes() const override { return int64_t{512} * 1024; }
