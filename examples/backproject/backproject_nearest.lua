@@ -1,10 +1,16 @@
--- A block sums all projections into a 64 x 64 tile of the slice, which it keeps in registers.
 init("backproject.c", "backproject_nearest")
 
 local rows = tunable("rows", {8, 16})
+local chunk = tunable("chunk", {64, 32})
 
+-- A block of 16 x `rows` threads sums all projections into a 64 x 64 tile of the slice, which it
+-- keeps in registers.
 tile_by_index({"y", "x"}, {64, 64}, {l1_control = "yb", l2_control = "xb"},
               {"yb", "xb", "y", "x", "p"})
 tile_by_index({"y", "x"}, {rows, 16}, {l1_control = "yr", l2_control = "xr"},
               {"yb", "xb", "y", "x", "p", "yr", "xr"})
+tile_by_index({"p"}, {chunk}, {l1_control = "pb"}, {"yb", "xb", "y", "x", "pb", "p", "yr", "xr"})
 cudaize("backproject_nearest", {}, {block = {"xb", "yb"}, thread = {"x", "y"}})
+
+-- The tile sees at most 63 * sqrt(2) + 2 bins of a projection. Other geometries only run slower.
+copy_to_shared("p", "sino", {window = 96})

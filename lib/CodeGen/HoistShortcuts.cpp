@@ -6,6 +6,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace gpuopt {
@@ -17,6 +18,9 @@ using namespace mlir;
 using namespace gpuopt;
 
 namespace {
+
+/// A larger buffer is in local memory anyway.
+constexpr int64_t maxSpilled = 256;
 
 /// The outermost loop around `read` that leaves its register alone, or null.
 scf::ForOp steadyLoop(memref::LoadOp read) {
@@ -43,6 +47,42 @@ void assume(Operation *loop, const SetVector<Value> &flags, bool value) {
   });
 }
 
+void copyElements(ImplicitLocOpBuilder &builder, Value from, Value to) {
+  ArrayRef<int64_t> shape = cast<MemRefType>(from.getType()).getShape();
+  SmallVector<int64_t> strides = computeSuffixProduct(shape);
+  for (int64_t position : llvm::seq(computeProduct(shape))) {
+    auto indices = llvm::map_to_vector(delinearize(position, strides), [&](int64_t at) -> Value {
+      return arith::ConstantIndexOp::create(builder, at);
+    });
+    memref::StoreOp::create(builder, memref::LoadOp::create(builder, from, indices), to, indices);
+  }
+}
+
+/// Lets a loop that rarely runs work on copies of the registers in local memory. It can then stay
+/// rolled, which saves most of its code.
+void keepRolled(Operation *loop) {
+  SetVector<Operation *> buffers;
+  loop->walk([&](Operation *op) {
+    op->removeAttr(attr::unroll);
+    for (Value operand : op->getOperands())
+      if (auto buffer = operand.getDefiningOp<memref::AllocaOp>();
+          buffer && !loop->isAncestor(buffer) && buffer.getType().getRank() > 0 &&
+          buffer.getType().hasStaticShape() && buffer.getType().getNumElements() <= maxSpilled)
+        buffers.insert(buffer);
+  });
+  for (Operation *buffer : buffers) {
+    ImplicitLocOpBuilder builder(loop->getLoc(), buffer);
+    Operation *spill = builder.clone(*buffer);
+    spill->setAttr(attr::spill, builder.getUnitAttr());
+    buffer->replaceUsesWithIf(spill,
+                              [&](OpOperand &use) { return loop->isAncestor(use.getOwner()); });
+    builder.setInsertionPoint(loop);
+    copyElements(builder, buffer->getResult(0), spill->getResult(0));
+    builder.setInsertionPointAfter(loop);
+    copyElements(builder, spill->getResult(0), buffer->getResult(0));
+  }
+}
+
 void makeVersions(scf::ForOp loop, const SetVector<Value> &flags) {
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
   Value all = arith::ConstantIntOp::create(builder, 1, 1);
@@ -53,8 +93,7 @@ void makeVersions(scf::ForOp loop, const SetVector<Value> &flags) {
   loop->moveBefore(choice.thenYield());
   assume(loop, flags, true);
   assume(slow, flags, false);
-  // The long way is rare, so it is not worth more code than its registers need.
-  slow->removeAttr(attr::unroll);
+  keepRolled(slow);
 }
 
 struct HoistShortcuts : gpuopt::impl::HoistShortcutsBase<HoistShortcuts> {

@@ -1,5 +1,6 @@
 #include "IndexAlgebra.h"
 #include "gpuopt/Dialect/Tuning.h"
+#include "gpuopt/Dialect/WindowMarks.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace gpuopt {
@@ -29,7 +30,7 @@ bool indexesRegisters(scf::ForOp loop) {
     if (isa<memref::LoadOp, memref::StoreOp>(user)) {
       auto buffer =
           user->getOperand(isa<memref::LoadOp>(user) ? 0 : 1).getDefiningOp<memref::AllocaOp>();
-      if (buffer && buffer.getType().hasStaticShape() &&
+      if (buffer && !buffer->hasAttr(attr::spill) && buffer.getType().hasStaticShape() &&
           buffer.getType().getNumElements() <= maxRegisters)
         return true;
     } else if (user->getNumResults() == 1 && user->getResult(0).getType().isIndex()) {

@@ -121,7 +121,8 @@ def HoistShortcuts : NestPass<"hoist-shortcuts"> {
   let summary = "Test the conditions of shortcuts once, outside the loops that use them";
   let description = [{
     The outermost loop that does not change the condition of an `scf.if` marked `gpuopt.shortcut`
-    gets one version that takes all such shortcuts, and one that takes none.
+    gets one version that takes all such shortcuts, and one that takes none. The second stays
+    rolled, and works on copies of the register buffers that are marked `gpuopt.spill`.
   }];
 }
 

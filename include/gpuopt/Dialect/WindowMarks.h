@@ -11,6 +11,8 @@ namespace gpuopt::attr {
 inline constexpr llvm::StringLiteral window = "gpuopt.window";
 /// On an `scf.if` whose condition is a register: both branches are right if it is true.
 inline constexpr llvm::StringLiteral shortcut = "gpuopt.shortcut";
+/// On a `memref.alloca`: it belongs in local memory, so no loop is unrolled for its sake.
+inline constexpr llvm::StringLiteral spill = "gpuopt.spill";
 /// On a floating-point op: it rounds as IEEE 754 says, and is neither contracted nor regrouped.
 inline constexpr llvm::StringLiteral exact = "gpuopt.exact";
 /// On an `f32` `math.fma` of a floor: the second factor is the unit in the last place of the
