@@ -3,7 +3,6 @@
 #include "IndexSpace.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
@@ -49,10 +48,24 @@ Value addArgument(StatementOp statement, const isl::pw_aff &function) {
 }
 
 void eraseDeadOps(StatementOp statement) {
-  statement.getBody()->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
+  statement->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != statement && isOpTriviallyDead(op))
       op->erase();
   });
+}
+
+void replaceBySelects(scf::IfOp choice) {
+  for (Region &branch : choice->getRegions())
+    for (Block &block : branch)
+      while (&block.front() != block.getTerminator())
+        block.front().moveBefore(choice);
+  OpBuilder builder(choice);
+  for (OpResult result : choice.getResults())
+    result.replaceAllUsesWith(
+        arith::SelectOp::create(builder, choice.getLoc(), choice.getCondition(),
+                                choice.thenYield().getOperand(result.getResultNumber()),
+                                choice.elseYield().getOperand(result.getResultNumber())));
+  choice.erase();
 }
 
 static Value zeroOf(ImplicitLocOpBuilder &builder, Type type) {

@@ -4,6 +4,7 @@
 #define GPUOPT_CODEGEN_BODYEDITS_H
 
 #include "gpuopt/Analysis/Access.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace gpuopt {
 
@@ -21,6 +22,9 @@ mlir::Value addArgument(StatementOp statement, const isl::pw_aff &function);
 
 /// Lets `read` run only if `condition` holds, and yield zero otherwise.
 void guardRead(LoadOp read, mlir::Value condition);
+
+/// Runs both branches, and selects the results.
+void replaceBySelects(mlir::scf::IfOp choice);
 
 void eraseDeadOps(StatementOp statement);
 

@@ -8,6 +8,7 @@
 #include "gpuopt/Dialect/WindowMarks.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 
 #include <bit>
@@ -66,6 +67,12 @@ public:
       indices[dim] = poly::constant(domain.space(), 0);
     toRow = poly::tuple(domain.space(), indices).as_map();
     present = domain.apply(toRow).coalesce();
+    auto nest = loop->getParentOfType<NestOp>();
+    for (Value size : array.getSizes())
+      if (!getConstantIntValue(size) && !llvm::is_contained(nest.getParameters(), size))
+        addParameter(nest, "size", size);
+    elements = extentOf(nest, array);
+    hasElements = elements.params();
     entered = shape.forAllThreads(poly::prefix(domain, depth)).coalesce();
     for (auto step : {&WindowBuilder::place, &WindowBuilder::fill, &WindowBuilder::vote}) {
       builder.setInsertionPoint(loop);
@@ -105,6 +112,8 @@ private:
     return exact(arith::MulFOp::create(builder, value, real(factor)));
   }
   Value toWord(Value value) { return castInteger(builder, value, builder.getI32Type()); }
+
+  unsigned indirectDim() const { return Access(slice.reads.front()).indirectDims.front(); }
 
   /// The indices of the user in row number `row`, with 0 for the swept loops.
   isl::pw_multi_aff indicesAt(const isl::aff &row) const {
@@ -195,6 +204,10 @@ private:
     extremes.requireWithin(arith::SubIOp::create(builder, high, low), 0, length - 1);
     int64_t farthest = floor ? firstFloatSteps / 2 : INT32_MAX / 2;
     extremes.requireWithin(low, -farthest, farthest);
+    extremes.requireWithin(
+        addArgument(placing,
+                    space.universe_set().intersect_params(hasElements).indicator_function()),
+        1, 1);
     Value start = arith::SelectOp::create(builder, extremes.isValid(), toWord(low), word(0));
     Value miss = arith::SelectOp::create(builder, extremes.isValid(), word(0), word(1));
     starts.store(builder, row, start);
@@ -209,30 +222,30 @@ private:
     rowTable.store(builder, row, values);
   }
 
-  /// Lets a read that was copied into `filling` yield zero outside the array.
+  Value lastSubscript() {
+    return arith::SubIOp::create(builder, array.getSizes()[indirectDim()],
+                                 arith::ConstantIndexOp::create(builder, 1));
+  }
+
+  /// Keeps a read that was copied into `filling` inside the array. Clamping takes no branch, so the
+  /// reads of many cells overlap. Where it changes the subscript, the C does not use the value.
   void confineRead(StatementOp filling, LoadOp read, const isl::pw_multi_aff &indices) {
     builder.setInsertionPoint(read);
-    Value zero = arith::ConstantIndexOp::create(builder, 0);
-    Value inside = arith::ConstantIntOp::create(builder, 1, 1);
-    auto require = [&](arith::CmpIPredicate predicate, Value left, Value right) {
-      inside = builder.createOrFold<arith::AndIOp>(
-          arith::CmpIOp::create(builder, predicate, left, right), inside);
-    };
-    isl::pw_multi_aff subscripts = plainSubscripts(Access(read)).pullback(indices);
-    for (auto [dim, size] : llvm::enumerate(array.getSizes())) {
-      Value subscript = std::cmp_equal(dim, read.getIndirectDims().front())
-                            ? read.getIndirect().front()
-                            : addArgument(filling, subscripts.at(static_cast<int>(dim)));
-      require(arith::CmpIPredicate::sge, subscript, zero);
-      require(arith::CmpIPredicate::slt, subscript, size);
-    }
+    Value clamped = arith::MinSIOp::create(builder, read.getIndirect().front(), lastSubscript());
+    clamped = arith::MaxSIOp::create(builder, clamped, arith::ConstantIndexOp::create(builder, 0));
+    read.getIndirectMutable().assign(clamped);
+
     // The stub copies no rows to the device that the C cannot read.
-    isl::set runs = Access(read).subscripts().domain().intersect(domain);
-    if (!domain.is_subset(runs))
-      require(arith::CmpIPredicate::ne,
-              addArgument(filling, runs.apply(toRow).preimage(indices).indicator_function()), zero);
-    Access(read).redirect(array, subscripts);
-    guardRead(read, inside);
+    Access access(read);
+    isl::set runs = access.subscripts().domain().intersect(domain).apply(toRow).preimage(indices);
+    isl::pw_multi_aff subscripts = plainSubscripts(access).pullback(indices);
+    runs = runs.intersect(eliminate(elements, indirectDim()).preimage(subscripts));
+    access.redirect(array, subscripts);
+    read.setConditional(false);
+    if (!domainOf(filling).is_subset(runs))
+      guardRead(read, arith::CmpIOp::create(builder, arith::CmpIPredicate::ne,
+                                            addArgument(filling, runs.indicator_function()),
+                                            arith::ConstantIndexOp::create(builder, 0)));
   }
 
   /// Groups of neighbouring threads take the rows in turn.
@@ -250,7 +263,8 @@ private:
     isl::set iterations = widen(entered, depth + 2)
                               .intersect(whereBelow(row, rows))
                               .intersect(whereBelow(offset, length))
-                              .intersect(present.preimage(indices));
+                              .intersect(present.preimage(indices))
+                              .intersect_params(hasElements);
     addTurns("row", llvm::divideCeilSigned(rows, groups), iterations);
     addTurns("cell", llvm::divideCeilSigned(length, lanes), iterations);
     StatementOp filling =
@@ -266,6 +280,7 @@ private:
     auto values = llvm::map_to_vector(
         slice.cellValues, [&](Value value) { return recompute(builder, value, mapping); });
     cells.store(builder, row.scale(length).add(offset), values);
+    filling.walk(replaceBySelects);
     for (const Access &access : accessesIn(filling))
       if (access.isIndirect())
         confineRead(filling, cast<LoadOp>(access.op), indices);
@@ -374,6 +389,9 @@ private:
   /// The rows in which the user runs, and the indices outside the loop at which it does.
   isl::set present;
   isl::set entered;
+  /// The array's subscripts, and the parameters for which it has any. Otherwise nothing fits.
+  isl::set elements;
+  isl::set hasElements;
 };
 
 } // namespace

@@ -55,8 +55,9 @@ public:
     if (failed(findRows(pending)))
       return failure();
     slice.key = keyOf(pending.front().getIndirect().front());
+    ArrayRef<int64_t> dims = pending.front().getIndirectDims();
     llvm::erase_if(pending, [&](LoadOp read) {
-      if (keyOf(read.getIndirect().front()) != slice.key)
+      if (keyOf(read.getIndirect().front()) != slice.key || read.getIndirectDims() != dims)
         return false;
       slice.reads.push_back(read);
       return true;
