@@ -2,6 +2,7 @@ init("backproject.c", "backproject_nearest")
 
 local rows = tunable("rows", {8, 16})
 local chunk = tunable("chunk", {64, 32})
+local blocks = tunable("blocks", {4, 8})
 
 -- A block of 16 x `rows` threads sums all projections into a 64 x 64 tile of the slice, which it
 -- keeps in registers.
@@ -14,3 +15,6 @@ cudaize("backproject_nearest", {}, {block = {"xb", "yb"}, thread = {"x", "y"}})
 
 -- The tile sees at most 63 * sqrt(2) + 2 bins of a projection. Other geometries only run slower.
 copy_to_shared("p", "sino", {window = 96})
+
+-- Left to itself, the assembler saves registers at the cost of overlapping fewer reads.
+launch_bounds("backproject_nearest", blocks)

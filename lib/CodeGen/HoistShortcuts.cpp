@@ -60,7 +60,7 @@ void copyElements(ImplicitLocOpBuilder &builder, Value from, Value to) {
 
 /// Lets a loop that rarely runs work on copies of the registers in local memory. It can then stay
 /// rolled, which saves most of its code.
-void keepRolled(Operation *loop) {
+void spillRegisters(Operation *loop) {
   SetVector<Operation *> buffers;
   loop->walk([&](Operation *op) {
     op->removeAttr(attr::unroll);
@@ -93,7 +93,7 @@ void makeVersions(scf::ForOp loop, const SetVector<Value> &flags) {
   loop->moveBefore(choice.thenYield());
   assume(loop, flags, true);
   assume(slow, flags, false);
-  keepRolled(slow);
+  spillRegisters(slow);
 }
 
 struct HoistShortcuts : gpuopt::impl::HoistShortcutsBase<HoistShortcuts> {

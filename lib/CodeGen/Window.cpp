@@ -132,10 +132,11 @@ private:
   }
 
   /// Adds a loop of new statements, and confines its index in `iterations`.
-  void addTurns(StringRef what, int64_t extent, isl::set &iterations) {
+  LoopOp addTurns(StringRef what, int64_t extent, isl::set &iterations) {
     LoopOp added = addLoop(builder, builder.getLoc(), "window." + what, extent);
     added.setUnroll(extent <= maxUnrolled ? 0 : maxUnrolled / 4);
     iterations = confine(iterations, depthOf(added), extent);
+    return added;
   }
 
   isl::set whereBelow(const isl::aff &value, int64_t end) const {
@@ -222,18 +223,26 @@ private:
     rowTable.store(builder, row, values);
   }
 
-  Value lastSubscript() {
-    return arith::SubIOp::create(builder, array.getSizes()[indirectDim()],
-                                 arith::ConstantIndexOp::create(builder, 1));
+  /// Moves a subscript into the array, in 32 bits if it has no more.
+  Value clamp(Value subscript) {
+    auto index = [&](int64_t value) { return arith::ConstantIndexOp::create(builder, value); };
+    Value last = arith::SubIOp::create(builder, array.getSizes()[indirectDim()], index(1));
+    if (auto cast = subscript.getDefiningOp<arith::IndexCastOp>();
+        cast && cast.getIn().getType().isInteger(32)) {
+      subscript = cast.getIn();
+      last = toWord(arith::MinSIOp::create(builder, last, index(INT32_MAX)));
+    }
+    Value first = arith::ConstantOp::create(builder, builder.getZeroAttr(last.getType()));
+    subscript = arith::MinSIOp::create(builder, subscript, last);
+    subscript = arith::MaxSIOp::create(builder, subscript, first);
+    return castInteger(builder, subscript, builder.getIndexType());
   }
 
   /// Keeps a read that was copied into `filling` inside the array. Clamping takes no branch, so the
   /// reads of many cells overlap. Where it changes the subscript, the C does not use the value.
   void confineRead(StatementOp filling, LoadOp read, const isl::pw_multi_aff &indices) {
     builder.setInsertionPoint(read);
-    Value clamped = arith::MinSIOp::create(builder, read.getIndirect().front(), lastSubscript());
-    clamped = arith::MaxSIOp::create(builder, clamped, arith::ConstantIndexOp::create(builder, 0));
-    read.getIndirectMutable().assign(clamped);
+    read.getIndirectMutable().assign(clamp(read.getIndirect().front()));
 
     // The stub copies no rows to the device that the C cannot read.
     Access access(read);
@@ -266,7 +275,9 @@ private:
                               .intersect(present.preimage(indices))
                               .intersect_params(hasElements);
     addTurns("row", llvm::divideCeilSigned(rows, groups), iterations);
-    addTurns("cell", llvm::divideCeilSigned(length, lanes), iterations);
+    int64_t turns = llvm::divideCeilSigned(length, lanes);
+    // This unrolls it in clipped tiles too, so that the reads of a row overlap.
+    addTurns("cell", turns, iterations).setVectorize(turns <= maxUnrolled);
     StatementOp filling =
         addStatement(builder, builder.getLoc(), iterations, "fill the windows of " + name);
 
