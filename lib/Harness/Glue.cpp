@@ -1,5 +1,6 @@
 #include "Reference.h"
 
+#include "gpuopt/Dialect/SizeEntry.h"
 #include "runner/protocol.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -83,7 +84,9 @@ void GlueWriter::writeDispatch(bool hasInputs) {
   os << "  case " << GPUOPT_SIZES << ":\n";
   for (const Argument &array : subject.pointers()) {
     std::string target = formatv("    ((long *)gpuopt_function)[{0}] = ", slots[&array]);
-    if (!array.size.empty())
+    if (std::optional<GreatestSize> greatest = GreatestSize::parse(array.size))
+      os << target << greatest->inC() << ";\n";
+    else if (!array.size.empty())
       os << target << "(" << array.size << ");\n";
     else if (array.isFileScope())
       os << formatv("{0}sizeof({1}) / {2};\n", target, StringRef(array.name).ltrim('&'),

@@ -2,6 +2,7 @@
 
 #include "Scalars.h"
 #include "gpuopt/Dialect/Language.h"
+#include "gpuopt/Dialect/SizeEntry.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -198,11 +199,24 @@ static bool isPureOperator(StringRef text) {
 }
 
 FailureOr<SizeExpression> Signature::translateSize(SizeAttr entry, StringRef array) const {
+  std::optional<GreatestSize> greatest = GreatestSize::parse(entry.getElements());
+  if (!greatest)
+    return translateExpression(entry.getElements(), entry, array);
+  FailureOr<SizeExpression> count = translateExpression(greatest->count, entry, array);
+  FailureOr<SizeExpression> value = translateExpression(greatest->value, entry, array);
+  if (failed(count) || failed(value))
+    return failure();
+  return SizeExpression{GreatestSize{greatest->counter, count->text, value->text}.inC(),
+                        count->readsMemory || value->readsMemory, count->divides || value->divides};
+}
+
+FailureOr<SizeExpression> Signature::translateExpression(StringRef expression, SizeAttr entry,
+                                                         StringRef array) const {
   auto refuse = [&] {
     return emitError(entry.getOrigin())
            << "the size of '" << array << "' must be a C expression over the parameters, but ";
   };
-  SmallVector<Token> tokens = tokenizeRenamed(entry.getElements());
+  SmallVector<Token> tokens = tokenizeRenamed(expression);
   if (tokens.empty())
     return refuse() << "it is empty";
   SizeExpression size;

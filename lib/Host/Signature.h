@@ -50,6 +50,8 @@ public:
   llvm::SmallVector<Argument> arguments;
 
 private:
+  mlir::FailureOr<SizeExpression> translateExpression(llvm::StringRef expression, SizeAttr entry,
+                                                      llvm::StringRef array) const;
   void readInterface(InterfaceAttr interface);
   mlir::LogicalResult readArguments(mlir::func::FuncOp function);
   void inventParameters(mlir::func::FuncOp function);

@@ -1,4 +1,5 @@
 #include "Condition.h"
+#include "gpuopt/Dialect/SizeEntry.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -24,7 +25,7 @@ static bool isBalanced(StringRef text) {
 
 /// The expression ends up in the host stub, so it may only compute a value from the parameters.
 static LogicalResult checkExpression(func::FuncOp function, StringRef array, StringRef text,
-                                     Location loc) {
+                                     Location loc, StringRef counter = {}) {
   static const llvm::Regex alphabet("^[]A-Za-z0-9_ .+*/%()<>=!&|?:[-]+$");
   static const llvm::Regex effects(R"(\+\+|--|//|/\*|<<=|>>=|(^|[^<>=!])=([^=]|$))");
   if (text.trim().empty() || !alphabet.match(text) || effects.match(text) || !isBalanced(text))
@@ -35,6 +36,11 @@ static LogicalResult checkExpression(func::FuncOp function, StringRef array, Str
   if (auto interface = function->getAttrOfType<InterfaceAttr>(attr::interface))
     for (ParameterAttr parameter : interface.getParameters().getAsRange<ParameterAttr>())
       names.push_back(parameter.getName());
+  if (llvm::is_contained(names, counter))
+    return emitError(loc) << "the counter '" << counter << "' in the size of '" << array
+                          << "' needs a name of its own";
+  if (!counter.empty())
+    names.push_back(counter);
   std::string unknown;
   replaceNames(text, [&](StringRef name) {
     if (!llvm::is_contained(names, name.split('.').first))
@@ -47,12 +53,21 @@ static LogicalResult checkExpression(func::FuncOp function, StringRef array, Str
   return success();
 }
 
+static LogicalResult checkEntry(func::FuncOp function, StringRef array, StringRef text,
+                                Location loc) {
+  std::optional<GreatestSize> greatest = GreatestSize::parse(text);
+  if (!greatest)
+    return checkExpression(function, array, text, loc);
+  return failure(failed(checkExpression(function, array, greatest->count, loc)) ||
+                 failed(checkExpression(function, array, greatest->value, loc, greatest->counter)));
+}
+
 LogicalResult declareSize(NestOp nest, StringRef array, StringRef elements, Location loc) {
   BlockArgument pointer = argumentNamed(nest, array);
   if (!pointer || !isa<MemRefType>(pointer.getType()))
     return success();
   auto function = nest->getParentOfType<func::FuncOp>();
-  if (failed(checkExpression(function, array, elements, loc)))
+  if (failed(checkEntry(function, array, elements, loc)))
     return failure();
   int64_t count = 0;
   bool isNumber = !elements.getAsInteger(10, count);
