@@ -49,6 +49,9 @@ static bool keepOnChip(TemporaryOp temporary, ArrayRef<Access> accesses,
   Value buffer = shape.addBuffer(temporary.getLoc(), temporary.getName(),
                                  isShared ? Memory::shared : Memory::registers, layout->shape(),
                                  elementTypeOf(temporary));
+  if (!isShared && lifetime.depth > shape.depth())
+    buffer.getDefiningOp()->setAttr(lifetimeAttr,
+                                    Builder(kernel.getContext()).getI64IntegerAttr(lifetime.depth));
   for (size_t at : llvm::seq(accesses.size()))
     layout->redirect(at, buffer);
   return true;

@@ -39,8 +39,10 @@ namespace {
 /// Gathers the condition one constraint at a time.
 class Gatherer {
 public:
-  Gatherer(const KernelShape &shape, const Scope &scope, bool isUniform, Domains &domains)
-      : shape(shape), scope(scope), isUniform(isUniform), domains(domains), assumed(scope.known) {}
+  Gatherer(const KernelShape &shape, const Scope &scope, bool isUniform, Versioning versioning,
+           Domains &domains)
+      : shape(shape), scope(scope), isUniform(isUniform), versioning(versioning), domains(domains),
+        assumed(scope.known) {}
 
   /// `counters` are the indices whose every value must be present, and `box` those values.
   void visit(Operation *node, SmallVector<std::string> counters, isl::set box) {
@@ -72,6 +74,14 @@ private:
     });
   }
 
+  /// Lanes that a loaded length sends to different versions would run one after another, which
+  /// only vector accesses repay.
+  bool isWorthVersion(const isl::set &constraint, LoopOp loop) const {
+    return !scope.isLoaded(constraint) ||
+           (versioning == Versioning::allowed &&
+            (isUniform || loop.getVectorize() || !scope.isVarying(constraint)));
+  }
+
   void require(LoopOp loop, ArrayRef<std::string> counters, isl::set box) {
     SmallVector<isl::set> constraints;
     isl::set present = domains.shadow({loop}, scope, isUniform, counters);
@@ -81,7 +91,7 @@ private:
       isl::set where = holds(constraint);
       if (isAboutShape(where, counters))
         box = box.intersect(where);
-      else
+      else if (isWorthVersion(where, loop))
         constraints.push_back(where);
     }
     for (const isl::set &where : constraints) {
@@ -112,6 +122,7 @@ private:
   const KernelShape &shape;
   const Scope &scope;
   bool isUniform;
+  Versioning versioning;
   Domains &domains;
   isl::set assumed;
   bool helpsLoop = false;
@@ -120,7 +131,12 @@ private:
 } // namespace
 
 std::optional<isl::set> findFullCondition(const KernelShape &shape, ArrayRef<Operation *> nodes,
-                                          const Scope &scope, bool isUniform, Domains &domains) {
+                                          const Scope &scope, bool isUniform, Versioning versioning,
+                                          Domains &domains) {
+  // Data may clip most tiles, and those should not pay for the edges of the grid too.
+  if (versioning == Versioning::allowed && !scope.bounds.empty())
+    if (auto full = findFullCondition(shape, nodes, scope, isUniform, Versioning::affine, domains))
+      return full;
   SmallVector<std::string> counters;
   isl::set box = scope.known.space().universe_set();
   if (isUniform) {
@@ -129,7 +145,7 @@ std::optional<isl::set> findFullCondition(const KernelShape &shape, ArrayRef<Ope
       box = box.intersect(indexBelow(counters.back(), shape.threadExtent(dim)));
     }
   }
-  Gatherer gatherer(shape, scope, isUniform, domains);
+  Gatherer gatherer(shape, scope, isUniform, versioning, domains);
   for (Operation *node : nodes)
     gatherer.visit(node, counters, box);
   return gatherer.result();

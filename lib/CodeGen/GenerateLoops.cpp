@@ -29,6 +29,11 @@ enum class Heat : uint8_t {
   cold
 };
 
+/// Data may clip most tiles, so where a loaded length fails `whole`, that is no rare edge.
+Heat heatBeyond(const isl::set &whole, const Scope &scope) {
+  return scope.isLoaded(whole) ? Heat::warm : Heat::cold;
+}
+
 /// Emits loops whose bounds may be too wide, and guards each statement with what they leave open.
 /// Whatever holds a barrier gets bounds and guards that are the same for all threads of a block.
 class Generator {
@@ -81,13 +86,15 @@ private:
     emitGuarded(nodes, outer, [&](const Scope &scope) {
       std::optional<isl::set> full;
       if (shape && heat != Heat::cold)
-        full = findFullCondition(*shape, nodes, scope, needsUniformity(nodes), domains);
+        full = findFullCondition(*shape, nodes, scope, needsUniformity(nodes),
+                                 heat == Heat::hot ? Versioning::allowed : Versioning::affine,
+                                 domains);
       if (!full)
         return emitEach(nodes, scope, heat);
       emitIf(
           nodes.front()->getLoc(), *full, scope,
           [&](const Scope &whole) { emitEach(nodes, whole, heat); },
-          [&](const Scope &edge) { emitEach(nodes, edge, Heat::cold); });
+          [&](const Scope &edge) { emitEach(nodes, edge, heatBeyond(*full, scope)); });
     });
   }
 
@@ -121,9 +128,10 @@ private:
     shape = &entered;
     emitVersions(childrenOf(entered.body), withBounds(entered.body, *scope), Heat::hot);
     shape = nullptr;
-    // In a loop, an alloca would grow the stack.
+    // In a loop, an alloca would grow the stack. Renewals move once they prove to need memory.
     entry->walk([&](memref::AllocaOp alloca) {
-      if (alloca->getNumOperands() == 0 && alloca->getBlock() != entry)
+      if (alloca->getNumOperands() == 0 && alloca->getBlock() != entry &&
+          !renewals.contains(alloca))
         alloca->moveBefore(entry, entry->begin());
     });
   }
@@ -160,6 +168,10 @@ private:
 
     std::string name = indexName(depthOf(loop));
     isl::set iterations = domains.shadow({loop}, scope, needsUniformity({loop}), name);
+    // Guarded copies can have their loads in flight together.
+    if (extent && heat != Heat::cold && loop.getUnroll() == 0U &&
+        scope.isLoaded(iterations.gist(scope.known)))
+      return emitFor(loop, LoopRange::ofExtent(*extent), scope, heat, /*isRagged=*/true);
     if (extent)
       iterations = iterations.intersect(indexBelow(name, *extent));
     std::optional<isl::aff> whole;
@@ -167,7 +179,8 @@ private:
       whole = findWholeIterations(loop, iterations, scope);
     emitIterations(loop, iterations, whole, scope, heat);
     if (whole)
-      emitIterations(loop, iterations, whole->neg().add_constant(-1), scope, Heat::cold);
+      emitIterations(loop, iterations, whole->neg().add_constant(-1), scope,
+                     heatBeyond(holds(*whole), scope));
   }
 
   /// A constraint for the iterations whose tiles are whole, if they all come before the others.
@@ -176,8 +189,8 @@ private:
     std::string name = indexName(depthOf(loop));
     Scope inside = scope.assuming(hullOf(iterations));
     inside.values[name] = nullptr;
-    std::optional<isl::set> full =
-        findFullCondition(*shape, childrenOf(loop), inside, needsUniformity({loop}), domains);
+    std::optional<isl::set> full = findFullCondition(
+        *shape, childrenOf(loop), inside, needsUniformity({loop}), Versioning::allowed, domains);
     if (!full)
       return std::nullopt;
     auto cuts = llvm::filter_to_vector(constraintsOf(hullOf(*full)), [&](const isl::aff &one) {
@@ -217,7 +230,8 @@ private:
     return error << "a loop that it depends on lies inside it; keep that one outside";
   }
 
-  void emitFor(LoopOp loop, const LoopRange &range, const Scope &outer, Heat heat) {
+  void emitFor(LoopOp loop, const LoopRange &range, const Scope &outer, Heat heat,
+               bool isRagged = false) {
     Location loc = loop.getLoc();
     std::string name = indexName(depthOf(loop));
     Scope scope = outer.assuming(range.lower.facts(name).intersect(range.upper.facts(name)));
@@ -228,16 +242,56 @@ private:
       auto emitted = scf::ForOp::create(builder, loc, index, end,
                                         arith::ConstantIndexOp::create(builder, loc, 1));
       if (shape)
-        copyMarks(loop, emitted, range.isConstant(), heat);
+        copyMarks(loop, emitted, range.isConstant(), isRagged ? Heat::hot : heat);
       index = emitted.getInductionVar();
       builder.setInsertionPointToStart(emitted.getBody());
     }
     scope.values[name] = index;
     scope = withBounds(loop, scope);
-    if (shape && !isSmall(loop))
-      return emitVersions(childrenOf(loop), scope, heat);
-    emitGuarded(childrenOf(loop), scope,
-                [&](const Scope &inner) { emitEach(childrenOf(loop), inner, heat); });
+    if (!shape || isSmall(loop))
+      return emitSmallBody(loop, scope, heat);
+    IRMapping outerBuffers = buffers;
+    renewBuffers(loop);
+    emitVersions(childrenOf(loop), scope, heat);
+    buffers = std::move(outerBuffers);
+  }
+
+  /// A guard on a loaded length says if the first iteration passes it. Unrolled, that copy then
+  /// has none, and the others reuse what it reads.
+  void emitSmallBody(LoopOp loop, const Scope &scope, Heat heat) {
+    SmallVector<Operation *> nodes = childrenOf(loop);
+    auto emitNodes = [&](const Scope &inner) { emitEach(nodes, inner, heat); };
+    if (scope.bounds.empty())
+      return emitGuarded(nodes, scope, emitNodes);
+    std::string name = indexName(depthOf(loop));
+    isl::set first = indexBelow(name, 1);
+    isl::set guard = hullOf(domains.shadow(nodes, scope, needsUniformity(nodes)));
+    if (scope.known.is_subset(guard) || !scope.isLoaded(guard.gist(scope.known)) ||
+        !scope.known.intersect(first).is_subset(guard))
+      return emitGuarded(nodes, scope, emitNodes);
+
+    Location loc = loop.getLoc();
+    poly::ExprEmitter emitter = scope.emitter(builder, loc);
+    Value isFirst = emitter.emit(first);
+    Value runs = arith::OrIOp::create(builder, loc, emitter.emit(guard), isFirst);
+    OpBuilder::InsertionGuard restore(builder);
+    builder.setInsertionPointToStart(scf::IfOp::create(builder, loc, runs).thenBlock());
+    emitNodes(scope.assuming(guard));
+  }
+
+  /// Declares anew the registers that hold nothing between the iterations of `loop`. Where only
+  /// some threads write one, it would otherwise look alive throughout.
+  void renewBuffers(LoopOp loop) {
+    for (BufferOp buffer : KernelOp(shape->kernel).getOps<BufferOp>()) {
+      auto lifetime = buffer->getAttrOfType<IntegerAttr>(lifetimeAttr);
+      auto isInside = [&](Operation *user) { return loop->isAncestor(user); };
+      if (!lifetime || depthOf(loop) >= lifetime.getInt() || !isCollective(loop) ||
+          !llvm::all_of(buffer->getUsers(), isInside))
+        continue;
+      auto renewal = memref::AllocaOp::create(builder, buffer.getLoc(), buffer.getType());
+      renewals.insert(renewal);
+      buffers.map(buffer.getResult(), renewal);
+    }
   }
 
   void copyMarks(LoopOp loop, scf::ForOp emitted, bool isConstant, Heat heat) {
@@ -265,6 +319,7 @@ private:
   OpBuilder builder;
   Domains domains;
   IRMapping buffers;
+  DenseSet<Operation *> renewals;
   /// The kernel being emitted, or null on the host.
   const KernelShape *shape = nullptr;
   LogicalResult status = success();

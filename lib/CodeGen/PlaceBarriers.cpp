@@ -36,12 +36,11 @@ SmallVector<Hazard> findHazards(const KernelShape &shape) {
       });
   SmallVector<Hazard> hazards;
   for (const Dependence &conflict : findConflicts(accesses)) {
-    if (conflict.source.isAtomic() && conflict.sink.isAtomic() &&
-        conflict.pairs.is_subset(waivedPairs(conflict, /*byReduce=*/true)))
-      continue;
     Operation *first = conflict.source.owner();
     Operation *second = conflict.sink.owner();
     isl::map pairs = conflict.pairs.subtract(waivedPairs(conflict, /*byReduce=*/false));
+    if (conflict.source.isAtomic() && conflict.sink.isAtomic())
+      pairs = pairs.subtract(waivedPairs(conflict, /*byReduce=*/true));
     SmallVector<LoopOp> loops = loopsAround(first);
     Operation *scope = shape.body;
     for (unsigned level : llvm::seq(shape.depth(), sharedDepth(first, second))) {

@@ -1,5 +1,7 @@
 #include "Scope.h"
 
+#include "IndexSpace.h"
+
 using namespace mlir;
 
 namespace gpuopt {
@@ -36,6 +38,17 @@ Scope Scope::assuming(const isl::set &facts) const {
   Scope inner = *this;
   inner.known = known.intersect(facts);
   return inner;
+}
+
+bool Scope::isLoaded(const isl::set &condition) const {
+  return llvm::any_of(bounds, [&](const BoundSite &site) {
+    return involvesParameter(condition, BoundOp(site.bound).getName());
+  });
+}
+
+bool Scope::isVarying(const isl::set &condition) const {
+  return llvm::any_of(varying.keys(),
+                      [&](StringRef name) { return involvesParameter(condition, name); });
 }
 
 const isl::set &Domains::of(StatementOp statement) {

@@ -25,6 +25,10 @@ struct Scope {
   bool sees(llvm::StringRef name, bool isUniform) const {
     return values.contains(name) && !(isUniform && varying.contains(name));
   }
+  /// Whether `condition` involves a loaded length.
+  bool isLoaded(const isl::set &condition) const;
+  /// Whether `condition` involves something that differs between the threads of a block.
+  bool isVarying(const isl::set &condition) const;
 
   isl::set known;
   /// The parameters, indices and bounds that have a value here.

@@ -7,6 +7,9 @@
 
 namespace gpuopt {
 
+/// On a register buffer: no value in it outlives an iteration of the loops above this depth.
+inline constexpr llvm::StringLiteral lifetimeAttr = "gpuopt.lifetime";
+
 /// `root` is a nest, or a new loop among its host loops.
 mlir::LogicalResult normalizeLoops(mlir::Operation *root);
 mlir::LogicalResult formKernels(mlir::Operation *root);

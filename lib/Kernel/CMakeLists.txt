@@ -19,6 +19,7 @@ gpuopt_library(GPUOptKernel
   NarrowIndices.cpp
   OptimizeFloats.cpp
   Outline.cpp
+  OverlapReads.cpp
   Pipeline.cpp
   PlaceConstants.cpp
   PlaceTextures.cpp

@@ -33,6 +33,7 @@ void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> tar
   flat.addPass(createHoistInvariants());
   flat.addPass(createNarrowIndices());
   flat.addPass(createReduceDivisions());
+  flat.addPass(createOverlapReads());
   flat.addPass(createSelectVersion());
   module.addPass(createOutlineKernels(targets));
 

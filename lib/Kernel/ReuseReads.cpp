@@ -1,5 +1,7 @@
 #include "Access.h"
 #include "Ranges.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_REUSEREADS
@@ -109,20 +111,30 @@ private:
   std::vector<Scope> scopes;
 };
 
+/// Once two reads of an index are one, so are the offsets made from it, and the reads there.
+void reuseReads(gpu::LaunchOp launch, const Effects &effects) {
+  IRRewriter rewriter(launch.getContext());
+  for (bool mayGiveOffsets = true; mayGiveOffsets;) {
+    Reuser reuser(effects);
+    reuser.visit(launch.getBody().front());
+    mayGiveOffsets = llvm::any_of(
+        reuser.replaced, [](Operation *read) { return read->getResult(0).getType().isInteger(); });
+    for (Operation *read : reuser.replaced)
+      read->erase();
+    DominanceInfo dominance;
+    if (mayGiveOffsets)
+      eliminateCommonSubExpressions(rewriter, dominance, launch);
+  }
+}
+
 struct ReuseReads : gpuopt::impl::ReuseReadsBase<ReuseReads> {
   void runOnOperation() override {
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation())) {
       Effects effects(launch);
-      auto reuse = [&] {
-        Reuser reuser(effects);
-        reuser.visit(launch.getBody().front());
-        for (Operation *read : reuser.replaced)
-          read->erase();
-      };
-      reuse();
+      reuseReads(launch, effects);
       for (scf::ForOp loop : collect<scf::ForOp>(launch))
         hoistReads(loop, effects);
-      reuse();
+      reuseReads(launch, effects);
     }
     cleanUp(getOperation());
   }

@@ -109,6 +109,17 @@ def AdvanceReads : KernelPass<"gpuopt-advance-reads"> {
                         "Most bytes that a thread reads ahead at one point">];
 }
 
+def OverlapReads : KernelPass<"gpuopt-overlap-reads"> {
+  let summary = "Issue the reads under neighbouring data-dependent guards together";
+  let description = [{
+    The copies of an unrolled loop whose length is loaded each have a guard, and would wait for
+    memory one after another. Their reads move to the front, each under a copy of its guard, with
+    those that give addresses before those that use them.
+  }];
+  let options = [Option<"maxBytes", "max-bytes", "int64_t", "96",
+                        "Most bytes that a thread reads ahead at one point">];
+}
+
 def OptimizeFloats : KernelPass<"gpuopt-optimize-floats"> {
   let summary = "Set fast-math flags, fuse sines with cosines, and reassociate where allowed";
   let description = [{

@@ -1,0 +1,196 @@
+#include "Access.h"
+
+#include <map>
+
+namespace gpuopt {
+#define GEN_PASS_DEF_OVERLAPREADS
+#include "gpuopt/Kernel/Passes.h.inc"
+} // namespace gpuopt
+
+using namespace mlir;
+using namespace gpuopt;
+using namespace gpuopt::kernel;
+
+namespace {
+
+/// Whether integer arithmetic leads from a read to `condition`, as it does for a loaded length.
+bool followsFromRead(Value condition) {
+  SetVector<Value> sources;
+  sources.insert(condition);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    auto result = dyn_cast<OpResult>(sources[i]);
+    if (!result || !getElementTypeOrSelf(result).isIntOrIndex())
+      continue;
+    if (isa<ReadOp>(result.getOwner()))
+      return true;
+    if (auto choice = dyn_cast<scf::IfOp>(result.getOwner()))
+      sources.insert(choice.thenYield().getOperand(result.getResultNumber()));
+    else
+      sources.insert_range(result.getOwner()->getOperands());
+  }
+  return false;
+}
+
+bool isGuard(Operation *op) {
+  auto guard = dyn_cast<scf::IfOp>(op);
+  return guard && guard.elseBlock() && guard.elseBlock()->without_terminator().empty() &&
+         followsFromRead(guard.getCondition());
+}
+
+/// Whether reads may change places with `op`.
+bool isPassable(Operation *op) {
+  return !op->walk([](Operation *inner) {
+              bool passable = isa<ReadOp, scf::IfOp, scf::YieldOp>(inner) ||
+                              (inner->getNumRegions() == 0 && isMemoryEffectFree(inner) &&
+                               !isa<CombineOp>(inner));
+              return passable ? WalkResult::advance() : WalkResult::interrupt();
+            }).wasInterrupted();
+}
+
+/// Any value, for a read that does not happen. With a constant integer, LLVM would move the first
+/// use of the read under its guard, and the thread would wait for it there.
+Value createPlaceholder(ImplicitLocOpBuilder &builder, Type type) {
+  if (!type.isInteger())
+    return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+  return arith::IndexCastOp::create(builder, type,
+                                    gpu::ThreadIdOp::create(builder, gpu::Dimension::x));
+}
+
+/// Neighbouring passable ops, whose global reads move to the front in rounds: first those that
+/// need no other, then those that need only these, and so on.
+class Stretch {
+public:
+  /// Takes `op` in, unless it reads something that cannot come before the ops taken so far.
+  bool add(Operation *op) {
+    SmallVector<Operation *> members = {op};
+    if (isGuard(op)) {
+      if (!roundOf(op->getOperand(0)))
+        return false;
+      members = llvm::to_vector(llvm::make_pointer_range(*cast<scf::IfOp>(op).thenBlock()));
+      rounds[op] = std::nullopt;
+    }
+    for (Operation *member : members) {
+      std::optional<Access> access = Access::of(member);
+      bool isRead = access && access->isGlobal();
+      std::optional<int> round;
+      if (isRead || isSafeAnywhere(member))
+        round = lastRoundOf(member->getOperands());
+      if (isRead && !round && member == op)
+        return false;
+      if (isRead && round) {
+        round = 1 + std::max(*round, member == op ? 0 : roundOf(op->getOperand(0)).value_or(0));
+        reads.push_back(*access);
+        hasGuardedRead |= member != op;
+      }
+      rounds[member] = round;
+    }
+    first = first ? first : op;
+    return true;
+  }
+
+  void overlap(int64_t maxBytes) {
+    if (!hasGuardedRead)
+      return;
+    std::multimap<std::optional<int>, Operation *> byRound;
+    for (Operation *read : choose(maxBytes))
+      byRound.emplace(rounds[read], read);
+    OpBuilder builder(first);
+    Operation *front = arith::ConstantIndexOp::create(builder, first->getLoc(), 0);
+    for (Operation *read : llvm::make_second_range(byRound))
+      advance(read, front);
+    front->erase();
+  }
+
+private:
+  std::optional<int> roundOf(Value value) const {
+    auto found = rounds.find(value.getDefiningOp());
+    return found == rounds.end() ? 0 : found->second;
+  }
+
+  std::optional<int> lastRoundOf(ValueRange values) const {
+    int last = 0;
+    for (Value value : values) {
+      std::optional<int> round = roundOf(value);
+      if (!round)
+        return std::nullopt;
+      last = std::max(last, *round);
+    }
+    return last;
+  }
+
+  /// Arrays that are read least come first, so that as many as possible are waited for only once.
+  SmallVector<Operation *> choose(int64_t maxBytes) {
+    DenseMap<Value, int64_t> totals;
+    for (const Access &read : reads)
+      totals[read.memory] += read.size;
+    std::multimap<int64_t, Access> byTotal;
+    for (const Access &read : reads)
+      byTotal.emplace(totals[read.memory], read);
+    SmallVector<Operation *> chosen;
+    for (const Access &read : llvm::make_second_range(byTotal)) {
+      maxBytes -= read.size;
+      if (maxBytes >= 0)
+        chosen.push_back(read.op);
+    }
+    return chosen;
+  }
+
+  /// Moves `op` and what it needs before `front`. A read takes a copy of its guard along.
+  void advance(Operation *op, Operation *front) {
+    if (!rounds.erase(op))
+      return;
+    // By position, since advancing an operand may replace it.
+    for (unsigned at : llvm::seq(op->getNumOperands()))
+      advance(op->getOperand(at).getDefiningOp(), front);
+    if (!isa<ReadOp>(op) || op->getBlock() == front->getBlock())
+      return op->moveBefore(front);
+
+    Operation *guard = op->getParentOp();
+    advance(guard->getOperand(0).getDefiningOp(), front);
+    ImplicitLocOpBuilder builder(op->getLoc(), front);
+    Value unused = createPlaceholder(builder, op->getResult(0).getType());
+    auto copy = scf::IfOp::create(builder, op->getResultTypes(), guard->getOperand(0),
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+    op->replaceAllUsesWith(copy);
+    builder.setInsertionPointToEnd(copy.thenBlock());
+    op->moveBefore(scf::YieldOp::create(builder, op->getResults()));
+    builder.setInsertionPointToEnd(copy.elseBlock());
+    scf::YieldOp::create(builder, unused);
+  }
+
+  Operation *first = nullptr;
+  /// For each op here, and directly in a guard here, the round after which its value is known. An
+  /// op that cannot move has none.
+  DenseMap<Operation *, std::optional<int>> rounds;
+  SmallVector<Access> reads;
+  bool hasGuardedRead = false;
+};
+
+struct OverlapReads : gpuopt::impl::OverlapReadsBase<OverlapReads> {
+  using OverlapReadsBase::OverlapReadsBase;
+
+  void runOnOperation() override {
+    for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
+      if (!isGeneral(launch))
+        visit(launch.getBody().front());
+  }
+
+  void visit(Block &block) {
+    SmallVector<Operation *> ops = llvm::to_vector(llvm::make_pointer_range(block));
+    Stretch stretch;
+    for (Operation *op : ops) {
+      bool belongs = op != ops.back() && isPassable(op);
+      if (belongs && stretch.add(op))
+        continue;
+      std::exchange(stretch, {}).overlap(maxBytes);
+      if (belongs)
+        stretch.add(op);
+    }
+    for (Operation *op : ops)
+      for (Region &region : op->getRegions())
+        for (Block &inner : region)
+          visit(inner);
+  }
+};
+
+} // namespace

@@ -1,0 +1,63 @@
+// RUN: gpuopt-opt %s --gpuopt-flatten --gpuopt-overlap-reads \
+// RUN:   | FileCheck %s --implicit-check-not=gpuopt.read
+
+!bytes = memref<?xi8>
+
+// Both indices are read before either value, each under its guard. No read passes the write.
+// CHECK-LABEL: @rounds
+// CHECK: gpuopt.read %arg1
+// CHECK: scf.if %[[FIRST:.*]] ->
+// CHECK-NEXT: gpuopt.read %arg1
+// CHECK: scf.if %[[SECOND:.*]] ->
+// CHECK-NEXT: gpuopt.read %arg1
+// CHECK: scf.if %[[FIRST]] ->
+// CHECK-NEXT: gpuopt.read %arg2
+// CHECK: scf.if %[[SECOND]] ->
+// CHECK-NEXT: gpuopt.read %arg2
+// CHECK: gpuopt.write
+// CHECK: scf.if
+// CHECK-NEXT: gpuopt.read %arg2
+// CHECK: gpuopt.write
+func.func @rounds(%n: index, %a: !bytes, %b: !bytes) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %zero = arith.constant 0.0 : f32
+  %A = gpuopt.array "A" %a[%c0] sizes(%n) strides(%c4) : !bytes -> memref<?xi32>
+  %B = gpuopt.array "B" %b[%c0] sizes(%n) strides(%c4) : !bytes -> memref<?xf32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %loaded = memref.load %A[%c0] : memref<?xi32>
+    %length = arith.index_cast %loaded : i32 to index
+    %first = arith.cmpi sge, %length, %c1 : index
+    %one = scf.if %first -> f32 {
+      %at = memref.load %A[%c1] : memref<?xi32>
+      %index = arith.index_cast %at : i32 to index
+      %x = memref.load %B[%index] : memref<?xf32>
+      scf.yield %x : f32
+    } else {
+      scf.yield %zero : f32
+    }
+    %second = arith.cmpi sge, %length, %c2 : index
+    %two = scf.if %second -> f32 {
+      %at = memref.load %A[%c2] : memref<?xi32>
+      %index = arith.index_cast %at : i32 to index
+      %x = memref.load %B[%index] : memref<?xf32>
+      %sum = arith.addf %one, %x : f32
+      scf.yield %sum : f32
+    } else {
+      scf.yield %one : f32
+    }
+    memref.store %two, %B[%c0] : memref<?xf32>
+    %three = scf.if %first -> f32 {
+      %x = memref.load %B[%c0] : memref<?xf32>
+      scf.yield %x : f32
+    } else {
+      scf.yield %zero : f32
+    }
+    memref.store %three, %B[%c1] : memref<?xf32>
+    gpu.terminator
+  }
+  return
+}
