@@ -1,0 +1,38 @@
+-- The schedule that the real and the complex function share. A block takes one volume and a tile
+-- of vectors, and its warps share out the runs. Runs are short, so a warp lays only a few lanes
+-- along one, and the others along the vectors, where they read the same function values.
+return function(lanes, vectors, warps, blocks)
+  local rows = 32 / lanes
+  local functions = tunable("functions", {9, 4})
+  local points = lanes * tunable("turns", {5, 3, 2})
+
+  tile_by_index({"i"}, {256}, {l1_control = "ib"}, {"ib", "i"})
+  cudaize("clear", {}, {block = {"ib"}, thread = {"i"}})
+
+  -- Volumes add to the same outputs, and only data says which.
+  for _, loop in ipairs {"w", "n", "m"} do
+    reduce(loop, {combine = "atomic"})
+  end
+  reduce("r")
+  reduce("g")
+
+  tile_by_index({"n", "m", "r", "g"}, {rows * vectors, functions, warps, points},
+                {l1_control = "nb", l2_control = "mb", l3_control = "rb", l4_control = "gb"},
+                {"w", "nb", "mb", "r", "rb", "gb", "g", "m", "n"})
+  -- A thread keeps its sums for the loops m and vector in registers.
+  tile_by_index({"n", "g"}, {rows, lanes}, {l1_control = "vector", l2_control = "turn"},
+                {"w", "nb", "mb", "r", "n", "g", "rb", "gb", "turn", "m", "vector"})
+
+  local sizes = {
+    psi = "nvec * ngrid",
+    proj = "nvec * nfuncs",
+    runs = "max(w < nvolumes, volumes[w].first_run + volumes[w].nruns)",
+    values = "max(w < nvolumes, volumes[w].first_value + volumes[w].nfuncs * volumes[w].npoints)",
+  }
+  -- With the vectors as the fastest block index, a volume's values stay in the cache.
+  cudaize("integrate", sizes, {block = {"nb", "w"}, thread = {"g", "n", "r"}})
+  launch_bounds("integrate", blocks)
+  for _, loop in ipairs {"vector", "m", "turn"} do
+    unroll(loop, 0)
+  end
+end
