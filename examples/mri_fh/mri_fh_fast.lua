@@ -1,4 +1,4 @@
--- mri_fh.lua with the hardware's sine and cosine.
+-- mri_fh.lua with the hardware's sine and cosine, and several voxels a thread.
 init("mri_fh.c", "mri_fh")
 fast_math()
 
