@@ -25,7 +25,7 @@ cudaize("sgemm_gpu", {}, {block = {"jj", "ii"},
 local transposed = tunable("transposed", {1, 0}) == 1
 copy_to_shared(1, "l", "A", {transposed = transposed, padding = transposed and rows + 4 or depth + 4})
 copy_to_shared(1, "l", "B")
-pipeline(1, "slab", tunable("stages", {2, 1, 3, 4}))
+pipeline(1, "slab", tunable("stages", {3, 1, 2, 4}))
 launch_bounds("sgemm_gpu", tunable("resident", {2, 1}))
 unroll(1, "l", 0, {jam = false})
 vectorize(2, "j")

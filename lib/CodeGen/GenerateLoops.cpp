@@ -296,11 +296,6 @@ private:
 
   void copyMarks(LoopOp loop, scf::ForOp emitted, bool isConstant, Heat heat) {
     IntegerAttr unroll = heat == Heat::hot ? loop.getUnrollAttr() : nullptr;
-    // A thread at the edge would hold up its block, if it waited for its few loads one by one.
-    if (extentOf(loop).value_or(INT64_MAX) <= maxWarmUnroll && !indexesRegisters(loop) &&
-        loop.getUnroll() == 0U &&
-        llvm::all_of(loop.getOps<LoopOp>(), std::mem_fn(&LoopOp::getVectorize)))
-      return emitted->setAttr(attr::unroll, loop.getExtentAttr());
     if (heat == Heat::warm && loop.getUnroll().value_or(0) > 1)
       unroll = builder.getI64IntegerAttr(std::min(loop.getUnrollAttr().getInt(), maxWarmUnroll));
     if (!unroll && indexesRegisters(loop))
