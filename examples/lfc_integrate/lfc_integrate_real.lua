@@ -1,5 +1,4 @@
 init("lfc_integrate.c", "lfc_integrate_real")
 
 local schedule = require("schedule")
-schedule(tunable("lanes", {4, 8}), tunable("vectors", {2, 4}), tunable("warps", {8, 4}),
-         tunable("blocks", {2, 3, 4}))
+schedule(tunable("vectors", {4, 2}), tunable("turns", {2, 3}))

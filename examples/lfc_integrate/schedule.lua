@@ -1,10 +1,12 @@
 -- The schedule that the real and the complex function share. A block takes one volume and a tile
 -- of vectors, and its warps share out the runs. Runs are short, so a warp lays only a few lanes
 -- along one, and the others along the vectors, where they read the same function values.
-return function(lanes, vectors, warps, blocks)
+return function(vectors, turns)
+  local lanes = tunable("lanes", {4, 8})
+  local warps = tunable("warps", {4, 8})
   local rows = 32 / lanes
   local functions = tunable("functions", {9, 4})
-  local points = lanes * tunable("turns", {5, 3, 2})
+  local points = lanes * turns
 
   tile_by_index({"i"}, {256}, {l1_control = "ib"}, {"ib", "i"})
   cudaize("clear", {}, {block = {"ib"}, thread = {"i"}})
@@ -31,7 +33,7 @@ return function(lanes, vectors, warps, blocks)
   }
   -- With the vectors as the fastest block index, a volume's values stay in the cache.
   cudaize("integrate", sizes, {block = {"nb", "w"}, thread = {"g", "n", "r"}})
-  launch_bounds("integrate", blocks)
+  launch_bounds("integrate", tunable("blocks", {3, 2}))
   for _, loop in ipairs {"vector", "m", "turn"} do
     unroll(loop, 0)
   end
