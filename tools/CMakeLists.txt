@@ -1,6 +1,7 @@
 gpuopt_executable(gpuopt-opt gpuopt-opt.cpp USES GPUOptDriver)
 gpuopt_executable(gpuopt-translate gpuopt-translate.cpp USES GPUOptDriver)
 gpuopt_executable(gpuopt
+  gpuopt/Auto.cpp
   gpuopt/Bench.cpp
   gpuopt/Build.cpp
   gpuopt/Check.cpp

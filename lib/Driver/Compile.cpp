@@ -22,6 +22,11 @@ FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions opt
     buildPlanPipeline(passes);
     return passes.run(module);
   };
+  options.generate = [&](ModuleOp module) {
+    PassManager passes(context);
+    buildCodeGenPipeline(passes);
+    return passes.run(module);
+  };
   return runRecipe(context, options);
 }
 

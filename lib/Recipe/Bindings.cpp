@@ -5,6 +5,7 @@
 #include "Budget.h"
 #include "Library.h"
 #include "Queries.h"
+#include "Survey.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/TransformOps/TransformOps.h"
 
@@ -177,16 +178,36 @@ static int accesses(lua_State *lua) {
   });
 }
 
-/// range(statement, loop)
-static int range(lua_State *lua) {
+/// Answers a question about the loop that the arguments (statement, loop) name.
+static int answerOnLoop(lua_State *lua, Attribute (*question)(LoopOp)) {
   Location loc = sessionOf(lua).line;
   int64_t number = luaL_checkinteger(lua, 1);
   StringRef name = stringAt(lua, 2);
   return answer(lua, [&](NestOp nest) {
     StatementOp statement = scheduling::findStatement(nest, number, loc);
     LoopOp loop = statement ? scheduling::findLoop(statement, name, loc) : nullptr;
-    return loop ? describeRange(loop) : nullptr;
+    return loop ? question(loop) : nullptr;
   });
+}
+
+static int range(lua_State *lua) { return answerOnLoop(lua, describeRange); }
+static int obstacle(lua_State *lua) { return answerOnLoop(lua, describeObstacle); }
+static int surveyNest(lua_State *lua) { return answer(lua, survey); }
+static int unsizedArrays(lua_State *lua) { return answer(lua, listUnsizedArrays); }
+
+/// try_to_lower(with_loops) raises the error, if any, that planning the nest would end in, and with
+/// `with_loops` also generating its loops.
+static int tryToLower(lua_State *lua) {
+  Session &session = sessionOf(lua);
+  const auto &lower = lua_toboolean(lua, 1) != 0 ? session.options.generate : session.options.plan;
+  runCompiler(lua, [&] {
+    ScopedDiagnosticHandler silence(session.context(), [](Diagnostic &diagnostic) {
+      return success(diagnostic.getSeverity() != DiagnosticSeverity::Error);
+    });
+    OwningOpRef<ModuleOp> copy = session.result.scheduled->clone();
+    return lower ? lower(*copy) : success();
+  });
+  return 0;
 }
 
 /// code([statement])
@@ -277,6 +298,15 @@ static int liftBudget(lua_State *lua) {
   return 0;
 }
 
+static Attribute describeRequest(const AutoRequest &request, MLIRContext *context) {
+  Builder builder(context);
+  return builder.getDictionaryAttr(
+      {{"function_name", builder.getStringAttr(request.function)},
+       {"sizes", builder.getStrArrayAttr(llvm::to_vector_of<StringRef>(request.sizes))},
+       {"may_reassociate", builder.getBoolAttr(request.mayReassociate)},
+       {"printed_path", builder.getStringAttr(request.printedPath)}});
+}
+
 void pushBindings(lua_State *lua, Session &session) {
   static constexpr auto functions = std::to_array<luaL_Reg>({{"accesses", accesses},
                                                              {"add_tunable", addTunable},
@@ -291,12 +321,16 @@ void pushBindings(lua_State *lua, Session &session) {
                                                              {"exclude", exclude},
                                                              {"lift_budget", liftBudget},
                                                              {"load", load},
+                                                             {"obstacle", obstacle},
                                                              {"range", range},
                                                              {"remark", remark},
                                                              {"report", report},
                                                              {"roll_back", rollBack},
                                                              {"set_line", setLine},
                                                              {"statements", statements},
+                                                             {"survey", surveyNest},
+                                                             {"try_to_lower", tryToLower},
+                                                             {"unsized_arrays", unsizedArrays},
                                                              {"violations", violations},
                                                              {"warn", warn},
                                                              {"write", write},
@@ -307,6 +341,8 @@ void pushBindings(lua_State *lua, Session &session) {
 
   pushString(lua, session.options.path);
   lua_setfield(lua, -2, "path");
+  pushAttribute(lua, describeRequest(session.options.automatic, session.context()));
+  lua_setfield(lua, -2, "request");
   lua_newtable(lua);
   for (const auto &[name, value] : session.options.settings) {
     pushString(lua, name);

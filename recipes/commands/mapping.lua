@@ -46,19 +46,6 @@ local function map(s, kernel, blocks, threads)
   end
 end
 
-local function declare_sizes(sizes)
-  for key in pairs(sizes) do
-    if type(key) ~= "string" then
-      args.fail("cudaize: the size table maps array names to sizes, as in {a = 1024}")
-    end
-  end
-  for _, array in ipairs(args.sorted_keys(sizes)) do
-    local size, what = sizes[array], ("the size of '%s'"):format(array)
-    size = type(size) == "string" and args.text(size, what) or tostring(args.integer(size, what))
-    nest.apply("size", { array = array, elements = size })
-  end
-end
-
 function commands.cudaize(...)
   local s, kernel, sizes, mapping, params = args.optional_statement(...)
   kernel, sizes = args.text(kernel, "the kernel's name"), args.table(sizes or {}, "the size table")
@@ -86,7 +73,7 @@ function commands.cudaize(...)
     return nest.resolve(s, reference).name
   end
   map(s, kernel, each_loop(blocks, name_of), each_loop(threads, name_of))
-  declare_sizes(sizes)
+  edit.declare_sizes(sizes)
 end
 commands.cudaize5arg = commands.cudaize
 

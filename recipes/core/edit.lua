@@ -167,4 +167,17 @@ function edit.permute(s, references)
   edit.set_levels(s, result)
 end
 
+function edit.declare_sizes(sizes)
+  for key in pairs(sizes) do
+    if type(key) ~= "string" then
+      args.fail("%s: the size table maps array names to sizes, as in {a = 1024}", args.command)
+    end
+  end
+  for _, array in ipairs(args.sorted_keys(sizes)) do
+    local size, what = sizes[array], ("the size of '%s'"):format(array)
+    size = type(size) == "string" and args.text(size, what) or tostring(args.integer(size, what))
+    nest.apply("size", { array = array, elements = size })
+  end
+end
+
 return edit

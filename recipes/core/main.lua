@@ -54,8 +54,26 @@ local function explain(message, globals)
   return ("unknown command '%s'%s"):format(unknown, native.did_you_mean(unknown, known))
 end
 
+-- The recipe that a C file stands for.
+local function automatic_recipe(globals)
+  return function()
+    local request, sizes = native.request, {}
+    for _, entry in ipairs(request.sizes) do
+      sizes[entry:match("^[^=]*")] = entry:match("=(.*)")
+    end
+    globals.init(native.path:match("[^/]*$"), request.function_name)
+    local text = globals.auto_schedule({ sizes = sizes })
+    if request.printed_path ~= "" then
+      native.write(("init(%q, %q)\n%s"):format(request.printed_path, request.function_name, text))
+    end
+  end
+end
+
 local function run(globals)
-  local chunk, problem = source.load_file(native.path, globals)
+  local chunk, problem = automatic_recipe(globals), nil
+  if native.request.function_name == "" then
+    chunk, problem = source.load_file(native.path, globals)
+  end
   if not chunk then
     error(problem, 0)
   end

@@ -65,6 +65,10 @@ function tunables.constrain(condition, reason)
   )
 end
 
+function tunables.is_declared(name)
+  return chosen[name] ~= nil
+end
+
 function tunables.check_settings()
   for _, name in ipairs(args.sorted_keys(native.settings)) do
     if chosen[name] == nil then

@@ -10,7 +10,7 @@ std::vector<Command *> &Command::all() {
 }
 
 CompileOptions::CompileOptions(Command &command)
-    : recipe(cl::Positional, cl::Required, cl::desc("RECIPE.lua"), cl::sub(command),
+    : recipe(cl::Positional, cl::Required, cl::desc("RECIPE.lua or FILE.c"), cl::sub(command),
              cl::cat(optionCategory())),
       tuningPath("tuning", cl::value_desc("file.json"),
                  cl::desc("The file that holds the tuner's results"), cl::sub(command),
@@ -21,10 +21,12 @@ CompileOptions::CompileOptions(Command &command)
       targetNames("target", cl::CommaSeparated, cl::value_desc("chip"),
                   cl::desc("sim, sm_75 and later, gfx90a, gfx942, gfx1100, ..."), cl::sub(command),
                   cl::cat(optionCategory())),
-      inputOptions(command) {}
+      inputOptions(command), autoOptions(command) {}
 
 FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
                                                            StringRef fallback) const {
+  if (!autoOptions.verify(recipe))
+    return failure();
   SmallVector<StringRef> names(targetNames.begin(), targetNames.end());
   if (names.empty())
     names.push_back(fallback);
@@ -64,6 +66,7 @@ FailureOr<RecipeResult> CompileOptions::run(MLIRContext &context, llvm::raw_ostr
   RecipeOptions options = inputOptions.recipe(recipe);
   options.output = output;
   options.hooks = hooks;
+  options.automatic = autoOptions.request();
   return gpuopt::schedule(&context, std::move(options), inputOptions.clangFlags());
 }
 

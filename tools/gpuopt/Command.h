@@ -3,7 +3,7 @@
 #ifndef GPUOPT_TOOLS_GPUOPT_COMMAND_H
 #define GPUOPT_TOOLS_GPUOPT_COMMAND_H
 
-#include "../InputOptions.h"
+#include "AutoOptions.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Tune/TunedRecipe.h"
 
@@ -37,6 +37,7 @@ public:
   /// Runs the recipe. What it prints goes to `output`, or if that is null to the standard output.
   /// A `.mlir` file stands for a recipe: its transform script, if any, is applied. `fallbackTarget`
   /// is as for `targets`, and matters to `--tuning`.
+  /// A C file with `--function` stands for its automatic recipe.
   mlir::FailureOr<RecipeResult> schedule(mlir::MLIRContext &context,
                                          llvm::raw_ostream *output = nullptr,
                                          llvm::StringRef fallbackTarget = "sim") const;
@@ -55,6 +56,7 @@ private:
   llvm::cl::opt<std::string> recipe, tuningPath, gpuName;
   llvm::cl::list<std::string> targetNames;
   InputOptions inputOptions;
+  AutoOptions autoOptions;
 };
 
 } // namespace gpuopt

@@ -12,6 +12,7 @@ namespace cl = llvm::cl;
 static void printUsage(llvm::raw_ostream &os) {
   os << "gpuopt turns a C loop nest and a Lua recipe into GPU kernels.\n\n"
         "USAGE: gpuopt COMMAND RECIPE.lua [options]\n"
+        "       gpuopt COMMAND FILE.c --function F [options]\n"
         "       gpuopt RECIPE.lua [options]    short for `build`\n"
         "       gpuopt COMMAND --help\n"
         "       gpuopt --version\n\nCOMMANDS:\n";

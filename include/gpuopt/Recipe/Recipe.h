@@ -22,6 +22,17 @@ struct TunableHooks {
   std::function<void()> onExclusion;
 };
 
+/// What the command line asks of the automatic scheduler.
+struct AutoRequest {
+  /// If set, the recipe's path is that of a C file, and this function of it is scheduled.
+  std::string function;
+  /// Entries of the size table, as `array=count`.
+  std::vector<std::string> sizes;
+  bool mayReassociate = true;
+  /// If set, the recipe is printed, with this path in its `init`.
+  std::string printedPath;
+};
+
 struct RecipeOptions {
   std::string path;
   /// The values that `--set` gives to tunables. One that names no tunable is an error.
@@ -40,6 +51,11 @@ struct RecipeOptions {
   std::function<void(mlir::ModuleOp, llvm::StringRef command, mlir::Location)> afterCommand;
   /// Where `print`, `io.write` and `print_code` write. Null is the standard output.
   llvm::raw_ostream *output = nullptr;
+
+  AutoRequest automatic;
+  /// Generates loops from a copy of the scheduled module, so that `auto_schedule` can fall back
+  /// from a schedule that would be refused. Its diagnostics are dropped.
+  std::function<mlir::LogicalResult(mlir::ModuleOp)> generate;
 };
 
 /// One `tunable` of a recipe. Values are spelt as `--set` takes them.

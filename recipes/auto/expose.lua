@@ -1,0 +1,112 @@
+-- Finds parallelism in a nest whose loops all carry dependences, by splitting or skewing it.
+
+local graph = require("auto.graph")
+local lists = require("auto.lists")
+local nest = require("core.nest")
+
+local expose = {}
+
+-- Each level triples the number of launches.
+local MOST_SPLIT_LEVELS = 2
+local STEEPEST_WAVEFRONT = 64
+
+local function split_in_three(script, numbers, loop, pivot)
+  local pieces = {}
+  for _, s in ipairs(numbers) do
+    local middle = nest.count()
+    script:call("split", s, loop.name, ("%s < %s"):format(loop.name, pivot.name))
+    local last = nest.count()
+    script:call("split", middle, loop.name, ("%s <= %s"):format(loop.name, pivot.name))
+    pieces = lists.join(pieces, { s, middle, last })
+  end
+  return pieces
+end
+
+-- Where all dependences start or end at the index of an outer loop, as at the pivot of an
+-- elimination, the iterations before it and those after it are parallel. Returns a statement of
+-- each new loop.
+function expose.split(script, statements, depth, read_graph)
+  local band, s = graph.band(statements, depth), graph.number_of(statements)
+  local is_uniform = lists.all(graph.within(statements, depth), function(dependence)
+    return (dependence.most[dependence.level] or 0) < graph.UNLIMITED
+  end)
+  if is_uniform or #band > MOST_SPLIT_LEVELS or #graph.loops_in(statements, depth) > #band then
+    return nil
+  end
+  for level = depth, 1, -1 do
+    local pivot, outermost = statements[1].loops[level], nil
+    local is_done = script:try(function()
+      script:section("The iterations on either side of %s are independent.", pivot.name)
+      outermost = split_in_three(script, { s }, band[1], pivot)
+      local pieces = band[2] and split_in_three(script, outermost, band[2], pivot) or outermost
+      local numbered = read_graph().numbered
+      for _, piece in ipairs(pieces) do
+        for _, loop in ipairs(lists.slice(numbered[piece].loops, depth + 1)) do
+          assert(#loop.carries == 0)
+        end
+      end
+    end)
+    if is_done then
+      return outermost
+    end
+  end
+end
+
+-- By level, the least factors with which the sum of the band's indices rises along each dependence.
+local function find_wavefront(band)
+  local last = band[#band].level
+  local factors = { [last] = 1 }
+  for at = #band - 1, 1, -1 do
+    local level = band[at].level
+    factors[level] = 0
+    for _, dependence in ipairs(band[at].carries) do
+      local rise = 0
+      for inner = level + 1, last do
+        rise = rise + factors[inner] * dependence.least[inner]
+      end
+      factors[level] = math.max(factors[level], -((rise - 1) // dependence.least[level]))
+    end
+    if factors[level] > STEEPEST_WAVEFRONT then
+      return nil
+    end
+  end
+  return factors
+end
+
+-- Puts a loop over wavefronts outside the band, which makes the band's other loops parallel.
+function expose.skew(script, statements, depth)
+  local band, s = graph.band(statements, depth), graph.number_of(statements)
+  while #band > 0 and (graph.can_spread(band[#band]) or graph.is_short(band[#band])) do
+    table.remove(band)
+  end
+  local is_plain = lists.all(band, function(loop)
+    return not loop.loaded and not loop.marked
+  end)
+  local factors = #band >= 2 and is_plain and graph.is_long(band[1]) and find_wavefront(band)
+  return factors
+    and script:try(function()
+      local last, row, wave = band[#band], {}, "wave"
+      local _, count = nest.resolve(s, last.name)
+      for at, level in ipairs(lists.slice(nest.levels(s), 1, count)) do
+        local loop = level.loop
+          and lists.find(band, function(member)
+            return member.name == level.loop.name
+          end)
+        row[at] = loop and factors[loop.level] or 0
+      end
+      while lists.contains(lists.pluck(graph.loops_in(statements, 0), "name"), wave) do
+        wave = wave .. "_"
+      end
+      local names = table.concat(lists.pluck(band, "name"), ", ")
+      script:section(
+        "None of %s is parallel, but the points of one wavefront are independent.",
+        names
+      )
+      script:call("skew", lists.pluck(statements, "number"), last.name, row)
+      script:call("rename_index", s, last.name, wave)
+      local outer = lists.pluck(lists.slice(statements[1].loops, 1, depth), "name")
+      script:call("permute", s, lists.join(outer, { wave }))
+    end)
+end
+
+return expose

@@ -1,0 +1,134 @@
+-- Divides the statements of a loop into the parts that are best scheduled apart.
+
+local graph = require("auto.graph")
+local lists = require("auto.lists")
+
+local partition = {}
+
+local function merge(parts, first, last)
+  parts[first] = lists.join(table.unpack(parts, first, last))
+  for _ = first + 1, last do
+    table.remove(parts, first + 1)
+  end
+end
+
+-- The most loops that one of the accesses to temporaries, or to other arrays, varies with.
+local function widest_access(statements, depth, is_temporary)
+  local widest = 1
+  for _, statement in ipairs(statements) do
+    for _, access in ipairs(statement.accesses) do
+      local varying = lists.filter(lists.slice(statement.loops, depth + 1), function(loop)
+        return graph.varies(access, loop)
+      end)
+      widest = math.max(widest, access.temporary == is_temporary and #varying or 0)
+    end
+  end
+  return widest
+end
+
+-- Separating the ends of a temporary gives it an element for each iteration. That is out of the
+-- question if it would outgrow the arrays, or if data decides its size.
+local function cannot_expand(dependence, statements, depth)
+  local shared = lists.slice(dependence.source.loops, depth + 1, #dependence.least)
+  return dependence.temporary
+    and (
+      lists.contains(lists.pluck(shared, "loaded"), true)
+      or widest_access({ dependence.source }, depth, true)
+        > widest_access(statements, depth, false)
+    )
+end
+
+-- Two parts that lie on one cycle of dependences.
+local function find_cycle(parts, statements, depth)
+  local position, reaches = {}, {}
+  for at, part in ipairs(parts) do
+    reaches[at] = {}
+    for _, statement in ipairs(part) do
+      position[statement] = at
+    end
+  end
+  for _, dependence in ipairs(graph.within(statements, depth)) do
+    local from, to = position[dependence.source], position[dependence.sink]
+    reaches[from][to] = true
+    reaches[to][from] = reaches[to][from] or cannot_expand(dependence, statements, depth)
+  end
+  for through = 1, #parts do
+    for from = 1, #parts do
+      for to = 1, reaches[from][through] and #parts or 0 do
+        reaches[from][to] = reaches[from][to] or reaches[through][to]
+      end
+    end
+  end
+  for first = 1, #parts do
+    for last = #parts, first + 1, -1 do
+      if reaches[first][last] and reaches[last][first] then
+        return first, last
+      end
+    end
+  end
+end
+
+local function share_a_temporary(first, second, depth)
+  return lists.find(graph.within(lists.join(first, second), depth), function(dependence)
+    return dependence.temporary
+      and lists.contains(first, dependence.source) ~= lists.contains(first, dependence.sink)
+  end)
+end
+
+-- Neighbours stay together where that costs no parallelism that matters.
+local function belong_together(first, second, depth)
+  local both = graph.parallel_loops(lists.join(first, second), depth)
+  if #both >= 2 and share_a_temporary(first, second, depth) then
+    return true
+  end
+  local nested = 0
+  for _, part in ipairs({ first, second }) do
+    if #graph.parallel_loops(part, depth) ~= #both then
+      return false
+    end
+    nested = nested + (#graph.loops_in(part, depth) > #both and 1 or 0)
+  end
+  -- Two nests of inner loops would have to share one tiling.
+  return #both == 1 or (#both > 1 and nested < 2)
+end
+
+-- Runs of neighbouring statements, into which the loop at level `depth + 1` can be distributed.
+function partition.parts(statements, depth)
+  local parts = {}
+  for _, statement in ipairs(statements) do
+    -- A command can cut only in front of a statement that has a number.
+    if #parts == 0 or (statement.number and graph.number_of(parts[#parts])) then
+      parts[#parts + 1] = {}
+    end
+    table.insert(parts[#parts], statement)
+  end
+  local first, last = find_cycle(parts, statements, depth)
+  while first do
+    merge(parts, first, last)
+    first, last = find_cycle(parts, statements, depth)
+  end
+  for at = #parts - 1, 1, -1 do
+    if belong_together(parts[at], parts[at + 1], depth) then
+      local trial = lists.slice(parts, 1)
+      merge(trial, at, at + 1)
+      parts = find_cycle(trial, statements, depth) and parts or trial
+    end
+  end
+  return parts
+end
+
+-- The most long parallel loops that a kernel with `subject` could have inside loop `depth`.
+function partition.most_parallel(statements, depth, subject)
+  local most = 0
+  for _, branch in ipairs(graph.branches(statements, depth)) do
+    for _, part in ipairs(partition.parts(branch, depth)) do
+      if lists.contains(part, subject) then
+        local here = lists.filter(graph.parallel_loops(part, depth), graph.is_long)
+        most = math.max(#here, partition.most_parallel(part, depth + 1, subject))
+      end
+    end
+  end
+  return most
+end
+
+return partition

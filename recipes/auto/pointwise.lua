@@ -1,0 +1,209 @@
+-- Schemes in which each thread works alone. One that does not suit a kernel returns false.
+
+local graph = require("auto.graph")
+local kernel = require("auto.kernel")
+local lists = require("auto.lists")
+local times = require("auto.script").times
+
+local pointwise = {}
+
+-- A statement that costs more is not worth repeating in a thread's code.
+local LIGHT, HEAVY = 60, 400
+local MOST_UNROLLED = 64
+
+local function is_flat(k)
+  return k.is_chain and #k.inner == 0
+end
+
+local function is_box(k)
+  return lists.all(k.parallel, function(loop)
+    return #loop.follows == 0 and #loop.carries == 0
+  end)
+end
+
+local function fastest_loop(k, access)
+  return lists.cheapest(k.parallel, function(loop)
+    return graph.varies(access, loop) and graph.move(access, loop) or math.huge
+  end)
+end
+
+local function spanning_access(k, writes)
+  return lists.filter(k.accesses, function(access)
+    return access.writes == writes
+      and not access.indirect
+      and lists.all(k.parallel, function(loop)
+        return graph.varies(access, loop)
+      end)
+  end)
+end
+
+-- Whether some array is read at several places, so that neighbouring iterations share elements.
+local function is_stencil(k)
+  return lists.find(k.accesses, function(one)
+    return lists.find(k.accesses, function(other)
+      return one.array == other.array and one.subscripts ~= other.subscripts
+    end)
+  end)
+end
+
+function pointwise.transposition(k)
+  local target = spanning_access(k, true)[1]
+  local source = target
+    and lists.find(spanning_access(k, false), function(access)
+      return fastest_loop(k, access) ~= fastest_loop(k, target)
+    end)
+  local is_alone = #k.statements == 1 and k.depth == 0 and not k.is_ragged and is_flat(k)
+  if not (source and is_alone) or k:is_written(source.array) or next(k.context.sizes) then
+    return false
+  end
+  k:begin(nil, "%s and %s run along different loops.", source.array, target.array)
+  local options = { statement = k.s, kernel = k:choose_name("transpose") }
+  options.threads = k:size("threads", { 256, 512, 1024 })
+  k.script:call('require("transpose").schedule', options)
+end
+
+local function walk(k, loop, vector)
+  local threads = k:size("threads", { 256, 512, 1024 })
+  local block = k:tile(loop, times(threads, vector), "block")
+  if vector == 1 then
+    return k:launch("elements", { block }, { loop.name })
+  end
+  k:launch("elements", { block }, { k:tile(loop, vector, "thread") })
+  k.script:call("vectorize", k.s, loop.name)
+end
+
+local function vector_along(k, loop)
+  local is_light = #k.statements == 1 and k.main.cost <= LIGHT
+  return is_light and kernel.is_contiguous(k.accesses, loop) and k.vector or 1
+end
+
+function pointwise.line(k)
+  if #k.parallel ~= 1 or not is_flat(k) then
+    return false
+  end
+  k:begin(nil, "Neighbouring threads take neighbouring values of %s.", k.x.name)
+  walk(k, k.x, #k.x.follows == 0 and vector_along(k, k.x) or 1)
+end
+
+-- One loop over all elements keeps every thread busy, whatever the extents turn out to be.
+function pointwise.collapsed(k)
+  local target = spanning_access(k, true)[1]
+  if #k.parallel < 2 or not (target and is_box(k) and is_flat(k)) or is_stencil(k) then
+    return false
+  end
+  local loops = lists.slice(k.parallel, 1)
+  table.sort(loops, function(first, second)
+    local one, other = graph.move(target, first), graph.move(target, second)
+    return one > other or (one == other and first.level < second.level)
+  end)
+  local element = { name = k:fresh("element"), step = 1 }
+  k:begin(nil, "Threads walk through %s in the order of its elements.", target.array)
+  k.script:call("collapse", k.s, lists.pluck(loops, "name"), element.name)
+  local is_dense = #spanning_access(k, true) + #spanning_access(k, false) == #k.accesses
+  walk(k, element, is_dense and vector_along(k, loops[#loops]) or 1)
+end
+
+-- Tiles x and y for a block, and gives each thread `points` neighbouring values of `deep`.
+local function lay_tiles(k, y, deep, width, height, points)
+  local blocks = k:other_loops(k.x, y, deep)
+  if deep and deep ~= y then
+    blocks[#blocks + 1] = k:tile(deep, points, "block")
+  end
+  blocks[#blocks + 1] = k:tile(y, deep == y and times(height, points) or height, "block")
+  local row = deep == y and k:tile(y, points, "thread") or y.name
+  blocks[#blocks + 1] = k:tile(k.x, width, "block")
+  k:arrange(blocks, { row, k.x.name }, lists.pluck(k.inner, "name"), { deep and deep.name })
+  k:launch("tiles", blocks, { k.x.name, row })
+  if deep then
+    k:unroll(deep.name, 0)
+  end
+end
+
+function pointwise.stencil(k)
+  local y = k:next_loop(k.x)
+  if not (y and is_flat(k) and is_box(k)) or k.main.cost > HEAVY or graph.is_short(k.x) then
+    return false
+  end
+  local deep = k:next_loop(k.x, y) or y
+  k:begin(
+    nil,
+    "A thread takes a short run along %s, in which it reads each element once.",
+    deep.name
+  )
+  local is_wide = kernel.stride_cost(k.accesses, k.x) <= 0 and (k.x.trips or 128) >= 128
+  local width = k:size("width", is_wide and { 128, 64, 256 } or { 32, 64 }, k.x)
+  local height = k:size("height", is_wide and { 2, 1, 4 } or { 8, 4, 16 }, y)
+  lay_tiles(k, y, deep, width, height, k:size("run", { 4, 2, 8 }, deep))
+end
+
+local function unroll_inner(k)
+  local copies = 1
+  for at = #k.inner, 1, -1 do
+    local loop = k.inner[at]
+    copies = copies * (loop.trips or math.huge)
+    if loop.marked or loop.loaded or k.main.cost > HEAVY then
+      return
+    elseif copies > MOST_UNROLLED or copies * k.main.cost > MOST_UNROLLED * LIGHT then
+      if at == #k.inner then
+        k:unroll(loop.name, k:size("unrolling", { 4, 2, 8 }))
+      end
+      return
+    end
+    k:unroll(loop.name, 0)
+  end
+end
+
+-- The points of a thread go through the inner loops together, and share what is the same for them.
+function pointwise.jammed(k)
+  local y = k:next_loop(k.x)
+  local is_uniform = lists.all(k.inner, function(loop)
+    return not loop.loaded and not loop.marked and not graph.is_ragged(loop, k.depth)
+  end)
+  if
+    not (y and k.is_chain and is_uniform)
+    or #k.inner == 0
+    or k.is_ragged
+    or k.main.cost > HEAVY
+  then
+    return false
+  end
+  k:begin(
+    nil,
+    "A thread takes several values of %s through loop %s at once.",
+    y.name,
+    k.inner[1].name
+  )
+  local points = k:size("points", k.bytes <= 4 and { 8, 4, 2 } or { 4, 2, 8 }, y)
+  lay_tiles(k, y, y, k:size("width", { 32, 64 }, k.x), k:size("height", { 4, 8, 2 }, y), points)
+  k:hold_accumulators()
+  unroll_inner(k)
+end
+
+local function one_point_each(k)
+  local y = k:next_loop(k.x)
+  if y and not k.is_ragged then
+    k:begin(nil, "A thread takes one value of %s and %s.", y.name, k.x.name)
+    local blocks = k:other_loops(k.x, y)
+    blocks[#blocks + 1] = k:tile(y, k:size("height", { 8, 4, 16 }, y), "block")
+    blocks[#blocks + 1] = k:tile(k.x, k:size("width", { 32, 64 }, k.x), "block")
+    k:arrange(blocks, { y.name, k.x.name })
+    return k:launch("points", blocks, { k.x.name, y.name })
+  end
+  k:begin(nil, "A thread takes one value of %s.", k.x.name)
+  -- Small blocks spread few threads with much to do over more multiprocessors.
+  local threads = k:size("threads", is_flat(k) and { 256, 512, 1024 } or { 64, 32, 128, 256 }, k.x)
+  k:launch("points", k:tile_x(threads), { k.x.name })
+end
+
+function pointwise.unrolled(k)
+  if #k.inner == 0 or not k.is_chain or #k.inner[#k.inner].statements > 1 then
+    return false
+  end
+  one_point_each(k)
+  k:hold_accumulators()
+  unroll_inner(k)
+end
+
+pointwise.plain = one_point_each
+
+return pointwise

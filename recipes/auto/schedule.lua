@@ -1,0 +1,160 @@
+-- The automatic scheduler. Each kernel gets the richest scheme that suits it and that the compiler
+-- accepts; what no scheme takes stays sequential, which is always right.
+
+local graph = require("auto.graph")
+local kernel = require("auto.kernel")
+local lists = require("auto.lists")
+local nest = require("core.nest")
+local pointwise = require("auto.pointwise")
+local reuse = require("auto.reuse")
+local script = require("auto.script")
+local source = require("core.source")
+local structure = require("auto.structure")
+local teams = require("auto.teams")
+
+local SCHEMES = {
+  grid = {
+    pointwise.transposition,
+    pointwise.line,
+    pointwise.collapsed,
+    pointwise.stencil,
+    reuse.pipelined_product,
+    reuse.product,
+    reuse.window,
+    reuse.lookup,
+    reuse.all_pairs,
+    teams.ragged_rows,
+    teams.wide_rows,
+    teams.rows,
+    teams.columns,
+    pointwise.jammed,
+    pointwise.unrolled,
+    pointwise.plain,
+  },
+  total = { teams.wide_total, teams.total, teams.atomic_total },
+  block = { teams.one_block },
+}
+
+local UNSUITED = {}
+
+local function remark_on(context, loop, text)
+  table.insert(context.remarks, { file = loop.file, line = loop.line, text = text })
+end
+
+local function explain_sequential_loops(context)
+  local said = {}
+  for _, loop in ipairs(context.graph.loops) do
+    local s = graph.number_of(loop.statements)
+    local is_blocked = s and not loop.mapped and not loop.marked and not graph.can_spread(loop)
+    local obstacle = is_blocked and native.obstacle(s, loop.name) or {}
+    if obstacle.array then
+      local cause = obstacle.update and "a reduction into '%s', which may not be reordered"
+        or "a dependence on '%s'"
+      local text = ("loop '%s' stays sequential: it carries " .. cause):format(
+        loop.name,
+        obstacle.array
+      )
+      remark_on(context, loop, text .. "; " .. obstacle.example)
+      if not said[text] then
+        local write = next(said) and context.script.comment or context.script.section
+        write(context.script, "L%s.", text:sub(2))
+        said[text] = true
+      end
+    end
+  end
+end
+
+local function schedule_kernel(context, found, is_wary)
+  local k, refusal = kernel.new(context, found), nil
+  for _, scheme in ipairs(SCHEMES[found.kind]) do
+    local ok, problem = context.script:try(function()
+      assert(scheme(k) ~= false, UNSUITED)
+      if is_wary then
+        native.try_to_lower(true)
+      end
+    end)
+    if ok then
+      context.has_sizes = true
+      return
+    end
+    refusal = problem ~= UNSUITED and select(3, source.split_error(problem)) or refusal
+  end
+  if refusal then
+    local loop = k.main.loops[k.depth + 1]
+    local text = ("loop '%s' stays sequential, since its schedule is refused: %s"):format(
+      loop.name,
+      refusal
+    )
+    remark_on(context, loop, text)
+    context.script:section("L%s.", text:sub(2))
+  end
+end
+
+-- A function without a kernel still needs its size table.
+local function declare_sizes(context)
+  local statement = lists.find(context.graph.statements, function(candidate)
+    return candidate.number and #candidate.loops > 0
+  end)
+  if next(context.sizes) and not context.has_sizes and statement then
+    context.script:call("cudaize", statement.number, "serial", context.sizes, {})
+  end
+end
+
+-- Generating loops is slow, and can fail only where their bounds are intricate.
+local function is_regular(loop)
+  return not loop.loaded and #loop.follows == 0
+end
+
+local function write_recipe(context, effort)
+  local kernels
+  context.graph, kernels =
+    structure.find_kernels(context.script, context.reassociate, effort.restructures)
+  for _, statement in ipairs(nest.statements()) do
+    for _, name in ipairs(lists.pluck(statement.loops, "kernel")) do
+      context.taken[name] = true
+    end
+  end
+  explain_sequential_loops(context)
+  if effort.is_wary then
+    native.try_to_lower(true)
+  end
+  for _, found in ipairs(kernels) do
+    schedule_kernel(context, found, effort.is_wary)
+  end
+  declare_sizes(context)
+  if not effort.is_wary then
+    native.try_to_lower(not lists.all(context.graph.loops, is_regular))
+  end
+end
+
+-- Asking the compiler takes time, so it is asked about each kernel only once it has refused the
+-- whole.
+local EFFORTS = {
+  { restructures = true },
+  { restructures = true, is_wary = true },
+  { is_wary = true },
+}
+
+-- Decides with the tunables' first values, so that other values change sizes and nothing else.
+-- Returns the text of the commands, and the remarks.
+return function(options)
+  local failure
+  for _, effort in ipairs(EFFORTS) do
+    local context = { script = script.new(), remarks = {}, taken = {} }
+    context.sizes, context.reassociate = options.sizes, options.reassociate
+    local must_replay = false
+    local ok, problem = nest.attempt(nil, function()
+      write_recipe(context, effort)
+      must_replay = not context.script:declare_tunables()
+      assert(not must_replay)
+    end)
+    if must_replay then
+      context.script:replay()
+    end
+    if ok or must_replay then
+      return context.script:text(), context.remarks
+    end
+    failure = problem
+  end
+  error(failure, 0)
+end

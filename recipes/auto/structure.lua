@@ -1,0 +1,153 @@
+-- Decides, from the outside in, which loops stay sequential and which nests become kernels. On the
+-- way it distributes, splits and skews loops where that frees parallel ones.
+
+local expose = require("auto.expose")
+local graph = require("auto.graph")
+local lists = require("auto.lists")
+local partition = require("auto.partition")
+
+local structure = {}
+structure.__index = structure
+
+-- One block does this many iterations in about the time that a launch takes.
+local ONE_BLOCK = 8192
+local WARP = 32
+
+local function iterations(loops)
+  local product = 1.0
+  for _, loop in ipairs(loops) do
+    product = product * (loop.trips or math.huge)
+  end
+  return product
+end
+
+local function has_mapping(statements, depth)
+  return lists.contains(lists.pluck(graph.loops_in(statements, depth), "mapped"), true)
+end
+
+local function parallel_inside(statements, depth)
+  return partition.most_parallel(statements, depth + 1, graph.main_of(statements))
+end
+
+-- Whether the steps of a sequential loop are too small for a launch each. A single loop whose
+-- bounds follow the steps is, since the work grows with the square of its length.
+local function fits_one_block(statements, depth)
+  local has_work = false
+  for _, statement in ipairs(statements) do
+    local spread = lists.filter(lists.slice(statement.loops, depth + 2), function(loop)
+      return graph.can_spread(loop) and loop.trips ~= 1
+    end)
+    local is_triangle = #spread == 1 and (spread[1].loaded or graph.is_ragged(spread[1], depth))
+    if iterations(spread) > ONE_BLOCK and not is_triangle then
+      return false
+    end
+    has_work = has_work or #spread > 0
+  end
+  return has_work
+end
+
+-- How the loop at level `depth + 1` becomes a kernel with many blocks, if it should.
+local function kind_of_kernel(statements, depth)
+  local loop, parallel = statements[1].loops[depth + 1], graph.parallel_loops(statements, depth)
+  local is_narrow = iterations(parallel) < WARP
+    and lists.find(graph.loops_in(statements, depth), graph.is_long)
+  if #parallel > 0 and not is_narrow then
+    local gains_inside = #parallel == 1
+      and not graph.can_spread(loop)
+      and not loop.loaded
+      and parallel_inside(statements, depth) > 1
+    return not gains_inside and "grid" or nil
+  end
+  local free = graph.parallel_or_reduction_loops(statements, depth)
+  if lists.contains(free, loop) and iterations(free) >= WARP then
+    return "total"
+  end
+end
+
+function structure:refresh()
+  self.graph = graph.read(self.may_reassociate)
+  return self.graph
+end
+
+function structure:statements_at(s, depth)
+  return self.graph.numbered[s].loops[depth + 1].statements
+end
+
+-- Returns a statement of each new loop.
+function structure:distribute(statements, depth)
+  local parts, numbers = partition.parts(statements, depth), {}
+  for at, part in ipairs(parts) do
+    numbers[at] = graph.number_of(part)
+  end
+  local name = statements[1].loops[depth + 1].name
+  return #parts > 1
+    and self.script:try(function()
+      self.script:section("The parts of loop %s are parallel in different ways.", name)
+      self.script:call("distribute", numbers, name)
+    end)
+    and numbers
+end
+
+-- Returns a statement of each loop that has taken the place of this one.
+function structure:expose(statements, depth)
+  if not self.may_restructure or parallel_inside(statements, depth) > 0 then
+    return nil
+  end
+  local pieces = expose.split(self.script, statements, depth, function()
+    return graph.read(self.may_reassociate)
+  end)
+  return pieces or expose.skew(self.script, statements, depth) and { graph.number_of(statements) }
+end
+
+function structure:visit_all(numbers, depth)
+  for _, s in ipairs(numbers) do
+    self:visit(s, depth)
+  end
+end
+
+function structure:visit_inside(statements, depth)
+  local numbers = {}
+  for _, branch in ipairs(graph.branches(statements, depth)) do
+    numbers[#numbers + 1] = graph.number_of(branch)
+  end
+  self:visit_all(numbers, depth)
+end
+
+-- Schedules the loop at level `depth + 1` around statement `s`.
+function structure:visit(s, depth)
+  local statements = self:statements_at(s, depth)
+  local loop = statements[1].loops[depth + 1]
+  if loop.mapped or #lists.join(table.unpack(lists.pluck(statements, "accesses"))) == 0 then
+    return
+  elseif has_mapping(statements, depth) or loop.trips == 1 then
+    return self:visit_inside(statements, depth + 1)
+  end
+  local pieces = self.may_restructure and self:distribute(statements, depth)
+  local kind = not pieces and kind_of_kernel(statements, depth)
+  pieces = pieces or not kind and self:expose(statements, depth)
+  if pieces then
+    self:refresh()
+    return self:visit_all(pieces, depth)
+  end
+  -- The host cannot read a length from device memory.
+  kind = kind or (loop.loaded or fits_one_block(statements, depth)) and "block"
+  if kind then
+    table.insert(self.kernels, { s = s, depth = depth, kind = kind })
+  else
+    self:visit_inside(statements, depth + 1)
+  end
+end
+
+-- Returns the graph of the restructured nest, and for each kernel its `statements`, `depth` and
+-- `kind`: "grid" has parallel loops, "total" has reduction loops, and "block" is one block.
+function structure.find_kernels(script, may_reassociate, may_restructure)
+  local self = setmetatable({ script = script, kernels = {} }, structure)
+  self.may_reassociate, self.may_restructure = may_reassociate, may_restructure
+  self:visit_inside(self:refresh().statements, 0)
+  for _, kernel in ipairs(self.kernels) do
+    kernel.statements = self:statements_at(kernel.s, kernel.depth)
+  end
+  return self.graph, self.kernels
+end
+
+return structure
