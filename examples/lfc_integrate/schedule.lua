@@ -25,14 +25,8 @@ return function(vectors, turns)
   tile_by_index({"n", "g"}, {rows, lanes}, {l1_control = "vector", l2_control = "turn"},
                 {"w", "nb", "mb", "r", "n", "g", "rb", "gb", "turn", "m", "vector"})
 
-  local sizes = {
-    psi = "nvec * ngrid",
-    proj = "nvec * nfuncs",
-    runs = "max(w < nvolumes, volumes[w].first_run + volumes[w].nruns)",
-    values = "max(w < nvolumes, volumes[w].first_value + volumes[w].nfuncs * volumes[w].npoints)",
-  }
   -- With the vectors as the fastest block index, a volume's values stay in the cache.
-  cudaize("integrate", sizes, {block = {"nb", "w"}, thread = {"g", "n", "r"}})
+  cudaize("integrate", require("sizes"), {block = {"nb", "w"}, thread = {"g", "n", "r"}})
   launch_bounds("integrate", tunable("blocks", {3, 2}))
   for _, loop in ipairs {"vector", "m", "turn"} do
     unroll(loop, 0)

@@ -1,0 +1,3 @@
+-- The automatic schedule, with the sizes that only the data can tell.
+init("lfc_integrate.c", "lfc_integrate_real")
+auto_schedule({sizes = require("sizes")})
