@@ -31,7 +31,7 @@ local SCHEMES = {
     pointwise.unrolled,
     pointwise.plain,
   },
-  total = { teams.wide_total, teams.total, teams.atomic_total },
+  total = { teams.wide_total, teams.total, teams.atomic_total, teams.atomic_updates },
   block = { teams.one_block },
 }
 

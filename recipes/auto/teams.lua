@@ -12,6 +12,16 @@ local LIGHT = 60
 -- With fewer iterations than this, a team would wait more than it works.
 local LEAST_SHARED = 64
 
+-- Whether the loop carries updates of an element that moves with it, as in y[i + j]. The shares of
+-- its threads would overlap, so they cannot be collected and combined.
+local function slides(loop)
+  return lists.find(loop.carries, function(dependence)
+    return lists.all(dependence.source.accesses, function(access)
+      return not access.writes or (graph.varies(access, loop) and not access.indirect)
+    end)
+  end) ~= nil
+end
+
 -- One inner loop for each statement that has one to share out, the main statement choosing first.
 local function choose_loops(k, least)
   local chosen = {}
@@ -20,6 +30,7 @@ local function choose_loops(k, least)
     local free = lists.filter(own, function(loop)
       local inside = graph.loops_in(loop.statements, 0)
       return graph.can_spread(loop)
+        and not slides(loop)
         and (loop.trips or least) >= least
         and graph.number_of(loop.statements)
         and #lists.without(chosen, inside) == #chosen
@@ -228,6 +239,9 @@ function teams.one_block(k)
 end
 
 local function total(k, combining, may_widen)
+  if lists.find(k.parallel, slides) then
+    return false
+  end
   local text = "Each block reduces a span of %s, and %s."
   local ending = combining == "tree" and "a second kernel combines the spans"
     or "adds it atomically"
@@ -265,6 +279,11 @@ end
 
 function teams.atomic_total(k)
   return total(k, "atomic", false)
+end
+
+function teams.atomic_updates(k)
+  k:begin("atomic", "A thread takes one value of %s, and updates the result atomically.", k.x.name)
+  k:launch("updates", k:tile_x(k:size("threads", { 256, 512, 1024 }, k.x)), { k.x.name })
 end
 
 return teams

@@ -98,6 +98,12 @@ float energy(int m, int n, const float A[m][n]) {
   return total;
 }
 
+void polynomial_product(int m, int n, const float *a, const float *b, float *y) {
+  for (int i = 0; i < m; i++)
+    for (int j = 0; j < n; j++)
+      y[i + j] += a[i] * b[j];
+}
+
 void gather(int n, const int *index, const float *table, float *out) {
   for (int i = 0; i < n; i++)
     out[i] = table[index[i]];
