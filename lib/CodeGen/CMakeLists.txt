@@ -20,6 +20,7 @@ gpuopt_library(GPUOptCodeGen
   MaterializeStages.cpp
   NormalizeLoops.cpp
   Overrun.cpp
+  PadTiles.cpp
   Partials.cpp
   Pipeline.cpp
   PipelineCopies.cpp

@@ -16,6 +16,15 @@ namespace gpuopt {
 namespace {
 
 constexpr int64_t maxWarmUnroll = 4;
+constexpr int64_t maxWarmCopies = 64;
+
+/// How often unrolling `loop` and all loops inside it would repeat a statement, up to a limit.
+int64_t copiesIn(LoopOp loop) {
+  int64_t inside = 1;
+  for (LoopOp inner : loop.getOps<LoopOp>())
+    inside = std::max(inside, copiesIn(inner));
+  return std::min(extentOf(loop).value_or(INT32_MAX) * inside, maxWarmCopies + 1);
+}
 
 /// How often code runs, which decides how much of it is worth making.
 enum class Heat : uint8_t {
@@ -296,6 +305,8 @@ private:
 
   void copyMarks(LoopOp loop, scf::ForOp emitted, bool isConstant, Heat heat) {
     IntegerAttr unroll = heat == Heat::hot ? loop.getUnrollAttr() : nullptr;
+    if (heat == Heat::warm && loop.getUnroll() == 0U && copiesIn(loop) <= maxWarmCopies)
+      unroll = loop.getUnrollAttr();
     if (heat == Heat::warm && loop.getUnroll().value_or(0) > 1)
       unroll = builder.getI64IntegerAttr(std::min(loop.getUnrollAttr().getInt(), maxWarmUnroll));
     if (!unroll && indexesRegisters(loop))

@@ -22,6 +22,7 @@ namespace gpuopt {
 #define GEN_PASS_DEF_MATERIALIZESTAGES
 #define GEN_PASS_DEF_PIPELINECOPIES
 #define GEN_PASS_DEF_CONTRACTTEMPORARIES
+#define GEN_PASS_DEF_PADTILES
 #define GEN_PASS_DEF_PLACEBARRIERS
 #define GEN_PASS_DEF_SPECIALIZE
 #define GEN_PASS_DEF_GENERATELOOPS
@@ -56,6 +57,7 @@ struct MaterializeStages
 struct PipelineCopies : NestPass<impl::PipelineCopiesBase<PipelineCopies>, pipelineCopies> {};
 struct ContractTemporaries
     : NestPass<impl::ContractTemporariesBase<ContractTemporaries>, contractTemporaries> {};
+struct PadTiles : NestPass<impl::PadTilesBase<PadTiles>, padTiles> {};
 struct PlaceBarriers : NestPass<impl::PlaceBarriersBase<PlaceBarriers>, placeBarriers> {};
 struct Specialize : NestPass<impl::SpecializeBase<Specialize>, specialize> {};
 struct GenerateLoops : NestPass<impl::GenerateLoopsBase<GenerateLoops>, generateLoops> {};
@@ -71,6 +73,7 @@ void buildPlanPipeline(OpPassManager &module) {
   module.addPass(createMaterializeStages());
   module.addPass(createPipelineCopies());
   module.addPass(createContractTemporaries());
+  module.addPass(createPadTiles());
   module.addPass(createPlaceBarriers());
 }
 

@@ -19,6 +19,7 @@ mlir::LogicalResult stageWindows(NestOp nest);
 mlir::LogicalResult materializeStages(NestOp nest);
 mlir::LogicalResult pipelineCopies(NestOp nest);
 mlir::LogicalResult contractTemporaries(NestOp nest);
+mlir::LogicalResult padTiles(NestOp nest);
 mlir::LogicalResult placeBarriers(NestOp nest);
 mlir::LogicalResult specialize(NestOp nest);
 mlir::LogicalResult generateLoops(NestOp nest);

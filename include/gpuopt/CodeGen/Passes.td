@@ -91,6 +91,15 @@ def ContractTemporaries : NestPass<"contract-temporaries"> {
   }];
 }
 
+def PadTiles : NestPass<"pad-tiles"> {
+  let summary = "Let statements compute the whole of a clipped register tile";
+  let description = [{
+    A statement that writes only registers, and can neither trap nor loop, loses the guards that
+    clip its tile, if the further iterations write only registers that nothing else uses. The cells
+    that they read are zeroed. The guarded copies back keep their results out of memory.
+  }];
+}
+
 def PlaceBarriers : NestPass<"place-barriers"> {
   let summary = "Separate the conflicting accesses of a block's threads";
   let description = [{
