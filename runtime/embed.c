@@ -13,7 +13,9 @@ static const unsigned char archive[] = {
 #embed GPUOPT_RUNTIME_ARCHIVE
 };
 
+// NOLINTBEGIN(readability-identifier-naming): the compiler, which is C++, uses these.
 const char *const gpuoptStatusHeader = (const char *)status_header;
 const char *const gpuoptRuntimeHeader = (const char *)runtime_header;
 const char *const gpuoptRuntimeArchive = (const char *)archive;
 const size_t gpuoptRuntimeArchiveBytes = sizeof archive;
+// NOLINTEND(readability-identifier-naming)

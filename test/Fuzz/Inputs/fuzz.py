@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from programs import random_program
-from recipes import random_recipe
+from schedules import random_recipe
 
 REFUSAL = re.compile(r"^(recipe\.lua|kernel\.c):\d+(:\d+)?: error: ", re.MULTILINE)
 # An error in the compiler's own terms is a fault too.

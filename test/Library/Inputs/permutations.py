@@ -76,7 +76,9 @@ def check(folder: Path, order: tuple[int, ...], number: int, rng: random.Random)
         f'init("{name}.c", "permute")\n'
         f'print(require("transpose").schedule({{ extents = {{ {hints} }} }}))\n'
     )
-    arguments = [f"--arg={n}={value}" for n, value in zip(sizes, extents) if not is_constant]
+    arguments = [
+        f"--arg={n}={value}" for n, value in zip(sizes, extents, strict=True) if not is_constant
+    ]
     printed = run("gpuopt-translate", "--import-recipe", recipe, "-o", folder / "script.mlir")
     strategy = (printed.stdout + printed.stderr).strip()
     result = run("gpuopt", "check", recipe, *arguments)

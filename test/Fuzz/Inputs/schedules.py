@@ -12,7 +12,9 @@ def lua(names: list[str]) -> str:
 def reshaping(rng: random.Random, loops: list[str]) -> list[str]:
     """Commands that come before tiling."""
     combine = rng.choice(["tree", "tree", "atomic"])
-    commands = [f'reduce("{loop}", {{combine = "{combine}"}})' for loop in loops if rng.random() < 0.6]
+    commands = [
+        f'reduce("{loop}", {{combine = "{combine}"}})' for loop in loops if rng.random() < 0.6
+    ]
     level = rng.randrange(len(loops)) + 1
     others = [
         f"shift({{0}}, {level}, {rng.choice([-1, 1, 2])})",
