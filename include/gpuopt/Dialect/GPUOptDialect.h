@@ -31,7 +31,6 @@ inline constexpr llvm::StringLiteral iterators = "gpuopt.iterators";
 /// On a kernel's `scf.for`: the marks of `gpuopt.loop` with the same names.
 inline constexpr llvm::StringLiteral unroll = "gpuopt.unroll";
 inline constexpr llvm::StringLiteral vectorize = "gpuopt.vectorize";
-inline constexpr llvm::StringLiteral pipeline = "gpuopt.pipeline";
 /// On a `gpu.launch` and the functions made from it: the kernel's name in the recipe.
 inline constexpr llvm::StringLiteral kernel = "gpuopt.kernel";
 /// On a `gpu.module`: a TargetAttr.
