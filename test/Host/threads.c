@@ -8,7 +8,7 @@
 // Each library exports four functions, and nothing of the source's `main`.
 // RUN: llvm-nm -gj --defined-only %t/libwindow.a | FileCheck %s --match-full-lines
 // RUN: llvm-nm -Dj --defined-only %t/libwindow.so | count 4
-// RUN: llvm-nm %t/libwindow.a %t/libwindow.so | not grep -E 'main|puts|defined_nowhere'
+// RUN: llvm-nm -j %t/libwindow.a %t/libwindow.so | not grep -E '^(main|puts|defined_nowhere)(@|$)'
 // RUN: llvm-readelf -d %t/libwindow.so | grep NEEDED | not grep -Ev 'lib[cm][.]so'
 // CHECK: libwindow.o:
 // CHECK-NEXT: window
