@@ -9,7 +9,11 @@ namespace cl = llvm::cl;
 
 static int printRecipe(MLIRContext &context);
 
-static Command command("auto", "Print a recipe for a C function", printRecipe);
+static Command
+    command("auto", "Print a recipe for a C function", printRecipe,
+            {{"Show how gpuopt would schedule a function", "gpuopt auto sgemm.c --function sgemm"},
+             {"Keep the recipe, to edit and tune it",
+              "gpuopt auto sgemm.c --function sgemm -o sgemm.lua"}});
 static cl::opt<std::string> source(cl::Positional, cl::Required, cl::desc("FILE.c"),
                                    cl::sub(command), cl::cat(optionCategory()));
 static AutoOptions autoOptions(command);

@@ -1,8 +1,10 @@
 // A subcommand of `gpuopt` is a file in this folder with a static `Command` and its options.
+// Its help, its part of the man page and its completion are made from those.
 
 #ifndef GPUOPT_TOOLS_GPUOPT_COMMAND_H
 #define GPUOPT_TOOLS_GPUOPT_COMMAND_H
 
+#include "../Example.h"
 #include "AutoOptions.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Tune/TunedRecipe.h"
@@ -14,14 +16,16 @@ public:
   /// Returns an `ExitStatus`. The context has all dialects, and prints its diagnostics.
   using Run = int (*)(mlir::MLIRContext &);
 
-  Command(llvm::StringRef name, llvm::StringRef description, Run run)
-      : SubCommand(name, description), run(run) {
+  Command(llvm::StringRef name, llvm::StringRef description, Run run,
+          std::vector<Example> examples = {})
+      : SubCommand(name, description), run(run), examples(std::move(examples)) {
     all().push_back(this);
   }
 
   static std::vector<Command *> &all();
 
   const Run run;
+  const std::vector<Example> examples;
 };
 
 /// The recipe, `--target`, `-I`, `-D`, `--set` and `--tuning` of a subcommand that compiles.

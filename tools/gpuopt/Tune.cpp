@@ -7,7 +7,12 @@ namespace cl = llvm::cl;
 
 static int runTune(mlir::MLIRContext &context);
 
-static Command command("tune", "Search for the fastest values of the recipe's tunables", runTune);
+static Command command("tune", "Search for the fastest values of the recipe's tunables", runTune,
+                       {{"Search on this machine's GPU, and write sgemm.tuning.json",
+                         "gpuopt tune sgemm.lua --target sm_90 --budget 50"},
+                        {"Compile the variants here, for pack/run on a machine with a GPU",
+                         "gpuopt tune sgemm.lua --target sm_90 --pack pack"},
+                        {"Take in what that run measured", "gpuopt tune sgemm.lua --read pack"}});
 static TrialOptions trialOptions(command, /*defaultTimeout=*/60);
 static cl::opt<unsigned>
     budget("budget", cl::init(100), cl::value_desc("variants"),
