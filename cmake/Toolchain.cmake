@@ -19,4 +19,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Werror)
+# Optimised, with assertions. -O2 builds more slowly and gains little: most time goes to LLVM and isl.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
 add_link_options(-fuse-ld=lld)
