@@ -1,6 +1,7 @@
 gpuopt_passes(Driver)
 gpuopt_library(GPUOptDriver
   Compile.cpp
+  Depfile.cpp
   Diagnostics.cpp
   Library.cpp
   Original.cpp

@@ -1,3 +1,4 @@
+#include "Depfile.h"
 #include "Original.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Host/EmbeddedRuntime.h"
@@ -175,5 +176,12 @@ LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
   if (failed(protectUsersHeader(*stub, folder, workspace.location)) || failed(workspace.create()) ||
       failed(builder.build(module, options.emit)))
     return failure();
-  return workspace.publish(builder.products, folder);
+  auto publish = [&] { return workspace.publish(builder.products, folder); };
+  if (options.depfile.empty())
+    return publish();
+  Rule rule{.outputs = {}, .inputs = options.inputs};
+  for (const std::string &product : builder.products)
+    rule.outputs.push_back((folder + "/" + product).str());
+  llvm::append_range(rule.inputs, filesOfOriginal(workspace, *stub));
+  return writeDepfile(module.getContext(), options.depfile, rule, publish);
 }

@@ -1,5 +1,6 @@
 #include "Original.h"
 
+#include "Depfile.h"
 #include "gpuopt/Driver/MathDeclarations.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -68,7 +69,7 @@ static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
   auto *original = address ? llvm::dyn_cast<llvm::Function>(address->getInitializer()) : nullptr;
   if (!original || original->isDeclaration())
     return emitError(workspace.location)
-           << "'" << stub.originalPath << "' does not define '" << stub.name << "'";
+           << "'" << stub.originalPath << "' does not define '" << stub.originalName << "'";
   setVisibilities(*module, *original, stub);
   correctMathDeclarations(*module);
   // It runs precisely when the arrays overlap, whatever `restrict` has promised.
@@ -99,9 +100,9 @@ LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, St
   llvm::append_range(arguments, stub.originalFlags);
   llvm::append_values(arguments, "-O2", "-fPIC", "-ffp-contract=off", "-fno-strict-aliasing",
                       "-fno-math-errno", "-Wno-everything", "-Xclang", "-disable-llvm-passes",
-                      "-emit-llvm", "-c", workspace.path("source.c"), "-o",
-                      workspace.path("source.bc"));
-  std::string purpose = "compile the original '" + stub.name + "'";
+                      "-emit-llvm", "-MD", "-MT", "source", "-MF", workspace.path("source.d"), "-c",
+                      workspace.path("source.c"), "-o", workspace.path("source.bc"));
+  std::string purpose = "compile the original '" + stub.originalName + "'";
   if (failed(workspace.start("clang", arguments).finish(workspace.location, purpose)) ||
       failed(isolate(workspace, stub)))
     return failure();
@@ -109,4 +110,15 @@ LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, St
       .start("clang", {"-O2", "-fPIC", "-ffp-contract=off", "-c", workspace.path("original.bc"),
                        "-o", object.str()})
       .finish(workspace.location, purpose);
+}
+
+std::vector<std::string> gpuopt::filesOfOriginal(const Workspace &workspace, const Stub &stub) {
+  auto rule = llvm::MemoryBuffer::getFile(workspace.path("source.d"));
+  if (!rule)
+    return {};
+  std::vector<std::string> files = {stub.originalPath};
+  for (std::string &file : prerequisitesOf((*rule)->getBuffer()))
+    if (!llvm::sys::fs::equivalent(llvm::sys::path::parent_path(file), workspace.path("")))
+      files.push_back(std::move(file));
+  return files;
 }

@@ -12,6 +12,9 @@ namespace gpuopt {
 /// that function needs, all local but for the variables that it shares with the stub.
 mlir::LogicalResult compileOriginal(Workspace &workspace, const Stub &stub, llvm::StringRef object);
 
+/// The source and the headers that `compileOriginal` has read, if it has run.
+std::vector<std::string> filesOfOriginal(const Workspace &workspace, const Stub &stub);
+
 } // namespace gpuopt
 
 #endif

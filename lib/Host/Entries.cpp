@@ -31,11 +31,11 @@ std::string gpuopt::host::emitSizeProbe(const Signature &signature, const SizeEx
 
 std::string gpuopt::host::emitAddressDefinition(const Signature &signature) {
   if (!signature.isCxx)
-    return llvm::formatv("void *{0} = (void *)&{1};\n", addressSymbol, signature.name);
+    return llvm::formatv("void *{0} = (void *)&{1};\n", addressSymbol, signature.originalName);
   // The pointer's type chooses among overloads.
   return prototype(declare(signature.result, "(*" + addressSymbol.str() + ")"),
                    signature.declarations(/*inCxx=*/true)) +
-         " = &" + signature.name + ";\n";
+         " = &" + signature.originalName + ";\n";
 }
 
 namespace {

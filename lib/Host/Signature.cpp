@@ -151,9 +151,10 @@ void Signature::inventParameters(func::FuncOp function) {
   }
 }
 
-FailureOr<Signature> Signature::get(func::FuncOp function) {
+FailureOr<Signature> Signature::get(func::FuncOp function, StringRef suffix) {
   Signature signature;
-  signature.name = function.getName().str();
+  signature.originalName = function.getName().str();
+  signature.name = signature.originalName + suffix.str();
   if (!isIdentifier(signature.name))
     return emitError(function.getLoc()) << "'" << signature.name << "' is no name for a C function";
   if (isOurs(signature.name))
@@ -179,6 +180,9 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
   signature.readInterface(interface);
   if (failed(signature.readArguments(function)))
     return failure();
+  if (!suffix.empty() && llvm::is_contained(signature.variables, signature.name))
+    return emitError(function.getLoc())
+           << "'" << signature.name << "' already names a variable; choose another --suffix";
   return signature;
 }
 

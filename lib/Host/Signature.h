@@ -31,7 +31,7 @@ struct SizeExpression {
 /// if they are keywords of C++.
 class Signature {
 public:
-  static mlir::FailureOr<Signature> get(mlir::func::FuncOp function);
+  static mlir::FailureOr<Signature> get(mlir::func::FuncOp function, llvm::StringRef suffix);
 
   /// Checks that an entry is one expression without effects, and widens its integers to 64 bits.
   mlir::FailureOr<SizeExpression> translateSize(SizeAttr entry, llvm::StringRef array) const;
@@ -43,7 +43,9 @@ public:
   /// `wish`, made to differ from all names in the parameters' declarations.
   [[nodiscard]] std::string freshName(llvm::StringRef wish) const;
 
-  std::string name, result = "void", prelude, source;
+  /// What the library exports, and what the source defines.
+  std::string name, originalName;
+  std::string result = "void", prelude, source;
   std::vector<std::string> flags, variables;
   bool isCxx = false, hasCxxLinkage = false;
   llvm::SmallVector<Parameter> parameters;

@@ -181,7 +181,7 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
   FailureOr<func::FuncOp> function = findHostFunction(module);
   if (failed(function))
     return failure();
-  FailureOr<Signature> signature = Signature::get(*function);
+  FailureOr<Signature> signature = Signature::get(*function, options.suffix);
   FailureOr<Tables> tables = collectTables(*function);
   if (failed(signature) || failed(tables))
     return failure();
@@ -193,6 +193,7 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
   stub.header = emitHeader(*signature, options);
   stub.isCxx = signature->isCxx;
   stub.variables = signature->variables;
+  stub.originalName = signature->originalName;
   stub.originalPath = signature->source;
   stub.originalFlags = signature->flags;
   stub.addressDefinition = emitAddressDefinition(*signature);

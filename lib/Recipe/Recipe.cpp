@@ -8,13 +8,28 @@ using namespace mlir;
 
 namespace gpuopt {
 
-/// Gives the library a `require` for its own modules, and hands over to it.
+/// Gives the library a `require` for its own modules, notes the files that the recipe names, and
+/// hands over to it.
 constexpr const char *bootstrap = R"lua(
   table.insert(package.searchers, 1, function(name)
     return assert(load(native.library[name:gsub("%.", "/") .. ".lua"], "=[gpuopt] " .. name))
   end)
+  local source = require("core.source")
+  local resolve = source.resolve
+  function source.resolve(name)
+    local path = resolve(name)
+    native.note_file(path)
+    return path
+  end
+  native.note_file(native.path)
   return require("core.main")()
 )lua";
+
+static int noteFile(lua_State *lua) {
+  static_cast<RecipeResult *>(lua_touserdata(lua, lua_upvalueindex(1)))
+      ->files.emplace_back(luaL_checkstring(lua, 1));
+  return 0;
+}
 
 FailureOr<RecipeResult> runRecipe(MLIRContext *context, const RecipeOptions &options) {
   context->loadDialect<GPUOptDialect, transform::TransformDialect>();
@@ -24,6 +39,9 @@ FailureOr<RecipeResult> runRecipe(MLIRContext *context, const RecipeOptions &opt
   lua_State *lua = state.get();
   luaL_openlibs(lua);
   recipe::pushBindings(lua, session);
+  lua_pushlightuserdata(lua, &session.result);
+  lua_pushcclosure(lua, noteFile, 1);
+  lua_setfield(lua, -2, "note_file");
   lua_setglobal(lua, "native");
 
   if (luaL_loadbuffer(lua, bootstrap, strlen(bootstrap), "=[gpuopt]") != LUA_OK ||

@@ -6,24 +6,46 @@ namespace cl = llvm::cl;
 
 static int build(MLIRContext &context);
 
-static Command command("build", "Compile a recipe to a header and libraries", build);
+static Command
+    command("build", "Compile a recipe to a header and libraries", build,
+            {{"Compile for an NVIDIA and an AMD GPU",
+              "gpuopt build sgemm.lua --target sm_90 --target gfx942 -o out"},
+             {"Name the function sgemm_gpu, so that a program can also have the C version",
+              "gpuopt build sgemm.lua --suffix _gpu"}});
 static CompileOptions compileOptions(command);
 static cl::opt<std::string> folder("o", cl::init("out"), cl::value_desc("dir"),
                                    cl::desc("Where to write them (default: out)"), cl::sub(command),
                                    cl::cat(optionCategory()));
 static cl::opt<bool> lineInfo("line-info", cl::desc("Record source lines in the device code"),
                               cl::sub(command), cl::cat(optionCategory()));
+static cl::opt<std::string>
+    suffix("suffix", cl::value_desc("text"),
+           cl::desc("Append this to the function's name in all symbols and file names"),
+           cl::sub(command), cl::cat(optionCategory()));
+static cl::opt<std::string> depfile("depfile", cl::value_desc("file"),
+                                    cl::desc("Write a Make rule that names every file read"),
+                                    cl::sub(command), cl::cat(optionCategory()));
 
 static int build(MLIRContext &context) {
+  if (depfile.getNumOccurrences() && depfile.empty())
+    return usageError("--depfile needs the name of a file");
+  if (!llvm::all_of(suffix, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+    return usageError("--suffix '" + suffix +
+                      "' cannot end an identifier; use letters, digits and underscores");
   if (folder.empty())
     return usageError("-o needs the name of a folder");
   FailureOr<SmallVector<TargetAttr>> targets = compileOptions.targets(context);
   if (failed(targets))
     return exitUsage;
   FailureOr<RecipeResult> recipe = compileOptions.schedule(context);
+  if (failed(recipe))
+    return exitRefused;
   LibraryOptions options;
+  options.stub.suffix = suffix;
   options.emit.lineInfo = lineInfo;
-  if (failed(recipe) || failed(lower(*recipe->scheduled, *targets)) ||
+  options.depfile = depfile;
+  options.inputs = recipe->files;
+  if (failed(lower(*recipe->scheduled, *targets)) ||
       failed(writeLibrary(*recipe->scheduled, folder, options)))
     return exitRefused;
   return exitDone;

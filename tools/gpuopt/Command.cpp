@@ -47,6 +47,7 @@ FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) cons
   if (!inputOptions.clangFlags().empty() || !inputOptions.recipe(recipe).settings.empty())
     return emitError(UnknownLoc::get(&context), "-I, -D and --set do not apply to MLIR");
   RecipeResult result;
+  result.files.push_back(recipe);
   result.script = readModule(&context, recipe);
   if (!result.script)
     return failure();
@@ -98,5 +99,8 @@ FailureOr<RecipeResult> CompileOptions::schedule(MLIRContext &context, llvm::raw
   FailureOr<TunableHooks> hooks = useTuning(tuned(context), *chips);
   if (failed(hooks))
     return failure();
-  return run(context, output, *hooks);
+  FailureOr<RecipeResult> result = run(context, output, *hooks);
+  if (succeeded(result))
+    result->files.push_back(tuningPath);
+  return result;
 }

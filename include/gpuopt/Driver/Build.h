@@ -28,6 +28,13 @@ mlir::LogicalResult lower(mlir::ModuleOp module, llvm::ArrayRef<TargetAttr> targ
 struct LibraryOptions {
   StubOptions stub;
   EmitOptions emit;
+  /// Whether to write F.f90. F.py is written if `stub.python` is set.
+  bool fortran = false;
+  /// The function before its recipe, from which F.py learns the shapes of its arrays.
+  mlir::ModuleOp unscheduled;
+  /// If set, gets a Make rule by which the outputs depend on `inputs`, the C and its headers.
+  std::string depfile;
+  std::vector<std::string> inputs;
 };
 
 /// Writes the header, the stub, both libraries and the device code of a lowered module into

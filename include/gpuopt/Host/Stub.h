@@ -31,6 +31,10 @@ struct StubOptions {
   ///
   /// `F_original` runs the C as Clang compiles it. A returned value goes to a last pointer.
   bool inspection = false;
+  /// Also exports the functions that the Python module calls; see runtime/gpuopt_python.h.
+  bool python = false;
+  /// Follows the function's own name in F. It holds only letters, digits and underscores.
+  std::string suffix;
 };
 
 /// The function of the module that has a body, if there is just one.
@@ -43,14 +47,14 @@ struct SizeProbe {
 };
 
 struct Stub {
-  /// The function's name, and the texts of F.h and of the stub. The stub stands alone.
+  /// F, and the texts of F.h and of the stub. The stub stands alone.
   std::string name, header, source;
   /// Whether the stub must be compiled as C++, because the function's source is.
   bool isCxx = false;
   /// Names from the source's file scope that the stub uses, and must share with the original.
   std::vector<std::string> variables;
-  /// The file that defines the original function, or empty, and Clang's arguments for it.
-  std::string originalPath;
+  /// The original function, the file that defines it or empty, and Clang's arguments for that.
+  std::string originalName, originalPath;
   std::vector<std::string> originalFlags;
   /// To follow that file: defines `addressSymbol` as a pointer to the function.
   std::string addressDefinition;

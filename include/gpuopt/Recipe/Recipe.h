@@ -71,6 +71,8 @@ struct RecipeResult {
   /// The function as the script leaves it, without the script. Its legality is not yet judged.
   mlir::OwningOpRef<mlir::ModuleOp> scheduled;
   std::vector<Tunable> tunables;
+  /// The paths that the run opened, the recipe's and the C file's among them. They may repeat.
+  std::vector<std::string> files;
 };
 
 /// Failures are reported as diagnostics at the recipe's line, with column 0.

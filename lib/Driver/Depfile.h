@@ -1,0 +1,27 @@
+// Rules in Make's syntax, as Make, Ninja and CMake read them.
+
+#ifndef GPUOPT_LIB_DRIVER_DEPFILE_H
+#define GPUOPT_LIB_DRIVER_DEPFILE_H
+
+#include "mlir/IR/MLIRContext.h"
+
+#include <string>
+#include <vector>
+
+namespace gpuopt {
+
+struct Rule {
+  /// Repeated inputs, and those that are no files, are not written.
+  std::vector<std::string> outputs, inputs;
+};
+
+/// The paths after the colon of a rule whose target has no colon of its own.
+std::vector<std::string> prerequisitesOf(llvm::StringRef rule);
+
+/// Replaces `path` only if `publish` succeeds, and calls that only if `path` can be written.
+mlir::LogicalResult writeDepfile(mlir::MLIRContext *context, llvm::StringRef path, const Rule &rule,
+                                 llvm::function_ref<mlir::LogicalResult()> publish);
+
+} // namespace gpuopt
+
+#endif
