@@ -6,29 +6,45 @@
 using namespace mlir;
 using namespace gpuopt;
 
-/// Parses the attribute `what` of `op`, and checks that the nest defines its parameters.
+/// The space of `text`, or null if it is no `T`. Most attributes outlive many verifications, and
+/// parsing them each time would take a tenth of a build.
 template <typename T>
-static FailureOr<T> parseIsl(Operation *op, StringRef what, StringRef text) {
+static isl::space spaceOf(StringRef text) {
+  constexpr unsigned maxKnown = 1 << 14;
+  thread_local llvm::StringMap<isl::space> known;
+  if (auto found = known.find(text); found != known.end())
+    return found->second;
   std::optional<T> parsed = poly::tryParse<T>(text);
   if (!parsed)
+    return {};
+  if (known.size() == maxKnown)
+    known.clear();
+  return known[text] = parsed->space();
+}
+
+/// The space of the attribute `what` of `op`, whose parameters the nest must define.
+template <typename T>
+static FailureOr<isl::space> verifyIsl(Operation *op, StringRef what, StringRef text) {
+  isl::space space = spaceOf<T>(text);
+  if (space.is_null())
     return op->emitOpError("cannot read its ") << what << " as isl notation";
   auto nest = isa<NestOp>(op) ? cast<NestOp>(op) : op->getParentOfType<NestOp>();
   if (!nest)
     return op->emitOpError("must be inside a 'gpuopt.nest'");
-  for (const std::string &name : poly::parameterNames(parsed->space())) {
+  for (const std::string &name : poly::parameterNames(space)) {
     auto isNamed = [&](BoundOp bound) { return bound.getName() == name; };
     if (!llvm::is_contained(nest.getNames().getAsValueRange<StringAttr>(), name) &&
         llvm::none_of(nest.getOps<BoundOp>(), isNamed))
       return op->emitOpError("uses the unknown parameter '") << name << "' in its " << what;
   }
-  return *parsed;
+  return space;
 }
 
 static LogicalResult verifyDomain(Operation *op, StringRef text) {
-  FailureOr<isl::set> domain = parseIsl<isl::set>(op, "domain", text);
+  FailureOr<isl::space> domain = verifyIsl<isl::set>(op, "domain", text);
   if (failed(domain))
     return failure();
-  if (isl_set_is_params(domain->get()))
+  if (isl_space_is_params(domain->get()))
     return op->emitOpError("needs a domain with a list of dimensions");
   return success();
 }
@@ -37,12 +53,12 @@ static LogicalResult verifyDomain(Operation *op, StringRef text) {
 static unsigned rankOf(Operation *owner) {
   if (isa<BoundOp>(owner) || !owner->hasAttr(attr::iterators))
     return owner->getRegion(0).getNumArguments();
-  return poly::parse<isl::set>(cast<StatementOp>(owner).getDomain()).tuple_dim();
+  return poly::rank(spaceOf<isl::set>(cast<StatementOp>(owner).getDomain()));
 }
 
 static LogicalResult verifyArguments(Operation *op, StringRef domain) {
   Region &body = op->getRegion(0);
-  if (poly::parse<isl::set>(domain).tuple_dim() != rankOf(op) ||
+  if (poly::rank(spaceOf<isl::set>(domain)) != rankOf(op) ||
       !llvm::all_of(body.getArgumentTypes(), llvm::IsaPred<IndexType>))
     return op->emitOpError("needs one index argument for each dimension of its domain");
   return success();
@@ -51,10 +67,10 @@ static LogicalResult verifyArguments(Operation *op, StringRef domain) {
 /// Checks a function of the iterators of `owner`, with `results` results if that is given.
 static LogicalResult verifyFunction(Operation *op, Operation *owner, StringRef what, StringRef text,
                                     std::optional<int64_t> results) {
-  FailureOr<isl::pw_multi_aff> function = parseIsl<isl::pw_multi_aff>(op, what, text);
+  FailureOr<isl::space> function = verifyIsl<isl::pw_multi_aff>(op, what, text);
   if (failed(function))
     return failure();
-  isl::space space = function->space();
+  const isl::space &space = *function;
   if (isl_space_is_set(space.get()) || poly::rank(space.domain()) != rankOf(owner))
     return op->emitOpError("needs one input in its ") << what << " for each iterator";
   if (results && poly::rank(space.range()) != *results)
@@ -89,10 +105,10 @@ LogicalResult NestOp::verify() {
   llvm::StringSet<> names(llvm::from_range, getNames().getAsValueRange<StringAttr>());
   if (names.size() != getNames().size() || names.size() != getParameters().size())
     return emitOpError("needs one distinct name for each parameter");
-  FailureOr<isl::set> context = parseIsl<isl::set>(*this, "context", getContextSet());
+  FailureOr<isl::space> context = verifyIsl<isl::set>(*this, "context", getContextSet());
   if (failed(context))
     return failure();
-  if (!isl_set_is_params(context->get()))
+  if (!isl_space_is_params(context->get()))
     return emitOpError("needs a context without dimensions");
   return verifyChildren<BoundOp, KernelOp>(*this);
 }

@@ -10,9 +10,11 @@ isl::map equalAt(const isl::map &pairs, unsigned at) {
 }
 
 isl::map equalUpTo(isl::map pairs, unsigned count) {
+  // All at once, since isl simplifies `pairs` after each change.
+  isl::map equal = pairs.space().universe_map();
   for (unsigned at : llvm::seq(count))
-    pairs = equalAt(pairs, at);
-  return pairs;
+    equal = equalAt(equal, at);
+  return pairs.intersect(equal);
 }
 
 isl::map risingAt(const isl::map &pairs, unsigned at) {

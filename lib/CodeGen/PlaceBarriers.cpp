@@ -21,9 +21,10 @@ struct Hazard {
 /// Asks isl, which is slow, so it is called only for hazards that no barrier covers yet.
 bool isBetweenThreads(const KernelShape &shape, const Hazard &hazard) {
   unsigned depth = hazard.scope == shape.body ? shape.depth() : depthOf(hazard.scope) + 1;
-  isl::map pairs = equalUpTo(hazard.pairs, shape.firstThread());
+  isl::map near = equalUpTo(hazard.pairs.space().universe_map(), shape.firstThread());
   for (unsigned level : llvm::seq(shape.depth(), depth))
-    pairs = hazard.isCarried && level + 1 == depth ? risingAt(pairs, level) : equalAt(pairs, level);
+    near = hazard.isCarried && level + 1 == depth ? risingAt(near, level) : equalAt(near, level);
+  isl::map pairs = hazard.pairs.intersect(near);
   return !pairs.is_empty() && llvm::any_of(shape.threadDims(), [&](unsigned dim) {
     return !risingAt(pairs, dim).is_empty() || !fallingAt(pairs, dim).is_empty();
   });

@@ -1,6 +1,7 @@
 #include "Launch.h"
 
 #include "mlir/IR/Dominance.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -93,7 +94,16 @@ static void hoistFromLoops(gpu::LaunchOp launch) {
         op.moveBefore(loop);
 }
 
+/// The greedy driver would do this too, but it reads the whole enclosing block for each op.
+static void eraseDeadOps(Operation *function) {
+  function->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
 void cleanUp(Operation *function, Branches branches) {
+  eraseDeadOps(function);
   // Not all canonicalisations: some regroup offsets, and some drop a truncating `index_cast`.
   MLIRContext *context = function->getContext();
   RewritePatternSet patterns(context);
