@@ -64,5 +64,10 @@ function(gpuopt_executable name)
   # libLLVM exports Polly's own isl, which would win if it came first on the link line.
   target_link_options(${name} PRIVATE ${ISL_LINK_LIBRARIES})
   target_link_libraries(${name} PRIVATE ${ARG_USES})
+  # isl allocates each of its integers, and this saves an eighth of a build. ASan has its own heap.
+  if(NOT GPUOPT_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    find_library(GPUOPT_MIMALLOC mimalloc REQUIRED)
+    target_link_libraries(${name} PRIVATE ${GPUOPT_MIMALLOC})
+  endif()
   target_precompile_headers(${name} REUSE_FROM GPUOptPCH)
 endfunction()

@@ -20,23 +20,26 @@ PermitAttr permitOf(StatementOp statement) {
   return found;
 }
 
+struct Conflict : Dependence {
+  /// The pairs whose order a `reduce` has given up.
+  isl::map reduced;
+};
+
 class Finder {
 public:
   explicit Finder(const KernelShape &shape) : shape(shape) {
     for (Dependence &conflict : findConflicts(accessesIn(shape.kernel))) {
       conflict.pairs = equalUpTo(conflict.pairs, shape.hostDepth);
       conflict.pairs = conflict.pairs.subtract(waivedPairs(conflict, /*byReduce=*/false));
-      conflicts.push_back(conflict);
+      conflicts.push_back({conflict, waivedPairs(conflict, /*byReduce=*/true)});
     }
   }
 
   SmallVector<Reduction, 0> run() {
     SmallVector<Reduction, 0> reductions;
-    for (const Dependence &conflict : conflicts) {
-      if (taken.contains(conflict.source.op))
-        continue;
-      isl::map waived = waivedPairs(conflict, /*byReduce=*/true);
-      if (waived.is_subset(equalUpTo(waived, shape.depth())))
+    for (const Conflict &conflict : conflicts) {
+      if (taken.contains(conflict.source.op) ||
+          conflict.reduced.is_subset(equalUpTo(conflict.reduced, shape.depth())))
         continue;
       reductions.push_back(grow(conflict.source));
       for (const Access &update : reductions.back().updates)
@@ -73,7 +76,7 @@ private:
         reduction.updates.push_back(access);
 
     bool canCollect = llvm::none_of(reduction.updates, std::mem_fn(&Access::isIndirect));
-    for (const Dependence &conflict : conflicts) {
+    for (const Conflict &conflict : conflicts) {
       if (!isPartOf(conflict.source, reduction) || conflict.pairs.is_empty())
         continue;
       for (unsigned dim : llvm::seq(shape.hostDepth, shape.firstThread()))
@@ -110,11 +113,11 @@ private:
   }
 
   /// Whether the conflict allows the updates to wait until the region ends.
-  bool mayBeDeferred(const Dependence &conflict, const Reduction &reduction) const {
+  bool mayBeDeferred(const Conflict &conflict, const Reduction &reduction) const {
     if (!isPartOf(conflict.sink, reduction))
       return withinRegion(conflict.pairs, reduction).is_empty();
     return shape.acrossThreads(conflict.pairs, depthOf(reduction.region))
-        .is_subset(waivedPairs(conflict, /*byReduce=*/true));
+        .is_subset(conflict.reduced);
   }
 
   /// Relates the indices, down to the region's own, of updates that meet in one run of it.
@@ -124,7 +127,7 @@ private:
     auto leading = [&](const isl::space &space) {
       return poly::tuple(space, leadingDims(space, count)).as_map();
     };
-    for (const Dependence &conflict : conflicts)
+    for (const Conflict &conflict : conflicts)
       if (isPartOf(conflict.source, reduction) && isPartOf(conflict.sink, reduction))
         shared = shared.unite(withinRegion(conflict.pairs, reduction)
                                   .apply_domain(leading(conflict.pairs.space().domain()))
@@ -133,7 +136,7 @@ private:
   }
 
   const KernelShape &shape;
-  std::vector<Dependence> conflicts;
+  std::vector<Conflict> conflicts;
   DenseSet<Operation *> taken;
 };
 
