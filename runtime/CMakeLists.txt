@@ -5,6 +5,7 @@ add_library(GPUOptRuntime STATIC
   constants.c
   cuda.c
   cuda_textures.c
+  driver.c
   errors.c
   hip.c
   ranges.c

@@ -16,12 +16,14 @@ enum {
   DRIVER_EVENT_WITHOUT_TIMING = 2,
   DRIVER_CAPTURE_RELAXED = 2,
   DRIVER_STREAM_PER_THREAD = 2,
-  CHIP_NAME_BYTES = 64
+  CHIP_NAME_BYTES = 64,
+  PROBLEM_BYTES = 256
 };
 
 typedef struct gpuopt_backend {
-  /// Loads and starts the driver, once. Returns null, or why there is no GPU to use.
-  const char *(*start)(void);
+  /// Loads and starts the driver, or says why there is no GPU to use. Null if there is no driver.
+  bool (*start)(char problem[PROBLEM_BYTES]);
+  bool is_started;
   /// Makes a context current if the thread has none, and gives a number that no other context has.
   int (*enter)(void *stream, uint64_t *context);
   /// Names the current context's chip as targets are named.
@@ -42,6 +44,7 @@ typedef struct gpuopt_backend {
   int (*synchronize)(void *stream);
 
   // The rest may be null. Without events, a launch is complete when it returns.
+  int (*unload_module)(void *module);
   int (*allow_shared_bytes)(void *function, unsigned bytes);
   int (*find_allocation)(char **base, size_t *bytes, const char *inside);
   int (*create_event)(void **event, unsigned flags);
@@ -68,9 +71,9 @@ typedef struct {
   bool optional;
 } gpuopt_import;
 
-/// Opens the first of the null-terminated `files` that exists, and fills the slots. On failure it
-/// returns false and says why in `problem`.
+/// Opens the one of the null-terminated `files` that is loaded already, or else the first that
+/// exists, and fills the slots. On failure it returns false and says why in `problem`.
 bool gpuopt_load_driver(const char *const *files, const gpuopt_import *imports, size_t count,
-                        char *problem, size_t problem_bytes);
+                        char problem[PROBLEM_BYTES]);
 
 #endif

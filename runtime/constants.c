@@ -54,7 +54,7 @@ static int wait_for_bank(const gpuopt_call *call) {
   int error = backend->find_global(&session->constant_bank, &bytes, session->module,
                                    "gpuopt_constant_bank");
   if (!error)
-    error = backend->create_event(&session->constant_event, DRIVER_EVENT_WITHOUT_TIMING);
+    error = gpuopt_provide_event(backend, &session->constant_event);
   gpuopt_restore(backend, mode);
   return error;
 }
@@ -79,9 +79,7 @@ int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, i
 int gpuopt_release_constants(gpuopt_call *call) {
   gpuopt_session *session = call->session;
   if (session->backend->create_event) {
-    int error = session->constant_event
-                    ? session->backend->record_event(session->constant_event, call->stream)
-                    : 0;
+    int error = gpuopt_mark_use(call, session->constant_event);
     pthread_mutex_unlock(&session->constant_lock);
     gpuopt_check(call, error, "release the constant memory of", call->program->name);
   }

@@ -1,7 +1,6 @@
 // NVIDIA GPUs, through the driver API.
 #include "cuda_textures.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,14 @@ enum {
   ATTRIBUTE_CAPABILITY_MAJOR = 75,
   ATTRIBUTE_CAPABILITY_MINOR = 76,
   ATTRIBUTE_MAX_DYNAMIC_SHARED_BYTES = 8
+};
+enum {
+  ERROR_STUB_LIBRARY = 34,
+  ERROR_ILLEGAL_ADDRESS = 700,
+  ERROR_LAUNCH_TIMEOUT = 702,
+  ERROR_ASSERT = 710,
+  ERROR_HARDWARE_STACK = 714,
+  ERROR_LAUNCH_FAILED = 719
 };
 
 static struct {
@@ -43,6 +50,7 @@ static const gpuopt_import imports[] = {
     {"cuFuncSetAttribute", &driver.set_function_attribute, false},
     {"cuLaunchKernel", &driver.launch, false},
     {"cuModuleLoadData", &gpuopt_cuda.load_module, false},
+    {"cuModuleUnload", &gpuopt_cuda.unload_module, true},
     {"cuModuleGetFunction", &gpuopt_cuda.find_function, false},
     {"cuMemAlloc_v2", &gpuopt_cuda.allocate, false},
     {"cuMemFree_v2", &gpuopt_cuda.release, false},
@@ -67,26 +75,27 @@ static const gpuopt_import imports[] = {
 };
 
 static const char *describe(int error) {
+  // That library cannot even describe its error.
+  if (error == ERROR_STUB_LIBRARY)
+    return "this libcuda.so.1 is the toolkit's stub; take its folder off the library path";
   const char *text = NULL;
   return driver.get_error_string(error, &text) == 0 && text ? text : "unknown CUDA error";
 }
 
-static char problem[256];
-
-static void load_driver(void) {
+static bool start(char problem[PROBLEM_BYTES]) {
   const char *const files[] = {"libcuda.so.1", NULL};
-  if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem,
-                          sizeof problem))
-    return;
+  if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem))
+    return false;
   int error = driver.init(0);
   if (error)
-    snprintf(problem, sizeof problem, "the CUDA driver does not start (%s)", describe(error));
+    snprintf(problem, PROBLEM_BYTES, "the CUDA driver does not start (%s)", describe(error));
+  return !error;
 }
 
-static const char *start(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, load_driver);
-  return problem[0] ? problem : NULL;
+/// Whether a kernel's fault has spoilt the context, so that every call in it fails.
+static bool is_fault(int error) {
+  return error == ERROR_ILLEGAL_ADDRESS || error == ERROR_LAUNCH_TIMEOUT || error == ERROR_ASSERT ||
+         (error >= ERROR_HARDWARE_STACK && error <= ERROR_LAUNCH_FAILED);
 }
 
 /// The stream's context, or else the one that the CUDA runtime would choose.
@@ -103,8 +112,13 @@ static int enter(void *stream, uint64_t *id) {
   int error = driver.get_current_context(&context);
   // A handle outlives its context's modules, but an id is never used again.
   *id = (uintptr_t)context;
-  if (error || (context && (!driver.get_context_id || driver.get_context_id(context, id) == 0)))
+  if (error || (context && !driver.get_context_id))
     return error;
+  if (context) {
+    error = driver.get_context_id(context, id);
+    if (!error || is_fault(error))
+      return error;
+  }
 
   // There is no context, or cudaDeviceReset has left the primary one inactive.
   int device;

@@ -9,11 +9,20 @@
 
 // A key, because thread-local variables would make the library depend on the dynamic loader.
 static pthread_key_t last_error_key;
-static bool has_last_error_key;
+static _Atomic bool has_last_error_key;
 static pthread_once_t last_error_once = PTHREAD_ONCE_INIT;
 
 static void create_last_error_key(void) {
   has_last_error_key = pthread_key_create(&last_error_key, free) == 0;
+}
+
+/// A process has few keys, and may load and unload a library many times. The priority puts this
+/// after the program's own destructors.
+__attribute__((destructor(101))) static void delete_last_error_key(void) {
+  if (!atomic_exchange(&has_last_error_key, false))
+    return;
+  free(pthread_getspecific(last_error_key));
+  pthread_key_delete(last_error_key);
 }
 
 void gpuopt_remember_error(const gpuopt_call *call) {

@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include "backend.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,6 +22,7 @@ static const gpuopt_import imports[] = {
     {"hipGetDeviceProperties", &driver.get_device_properties, false},
     {"hipModuleLaunchKernel", &driver.launch, false},
     {"hipModuleLoadData", &gpuopt_hip.load_module, false},
+    {"hipModuleUnload", &gpuopt_hip.unload_module, true},
     {"hipModuleGetFunction", &gpuopt_hip.find_function, false},
     {"hipMalloc", &gpuopt_hip.allocate, false},
     {"hipFree", &gpuopt_hip.release, false},
@@ -44,23 +44,15 @@ static const gpuopt_import imports[] = {
 
 static const char *describe(int error) { return driver.get_error_string(error); }
 
-static char problem[256];
-
-static void load_driver(void) {
+static bool start(char problem[PROBLEM_BYTES]) {
   const char *const files[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
                                "libamdhip64.so", NULL};
-  if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem,
-                          sizeof problem))
-    return;
+  if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem))
+    return false;
   int error = driver.init(0);
   if (error)
-    snprintf(problem, sizeof problem, "HIP does not start (%s)", describe(error));
-}
-
-static const char *start(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, load_driver);
-  return problem[0] ? problem : NULL;
+    snprintf(problem, PROBLEM_BYTES, "HIP does not start (%s)", describe(error));
+  return !error;
 }
 
 static int enter(void *stream, uint64_t *context) {

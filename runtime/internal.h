@@ -63,9 +63,18 @@ bool gpuopt_is_enabled(const char *variable);
 // session.c
 /// Sets `call->session`, and loads the kernels if the current context does not have them yet.
 bool gpuopt_connect(gpuopt_call *call);
+
+// driver.c
 /// Lets this thread allocate and load while a stream is being captured, until `gpuopt_restore`.
 int gpuopt_relax(const gpuopt_backend *backend);
 void gpuopt_restore(const gpuopt_backend *backend, int mode);
+uint64_t gpuopt_stream_identity(const gpuopt_call *call);
+bool gpuopt_is_capturing(const gpuopt_call *call);
+/// Creates `*event` if it is null and the back end has events.
+int gpuopt_provide_event(const gpuopt_backend *backend, void **event);
+/// Makes `event`, which may be null, follow the call's kernels, or failing that waits for them. An
+/// error means that the stream runs nothing, so what the event guards is free in any case.
+int gpuopt_mark_use(const gpuopt_call *call, void *event);
 
 // ranges.c
 /// Applies the size table, and for host pointers cuts uncertain ranges to what can be read.
@@ -78,8 +87,6 @@ bool gpuopt_copy_in(gpuopt_call *call);
 void gpuopt_copy_out(gpuopt_call *call);
 
 // scratch.c
-uint64_t gpuopt_stream_identity(const gpuopt_call *call);
-bool gpuopt_is_capturing(const gpuopt_call *call);
 void gpuopt_return_scratch(gpuopt_call *call);
 
 // constants.c

@@ -4,24 +4,8 @@
 
 #include <stdlib.h>
 
-uint64_t gpuopt_stream_identity(const gpuopt_call *call) {
-  const gpuopt_backend *backend = call->session->backend;
-  uint64_t id;
-  if (backend->identify_stream && backend->identify_stream(call->stream, &id) == 0)
-    return id;
-  uintptr_t handle = (uintptr_t)call->stream;
-  return handle == DRIVER_STREAM_PER_THREAD ? (uint64_t)pthread_self() : handle;
-}
-
-bool gpuopt_is_capturing(const gpuopt_call *call) {
-  const gpuopt_backend *backend = call->session->backend;
-  int status = 0;
-  return call->stream && backend->is_capturing &&
-         backend->is_capturing(call->stream, &status) == 0 && status != 0;
-}
-
 static bool is_finished(const gpuopt_backend *backend, const gpuopt_block *block) {
-  return !block->event || backend->query_event(block->event) == 0;
+  return !block->memory || !block->event || backend->query_event(block->event) == 0;
 }
 
 static gpuopt_block *unlink_block(gpuopt_block **link) {
@@ -60,9 +44,7 @@ static gpuopt_block *take_finished(gpuopt_session *session, long bytes) {
 
 static int grow(const gpuopt_call *call, gpuopt_block *block, long bytes) {
   const gpuopt_backend *backend = call->session->backend;
-  int error = 0;
-  if (!block->belongs_to_graph && !block->event && backend->create_event)
-    error = backend->create_event(&block->event, DRIVER_EVENT_WITHOUT_TIMING);
+  int error = block->belongs_to_graph ? 0 : gpuopt_provide_event(backend, &block->event);
   if (error || block->bytes >= bytes)
     return error;
   if (block->memory)
@@ -126,14 +108,11 @@ void gpuopt_return_scratch(gpuopt_call *call) {
   const gpuopt_backend *backend = session->backend;
   while (call->scratch) {
     gpuopt_block *block = unlink_block(&call->scratch);
-    int error = 0;
-    if (block->belongs_to_graph && block->memory)
-      error = backend->release_in_stream(block->memory, call->stream);
-    else if (block->event)
-      error = backend->record_event(block->event, call->stream);
-    // Without its event, nothing tells when a block is free again, so it is given up.
-    if (!gpuopt_check(call, error, "release the scratch memory of", call->program->name) ||
-        block->belongs_to_graph) {
+    int error = block->belongs_to_graph && block->memory
+                    ? backend->release_in_stream(block->memory, call->stream)
+                    : gpuopt_mark_use(call, block->event);
+    gpuopt_check(call, error, "release the scratch memory of", call->program->name);
+    if (block->belongs_to_graph) {
       free(block);
       continue;
     }

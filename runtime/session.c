@@ -1,7 +1,6 @@
 // Finds a GPU that the library has code for, and loads that code once into each context.
 #include "internal.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,40 +10,8 @@ static gpuopt_backend *_Atomic chosen_backend;
 /// Only grows, so it is read without the lock.
 static gpuopt_session *_Atomic sessions;
 static pthread_mutex_t loading_lock = PTHREAD_MUTEX_INITIALIZER;
-
-bool gpuopt_load_driver(const char *const *files, const gpuopt_import *imports, size_t count,
-                        char *problem, size_t problem_bytes) {
-  void *library = NULL;
-  for (; *files && !library; files++) {
-    library = dlopen(*files, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-      snprintf(problem, problem_bytes, "its driver cannot be loaded (%s)", dlerror());
-  }
-  if (!library)
-    return false;
-  for (const gpuopt_import *import = imports; import != imports + count; import++) {
-    void *function = dlsym(library, import->name);
-    memcpy(import->slot, &function, sizeof function);
-    if (!function && !import->optional) {
-      snprintf(problem, problem_bytes, "its driver is too old to have %s", import->name);
-      return false;
-    }
-  }
-  problem[0] = '\0';
-  return true;
-}
-
-int gpuopt_relax(const gpuopt_backend *backend) {
-  int mode = DRIVER_CAPTURE_RELAXED;
-  if (backend->exchange_capture_mode)
-    backend->exchange_capture_mode(&mode);
-  return mode;
-}
-
-void gpuopt_restore(const gpuopt_backend *backend, int mode) {
-  if (backend->exchange_capture_mode)
-    backend->exchange_capture_mode(&mode);
-}
+/// Whether this process is the child of one that had started a driver.
+static bool is_forked;
 
 static gpuopt_session *find_session(const gpuopt_backend *backend, uint64_t context) {
   gpuopt_session *session = sessions;
@@ -72,6 +39,8 @@ static const gpuopt_image *best_image(const gpuopt_program *program, const gpuop
 static int load_image(gpuopt_session *session, const gpuopt_program *program) {
   const gpuopt_backend *backend = session->backend;
   int error = backend->load_module(&session->module, session->image->code);
+  if (error)
+    return error;
   for (int i = 0; i < program->kernel_count && !error; i++) {
     error =
         backend->find_function(&session->functions[i], session->module, program->kernels[i].symbol);
@@ -79,6 +48,8 @@ static int load_image(gpuopt_session *session, const gpuopt_program *program) {
     if (!error && shared_bytes && backend->allow_shared_bytes)
       error = backend->allow_shared_bytes(session->functions[i], shared_bytes);
   }
+  if (error && backend->unload_module)
+    backend->unload_module(session->module);
   return error;
 }
 
@@ -90,26 +61,36 @@ static int load_image(gpuopt_session *session, const gpuopt_program *program) {
              __VA_ARGS__);                                                                         \
   } while (0)
 
+/// A GPU that is only short of memory may serve the next call, so no other is tried in its place.
+static bool refuse(gpuopt_call *call, const gpuopt_backend *backend, const char *what, int error) {
+  EXPLAIN(call, "%s: %s", what, backend->describe(error));
+  if (error == DRIVER_OUT_OF_MEMORY)
+    call->status = GPUOPT_ERROR_OUT_OF_MEMORY;
+  return false;
+}
+
 static bool load_best_image(gpuopt_call *call, gpuopt_session *session) {
   const gpuopt_backend *backend = session->backend;
   char chip[CHIP_NAME_BYTES];
   int error = backend->chip(chip);
-  if (error) {
-    EXPLAIN(call, "cannot identify the GPU: %s", backend->describe(error));
-    return false;
-  }
+  if (error)
+    return refuse(call, backend, "cannot identify the GPU", error);
   // A driver older than the toolkit may reject a cubin and still take the PTX.
   for (int limit = INT_MAX; (session->image = best_image(call->program, backend, chip, limit));
        limit = backend->fit(session->image, chip)) {
     error = load_image(session, call->program);
     if (!error)
       return true;
+    if (error == DRIVER_OUT_OF_MEMORY)
+      break;
   }
-  if (error)
-    EXPLAIN(call, "cannot load the kernels on this %s GPU: %s", chip, backend->describe(error));
-  else
+  if (!error) {
     EXPLAIN(call, "the library has no code for this GPU; build it with --target %s", chip);
-  return false;
+    return false;
+  }
+  char what[2 * CHIP_NAME_BYTES];
+  snprintf(what, sizeof what, "cannot load the kernels on this %s GPU", chip);
+  return refuse(call, backend, what, error);
 }
 
 static gpuopt_session *create_session(gpuopt_call *call, gpuopt_backend *backend,
@@ -140,10 +121,8 @@ static gpuopt_session *create_session(gpuopt_call *call, gpuopt_backend *backend
 static bool connect_to(gpuopt_call *call, gpuopt_backend *backend) {
   uint64_t context;
   int error = backend->enter(call->stream, &context);
-  if (error) {
-    EXPLAIN(call, "cannot use the GPU: %s", backend->describe(error));
-    return false;
-  }
+  if (error)
+    return refuse(call, backend, "cannot use the GPU", error);
   call->session = find_session(backend, context);
   if (call->session)
     return true;
@@ -155,15 +134,31 @@ static bool connect_to(gpuopt_call *call, gpuopt_backend *backend) {
   return call->session;
 }
 
+static void note_fork(void) { is_forked = true; }
+
+/// A driver that does not start is tried again by the next call.
+static bool start(gpuopt_backend *backend, char problem[PROBLEM_BYTES]) {
+  if (!backend->start)
+    return true;
+  pthread_mutex_lock(&loading_lock);
+  if (!backend->is_started && backend->start(problem)) {
+    backend->is_started = true;
+    pthread_atfork(NULL, NULL, note_fork);
+  }
+  bool is_started = backend->is_started;
+  pthread_mutex_unlock(&loading_lock);
+  return is_started;
+}
+
 /// Tries the back ends in the order of the images, in which those of one back end are neighbours.
 static bool choose_backend(gpuopt_call *call) {
   const gpuopt_program *program = call->program;
-  for (int i = 0; i < program->image_count; i++) {
+  for (int i = 0; i < program->image_count && call->status == GPUOPT_SUCCESS; i++) {
     const gpuopt_image *image = &program->images[i];
     if (i > 0 && image->backend == image[-1].backend)
       continue;
-    const char *problem = image->backend->start();
-    if (problem) {
+    char problem[PROBLEM_BYTES];
+    if (!start(image->backend, problem)) {
       EXPLAIN(call, "no GPU for %s: %s", image->target, problem);
     } else if (connect_to(call, image->backend)) {
       static _Atomic bool warned;
@@ -180,6 +175,9 @@ bool gpuopt_connect(gpuopt_call *call) {
   if (call->session)
     return true;
   gpuopt_backend *backend = chosen_backend;
+  if (is_forked && (!backend || backend->start))
+    return gpuopt_fail(call, GPUOPT_ERROR_NO_DEVICE,
+                       "a GPU driver does not survive fork(); fork before the first call, or exec");
   if (backend ? connect_to(call, backend) : choose_backend(call))
     return true;
   if (call->status == GPUOPT_SUCCESS)

@@ -9,8 +9,6 @@ enum { NO_SUCH_KERNEL = 1, CANNOT_START = 3 };
 
 static const char *_Atomic start_problem;
 
-static const char *start(void) { return NULL; }
-
 static int enter(void *stream, uint64_t *context) {
   (void)stream;
   *context = 0;
@@ -117,8 +115,7 @@ static int destroy_texture(uint64_t handle) {
   return 0;
 }
 
-gpuopt_backend gpuopt_simulator = {.start = start,
-                                   .enter = enter,
+gpuopt_backend gpuopt_simulator = {.enter = enter,
                                    .chip = chip,
                                    .fit = fit,
                                    .describe = describe,

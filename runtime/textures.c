@@ -98,10 +98,8 @@ static entry *find_or_create(gpuopt_call *call, const gpuopt_texture_layout *lay
   entry *added = find_room(cache, backend);
   if (added) {
     *added = (entry){.layout = *layout, .stream = stream, .event = added->event};
-    int error = backend->create_event && !added->event
-                    ? backend->create_event(&added->event, DRIVER_EVENT_WITHOUT_TIMING)
-                    : 0;
-    if (error || backend->create_texture(&added->handle, layout) != 0)
+    if (gpuopt_provide_event(backend, &added->event) != 0 ||
+        backend->create_texture(&added->handle, layout) != 0)
       added->handle = 0;
     added->is_permanent = for_graph;
     cache->permanent_count += for_graph;
@@ -173,10 +171,9 @@ void gpuopt_return_textures(gpuopt_call *call) {
     entry *texture = &session->textures->entries[number];
     if (!holds(call, number))
       continue;
-    int error = texture->event ? session->backend->record_event(texture->event, call->stream) : 0;
-    // Without its event, nothing tells when a texture is idle, so it stays held.
-    if (gpuopt_check(call, error, "release the texture of", texture->layout.name))
-      texture->calls--;
+    gpuopt_check(call, gpuopt_mark_use(call, texture->event), "release the texture of",
+                 texture->layout.name);
+    texture->calls--;
   }
   pthread_mutex_unlock(&session->texture_lock);
 }

@@ -1,0 +1,5 @@
+init("kernels.c", "axpy")
+tile_by_index({"i"}, {128}, {l1_control = "ii"}, {"ii", "i"})
+tile_by_index({"i"}, {4}, {l1_control = "quad"}, {"ii", "quad", "i"})
+cudaize("axpy_gpu", {}, {block = {"ii"}, thread = {"quad"}})
+vectorize("i")

@@ -1,0 +1,6 @@
+init("kernels.c", "mix")
+reduce("i")
+tile_by_index({"i"}, {32}, {l1_control = "ii"}, {"ii", "i"})
+cudaize("mix_gpu", {}, {block = {"ii"}, thread = {"i"}})
+copy_to_constant("weights")
+copy_to_texture("table")

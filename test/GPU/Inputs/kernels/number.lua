@@ -1,0 +1,2 @@
+init("kernels.c", "number")
+cudaize("number_gpu", {}, {block = {"x", "y", "z"}})
