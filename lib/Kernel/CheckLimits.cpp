@@ -13,6 +13,8 @@ namespace {
 
 /// The most threads that a block has along z on an NVIDIA chip.
 constexpr int64_t maxDepth = 64;
+/// What every CUDA driver and HIP can pass to a kernel.
+constexpr int64_t maxArgumentBytes = 4096;
 
 LogicalResult check(gpu::GPUFuncOp kernel, TargetAttr target) {
   auto refuse = [&] {
@@ -31,6 +33,15 @@ LogicalResult check(gpu::GPUFuncOp kernel, TargetAttr target) {
   if (!block.empty() && block[2] > maxDepth && target.getVendor() != Vendor::amd)
     return refuse() << block[2] << " threads along z, but " << chip << " allows " << maxDepth
                     << "; map the longest thread loop to x or y";
+
+  int64_t argumentBytes = 0;
+  for (Type type : kernel.getArgumentTypes()) {
+    int64_t size = isa<MemRefType>(type) ? 8 : byteSize(type);
+    argumentBytes = llvm::alignTo(argumentBytes, size) + size;
+  }
+  if (argumentBytes > maxArgumentBytes)
+    return refuse() << argumentBytes << " bytes of arguments, but " << chip << " allows "
+                    << maxArgumentBytes << "; pass a large struct by a pointer";
 
   int64_t bytes = 0;
   for (BlockArgument buffer : kernel.getWorkgroupAttributions())
