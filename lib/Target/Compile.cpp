@@ -37,6 +37,19 @@ void initializeLLVM() {
   });
 }
 
+/// A profiler runs in another folder than the compiler did.
+void makePathsAbsolute(ModuleOp module) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](FileLineColRange place) -> Attribute {
+    SmallString<128> path;
+    if (llvm::sys::fs::real_path(place.getFilename().getValue(), path))
+      return place;
+    return FileLineColLoc::get(place.getContext(), path, place.getStartLine(),
+                               place.getStartColumn());
+  });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/false, /*replaceLocs=*/true);
+}
+
 /// The kernels in a module of their own, which states its data layout.
 OwningOpRef<ModuleOp> extract(gpu::GPUModuleOp source, const llvm::TargetMachine &machine,
                               EmitOptions options) {
@@ -56,6 +69,7 @@ OwningOpRef<ModuleOp> extract(gpu::GPUModuleOp source, const llvm::TargetMachine
   if (!options.lineInfo)
     return module;
 
+  makePathsAbsolute(*module);
   // Anything more than directives would make ptxas compile for a debugger.
   PassManager passes(source.getContext());
   passes.addPass(LLVM::createDIScopeForLLVMFuncOpPass(

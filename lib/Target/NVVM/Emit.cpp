@@ -66,7 +66,11 @@ FailureOr<std::string> gpuopt::emitPTX(gpu::GPUModuleOp module, EmitOptions opti
       return failure();
     requireExactRoots(compilation->getModule());
   }
-  return compilation->finish(llvm::CodeGenFileType::AssemblyFile);
+  FailureOr<std::string> ptx = compilation->finish(llvm::CodeGenFileType::AssemblyFile);
+  if (failed(ptx) || !options.lineInfo)
+    return ptx;
+  // ptxas ends a file's name at any quote, also one that is escaped.
+  return llvm::join(llvm::split(*ptx, "\\\""), "\\042");
 }
 
 FailureOr<std::string> gpuopt::emitCubin(gpu::GPUModuleOp module, StringRef ptx,
