@@ -7,6 +7,7 @@ gpuopt_library(GPUOptDriver
   Original.cpp
   Pipeline.cpp
   Registration.cpp
+  Resources.cpp
   Version.cpp
   Workspace.cpp
   USES GPUOptCodeGen GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget

@@ -5,6 +5,7 @@ gpuopt_library(GPUOptHarness
   Pack.cpp
   Problems.cpp
   Reference.cpp
+  Sample.cpp
   Subject.cpp
   USES GPUOptDriver)
 target_include_directories(GPUOptHarness PRIVATE ${PROJECT_SOURCE_DIR}/runtime)

@@ -1,5 +1,6 @@
 #include "gpuopt/Harness/Pack.h"
 
+#include "Planned.h"
 #include "Reference.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
@@ -109,7 +110,7 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
   }
 }
 
-static std::string findInputs(const Subject &subject, const PackOptions &options) {
+std::string gpuopt::findInputs(const Subject &subject, const PackOptions &options) {
   if (!options.inputsPath.empty())
     return options.inputsPath;
   SmallString<128> path = llvm::sys::path::parent_path(options.recipePath);
@@ -167,15 +168,22 @@ LogicalResult gpuopt::writePack(const RecipeResult &recipe, ArrayRef<Variant> va
   FailureOr<std::vector<Problem>> problems = planProblems(subject, options);
   if (failed(problems))
     return failure();
+  return writePlanned(subject, *problems, identify(recipe, options.recipePath, options.clangFlags),
+                      variants, folder, options);
+}
+
+LogicalResult gpuopt::writePlanned(const Subject &subject, ArrayRef<Problem> problems,
+                                   const Identity &identity, ArrayRef<Variant> variants,
+                                   StringRef folder, const PackOptions &options) {
+  Location location = subject.imported.get().getLoc();
   std::string plan;
   llvm::raw_string_ostream os(plan);
-  printPlan(os, subject, *problems, identify(recipe, options.recipePath, options.clangFlags),
-            options);
+  printPlan(os, subject, problems, identity, options);
   printVariants(os, variants);
 
   Workspace workspace(location);
   if (failed(workspace.create()) || failed(workspace.write("plan.txt", plan)) ||
-      failed(writeReferences(subject, *problems, findInputs(subject, options), workspace)) ||
+      failed(writeReferences(subject, problems, findInputs(subject, options), workspace)) ||
       failed(copyRunner(workspace)) ||
       failed(workspace.publish({"plan.txt", "reference.so", "noisy.so", "run"}, folder)))
     return failure();

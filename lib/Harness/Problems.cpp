@@ -22,6 +22,9 @@ struct Style {
   /// The integer that stays small, so that the others can span whole tiles.
   enum Thin : uint8_t { none, first, last } thin = none;
   bool signedReals = false, misaligned = false;
+  /// How many elements of the longest array count as one iteration. Elements that are only made
+  /// and compared cost less than those that are computed.
+  double elementsPerIteration = 8;
 };
 
 constexpr Style checkStyles[] = {
@@ -57,7 +60,7 @@ private:
 
   SmallVector<RequireOp> violations() const;
   std::vector<Extent> extents() const;
-  double work() const;
+  double work(const Style &style) const;
   void chooseIntegers(const Style &style);
   int64_t proposeValue(unsigned index);
   void satisfyAssumptions(const Style &style);
@@ -137,14 +140,13 @@ std::vector<Extent> Chooser::extents() const {
   return result;
 }
 
-double Chooser::work() const {
+double Chooser::work(const Style &style) const {
   double largest = 1;
   for (unsigned index : freeIntegers)
     largest = std::max<double>(largest, integer(index));
   double work = Evaluator(*subject.imported, values).iterations(*subject.imported, largest);
-  // Elements that are only made and compared cost less than those that are computed.
   for (const Extent &extent : extents())
-    work = std::max(work, extent.count / 8.0);
+    work = std::max(work, extent.count / style.elementsPerIteration);
   return work;
 }
 
@@ -165,11 +167,11 @@ void Chooser::chooseIntegers(const Style &style) {
   // Where the given arguments or fixed loops already exceed the budget, the rest grow a little.
   double scale = std::min(style.largest, 4.0);
   setScale(scale);
-  double budget = std::max(style.iterations, 2 * work());
+  double budget = std::max(style.iterations, 2 * work(style));
   constexpr double growth = 1.06;
   while (scale * growth <= style.largest) {
     setScale(scale * growth);
-    if (work() > budget)
+    if (work(style) > budget)
       break;
     scale *= growth;
   }
@@ -328,6 +330,17 @@ FailureOr<std::vector<Problem>> gpuopt::chooseProblems(const Subject &subject, c
   if (unsatisfied && (timed || problems.empty()))
     return reportUnsatisfied(unsatisfied, problem);
   return problems;
+}
+
+FailureOr<Problem> gpuopt::chooseLargeProblem(const Subject &subject, const Scalars &given,
+                                              bool makesArrays) {
+  Style style = timedStyle;
+  style.iterations = makesArrays ? 0x1p31 : 0x1p37;
+  style.elementsPerIteration = (makesArrays ? 0x1p22 : 0x1p27) / style.iterations;
+  Problem problem;
+  if (RequireOp unsatisfied = Chooser(subject, /*seed=*/1).choose(given, style, problem))
+    return reportUnsatisfied(unsatisfied, problem);
+  return problem;
 }
 
 static Attribute parseValue(Type type, StringRef text) {

@@ -39,6 +39,11 @@ llvm::Expected<Scalars> parseScalars(const Subject &subject,
 mlir::FailureOr<std::vector<Problem>> chooseProblems(const Subject &subject, const Scalars &given,
                                                      bool timed, unsigned seed);
 
+/// Completes `given` to a problem that fills a large GPU. If its arrays must be made, not only
+/// described, it is smaller.
+mlir::FailureOr<Problem> chooseLargeProblem(const Subject &subject, const Scalars &given,
+                                            bool makesArrays);
+
 } // namespace gpuopt
 
 #endif

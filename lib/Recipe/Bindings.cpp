@@ -356,6 +356,8 @@ void pushBindings(lua_State *lua, Session &session) {
     lua_setfield(lua, -2, file.name);
   }
   lua_setfield(lua, -2, "library");
+  pushString(lua, session.options.text);
+  lua_setfield(lua, -2, "text");
 }
 
 } // namespace gpuopt::recipe

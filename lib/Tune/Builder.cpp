@@ -1,8 +1,8 @@
 #include "Builder.h"
 
 #include "Children.h"
-#include "Spills.h"
 #include "gpuopt/Driver/Diagnostics.h"
+#include "gpuopt/Driver/Resources.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Threading.h"
 #include "llvm/Support/xxhash.h"
@@ -107,15 +107,17 @@ FailureOr<int64_t> VariantBuilder::compileLibrary(const RecipeResult &result,
   if (failed(writeVariant(result, options.pack.targets, workspace.path("pack"), name)))
     return failure();
   std::string folder = workspace.path("pack/variants/" + name);
-  FailureOr<int64_t> spilled =
-      spilledBytes(folder + "/" + function, options.pack.targets.front(), recipe.location);
+  FailureOr<Resources> resources =
+      readResources(folder + "/" + function, options.pack.targets.front(), recipe.location);
   // A pack has many variants, and needs only their shared libraries.
   std::error_code error;
   for (fs::directory_iterator file(folder, error), end; !error && file != end;
        file.increment(error))
     if (llvm::sys::path::extension(file->path()) != ".so")
       std::ignore = fs::remove(file->path());
-  return spilled;
+  if (failed(resources))
+    return failure();
+  return resources->spilledBytes;
 }
 
 int VariantBuilder::compile(const Claim &claim, const std::string &reportName) const {

@@ -5,7 +5,6 @@ gpuopt_library(GPUOptTune
   Intake.cpp
   Results.cpp
   Space.cpp
-  Spills.cpp
   Tune.cpp
   TunedRecipe.cpp
   USES GPUOptHarness)

@@ -71,7 +71,10 @@ end
 
 local function run(globals)
   local chunk, problem = automatic_recipe(globals), nil
-  if native.request.function_name == "" then
+  if native.text ~= "" then
+    local text = native.text:gsub("^\239\187\191", ""):gsub("^#", "--")
+    chunk, problem = load(text, "@" .. native.path, "t", globals)
+  elseif native.request.function_name == "" then
     chunk, problem = source.load_file(native.path, globals)
   end
   if not chunk then

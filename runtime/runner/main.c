@@ -25,7 +25,7 @@ static const char usage[] =
 
 static long shard, shard_count = 1;
 static const char *json_path;
-static bool prints_gpu;
+static bool prints_gpu, writes_inputs;
 static struct data **problems;
 static struct result *results;
 /// The variants that this run tries.
@@ -41,11 +41,10 @@ static bool parse_shard(const char *argument) {
 }
 
 static void parse_options(int argc, char **argv) {
-  static const struct option options[] = {{"shard", required_argument, NULL, 's'},
-                                          {"json", required_argument, NULL, 'j'},
-                                          {"print-gpu", no_argument, NULL, 'g'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+  static const struct option options[] = {
+      {"shard", required_argument, NULL, 's'}, {"json", required_argument, NULL, 'j'},
+      {"print-gpu", no_argument, NULL, 'g'},   {"write-inputs", no_argument, NULL, 'w'},
+      {"help", no_argument, NULL, 'h'},        {0}};
   bool is_valid = true;
   for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
     if (option == 'h')
@@ -54,6 +53,8 @@ static void parse_options(int argc, char **argv) {
       json_path = optarg;
     else if (option == 'g')
       prints_gpu = true;
+    else if (option == 'w')
+      writes_inputs = true;
     else
       is_valid &= option == 's' && parse_shard(optarg);
   }
@@ -188,6 +189,21 @@ static void prepare_problems(void) {
   fflush(stdout);
 }
 
+/// For lib/Harness/Sample.cpp: the file input-N gets the first problem's array N, without guards.
+static void write_inputs(void) {
+  signal(SIGSEGV, blame_inputs);
+  alarm(plan.timeout_seconds);
+  const struct data *data = make_data(0);
+  for (long a = 0; a < plan.array_count; a++) {
+    const struct buffer *buffer = &data->buffers[a];
+    size_t guard = GUARD_ELEMENTS * buffer->array->element_bytes;
+    size_t bytes = buffer->bytes - 2 * guard;
+    FILE *file = fopen(text("%s/input-%ld", plan.folder, a), "wb");
+    if (!file || fwrite(buffer->initial + guard, 1, bytes, file) != bytes || fclose(file))
+      die("cannot save the elements of %s: %s", buffer->array->name, strerror(errno));
+  }
+}
+
 int main(int argc, char **argv) {
   parse_options(argc, argv);
   char *self = realpath("/proc/self/exe", NULL);
@@ -206,6 +222,10 @@ int main(int argc, char **argv) {
   setenv("GPUOPT_STRICT", "1", 1);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   load_references();
+  if (writes_inputs) {
+    write_inputs();
+    return 0;
+  }
   prepare_problems();
 
   results = allocate_shared(plan.variant_count * sizeof *results);

@@ -60,14 +60,19 @@ FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) cons
   return result;
 }
 
+RecipeOptions CompileOptions::recipeOptions(const TunableHooks &hooks) const {
+  RecipeOptions options = inputOptions.recipe(recipe);
+  options.hooks = hooks;
+  options.automatic = autoOptions.request();
+  return options;
+}
+
 FailureOr<RecipeResult> CompileOptions::run(MLIRContext &context, llvm::raw_ostream *output,
                                             const TunableHooks &hooks) const {
   if (path().ends_with(".mlir"))
     return readScheduled(context);
-  RecipeOptions options = inputOptions.recipe(recipe);
+  RecipeOptions options = recipeOptions(hooks);
   options.output = output;
-  options.hooks = hooks;
-  options.automatic = autoOptions.request();
   return gpuopt::schedule(&context, std::move(options), inputOptions.clangFlags());
 }
 
@@ -86,17 +91,30 @@ TunedRecipe CompileOptions::tuned(MLIRContext &context) const {
   return tuned;
 }
 
-FailureOr<RecipeResult> CompileOptions::schedule(MLIRContext &context, llvm::raw_ostream *output,
-                                                 StringRef fallbackTarget) const {
+FailureOr<TunableHooks> CompileOptions::tuningHooks(MLIRContext &context,
+                                                    StringRef fallbackTarget) const {
   if (!tuningPath.getNumOccurrences() && !gpuName.empty())
     return emitError(UnknownLoc::get(&context), "--gpu chooses among the results of --tuning; "
                                                 "to name a chip, give --target");
   if (!tuningPath.getNumOccurrences())
-    return run(context, output, {});
+    return TunableHooks();
   FailureOr<SmallVector<TargetAttr>> chips = targets(context, fallbackTarget);
   if (failed(chips))
     return failure();
-  FailureOr<TunableHooks> hooks = useTuning(tuned(context), *chips);
+  return useTuning(tuned(context), *chips);
+}
+
+FailureOr<RecipeOptions> CompileOptions::recipeOptions(MLIRContext &context,
+                                                       StringRef fallbackTarget) const {
+  FailureOr<TunableHooks> hooks = tuningHooks(context, fallbackTarget);
+  if (failed(hooks))
+    return failure();
+  return recipeOptions(*hooks);
+}
+
+FailureOr<RecipeResult> CompileOptions::schedule(MLIRContext &context, llvm::raw_ostream *output,
+                                                 StringRef fallbackTarget) const {
+  FailureOr<TunableHooks> hooks = tuningHooks(context, fallbackTarget);
   if (failed(hooks))
     return failure();
   FailureOr<RecipeResult> result = run(context, output, *hooks);

@@ -46,6 +46,10 @@ public:
                                          llvm::raw_ostream *output = nullptr,
                                          llvm::StringRef fallbackTarget = "sim") const;
 
+  /// What `schedule` would run a recipe or a C file with.
+  mlir::FailureOr<RecipeOptions> recipeOptions(mlir::MLIRContext &context,
+                                               llvm::StringRef fallbackTarget) const;
+
   /// The recipe as the tuner sees it.
   [[nodiscard]] TunedRecipe tuned(mlir::MLIRContext &context) const;
 
@@ -53,6 +57,9 @@ public:
   [[nodiscard]] const InputOptions &input() const { return inputOptions; }
 
 private:
+  mlir::FailureOr<TunableHooks> tuningHooks(mlir::MLIRContext &context,
+                                            llvm::StringRef fallbackTarget) const;
+  [[nodiscard]] RecipeOptions recipeOptions(const TunableHooks &hooks) const;
   mlir::FailureOr<RecipeResult> readScheduled(mlir::MLIRContext &context) const;
   mlir::FailureOr<RecipeResult> run(mlir::MLIRContext &context, llvm::raw_ostream *output,
                                     const TunableHooks &hooks) const;

@@ -7,14 +7,39 @@ using namespace gpuopt;
 namespace cl = llvm::cl;
 namespace fs = llvm::sys::fs;
 
-TrialOptions::TrialOptions(Command &command, unsigned defaultTimeout)
-    : compile(command), arguments("arg", cl::value_desc("name=value"),
-                                  cl::desc("Give a scalar argument, such as n=100 or box.x=8"),
-                                  cl::sub(command), cl::cat(optionCategory())),
+static LogicalResult reject(const Twine &message) {
+  usageError(message);
+  return failure();
+}
+
+CallOptions::CallOptions(Command &command)
+    : arguments("arg", cl::value_desc("name=value"),
+                cl::desc("Give a scalar argument, such as n=100 or box.x=8"), cl::sub(command),
+                cl::cat(optionCategory())),
       inputs("inputs", cl::value_desc("file.c"),
              cl::desc("Supply arrays that cannot be random (default: FUNCTION.inputs.c beside the "
                       "recipe)"),
-             cl::sub(command), cl::cat(optionCategory())),
+             cl::sub(command), cl::cat(optionCategory())) {}
+
+LogicalResult CallOptions::complete(MLIRContext &context, const CompileOptions &compile,
+                                    PackOptions &options, StringRef defaultTarget) const {
+  if (compile.path().ends_with(".mlir"))
+    return reject("this command compares with a C function, so it takes a recipe, not MLIR");
+  if (inputs.getNumOccurrences() && !fs::is_regular_file(inputs))
+    return reject("--inputs: there is no file '" + inputs + "'");
+  FailureOr<SmallVector<TargetAttr>> targets = compile.targets(context, defaultTarget);
+  if (failed(targets))
+    return failure();
+  options.recipePath = compile.path().str();
+  options.clangFlags = compile.input().clangFlags();
+  options.targets = *targets;
+  options.arguments.assign(arguments.begin(), arguments.end());
+  options.inputsPath = inputs;
+  return success();
+}
+
+TrialOptions::TrialOptions(Command &command, unsigned defaultTimeout)
+    : compile(command), call(command),
       packFolder("pack", cl::value_desc("dir"),
                  cl::desc("Write a folder whose `run` does this on another machine"),
                  cl::sub(command), cl::cat(optionCategory())),
@@ -26,26 +51,13 @@ TrialOptions::TrialOptions(Command &command, unsigned defaultTimeout)
 
 LogicalResult TrialOptions::complete(MLIRContext &context, PackOptions &options,
                                      StringRef defaultTarget) const {
-  auto reject = [](const Twine &message) {
-    usageError(message);
-    return failure();
-  };
-  if (compile.path().ends_with(".mlir"))
-    return reject("this command compares with a C function, so it takes a recipe, not MLIR");
   if (onlyPacks() && packFolder.empty())
     return reject("--pack needs the name of a folder");
-  if (inputs.getNumOccurrences() && !fs::is_regular_file(inputs))
-    return reject("--inputs: there is no file '" + inputs + "'");
-  FailureOr<SmallVector<TargetAttr>> targets = compile.targets(context, defaultTarget);
-  if (failed(targets))
+  if (failed(call.complete(context, compile, options, defaultTarget)))
     return failure();
-  if (!llvm::all_equal(llvm::map_range(*targets, [](TargetAttr t) { return t.getVendor(); })))
+  if (!llvm::all_equal(
+          llvm::map_range(options.targets, [](TargetAttr t) { return t.getVendor(); })))
     return reject("one run uses one GPU, so its targets must be of one vendor");
-  options.recipePath = compile.path().str();
-  options.clangFlags = compile.input().clangFlags();
-  options.targets = *targets;
-  options.arguments.assign(arguments.begin(), arguments.end());
-  options.inputsPath = inputs;
   options.seed = seed;
   options.timeoutSeconds = timeout;
   return success();

@@ -8,6 +8,21 @@
 
 namespace gpuopt {
 
+/// `--arg` and `--inputs`, which describe a call of the function.
+class CallOptions {
+public:
+  explicit CallOptions(Command &command);
+
+  /// Fills in what these options and `compile` say. A failure is wrong usage, and has been
+  /// reported.
+  mlir::LogicalResult complete(mlir::MLIRContext &context, const CompileOptions &compile,
+                               PackOptions &options, llvm::StringRef defaultTarget) const;
+
+private:
+  llvm::cl::list<std::string, bool, AssignmentParser> arguments;
+  llvm::cl::opt<std::string> inputs;
+};
+
 class TrialOptions {
 public:
   TrialOptions(Command &command, unsigned defaultTimeout);
@@ -27,8 +42,8 @@ public:
   CompileOptions compile;
 
 private:
-  llvm::cl::list<std::string, bool, AssignmentParser> arguments;
-  llvm::cl::opt<std::string> inputs, packFolder;
+  CallOptions call;
+  llvm::cl::opt<std::string> packFolder;
   llvm::cl::opt<unsigned> seed, timeout;
 };
 

@@ -35,6 +35,8 @@ struct AutoRequest {
 
 struct RecipeOptions {
   std::string path;
+  /// If not empty, is run in place of the file at `path`.
+  std::string text;
   /// The values that `--set` gives to tunables. One that names no tunable is an error.
   llvm::StringMap<std::string> settings;
   TunableHooks hooks;

@@ -1,4 +1,4 @@
-#include "Spills.h"
+#include "gpuopt/Driver/Resources.h"
 
 #include "gpuopt/Driver/Workspace.h"
 #include "gpuopt/Target/Toolkit.h"
@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace gpuopt::tuner {
+namespace gpuopt {
 
 /// The largest number that the pattern's group matches in any line.
 static int64_t largest(StringRef report, StringRef pattern) {
@@ -20,9 +20,9 @@ static int64_t largest(StringRef report, StringRef pattern) {
   return most;
 }
 
-FailureOr<int64_t> spilledBytes(StringRef stem, TargetAttr target, Location location) {
+FailureOr<Resources> readResources(StringRef stem, TargetAttr target, Location location) {
   if (target.getVendor() == Vendor::simulator)
-    return 0;
+    return Resources();
   Workspace workspace(location);
   if (failed(workspace.create()))
     return failure();
@@ -33,10 +33,16 @@ FailureOr<int64_t> spilledBytes(StringRef stem, TargetAttr target, Location loca
                   : workspace.start(findCudaToolkit() + "/bin/ptxas",
                                     {"-v", "-O3", "--gpu-name", chip, file + ".ptx", "-o",
                                      workspace.path("cubin")});
-  if (failed(job.finish(location, "count the spills")))
+  if (failed(job.finish(location, "count the registers and spills")))
     return failure();
-  return isAmd ? 4 * largest(job.output(), "\\.vgpr_spill_count: +([0-9]+)")
-               : largest(job.output(), "([0-9]+) bytes spill stores");
+  std::string report = job.output();
+  if (isAmd)
+    return Resources{largest(report, "\\.vgpr_count: +([0-9]+)"),
+                     4 * largest(report, "\\.vgpr_spill_count: +([0-9]+)"),
+                     largest(report, "\\.private_segment_fixed_size: +([0-9]+)")};
+  return Resources{largest(report, "Used ([0-9]+) registers"),
+                   largest(report, "([0-9]+) bytes spill stores"),
+                   largest(report, "([0-9]+) bytes stack frame")};
 }
 
-} // namespace gpuopt::tuner
+} // namespace gpuopt
