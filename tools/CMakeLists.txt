@@ -6,7 +6,8 @@ gpuopt_executable(gpuopt
   gpuopt/Build.cpp
   gpuopt/Check.cpp
   gpuopt/Command.cpp
+  gpuopt/Explain.cpp
   gpuopt/Main.cpp
   gpuopt/TrialOptions.cpp
   gpuopt/Tune.cpp
-  USES GPUOptTune)
+  USES GPUOptExplain GPUOptTune)

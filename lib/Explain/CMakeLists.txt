@@ -1,0 +1,23 @@
+gpuopt_library(GPUOptExplain
+  Advice.cpp
+  Arithmetic.cpp
+  Chips.cpp
+  Counts.cpp
+  Dataflow.cpp
+  Edits.cpp
+  Explain.cpp
+  Html.cpp
+  Json.cpp
+  Machine.cpp
+  Outline.cpp
+  Pictures.cpp
+  Report.cpp
+  Requests.cpp
+  Sources.cpp
+  Steps.cpp
+  Storage.cpp
+  Study.cpp
+  Text.cpp
+  Tiles.cpp
+  Wording.cpp
+  USES GPUOptHarness)

@@ -1,0 +1,52 @@
+// Interprets a module in kernel IR, for those who watch its launches and accesses.
+//
+// All threads of a block run each op together under a mask, as the lanes of a warp do. So the
+// accesses that form one request are seen together, also where threads diverge, and barriers have
+// nothing to wait for. The simulator runs thread by thread and computes everything: it cannot tell
+// the former, nor skip most of a large launch.
+
+#ifndef GPUOPT_LIB_EXPLAIN_MACHINE_H
+#define GPUOPT_LIB_EXPLAIN_MACHINE_H
+
+#include "Dataflow.h"
+#include "gpuopt/Harness/Sample.h"
+
+namespace gpuopt::explain {
+
+using Grid = std::array<int64_t, 3>;
+
+/// A `weight` is the number of like events that a sampled one stands for.
+class Observer {
+public:
+  virtual ~Observer() = default;
+  virtual void beginLaunch(mlir::gpu::GPUFuncOp kernel, const Grid &grid, double weight) = 0;
+  virtual void endLaunch() = 0;
+  /// There is an offset and a flag for each thread of a block.
+  virtual void access(const MemoryUse &use, llvm::ArrayRef<int64_t> offsets,
+                      llvm::ArrayRef<uint8_t> isActive, double weight) = 0;
+  virtual void compute(double /*singleFlops*/, double /*doubleFlops*/) {}
+};
+
+/// The most blocks of a launch and iterations of a loop that are run. The first and the last are
+/// among three or more, and the others are spread evenly.
+struct Sampling {
+  int64_t blocks, iterations;
+  /// Takes the first blocks, and the first iterations of a kernel's loops, instead.
+  bool staysAtStart = false;
+};
+
+enum class Coverage : uint8_t {
+  whole,
+  sampled,
+  /// A loop of unknown length was left early, so its share is too small.
+  cutShort,
+  /// The run would take too long, and what the observer has seen means nothing.
+  abandoned,
+};
+
+Coverage interpret(const Dataflow &dataflow, const Sample &sample, const Sampling &sampling,
+                   Observer &observer);
+
+} // namespace gpuopt::explain
+
+#endif

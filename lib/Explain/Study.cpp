@@ -1,0 +1,113 @@
+#include "Study.h"
+
+#include "Chips.h"
+#include "gpuopt/CodeGen/Passes.h"
+#include "gpuopt/Driver/Workspace.h"
+#include "gpuopt/Kernel/Passes.h"
+#include "gpuopt/Target/Passes.h"
+#include "gpuopt/Target/Toolkit.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace gpuopt::explain {
+
+std::unique_ptr<Study> Study::create(ModuleOp scheduled, TargetAttr target) {
+  OwningOpRef<ModuleOp> module = scheduled.clone();
+  PassManager passes(scheduled.getContext());
+  buildCodeGenPipeline(passes);
+  buildKernelPipeline(passes, target);
+  if (failed(passes.run(*module)))
+    return nullptr;
+  return std::unique_ptr<Study>(new Study(std::move(module), target));
+}
+
+TargetReport Study::measure(const Sample &sample) const {
+  Counts counts = count(dataflow, sample, target);
+  bool isOwnChip = false;
+  TargetReport report{target,
+                      chipOf(target, isOwnChip),
+                      std::move(counts.kernels),
+                      counts.coverage == Coverage::whole,
+                      {},
+                      {}};
+  for (KernelReport &kernel : report.kernels)
+    kernel.occupancy = occupancyOf(kernel, target);
+
+  std::vector<std::string> &notes = report.notes;
+  if (report.kernels.empty())
+    notes.emplace_back("With these arguments the function launches no kernel.");
+  if (!report.isExact)
+    notes.emplace_back("The counts are estimates, scaled up from a sample of the blocks and "
+                       "iterations. Smaller sizes are counted in full.");
+  if (counts.coverage == Coverage::cutShort)
+    notes.emplace_back("A loop of unknown length was left early, so its counts are too small.");
+  if (needsInputs() && sample.inputsPath.empty())
+    notes.emplace_back("Data decides some addresses or branches, and the arrays hold random "
+                       "numbers here. `--inputs FILE.c` supplies realistic ones.");
+  else if (needsInputs())
+    notes.push_back("Data decides some addresses or branches. The arrays are those of `" +
+                    sample.inputsPath + "`.");
+  if (!isOwnChip)
+    notes.push_back(formatv("There are no figures for {0}, so the peaks are those of the {1}.",
+                            target.getName().getValue(), report.chip.product));
+  if (target.getVendor() == Vendor::amd)
+    notes.emplace_back("Sectors and banks are counted by NVIDIA's rules. AMD's cache lines are "
+                       "longer, so a strided access costs more there.");
+  return report;
+}
+
+/// A module with no host code and no kernel but this one.
+static OwningOpRef<ModuleOp> isolate(ModuleOp module, StringRef symbol) {
+  OwningOpRef<ModuleOp> alone = ModuleOp::create(module.getLoc());
+  auto kernels = (*module.getOps<gpu::GPUModuleOp>().begin()).clone();
+  alone->push_back(kernels);
+  for (auto kernel : llvm::make_early_inc_range(kernels.getOps<gpu::GPUFuncOp>()))
+    if (kernel.getName() != symbol)
+      kernel.erase();
+  return alone;
+}
+
+static FailureOr<Resources> resourcesOf(gpu::GPUModuleOp kernels, TargetAttr target) {
+  bool isAmd = target.getVendor() == Vendor::amd;
+  FailureOr<std::string> code = isAmd ? emitHsaco(kernels) : emitPTX(kernels);
+  Workspace workspace(kernels.getLoc());
+  if (failed(code) || failed(workspace.create()) ||
+      failed(workspace.write("kernel." + target.getName().getValue() + (isAmd ? ".hsaco" : ".ptx"),
+                             *code)))
+    return failure();
+  if (std::string ptxas = findCudaToolkit() + "/bin/ptxas"; !isAmd && !llvm::sys::fs::exists(ptxas))
+    return emitError(kernels.getLoc())
+           << "they need the CUDA toolkit, but there is no " << ptxas
+           << "; install it, and set CUDA_HOME to its folder or put its ptxas on PATH";
+  return readResources(workspace.path("kernel"), target, kernels.getLoc());
+}
+
+LogicalResult Study::assemble(TargetReport &report) const {
+  std::string obstacle;
+  if (target.getVendor() == Vendor::simulator)
+    obstacle = "the simulator has none; give a chip with `--target`";
+  for (KernelReport &kernel : report.kernels) {
+    OwningOpRef<ModuleOp> alone = isolate(*module, kernel.symbol);
+    PassManager passes(alone->getContext());
+    buildTargetPipeline(passes);
+    if (failed(passes.run(*alone)))
+      return failure();
+    if (!obstacle.empty())
+      continue;
+    ScopedDiagnosticHandler handler(alone->getContext(),
+                                    [&](Diagnostic &diagnostic) { obstacle = diagnostic.str(); });
+    FailureOr<Resources> resources =
+        resourcesOf(*alone->getOps<gpu::GPUModuleOp>().begin(), target);
+    if (failed(resources))
+      continue;
+    obstacle.clear();
+    kernel.resources = *resources;
+    kernel.occupancy = occupancyOf(kernel, target);
+  }
+  if (!obstacle.empty() && !report.kernels.empty())
+    report.notes.push_back("Registers and spills are unknown: " + obstacle + ".");
+  return success();
+}
+
+} // namespace gpuopt::explain

@@ -1,0 +1,180 @@
+#include "Wording.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace gpuopt::explain {
+
+static std::string digits(double value) {
+  return formatv("{0}", llvm::format(value >= 999.5 ? "%.0f" : "%.3g", value));
+}
+
+std::string spellQuantity(double value, StringRef unit) {
+  constexpr std::array<StringRef, 10> prefixes = {"n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
+  size_t at = 3;
+  for (; value >= 999.5 && at + 1 < prefixes.size(); ++at)
+    value /= 1000;
+  for (; value > 0 && value < 0.9995 && at > 0; --at)
+    value *= 1000;
+  return formatv("{0} {1}{2}", digits(value), prefixes[at], unit);
+}
+
+std::string spellCount(double count) {
+  return count < 1e7 ? formatv("{0:N}", std::llround(count)).str() : spellQuantity(count, "");
+}
+
+std::string spellPlural(double count, StringRef noun) {
+  return formatv("{0} {1}{2}", spellCount(count), noun, std::llround(count) == 1 ? "" : "s");
+}
+
+std::string spellShare(double share) { return formatv("{0}%", std::llround(100 * share)); }
+
+std::string printable(StringRef text) {
+  std::string result = llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+  std::ranges::replace_if(
+      result, [](char c) { return llvm::isASCII(c) && !llvm::isPrint(c) && c != '\n'; }, ' ');
+  return result;
+}
+
+StringRef nameOf(Space space) {
+  return std::array{"global", "shared", "constant", "texture"}[static_cast<size_t>(space)];
+}
+
+StringRef unitOf(Space space) {
+  return std::array{"sectors", "wavefronts", "addresses", "sectors"}[static_cast<size_t>(space)];
+}
+
+StringRef nameOf(Action action) {
+  return std::array{"read", "write", "atomic"}[static_cast<size_t>(action)];
+}
+
+StringRef participleOf(Action action) {
+  return std::array{"read", "written", "updated"}[static_cast<size_t>(action)];
+}
+
+StringRef limitOf(const Occupancy &occupancy) {
+  return std::array{"its threads", "the number of blocks", "registers",
+                    "shared memory"}[occupancy.limit];
+}
+
+bool isInefficient(const AccessReport &access) {
+  return access.space != Space::texture && access.traffic.excess() >= 1.75;
+}
+
+std::string verdictOn(const AccessReport &access) {
+  double excess = access.traffic.excess();
+  bool isIdeal = excess < 1.05;
+  switch (access.space) {
+  case Space::shared:
+    return isIdeal ? "no bank conflicts"
+                   : formatv("{0}-way bank conflicts", digits(std::round(10 * excess) / 10)).str();
+  case Space::constant:
+    return isIdeal ? "uniform" : "serialised";
+  case Space::texture:
+    return "cached";
+  case Space::global:
+    break;
+  }
+  if (!isInefficient(access))
+    return isIdeal ? "coalesced" : "partly coalesced";
+  bool hasStride = !llvm::is_contained({"", "0", "1", "-1"}, StringRef(access.stride));
+  return hasStride ? "stride `" + access.stride + "`" : "scattered";
+}
+
+std::array<std::string, accessHeadings.size()> cellsOf(const AccessReport &access) {
+  const Traffic &traffic = access.traffic;
+  std::string what = formatv("{0} `{1}`", nameOf(access.action), access.spelling);
+  if (access.addedBy && *access.addedBy != access.place)
+    what += ", copied by " + access.addedBy->brief();
+  return {access.place.brief(),
+          what,
+          formatv("{0}, {1} B", nameOf(access.space), access.width),
+          spellCount(traffic.requests),
+          formatv("{0:F1} {1} (ideal {2:F1})", traffic.units / traffic.requests,
+                  unitOf(access.space), traffic.idealUnits / traffic.requests),
+          verdictOn(access) + (access.dependsOnData ? ", depends on data" : "")};
+}
+
+std::string loopsOf(const Axis &axis) { return llvm::join(axis.loops, ", "); }
+
+static std::string shapeOf(const std::array<Axis, 3> &axes, char kind) {
+  std::string text = formatv("{0} x {1} x {2}", axes[0].size, axes[1].size, axes[2].size);
+  for (auto [letter, axis] : llvm::zip(StringRef("xyz"), axes))
+    if (!axis.loops.empty())
+      text += formatv(", `{0}` on {1}{2}", loopsOf(axis), kind, letter);
+  return text;
+}
+
+Facts launchFacts(const KernelReport &kernel, const TargetReport &target) {
+  const Occupancy &occupancy = kernel.occupancy;
+  std::string registers = "unknown", spills = "unknown";
+  if (const std::optional<Resources> &used = kernel.resources) {
+    registers = formatv("{0} for each thread", used->registers);
+    spills =
+        used->spilledBytes ? spellPlural(used->spilledBytes, "byte") + " for each thread" : "none";
+    if (used->stackBytes > used->spilledBytes)
+      spills += "; " + spellPlural(used->stackBytes, "byte") + " of local memory";
+  }
+  std::string share =
+      formatv("{0}{1}: {2} of {3} warps, in {4}", kernel.resources ? "" : "at most ",
+              spellShare(occupancy.share()), occupancy.warps, occupancy.maxWarps,
+              spellPlural(occupancy.blocks, "block"));
+  if (occupancy.warps < occupancy.maxWarps)
+    share += "; limited by " + limitOf(occupancy).str();
+  double waves = static_cast<double>(kernel.blocks()) /
+                 std::max<int64_t>(1, occupancy.blocks * target.chip.multiprocessors);
+  return {
+      {"Launches", spellCount(kernel.launches) +
+                       (kernel.launches > 1.5 ? "; the grid is the largest seen" : "")},
+      {"Grid", shapeOf(kernel.grid, 'b')},
+      {"Block", shapeOf(kernel.block, 't')},
+      {"Registers", registers},
+      {"Spills", spills},
+      {"Shared memory", spellPlural(kernel.sharedBytes, "byte") + " for each block"},
+      {"Occupancy", share},
+      {"Waves", formatv("{0} on {1} multiprocessors", digits(waves), target.chip.multiprocessors)}};
+}
+
+Facts rooflineFacts(const KernelReport &kernel, const Chip &chip) {
+  Roofline roofline(kernel, chip);
+  StringRef precision = kernel.doubleFlops == 0   ? "FP32"
+                        : kernel.singleFlops == 0 ? "FP64"
+                                                  : "mixed";
+  return {
+      {"Arithmetic", kernel.flops() > 0 ? spellQuantity(kernel.flops(), "flop") : "0 flop"},
+      {"Traffic", formatv("{0} requested; DRAM moves an estimated {1} if the caches are perfect",
+                          spellQuantity(kernel.requestedBytes(), "B"),
+                          spellQuantity(kernel.dramBytes(), "B"))},
+      {"Peaks", formatv("{0} ({1}) and {2}, as published for the {3}",
+                        spellQuantity(roofline.peak, "flop/s"), precision,
+                        spellQuantity(roofline.bandwidth, "B/s"), chip.product)},
+      {"Roofline",
+       formatv("{0} flop/B, and the ridge is at {1}: {2}-bound, an estimated {3} at best",
+               digits(roofline.intensity), digits(roofline.ridge()),
+               roofline.isMemoryBound() ? "memory" : "compute",
+               spellQuantity(roofline.leastSeconds, "s"))}};
+}
+
+std::string captionOf(const Tile &tile) {
+  std::string text = formatv("`{0}`, {1}: ", tile.array, participleOf(tile.action));
+  size_t rows = tile.threads.size(), columns = tile.threads.front().size();
+  text += tile.isWrapped
+              ? formatv("{0} of {1}, end to end", spellPlural(rows, "line"), columns).str()
+              : spellPlural(rows, "row") + " x " + spellPlural(columns, "column");
+  return tile.skipsRows ? text + ", with gaps between them" : text;
+}
+
+std::string introductionOf(const Advice &advice) {
+  if (advice.effect.empty())
+    return "This hint was not tried.";
+  return advice.replacesRecipe ? "This recipe was compiled and counted:"
+                               : "This was compiled and counted at the end of the recipe:";
+}
+
+std::string argumentsOf(const Report &report) {
+  return report.arguments == "no scalars" ? "Counts are for one call."
+                                          : "Counts are for one call with `" + report.arguments +
+                                                "`; `--arg` gives other values.";
+}
+
+} // namespace gpuopt::explain
