@@ -8,6 +8,7 @@ add_library(GPUOptRuntime STATIC
   driver.c
   errors.c
   hip.c
+  python.c
   ranges.c
   scratch.c
   session.c

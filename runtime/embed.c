@@ -9,6 +9,14 @@ static const unsigned char runtime_header[] = {
 #embed "gpuopt_runtime.h"
     , 0};
 
+static const unsigned char python_header[] = {
+#embed "gpuopt_python.h"
+    , 0};
+
+static const unsigned char python_support[] = {
+#embed "python/support.py"
+    , 0};
+
 static const unsigned char archive[] = {
 #embed GPUOPT_RUNTIME_ARCHIVE
 };
@@ -16,6 +24,8 @@ static const unsigned char archive[] = {
 // NOLINTBEGIN(readability-identifier-naming): the compiler, which is C++, uses these.
 const char *const gpuoptStatusHeader = (const char *)status_header;
 const char *const gpuoptRuntimeHeader = (const char *)runtime_header;
+const char *const gpuoptPythonHeader = (const char *)python_header;
+const char *const gpuoptPythonSupport = (const char *)python_support;
 const char *const gpuoptRuntimeArchive = (const char *)archive;
 const size_t gpuoptRuntimeArchiveBytes = sizeof archive;
 // NOLINTEND(readability-identifier-naming)

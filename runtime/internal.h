@@ -80,6 +80,7 @@ int gpuopt_mark_use(const gpuopt_call *call, void *event);
 /// Applies the size table, and for host pointers cuts uncertain ranges to what can be read.
 bool gpuopt_resolve_ranges(gpuopt_call *call);
 bool gpuopt_check_overlap(gpuopt_call *call);
+bool gpuopt_is_readable(const char *address);
 
 // transfer.c
 bool gpuopt_copy_in(gpuopt_call *call);

@@ -45,7 +45,7 @@ void gpuopt_set_size(gpuopt_call *call, int pointer, long elements) {
 }
 
 /// Asks the kernel to read a signal mask there. It does so before it rejects the invalid operation.
-static bool is_readable(const char *address) {
+bool gpuopt_is_readable(const char *address) {
   uintptr_t aligned = (uintptr_t)address & ~(uintptr_t)7;
   int saved_errno = errno;
   bool readable =
@@ -61,17 +61,17 @@ static void keep_readable(gpuopt_range *range, const char *pointer) {
   long in_page = (long)((uintptr_t)gpuopt_offset(pointer, anchor) % page);
   long begin = anchor - in_page;
   // A pointer may lie just past its array's end, or a little before its beginning.
-  if (!is_readable(gpuopt_offset(pointer, begin))) {
+  if (!gpuopt_is_readable(gpuopt_offset(pointer, begin))) {
     begin += in_page == 0 ? -page : page;
-    if (!is_readable(gpuopt_offset(pointer, begin))) {
+    if (!gpuopt_is_readable(gpuopt_offset(pointer, begin))) {
       range->end = range->begin;
       return;
     }
   }
   long end = begin + page;
-  while (begin > range->begin && is_readable(gpuopt_offset(pointer, begin - page)))
+  while (begin > range->begin && gpuopt_is_readable(gpuopt_offset(pointer, begin - page)))
     begin -= page;
-  while (end < range->end && is_readable(gpuopt_offset(pointer, end)))
+  while (end < range->end && gpuopt_is_readable(gpuopt_offset(pointer, end)))
     end += page;
   range->begin = gpuopt_max(range->begin, begin);
   range->end = gpuopt_min(range->end, end);

@@ -4,13 +4,14 @@ gpuopt_library(GPUOptDriver
   Depfile.cpp
   Diagnostics.cpp
   Library.cpp
+  Modules.cpp
   Original.cpp
   Pipeline.cpp
   Registration.cpp
   Resources.cpp
   Version.cpp
   Workspace.cpp
-  USES GPUOptCodeGen GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
+  USES GPUOptBindings GPUOptCodeGen GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
        GPUOptFrontend GPUOptRecipe)
 set_source_files_properties(Version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_VERSION="${PROJECT_VERSION}")

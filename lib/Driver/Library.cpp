@@ -1,4 +1,5 @@
 #include "Depfile.h"
+#include "Modules.h"
 #include "Original.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Host/EmbeddedRuntime.h"
@@ -15,12 +16,12 @@ public:
   LibraryBuilder(Workspace &workspace, const Stub &stub) : workspace(workspace), stub(stub) {}
 
   LogicalResult build(ModuleOp module, EmitOptions options);
+  LogicalResult addProduct(const Twine &name, StringRef contents);
 
   /// The files of the workspace that the user gets.
   SmallVector<std::string> products;
 
 private:
-  LogicalResult addProduct(const Twine &name, StringRef contents);
   LogicalResult addImage(TargetAttr target, StringRef kind, const FailureOr<std::string> &code);
   LogicalResult addDeviceCode(gpu::GPUModuleOp kernels, TargetAttr target, EmitOptions options);
   std::string newObject(const Twine &name);
@@ -152,18 +153,26 @@ LogicalResult LibraryBuilder::build(ModuleOp module, EmitOptions options) {
   return link();
 }
 
+/// Refuses to replace a file that does not begin as `file` does.
+static LogicalResult protectUsersFile(const TextFile &file, StringRef kind, StringRef folder,
+                                      Location location) {
+  std::string path = (folder + "/" + file.name).str();
+  auto existing = llvm::MemoryBuffer::getFile(path);
+  if (!llvm::sys::fs::is_regular_file(path) ||
+      (existing && (*existing)->getBuffer().starts_with(StringRef(file.text).split('\n').first)))
+    return success();
+  return emitError(location) << "the generated " << kind << " would replace '" << path
+                             << "', which gpuopt did not write; choose another folder with -o";
+}
+
 /// Beside the source, a header of the same name is likely to be the user's own.
 static LogicalResult protectUsersHeader(const Stub &stub, StringRef folder, Location location) {
   SmallString<128> beside(llvm::sys::path::parent_path(stub.originalPath));
   llvm::sys::path::append(beside, stub.name + ".h");
-  std::string ours = (folder + "/" + stub.name + ".h").str();
-  if (stub.originalPath.empty() || !llvm::sys::fs::equivalent(beside, ours))
+  if (stub.originalPath.empty() ||
+      !llvm::sys::fs::equivalent(beside, folder + "/" + stub.name + ".h"))
     return success();
-  auto existing = llvm::MemoryBuffer::getFile(ours);
-  if (existing && (*existing)->getBuffer().starts_with(StringRef(stub.header).split('\n').first))
-    return success();
-  return emitError(location) << "the generated header would replace '" << ours
-                             << "', which gpuopt did not write; choose another folder with -o";
+  return protectUsersFile({stub.name + ".h", stub.header}, "header", folder, location);
 }
 
 LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
@@ -171,11 +180,20 @@ LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
   FailureOr<Stub> stub = emitStub(module, options.stub);
   if (failed(stub))
     return failure();
-  Workspace workspace(findHostFunction(module)->getLoc());
+  func::FuncOp function = *findHostFunction(module);
+  Workspace workspace(function.getLoc());
   LibraryBuilder builder(workspace, *stub);
   if (failed(protectUsersHeader(*stub, folder, workspace.location)) || failed(workspace.create()) ||
       failed(builder.build(module, options.emit)))
     return failure();
+  FailureOr<std::vector<TextFile>> modules = emitModules(function, *stub, options);
+  if (failed(modules))
+    return failure();
+  for (const TextFile &file : *modules)
+    if (failed(protectUsersFile(file, "module", folder, workspace.location)) ||
+        failed(builder.addProduct(file.name, file.text)))
+      return failure();
+
   auto publish = [&] { return workspace.publish(builder.products, folder); };
   if (options.depfile.empty())
     return publish();

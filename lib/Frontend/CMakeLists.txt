@@ -13,6 +13,7 @@ gpuopt_library(GPUOptFrontend
   Objects.cpp
   Pointers.cpp
   Prologue.cpp
+  Prototype.cpp
   Statements.cpp
   Syntax.cpp
   Variables.cpp
@@ -25,5 +26,5 @@ gpuopt_library(GPUOptFrontend
     <mlir/Dialect/Func/IR/FuncOps.h> <mlir/Dialect/Math/IR/Math.h>
     <mlir/Dialect/MemRef/IR/MemRef.h> <mlir/Dialect/SCF/IR/SCF.h> <mlir/IR/IRMapping.h>
     <mlir/IR/Matchers.h> <mlir/IR/Verifier.h>)
-set_source_files_properties(Import.cpp PROPERTIES
+set_source_files_properties(Import.cpp Prototype.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang")

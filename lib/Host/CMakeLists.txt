@@ -3,6 +3,7 @@ gpuopt_library(GPUOptHost
   Entries.cpp
   Header.cpp
   HostCode.cpp
+  PythonEntries.cpp
   Scalars.cpp
   Signature.cpp
   Stub.cpp

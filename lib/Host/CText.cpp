@@ -49,6 +49,15 @@ std::string gpuopt::host::join(ArrayRef<Token> tokens) {
   return text;
 }
 
+size_t gpuopt::host::closingBracket(ArrayRef<Token> tokens, size_t opening) {
+  size_t at = opening;
+  for (int depth = 1; depth > 0 && at + 1 < tokens.size();) {
+    ++at;
+    depth += int(tokens[at].text == "[") - int(tokens[at].text == "]");
+  }
+  return at;
+}
+
 std::string gpuopt::host::quote(StringRef text) {
   std::string literal = "\"";
   llvm::raw_string_ostream os(literal);

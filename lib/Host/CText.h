@@ -21,6 +21,8 @@ struct Token {
 
 llvm::SmallVector<Token> tokenize(llvm::StringRef text);
 std::string join(llvm::ArrayRef<Token> tokens);
+/// The position of the `]` that matches the `[` at `opening`, or else of the last token.
+size_t closingBracket(llvm::ArrayRef<Token> tokens, size_t opening);
 
 bool isIdentifier(llvm::StringRef text);
 /// A string literal with these bytes.

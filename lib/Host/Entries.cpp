@@ -18,8 +18,8 @@ static std::string prototype(StringRef head, ArrayRef<std::string> parameters) {
   return parameters.empty() ? (head + "(void)").str() : wrapList(head, parameters);
 }
 
-/// The product rejects pointers and structs, which a cast alone would let through.
-static std::string elementCount(const SizeExpression &size) {
+std::string gpuopt::host::elementCount(const SizeExpression &size) {
+  // The product rejects pointers and structs, which a cast alone would let through.
   return "(long)((" + size.text + ") * 1L)";
 }
 
@@ -162,5 +162,7 @@ std::string gpuopt::host::emitEntries(func::FuncOp function, const Signature &si
   emitter.emitExports();
   if (options.inspection)
     emitter.emitInspection();
+  if (options.python)
+    os << emitPythonEntries(signature, tables, sizes);
   return text;
 }

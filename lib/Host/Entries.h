@@ -16,6 +16,13 @@ std::string emitEntries(mlir::func::FuncOp function, const Signature &signature,
                         const Tables &tables, llvm::ArrayRef<SizedPointer> sizes,
                         const StubOptions &options);
 
+/// The functions of runtime/gpuopt_python.h, to follow the other entries.
+std::string emitPythonEntries(const Signature &signature, const Tables &tables,
+                              llvm::ArrayRef<SizedPointer> sizes);
+
+/// The expression as a `long`.
+std::string elementCount(const SizeExpression &size);
+
 /// See `Stub::addressDefinition`.
 std::string emitAddressDefinition(const Signature &signature);
 

@@ -31,10 +31,7 @@ static std::string translateToCxx(ArrayRef<Token> tokens, StringRef name,
   for (size_t at = 0; at < tokens.size(); ++at) {
     Token token = tokens[at];
     if (token.text == "[" && at > 0 && tokens[at - 1].text == name) {
-      for (int depth = 1; depth > 0 && at + 1 < tokens.size();) {
-        ++at;
-        depth += int(tokens[at].text == "[") - int(tokens[at].text == "]");
-      }
+      at = closingBracket(tokens, at);
       token.text = "[]";
     } else if (token.isOrdinaryName && token.text != name) {
       hasRunTimeRows |= parameterNames.contains(token.text) &&

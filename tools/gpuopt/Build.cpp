@@ -11,13 +11,19 @@ static Command
             {{"Compile for an NVIDIA and an AMD GPU",
               "gpuopt build sgemm.lua --target sm_90 --target gfx942 -o out"},
              {"Name the function sgemm_gpu, so that a program can also have the C version",
-              "gpuopt build sgemm.lua --suffix _gpu"}});
+              "gpuopt build sgemm.lua --suffix _gpu"},
+             {"Make it callable from Python and Fortran",
+              "gpuopt build sgemm.lua --target sm_90 --python --fortran"}});
 static CompileOptions compileOptions(command);
 static cl::opt<std::string> folder("o", cl::init("out"), cl::value_desc("dir"),
                                    cl::desc("Where to write them (default: out)"), cl::sub(command),
                                    cl::cat(optionCategory()));
 static cl::opt<bool> lineInfo("line-info", cl::desc("Record source lines in the device code"),
                               cl::sub(command), cl::cat(optionCategory()));
+static cl::opt<bool> python("python", cl::desc("Also write a Python module, F.py"),
+                            cl::sub(command), cl::cat(optionCategory()));
+static cl::opt<bool> fortran("fortran", cl::desc("Also write a Fortran module, F.f90"),
+                             cl::sub(command), cl::cat(optionCategory()));
 static cl::opt<std::string>
     suffix("suffix", cl::value_desc("text"),
            cl::desc("Append this to the function's name in all symbols and file names"),
@@ -43,6 +49,9 @@ static int build(MLIRContext &context) {
   LibraryOptions options;
   options.stub.suffix = suffix;
   options.emit.lineInfo = lineInfo;
+  options.stub.python = python;
+  options.fortran = fortran;
+  options.unscheduled = *recipe->script;
   options.depfile = depfile;
   options.inputs = recipe->files;
   if (failed(lower(*recipe->scheduled, *targets)) ||

@@ -9,6 +9,9 @@ extern "C" {
 /// The texts of runtime/gpuopt_status.h and runtime/gpuopt_runtime.h.
 extern const char *const gpuoptStatusHeader;
 extern const char *const gpuoptRuntimeHeader;
+/// The texts of runtime/gpuopt_python.h and runtime/python/support.py.
+extern const char *const gpuoptPythonHeader;
+extern const char *const gpuoptPythonSupport;
 /// A static library of position-independent code, whose symbols are all hidden.
 extern const char *const gpuoptRuntimeArchive;
 extern const std::size_t gpuoptRuntimeArchiveBytes;

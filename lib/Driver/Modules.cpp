@@ -1,0 +1,47 @@
+#include "Modules.h"
+
+#include "gpuopt/Bindings/Bindings.h"
+#include "gpuopt/Raise/Raise.h"
+
+using namespace mlir;
+using namespace gpuopt;
+
+/// A copy with the views that the C has, whatever the recipe has made of them. Null if the input
+/// came with its kernels.
+static OwningOpRef<ModuleOp> raiseAgain(ModuleOp unscheduled) {
+  if (!unscheduled || !unscheduled.getOps<gpu::GPUModuleOp>().empty())
+    return nullptr;
+  // Whatever there is to say, the build has said it.
+  ScopedDiagnosticHandler silence(unscheduled.getContext(), [](Diagnostic &) {});
+  OwningOpRef<ModuleOp> copy = unscheduled.clone();
+  FailureOr<func::FuncOp> function = findHostFunction(*copy);
+  return succeeded(function) && succeeded(gpuopt::raise(*function)) ? std::move(copy) : nullptr;
+}
+
+FailureOr<std::vector<TextFile>> gpuopt::emitModules(func::FuncOp function, const Stub &stub,
+                                                     const LibraryOptions &options) {
+  std::vector<TextFile> files;
+  if (!options.stub.python && !options.fortran)
+    return files;
+  FailureOr<Prototype> prototype =
+      readPrototype(stub.header, stub.name, function->getAttrOfType<InterfaceAttr>(attr::interface),
+                    function.getLoc());
+  if (failed(prototype))
+    return failure();
+  OwningOpRef<ModuleOp> raised = raiseAgain(options.unscheduled);
+  Callee callee{
+      stub.name, std::move(*prototype), raised ? *findHostFunction(*raised) : function, {}};
+  for (const SizeProbe &probe : stub.sizeProbes)
+    callee.sizedPointers.push_back(probe.array);
+
+  for (auto [isWanted, extension, emit] : {std::tuple(options.stub.python, ".py", &emitPython),
+                                           std::tuple(options.fortran, ".f90", &emitFortran)}) {
+    if (!isWanted)
+      continue;
+    FailureOr<std::string> text = emit(callee);
+    if (failed(text))
+      return failure();
+    files.push_back({stub.name + extension, std::move(*text)});
+  }
+  return files;
+}

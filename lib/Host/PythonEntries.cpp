@@ -1,0 +1,79 @@
+#include "Entries.h"
+
+#include "gpuopt/Host/EmbeddedRuntime.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace gpuopt;
+using namespace gpuopt::host;
+
+/// A parameter's declaration as a local variable's, in which `a[n]` has become `(*a)`.
+static std::string asVariable(StringRef declaration, StringRef name) {
+  SmallVector<Token> tokens = tokenize(declaration);
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (tokens[at].text != name || tokens[at + 1].text != "[")
+      continue;
+    tokens[at].text = "(*" + name.str() + ")";
+    tokens.erase(&tokens[at + 1], tokens.begin() + closingBracket(tokens, at + 1) + 1);
+    break;
+  }
+  return join(tokens);
+}
+
+static std::string unpack(const Signature &signature) {
+  std::string text;
+  for (auto [name, declaration] :
+       llvm::zip(signature.names(), signature.declarations(signature.isCxx)))
+    text +=
+        llvm::formatv("  {0} = *(__typeof__({1}) *)gpuopt_unpack(&gpuopt_packed, sizeof {1});\n",
+                      asVariable(declaration, name), name);
+  return text;
+}
+
+static constexpr StringLiteral entries = R"(
+static void gpuopt_run_packed(gpuopt_call *gpuopt_this, char *gpuopt_packed, void *gpuopt_result) {{
+{1}  {2};
+}
+
+GPUOPT_EXPORT
+long {0}_python_size(char *gpuopt_packed, int gpuopt_entry, int gpuopt_is_device) {{
+{3}  return -1;
+}
+
+GPUOPT_EXPORT
+const char *{0}_python_ranges(char *arguments, const char *const *arrays, long *bounds) {{
+  return gpuopt_python_ranges(gpuopt_run_packed, arguments, arrays, bounds);
+}
+
+GPUOPT_EXPORT
+int {0}_python_call(char *arguments, void *gpuopt_result, enum gpuopt_python_mode mode,
+    void *stream, const void *sample) {{
+  return gpuopt_python_call(&gpuopt_this_program, gpuopt_run_packed, arguments, gpuopt_result,
+      gpuopt_result_bytes, mode, stream, sample);
+}
+)";
+
+std::string gpuopt::host::emitPythonEntries(const Signature &signature, const Tables &tables,
+                                            ArrayRef<SizedPointer> sizes) {
+  SmallVector<std::string> passed = {"gpuopt_this"};
+  passed.append(signature.names());
+  if (signature.returnsValue())
+    passed.emplace_back("(gpuopt_result_type *)gpuopt_result");
+  std::string sizeCode = sizes.empty() ? "" : unpack(signature);
+  for (auto [entry, sized] : llvm::enumerate(sizes))
+    sizeCode += llvm::formatv(
+        "  if (gpuopt_entry == {0}{1})\n    return gpuopt_python_bytes({2}, {3});\n", entry,
+        sized.size.readsMemory ? " && !gpuopt_is_device" : "", elementCount(sized.size),
+        signature.arguments[tables.pointers[sized.pointer].getArgNumber()].elementBytes);
+
+  std::string text = "\n/* ---- The entry points for Python ---- */\n\n";
+  llvm::raw_string_ostream os(text);
+  os << gpuoptPythonHeader << "\ntypedef " << declare(signature.result, "gpuopt_result_type")
+     << ";\nstatic const long gpuopt_result_bytes = "
+     << (signature.returnsValue() ? "sizeof(gpuopt_result_type)" : "0") << ";\n"
+     << (signature.isCxx ? "\nextern \"C\" {\n" : "")
+     << llvm::formatv(entries.data(), signature.name, unpack(signature),
+                      wrapList("gpuopt_run", passed, 2), sizeCode)
+     << (signature.isCxx ? "}\n" : "");
+  return text;
+}
