@@ -12,10 +12,12 @@ namespace fs = llvm::sys::fs;
 namespace json = llvm::json;
 
 LogicalResult gpuopt::writeVariant(const RecipeResult &recipe, ArrayRef<TargetAttr> targets,
-                                   StringRef folder, StringRef name) {
+                                   StringRef folder, StringRef name, EmitOptions emit) {
   OwningOpRef<ModuleOp> module = recipe.scheduled.get().clone();
+  LibraryOptions options;
+  options.emit = emit;
   return success(succeeded(lower(*module, targets)) &&
-                 succeeded(writeLibrary(*module, (folder + "/variants/" + name).str())));
+                 succeeded(writeLibrary(*module, (folder + "/variants/" + name).str(), options)));
 }
 
 llvm::Error gpuopt::verifyArguments(const RecipeResult &recipe, const PackOptions &options) {

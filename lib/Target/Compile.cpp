@@ -70,6 +70,11 @@ OwningOpRef<ModuleOp> extract(gpu::GPUModuleOp source, const llvm::TargetMachine
     return module;
 
   makePathsAbsolute(*module);
+  // The pass gives a file to ops alone, so a phi would have its C's line in the kernel's recipe.
+  module->walk([](Block *block) {
+    for (BlockArgument argument : block->getArguments())
+      argument.setLoc(UnknownLoc::get(argument.getContext()));
+  });
   // Anything more than directives would make ptxas compile for a debugger.
   PassManager passes(source.getContext());
   passes.addPass(LLVM::createDIScopeForLLVMFuncOpPass(

@@ -104,7 +104,8 @@ bool VariantBuilder::hasGivenUp() const {
 
 FailureOr<int64_t> VariantBuilder::compileLibrary(const RecipeResult &result,
                                                   const std::string &name) const {
-  if (failed(writeVariant(result, options.pack.targets, workspace.path("pack"), name)))
+  if (failed(writeVariant(result, options.pack.targets, workspace.path("pack"), name,
+                          options.pack.emit)))
     return failure();
   std::string folder = workspace.path("pack/variants/" + name);
   FailureOr<Resources> resources =

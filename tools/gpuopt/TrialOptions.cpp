@@ -47,7 +47,9 @@ TrialOptions::TrialOptions(Command &command, unsigned defaultTimeout)
            cl::cat(optionCategory())),
       timeout("timeout", cl::init(defaultTimeout), cl::value_desc("seconds"),
               cl::desc("Give up on a call after this long; 0 for never"), cl::sub(command),
-              cl::cat(optionCategory())) {}
+              cl::cat(optionCategory())),
+      lineInfo("line-info", cl::desc("Record source lines in the device code"), cl::sub(command),
+               cl::cat(optionCategory())) {}
 
 LogicalResult TrialOptions::complete(MLIRContext &context, PackOptions &options,
                                      StringRef defaultTarget) const {
@@ -58,6 +60,7 @@ LogicalResult TrialOptions::complete(MLIRContext &context, PackOptions &options,
   if (!llvm::all_equal(
           llvm::map_range(options.targets, [](TargetAttr t) { return t.getVendor(); })))
     return reject("one run uses one GPU, so its targets must be of one vendor");
+  options.emit.lineInfo = lineInfo;
   options.seed = seed;
   options.timeoutSeconds = timeout;
   return success();
@@ -78,7 +81,7 @@ int TrialOptions::run(MLIRContext &context, PackOptions options, StringRef defau
     return exitRefused;
   std::string folder = onlyPacks() ? packFolder.getValue() : workspace.path("pack");
   Variant variant = {"gpuopt", recipe->tunables};
-  if (failed(writeVariant(*recipe, options.targets, folder, variant.name)) ||
+  if (failed(writeVariant(*recipe, options.targets, folder, variant.name, options.emit)) ||
       failed(writePack(*recipe, variant, folder, options)))
     return exitRefused;
   return onlyPacks() ? exitDone : runPack(folder, runnerArguments);

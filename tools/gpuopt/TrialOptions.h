@@ -45,6 +45,7 @@ private:
   CallOptions call;
   llvm::cl::opt<std::string> packFolder;
   llvm::cl::opt<unsigned> seed, timeout;
+  llvm::cl::opt<bool> lineInfo;
 };
 
 } // namespace gpuopt

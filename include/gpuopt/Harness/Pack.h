@@ -30,6 +30,7 @@ struct PackOptions {
   std::string recipePath;
   std::vector<std::string> clangFlags;
   llvm::SmallVector<TargetAttr> targets;
+  EmitOptions emit;
   /// Values for scalar arguments, each `NAME=VALUE`. The others are chosen.
   std::vector<std::string> arguments;
   /// A C file that defines `gpuopt_inputs`. If empty, `<function>.inputs.c` beside the recipe is
@@ -47,7 +48,8 @@ struct PackOptions {
 /// Compiles one schedule of the function into `folder`/variants/`name`. It leaves `recipe`
 /// unchanged, and may run concurrently for different names.
 mlir::LogicalResult writeVariant(const RecipeResult &recipe, llvm::ArrayRef<TargetAttr> targets,
-                                 llvm::StringRef folder, llvm::StringRef name);
+                                 llvm::StringRef folder, llvm::StringRef name,
+                                 EmitOptions emit = {});
 
 struct Variant {
   std::string name;
