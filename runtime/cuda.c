@@ -1,5 +1,6 @@
 // NVIDIA GPUs, through the driver API.
 #include "cuda_textures.h"
+#include "driver_files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static const char *describe(int error) {
 }
 
 static bool start(char problem[PROBLEM_BYTES]) {
-  const char *const files[] = {"libcuda.so.1", NULL};
+  const char *const files[] = {CUDA_FILES, NULL};
   if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem))
     return false;
   int error = driver.init(0);

@@ -1,6 +1,7 @@
 // AMD GPUs, through HIP's module API.
 #define _GNU_SOURCE
 #include "backend.h"
+#include "driver_files.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -45,8 +46,7 @@ static const gpuopt_import imports[] = {
 static const char *describe(int error) { return driver.get_error_string(error); }
 
 static bool start(char problem[PROBLEM_BYTES]) {
-  const char *const files[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
-                               "libamdhip64.so", NULL};
+  const char *const files[] = {HIP_FILES, NULL};
   if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem))
     return false;
   int error = driver.init(0);

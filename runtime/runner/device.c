@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "../driver_files.h"
 #include "plan.h"
 
 #include <dlfcn.h>
@@ -52,7 +53,9 @@ static void require(int status) {
 
 static void open_gpu(struct device *device) {
   is_hip = strcmp(plan.platform, "amd") == 0;
-  driver = dlopen(is_hip ? "libamdhip64.so" : "libcuda.so.1", RTLD_NOW);
+  const char *const hip_files[] = {HIP_FILES, NULL}, *const cuda_files[] = {CUDA_FILES, NULL};
+  for (const char *const *file = is_hip ? hip_files : cuda_files; *file && !driver; file++)
+    driver = dlopen(*file, RTLD_NOW);
   if (!driver)
     die("no GPU driver: %s; --pack DIR writes a folder to run elsewhere", dlerror());
 
