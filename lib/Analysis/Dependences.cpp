@@ -1,5 +1,7 @@
 #include "gpuopt/Analysis/Dependences.h"
 
+#include "gpuopt/Analysis/LocalDependences.h"
+
 using namespace mlir;
 
 namespace gpuopt {
@@ -47,62 +49,181 @@ static SmallVector<Access> distinctAccesses(ArrayRef<Access> accesses) {
   return distinct;
 }
 
-std::vector<Dependence> findConflicts(ArrayRef<Access> accesses) {
+namespace {
+
+/// Compares accesses. Long functions repeat a few patterns, and isl sees each pair of them once.
+class Overlaps {
+public:
+  explicit Overlaps(ArrayRef<Access> accesses) {
+    DenseMap<std::tuple<Attribute, Value, Attribute>, unsigned> known;
+    for (const Access &access : accesses) {
+      std::tuple key(cast<Attribute>(access.statement().getDomainAttr()), access.array,
+                     cast<Attribute>(access.op->getAttrDictionary()));
+      auto [entry, isNew] = known.try_emplace(key, patterns.size());
+      if (isNew)
+        patterns.push_back({access, {}, {}});
+      patternOf.push_back(entry->second);
+    }
+  }
+
+  /// The iterations in which two of the accesses touch the same element, if there are any.
+  std::optional<isl::map> between(size_t first, size_t second) {
+    const Pattern &one = analysed(patternOf[first]);
+    const Pattern &other = analysed(patternOf[second]);
+    bool isSameArray = one.access.array == other.access.array;
+    if (isSameArray)
+      for (auto [mine, theirs] : llvm::zip(one.fixed, other.fixed))
+        if (mine && theirs && mine != theirs)
+          return std::nullopt;
+    auto [entry, isNew] = overlaps.try_emplace({patternOf[first], patternOf[second]});
+    if (!isNew)
+      return entry->second;
+    const isl::map &from = *one.elements;
+    const isl::map &to = *other.elements;
+    isl::map pairs = isSameArray ? from.apply_range(to.reverse())
+                                 : isl::manage(isl_map_from_domain_and_range(
+                                       from.domain().release(), to.domain().release()));
+    if (!pairs.is_empty())
+      entry->second = pairs;
+    return entry->second;
+  }
+
+private:
+  struct Pattern {
+    Access access;
+    std::optional<isl::map> elements;
+    /// The subscripts that are plain constants.
+    SmallVector<std::optional<int64_t>> fixed;
+  };
+
+  const Pattern &analysed(unsigned index) {
+    Pattern &pattern = patterns[index];
+    if (pattern.elements)
+      return pattern;
+    pattern.elements = pattern.access.elements();
+    for (unsigned dim : llvm::seq(pattern.elements->range_tuple_dim()))
+      pattern.fixed.push_back(poly::toInteger(
+          isl::manage(isl_map_plain_get_val_if_fixed(pattern.elements->get(), isl_dim_out, dim))));
+    return pattern;
+  }
+
+  std::vector<Pattern> patterns;
+  std::vector<unsigned> patternOf;
+  DenseMap<std::pair<unsigned, unsigned>, std::optional<isl::map>> overlaps;
+};
+
+} // namespace
+
+static std::vector<Dependence> findWantedConflicts(ArrayRef<Access> accesses, PairFilter isWanted) {
   SmallVector<Access> distinct = distinctAccesses(accesses);
-  SmallVector<isl::map> elements = llvm::map_to_vector(distinct, std::mem_fn(&Access::elements));
+  auto owners = llvm::map_to_vector(distinct, std::mem_fn(&Access::owner));
+  Overlaps overlaps(distinct);
   std::vector<Dependence> conflicts;
   for (auto [at, one] : llvm::enumerate(distinct)) {
     for (size_t otherAt : llvm::seq(at, distinct.size())) {
       const Access &other = distinct[otherAt];
-      bool isSameArray = one.array == other.array;
-      if (!(one.writes || other.writes) || !(isSameArray || mayAlias(one.array, other.array)))
+      if (!(one.writes || other.writes) || (isWanted && !isWanted(owners[at], owners[otherAt])) ||
+          !(one.array == other.array || mayAlias(one.array, other.array)))
         continue;
-      isl::map pairs =
-          isSameArray ? elements[at].apply_range(elements[otherAt].reverse())
-                      : isl::manage(isl_map_from_domain_and_range(
-                            elements[at].domain().release(), elements[otherAt].domain().release()));
-      if (pairs.is_empty())
+      std::optional<isl::map> pairs = overlaps.between(at, otherAt);
+      if (!pairs)
         continue;
-      conflicts.push_back({one, other, pairs});
+      conflicts.push_back({one, other, *pairs});
       if (otherAt != at)
-        conflicts.push_back({other, one, pairs.reverse()});
+        conflicts.push_back({other, one, pairs->reverse()});
     }
   }
   return conflicts;
 }
 
+std::vector<Dependence> findConflicts(ArrayRef<Access> accesses) {
+  return findWantedConflicts(accesses, nullptr);
+}
+
+namespace {
+
+/// When a statement's iterations originally ran.
+struct Order {
+  isl::space domain;
+  SmallVector<isl::pw_aff> times;
+  /// The first of `times`, if that is a constant.
+  std::optional<int64_t> phase;
+};
+
+} // namespace
+
+static Order orderOf(StatementOp statement) {
+  constexpr unsigned maxKnown = 1 << 14;
+  thread_local llvm::StringMap<Order> known;
+  StringRef text = statement.getOrderAttr().getValue();
+  if (auto found = known.find(text); found != known.end())
+    return found->second;
+  auto function = poly::parse<isl::pw_multi_aff>(text);
+  Order order{function.space().domain(), poly::results(function), std::nullopt};
+  if (!order.times.empty())
+    order.phase = poly::constantValue(order.times.front());
+  if (known.size() == maxKnown)
+    known.clear();
+  return known[text] = order;
+}
+
 /// A statement's original order, with zeros appended up to `length` dimensions.
 static isl::map originalOrder(StatementOp statement, unsigned length) {
-  auto order = poly::parse<isl::pw_multi_aff>(statement.getOrderAttr().getValue());
-  isl::space domain = order.space().domain();
-  SmallVector<isl::pw_aff> times = poly::results(order);
-  times.resize(length, poly::constant(domain, 0));
-  return poly::tuple(domain, times).as_map();
+  Order order = orderOf(statement);
+  order.times.resize(length, poly::constant(order.domain, 0));
+  return poly::tuple(order.domain, order.times).as_map();
+}
+
+SmallVector<SmallVector<StatementOp>> phasesOf(NestOp nest) {
+  SmallVector<StatementOp> statements = statementsIn(nest);
+  auto phaseOr = [](StatementOp statement, int64_t unknown) {
+    return statement.getOrderAttr() ? orderOf(statement).phase.value_or(unknown) : unknown;
+  };
+  SmallVector<int64_t> earliestFrom(statements.size() + 1, INT64_MAX);
+  for (size_t at : llvm::reverse(llvm::seq(statements.size())))
+    earliestFrom[at] = std::min(earliestFrom[at + 1], phaseOr(statements[at], INT64_MIN));
+
+  SmallVector<SmallVector<StatementOp>> phases;
+  int64_t latest = INT64_MIN;
+  for (auto [at, statement] : llvm::enumerate(statements)) {
+    if (at == 0 || (latest < earliestFrom[at] && sharedDepth(statements[at - 1], statement) == 0))
+      phases.emplace_back();
+    phases.back().push_back(statement);
+    latest = std::max(latest, phaseOr(statement, INT64_MAX));
+  }
+  return phases;
 }
 
 std::vector<Dependence> findDependences(NestOp nest) {
-  SmallVector<StatementOp> statements =
-      llvm::filter_to_vector(statementsIn(nest), [](StatementOp s) { return !!s.getOrderAttr(); });
+  return findDependencesAmong(statementsIn(nest));
+}
+
+std::vector<Dependence> findDependencesAmong(ArrayRef<StatementOp> statements,
+                                             PairFilter isWanted) {
   unsigned length = 0;
-  for (StatementOp statement : statements) {
-    auto order = poly::parse<isl::pw_multi_aff>(statement.getOrderAttr().getValue());
-    length = std::max(length, poly::rank(order.space().range()));
-  }
-  DenseMap<Operation *, isl::map> orders;
   SmallVector<Access> accesses;
   for (StatementOp statement : statements) {
-    orders[statement] = originalOrder(statement, length);
+    if (!statement.getOrderAttr())
+      continue;
+    length = std::max<unsigned>(length, orderOf(statement).times.size());
     llvm::append_range(accesses, accessesIn(statement));
   }
 
+  DenseMap<Operation *, isl::map> orders;
+  auto timesOf = [&](Operation *statement) {
+    isl::map &order = orders[statement];
+    if (order.is_null())
+      order = originalOrder(cast<StatementOp>(statement), length);
+    return order.copy();
+  };
   DenseMap<std::pair<Operation *, Operation *>, isl::map> earlier;
   std::vector<Dependence> dependences;
-  for (Dependence &conflict : findConflicts(accesses)) {
+  for (Dependence &conflict : findWantedConflicts(accesses, isWanted)) {
     Operation *source = conflict.source.owner();
     Operation *sink = conflict.sink.owner();
     isl::map &inOrder = earlier[{source, sink}];
     if (inOrder.is_null())
-      inOrder = isl::manage(isl_map_lex_lt_map(orders[source].copy(), orders[sink].copy()));
+      inOrder = isl::manage(isl_map_lex_lt_map(timesOf(source), timesOf(sink)));
     conflict.pairs = conflict.pairs.intersect(inOrder).coalesce();
     if (!conflict.pairs.is_empty())
       dependences.push_back(conflict);

@@ -1,5 +1,6 @@
 #include "gpuopt/Analysis/Legality.h"
 
+#include "gpuopt/Analysis/LocalDependences.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -62,14 +63,63 @@ static std::optional<Violation> findViolation(Dependence dependence) {
 
 std::vector<Violation> findViolations(NestOp nest) {
   std::vector<Violation> violations;
-  for (const Dependence &dependence : findDependences(nest))
-    if (std::optional<Violation> violation = findViolation(dependence))
-      violations.push_back(*violation);
+  for (ArrayRef<StatementOp> phase : phasesOf(nest))
+    for (const Dependence &dependence : findDependencesAmong(phase))
+      if (std::optional<Violation> violation = findViolation(dependence))
+        violations.push_back(*violation);
   return violations;
 }
 
+/// Covers all of a statement that its dependences, and their legality, depend on.
+static llvm::hash_code fingerprint(StatementOp statement, ArrayRef<LoopOp> loops) {
+  llvm::hash_code hash = llvm::hash_combine(
+      statement->getParentOfType<NestOp>().getContextSetAttr(), statement->hashProperties());
+  for (LoopOp loop : loops)
+    hash = llvm::hash_combine(hash, loop.getMapping().has_value());
+  for (const Access &access : accessesIn(statement))
+    hash = llvm::hash_combine(hash, access.writes, access.op->hashProperties(),
+                              arrayName(access.array));
+  return hash;
+}
+
+/// A command changes few statements, so pairs that have been legal before are not judged again.
+/// This only decides which command is blamed: `checkLegality` remembers nothing.
+static bool isStillLegal(ArrayRef<StatementOp> phase) {
+  constexpr size_t maxRemembered = 1 << 22;
+  thread_local DenseSet<llvm::hash_code> legalPairs;
+  if (legalPairs.size() > maxRemembered)
+    legalPairs.clear();
+  auto loops = llvm::map_to_vector(phase, [](StatementOp s) { return loopsAround(s); });
+  SmallVector<llvm::hash_code> prints;
+  for (auto [statement, around] : llvm::zip_equal(phase, loops))
+    prints.push_back(fingerprint(statement, around));
+
+  DenseMap<std::pair<Operation *, Operation *>, llvm::hash_code> unknown;
+  for (size_t first : llvm::seq(phase.size())) {
+    for (size_t second : llvm::seq(first, phase.size())) {
+      auto shared = std::ranges::mismatch(loops[first], loops[second]).in1 - loops[first].begin();
+      auto key = llvm::hash_combine(prints[first], prints[second], shared, first == second);
+      if (!legalPairs.contains(key))
+        unknown[{phase[first], phase[second]}] = key;
+    }
+  }
+  if (unknown.empty())
+    return true;
+  auto isUnknown = [&](Operation *one, Operation *other) { return unknown.contains({one, other}); };
+  bool isLegal = true;
+  for (const Dependence &dependence : findDependencesAmong(phase, isUnknown)) {
+    if (!findViolation(dependence))
+      continue;
+    isLegal = false;
+    unknown.erase({dependence.source.owner(), dependence.sink.owner()});
+    unknown.erase({dependence.sink.owner(), dependence.source.owner()});
+  }
+  legalPairs.insert_range(llvm::make_second_range(unknown));
+  return isLegal;
+}
+
 void recordCommand(NestOp nest, Location loc) {
-  if (findViolations(nest).empty())
+  if (llvm::all_of(phasesOf(nest), isStillLegal))
     nest.removeIllegalSinceAttr();
   else if (!nest.getIllegalSinceAttr())
     nest.setIllegalSinceAttr(loc);

@@ -64,14 +64,6 @@ isl::aff indexIn(const Slot &slot, StatementOp statement) {
 /// Decides which loops run on the host, and which nodes share a launch.
 class Partition {
 public:
-  explicit Partition(Operation *root) {
-    for (Dependence &conflict : findConflicts(accessesIn(root))) {
-      for (bool byReduce : {false, true})
-        conflict.pairs = conflict.pairs.subtract(waivedPairs(conflict, byReduce));
-      conflicts.push_back(conflict);
-    }
-  }
-
   LogicalResult divide(ArrayRef<Operation *> nodes) {
     Group open;
     auto close = [&] {
@@ -119,12 +111,31 @@ private:
     return kernelNamesOf(group).size() <= 1 && !findCrossing(group);
   }
 
+  /// Makes `conflicts` hold at least those inside `group`.
+  void analyse(const Group &group) {
+    auto isCovered = [&](Operation *node) {
+      return llvm::any_of(analysed, [&](Operation *outer) { return outer->isAncestor(node); });
+    };
+    if (llvm::all_of(group, isCovered))
+      return;
+    SmallVector<Access> accesses;
+    for (Operation *node : analysed = group)
+      llvm::append_range(accesses, accessesIn(node));
+    conflicts = findConflicts(accesses);
+    for (Dependence &conflict : conflicts)
+      for (bool byReduce : {false, true})
+        conflict.pairs = conflict.pairs.subtract(waivedPairs(conflict, byReduce));
+  }
+
   /// A conflict between two blocks of one launch of `group`.
   std::optional<Dependence> findCrossing(const Group &group) {
     auto isInside = [&](const Access &access) {
       return llvm::any_of(group, [&](Operation *node) { return node->isAncestor(access.op); });
     };
     auto slots = slotsOf(group);
+    if (llvm::all_of(slots, [](const auto &entry) { return entry.first.isThread; }))
+      return std::nullopt;
+    analyse(group);
     for (const Dependence &conflict : conflicts) {
       if (!isInside(conflict.source) || !isInside(conflict.sink))
         continue;
@@ -144,6 +155,7 @@ private:
     return std::nullopt;
   }
 
+  Group analysed;
   std::vector<Dependence> conflicts;
 };
 
@@ -270,7 +282,7 @@ LogicalResult formKernels(Operation *root) {
   for (StatementOp statement : statementsIn(root))
     if (failed(checkMappings(statement)))
       return failure();
-  Partition partition(root);
+  Partition partition;
   if (failed(partition.divide(isa<LoopOp>(root) ? SmallVector{root} : childrenOf(root))))
     return failure();
   for (const Group &group : partition.groups)

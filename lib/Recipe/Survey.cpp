@@ -2,6 +2,7 @@
 
 #include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/LoopRange.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -145,9 +146,9 @@ Attribute describeStatement(StatementOp statement, const Positions &positions) {
   return record.done();
 }
 
-/// The dependences that no `assume_parallel` has waived.
-std::vector<Dependence> findOpenDependences(NestOp nest) {
-  std::vector<Dependence> dependences = findDependences(nest);
+/// The dependences inside `loop` that no `assume_parallel` has waived.
+std::vector<Dependence> findOpenDependences(LoopOp loop) {
+  std::vector<Dependence> dependences = findDependencesAmong(statementsIn(loop));
   for (Dependence &dependence : dependences)
     dependence.pairs = dependence.pairs.subtract(waivedPairs(dependence, /*byReduce=*/false));
   return dependences;
@@ -174,8 +175,6 @@ void describeDependence(const Dependence &dependence, const Positions &positions
   const Access &source = dependence.source;
   const Access &sink = dependence.sink;
   unsigned shared = sharedDepth(source.owner(), sink.owner());
-  if (shared == 0)
-    return;
   bool isComplex = isa<ComplexType>(cast<MemRefType>(source.array.getType()).getElementType());
   Record record(source.op->getContext());
   record.number("source", positions.lookup(source.owner()));
@@ -214,8 +213,9 @@ Attribute survey(NestOp nest) {
     positions[statement] = static_cast<int64_t>(statements.size());
   }
   SmallVector<Attribute> dependences;
-  for (const Dependence &dependence : findOpenDependences(nest))
-    describeDependence(dependence, positions, dependences);
+  for (LoopOp outermost : nest.getOps<LoopOp>())
+    for (const Dependence &dependence : findOpenDependences(outermost))
+      describeDependence(dependence, positions, dependences);
 
   Record record(nest.getContext());
   record.list("loops", loops);
@@ -230,9 +230,8 @@ Attribute describeObstacle(LoopOp loop) {
   auto weight = [](const Dependence &one) {
     return std::pair(!one.isBetweenUpdates(), one.source.writes && !one.sink.writes);
   };
-  for (Dependence &dependence : findOpenDependences(loop->getParentOfType<NestOp>())) {
-    if (!loop->isAncestor(dependence.source.op) || !loop->isAncestor(dependence.sink.op) ||
-        (worst && weight(dependence) <= weight(*worst)))
+  for (Dependence &dependence : findOpenDependences(loop)) {
+    if (worst && weight(dependence) <= weight(*worst))
       continue;
     dependence.pairs = dependence.pairs.intersect(
         risingAt(equalUpTo(pairsOfIndices(dependence), depth), depth)

@@ -1,5 +1,5 @@
 #include "Tree.h"
-#include "gpuopt/Analysis/Dependences.h"
+#include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Schedule/Primitives.h"
 
 using namespace mlir;
@@ -8,10 +8,8 @@ namespace gpuopt::scheduling {
 
 static std::vector<Dependence> carriedBy(LoopOp loop) {
   unsigned depth = depthOf(loop);
-  std::vector<Dependence> carried = findDependences(loop->getParentOfType<NestOp>());
+  std::vector<Dependence> carried = findDependencesAmong(statementsIn(loop));
   std::erase_if(carried, [&](const Dependence &dependence) {
-    if (!loop->isAncestor(dependence.source.op) || !loop->isAncestor(dependence.sink.op))
-      return true;
     isl::map pairs = equalUpTo(pairsOfIndices(dependence), depth);
     return risingAt(pairs, depth).is_empty() && fallingAt(pairs, depth).is_empty();
   });

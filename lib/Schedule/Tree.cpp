@@ -1,6 +1,6 @@
 #include "Tree.h"
 
-#include "gpuopt/Analysis/Dependences.h"
+#include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Schedule/Lookup.h"
 
 using namespace mlir;
@@ -101,18 +101,20 @@ void interchange(LoopOp outer, LoopOp inner) {
 void orderByDependences(ArrayRef<Operation *> nodes) {
   if (nodes.size() < 2)
     return;
-  auto holderOf = [&](const Access &access) {
-    const auto *found =
-        llvm::find_if(nodes, [&](Operation *node) { return node->isAncestor(access.op); });
-    return found == nodes.end() ? nullptr : *found;
+  SmallVector<StatementOp> statements;
+  DenseMap<Operation *, Operation *> holders;
+  for (Operation *node : nodes)
+    for (StatementOp statement : statementsIn(node))
+      holders[statements.emplace_back(statement)] = node;
+  auto areApart = [&](Operation *one, Operation *other) {
+    return holders.at(one) != holders.at(other);
   };
   unsigned depth = depthOf(nodes.front());
   DenseSet<std::pair<Operation *, Operation *>> edges;
-  for (const Dependence &dependence : findDependences(nodes.front()->getParentOfType<NestOp>())) {
-    Operation *source = holderOf(dependence.source);
-    Operation *sink = holderOf(dependence.sink);
-    if (source && sink && source != sink && !edges.contains({source, sink}) &&
-        !equalUpTo(pairsOfIndices(dependence), depth).is_empty())
+  for (const Dependence &dependence : findDependencesAmong(statements, areApart)) {
+    Operation *source = holders.at(dependence.source.owner());
+    Operation *sink = holders.at(dependence.sink.owner());
+    if (!edges.contains({source, sink}) && !equalUpTo(pairsOfIndices(dependence), depth).is_empty())
       edges.insert({source, sink});
   }
 
