@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 include(cmake/Toolchain.cmake)
 project(gpuopt VERSION 0.1.0 LANGUAGES C CXX)
 
+include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/GPUOptLibrary.cmake)
 
