@@ -15,7 +15,10 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions.append(("%root", config.source_root))
 
-for name in ("CUDA_HOME", "ROCM_PATH"):
+# A crash must not pass for a refusal.
+config.environment["GPUOPT_BACKTRACE"] = "1"
+
+for name in ("CUDA_HOME", "ROCM_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 

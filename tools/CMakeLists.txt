@@ -1,4 +1,4 @@
-gpuopt_executable(gpuopt-opt gpuopt-opt.cpp USES GPUOptDriver)
+gpuopt_executable(gpuopt-opt gpuopt-opt.cpp PassDriver.cpp USES GPUOptDriver)
 gpuopt_executable(gpuopt-translate gpuopt-translate.cpp USES GPUOptDriver)
 gpuopt_executable(gpuopt
   gpuopt/Auto.cpp

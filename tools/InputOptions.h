@@ -3,7 +3,9 @@
 #ifndef GPUOPT_TOOLS_INPUTOPTIONS_H
 #define GPUOPT_TOOLS_INPUTOPTIONS_H
 
+#include "LimitOptions.h"
 #include "gpuopt/Recipe/Recipe.h"
+#include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace gpuopt {
@@ -15,6 +17,18 @@ enum ExitStatus : uint8_t { exitDone = 0, exitRefused = 1, exitUsage = 2, exitCh
 inline int usageError(const llvm::Twine &message) {
   llvm::errs() << "gpuopt: error: " << message << '\n';
   return exitUsage;
+}
+
+/// Replaces a file as a whole or not at all. `-` is the standard output.
+inline mlir::LogicalResult writeOutput(mlir::MLIRContext *context, llvm::StringRef path,
+                                       llvm::StringRef contents) {
+  if (llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream &os) {
+        os << contents;
+        return llvm::Error::success();
+      }))
+    return emitError(mlir::UnknownLoc::get(context),
+                     "cannot write " + llvm::toString(std::move(error)));
+  return mlir::success();
 }
 
 inline llvm::cl::OptionCategory &optionCategory() {
@@ -45,7 +59,8 @@ public:
                 llvm::cl::cat(optionCategory())),
         settings("set", llvm::cl::value_desc("name=value"),
                  llvm::cl::desc("Fix a tunable of the recipe"), llvm::cl::sub(command),
-                 llvm::cl::cat(optionCategory())) {}
+                 llvm::cl::cat(optionCategory())),
+        limitOptions(command, optionCategory(), /*runsRecipes=*/true) {}
 
   [[nodiscard]] std::vector<std::string> clangFlags() const {
     std::vector<std::string> flags;
@@ -69,6 +84,7 @@ public:
 private:
   llvm::cl::list<std::string> includes, defines;
   llvm::cl::list<std::string, bool, AssignmentParser> settings;
+  LimitOptions limitOptions;
 };
 
 } // namespace gpuopt

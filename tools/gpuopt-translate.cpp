@@ -3,6 +3,7 @@
 #include "gpuopt/Driver/Diagnostics.h"
 #include "gpuopt/Driver/Registration.h"
 #include "gpuopt/Frontend/Import.h"
+#include "gpuopt/Limits/Watch.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -118,11 +119,13 @@ static FailureOr<std::string> translate(MLIRContext *context) {
   OwningOpRef<ModuleOp> module = readModule(context, input);
   if (!module)
     return failure();
+  Watch watch(module->getLoc(), "translating");
   return translateModule(*module);
 }
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  Watch::catchCrashes();
   registerAsmPrinterCLOptions();
   cl::HideUnrelatedOptions(optionCategory());
   cl::SetVersionPrinter(printVersion);
@@ -135,14 +138,5 @@ int main(int argc, char **argv) {
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   DiagnosticPrinter printer(&context);
   FailureOr<std::string> result = translate(&context);
-  if (failed(result))
-    return exitRefused;
-  if (llvm::Error error = llvm::writeToOutput(output, [&](llvm::raw_ostream &os) {
-        os << *result;
-        return llvm::Error::success();
-      })) {
-    emitError(UnknownLoc::get(&context), "cannot write " + llvm::toString(std::move(error)));
-    return exitRefused;
-  }
-  return exitDone;
+  return failed(result) || failed(writeOutput(&context, output, *result)) ? exitRefused : exitDone;
 }

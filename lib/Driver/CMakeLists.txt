@@ -9,6 +9,7 @@ gpuopt_library(GPUOptDriver
   Pipeline.cpp
   Registration.cpp
   Resources.cpp
+  UntrustedIR.cpp
   Version.cpp
   Workspace.cpp
   USES GPUOptBindings GPUOptCodeGen GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget

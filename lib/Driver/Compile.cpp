@@ -1,12 +1,13 @@
 #include "gpuopt/CodeGen/Passes.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Passes.h"
+#include "gpuopt/Driver/UntrustedIR.h"
 #include "gpuopt/Frontend/Import.h"
+#include "gpuopt/Limits/Watch.h"
 #include "gpuopt/Target/Passes.h"
 #include "mlir/Dialect/Transform/Transforms/Passes.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Support/FileUtilities.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -31,12 +32,10 @@ FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions opt
 }
 
 OwningOpRef<ModuleOp> gpuopt::readModule(MLIRContext *context, StringRef path) {
-  std::string error;
-  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &error);
-  if (!file) {
-    emitError(UnknownLoc::get(context), error);
+  Watch watch({path}, "reading the IR");
+  std::unique_ptr<llvm::MemoryBuffer> file = openIR(context, path);
+  if (!file)
     return nullptr;
-  }
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(file), llvm::SMLoc());
   return parseSourceFile<ModuleOp>(sources, context);
@@ -45,14 +44,17 @@ OwningOpRef<ModuleOp> gpuopt::readModule(MLIRContext *context, StringRef path) {
 LogicalResult gpuopt::applyScript(ModuleOp module) {
   if (!module.walk([](transform::NamedSequenceOp) { return WalkResult::interrupt(); })
            .wasInterrupted())
-    return success();
+    return checkClangFlags(module);
+  Watch watch(module.getLoc(), "the transform script");
   PassManager passes(module.getContext());
   passes.addPass(transform::createInterpreterPass());
   passes.addPass(createEraseScript());
-  return passes.run(module);
+  // A script can set attributes, so the flags are checked after it.
+  return failed(passes.run(module)) ? failure() : checkClangFlags(module);
 }
 
 LogicalResult gpuopt::lower(ModuleOp module, ArrayRef<TargetAttr> targets) {
+  Watch watch(module.getLoc(), "generating the kernels");
   PassManager passes(module.getContext());
   auto kernels = module.getOps<gpu::GPUModuleOp>();
   if (kernels.empty())

@@ -17,7 +17,7 @@ gpuopt_library(GPUOptFrontend
   Statements.cpp
   Syntax.cpp
   Variables.cpp
-  USES GPUOptDialect clang-cpp
+  USES GPUOptDialect GPUOptLimits clang-cpp
   OWN_PCH
     <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h> <clang/AST/RecordLayout.h>
     <clang/AST/StmtCXX.h> <clang/Frontend/ASTUnit.h> <clang/Lex/Lexer.h>

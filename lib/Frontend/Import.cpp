@@ -3,6 +3,9 @@
 #include "Interface.h"
 #include "Lowering.h"
 #include "gpuopt/Dialect/Language.h"
+#include "gpuopt/Limits/InputFile.h"
+#include "gpuopt/Limits/Limits.h"
+#include "gpuopt/Limits/Watch.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -11,6 +14,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Verifier.h"
 #include "clang/Frontend/ASTUnit.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Tooling/Tooling.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -21,6 +25,10 @@ namespace gpuopt::frontend {
 namespace {
 
 constexpr size_t maxReportedErrors = 10;
+constexpr size_t maxKeptErrors = 100000;
+constexpr size_t maxTokens = 8'000'000;
+/// Reading the C gets one part in this many of a stage's time.
+constexpr unsigned timeShare = 10;
 
 /// Keeps Clang's errors until it is known which functions matter.
 class ErrorLog : public clang::DiagnosticConsumer {
@@ -31,10 +39,30 @@ public:
     bool isFatal;
   };
 
+  explicit ErrorLog(Watch &watch) : watch(watch) {}
+
+  /// Tells the watch which line Clang has reached.
+  void BeginSourceFile(const clang::LangOptions &, const clang::Preprocessor *reader) override {
+    if (!reader)
+      return;
+    const clang::SourceManager &sources = reader->getSourceManager();
+    const_cast<clang::Preprocessor *>(reader)->setTokenWatcher([&](const clang::Token &token) {
+      auto [file, offset] = sources.getDecomposedExpansionLoc(token.getLocation());
+      if (file == sources.getMainFileID() && token.isNot(clang::tok::eof))
+        watch.place.line = sources.getLineNumber(file, offset);
+      if (++tokens > maxTokens)
+        Watch::stop(("the file expands to more than " + Twine(maxTokens) +
+                     " tokens; look for macros that multiply")
+                        .str());
+    });
+  }
+
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic &info) override {
     if (level < clang::DiagnosticsEngine::Error)
       return;
+    if (errors.size() == maxKeptErrors)
+      Watch::stop("the file has too many errors to be C; the first is: ", errors[0].message);
     SmallString<128> message;
     info.FormatDiagnostic(message);
     errors.push_back(
@@ -42,6 +70,10 @@ public:
   }
 
   SmallVector<Error> errors;
+
+private:
+  Watch &watch;
+  size_t tokens = 0;
 };
 
 std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, ArrayRef<std::string> flags,
@@ -177,20 +209,27 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
   context
       ->loadDialect<GPUOptDialect, arith::ArithDialect, complex::ComplexDialect, func::FuncDialect,
                     math::MathDialect, memref::MemRefDialect, scf::SCFDialect>();
+  llvm::Expected<std::string> code = readText(options.path);
+  if (!code) {
+    emitError(requestedAt, llvm::toString(code.takeError()));
+    return nullptr;
+  }
   SmallString<256> source;
-  auto file = llvm::MemoryBuffer::getFile(options.path);
-  if (std::error_code error =
-          file ? llvm::sys::fs::real_path(options.path, source) : file.getError()) {
+  if (std::error_code error = llvm::sys::fs::real_path(options.path, source)) {
     emitError(requestedAt) << "cannot read '" << options.path << "': " << error.message();
     return nullptr;
   }
   std::vector<std::string> flags = options.flags;
   // glibc defines these macros of C11 for GCC alone.
-  if ((*file)->getBuffer().contains("CMPLX"))
+  if (StringRef(*code).contains("CMPLX"))
     flags.insert(flags.end(), {"-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))",
                                "-DCMPLXF(x,y)=__builtin_complex((float)(x),(float)(y))"});
-  frontend::ErrorLog log;
-  std::unique_ptr<clang::ASTUnit> unit = frontend::parse((*file)->getBuffer(), source, flags, log);
+  unsigned seconds = llvm::divideCeil(limits.seconds, frontend::timeShare);
+  Watch watch({options.path, 1}, seconds,
+              "reading this C takes more than " + std::to_string(seconds) +
+                  " s; look for macros or helpers that multiply, or raise --time-limit");
+  frontend::ErrorLog log(watch);
+  std::unique_ptr<clang::ASTUnit> unit = frontend::parse(*code, source, flags, log);
   if (!unit) {
     emitError(requestedAt) << "cannot parse '" << options.path << "'"
                            << (log.errors.empty() ? "" : ": " + log.errors[0].message);

@@ -6,6 +6,8 @@
 #include "Library.h"
 #include "Queries.h"
 #include "Survey.h"
+#include "gpuopt/Limits/InputFile.h"
+#include "gpuopt/Limits/Limits.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/TransformOps/TransformOps.h"
 
@@ -86,9 +88,12 @@ static Attribute toEnum(StringRef name, Attribute value) {
 static void runCompiler(lua_State *lua, function_ref<LogicalResult()> work) {
   Session &session = sessionOf(lua);
   session.errors.clear();
-  Budget::Clock::time_point start = Budget::Clock::now();
-  LogicalResult result = command::collectErrors(session.context(), session.errors, work);
-  Budget::of(lua).refund(Budget::Clock::now() - start);
+  LogicalResult result = failure();
+  auto run = [&] { result = command::collectErrors(session.context(), session.errors, work); };
+  if (Budget &budget = Budget::of(lua); budget.chargesForCommands)
+    run();
+  else
+    budget.exempt(run);
   if (succeeded(result))
     return;
   pushString(lua, session.errors.empty() ? "the command failed" : session.errors.front().str());
@@ -298,6 +303,45 @@ static int liftBudget(lua_State *lua) {
   return 0;
 }
 
+static int chargeForCommands(lua_State *lua) {
+  Budget::of(lua).chargesForCommands = true;
+  return 0;
+}
+
+/// exempt(action, ...) calls the function with the recipe's clock stopped.
+static int exempt(lua_State *lua) {
+  int status = LUA_OK;
+  Budget::of(lua).exempt([&] { status = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0); });
+  return status == LUA_OK ? lua_gettop(lua) : lua_error(lua);
+}
+
+/// read_text(path) returns the text, or nil and a message.
+static int readFile(lua_State *lua) {
+  llvm::Expected<std::string> text = readText(stringAt(lua, 1));
+  if (text) {
+    pushString(lua, *text);
+    return 1;
+  }
+  lua_pushnil(lua);
+  pushString(lua, llvm::toString(text.takeError()));
+  return 2;
+}
+
+/// is_device(path), which a pipe is too
+static int isDevice(lua_State *lua) {
+  bool isOther = false;
+  std::ignore = llvm::sys::fs::is_other(stringAt(lua, 1), isOther);
+  lua_pushboolean(lua, static_cast<int>(isOther));
+  return 1;
+}
+
+static Attribute describeLimits(MLIRContext *context) {
+  Builder builder(context);
+  return builder.getDictionaryAttr(
+      {{"megabytes", builder.getI64IntegerAttr(limits.recipeMegabytes)},
+       {"trusts_input", builder.getBoolAttr(limits.trustsInput)}});
+}
+
 static Attribute describeRequest(const AutoRequest &request, MLIRContext *context) {
   Builder builder(context);
   return builder.getDictionaryAttr(
@@ -308,33 +352,38 @@ static Attribute describeRequest(const AutoRequest &request, MLIRContext *contex
 }
 
 void pushBindings(lua_State *lua, Session &session) {
-  static constexpr auto functions = std::to_array<luaL_Reg>({{"accesses", accesses},
-                                                             {"add_tunable", addTunable},
-                                                             {"apply", apply},
-                                                             {"begin", begin},
-                                                             {"choose", choose},
-                                                             {"code", code},
-                                                             {"commit", commit},
-                                                             {"dependences", dependences},
-                                                             {"did_you_mean", didYouMean},
-                                                             {"enforce_budget", enforceBudget},
-                                                             {"exclude", exclude},
-                                                             {"lift_budget", liftBudget},
-                                                             {"load", load},
-                                                             {"obstacle", obstacle},
-                                                             {"range", range},
-                                                             {"remark", remark},
-                                                             {"report", report},
-                                                             {"roll_back", rollBack},
-                                                             {"set_line", setLine},
-                                                             {"statements", statements},
-                                                             {"survey", surveyNest},
-                                                             {"try_to_lower", tryToLower},
-                                                             {"unsized_arrays", unsizedArrays},
-                                                             {"violations", violations},
-                                                             {"warn", warn},
-                                                             {"write", write},
-                                                             {nullptr, nullptr}});
+  static constexpr auto functions =
+      std::to_array<luaL_Reg>({{"accesses", accesses},
+                               {"add_tunable", addTunable},
+                               {"apply", apply},
+                               {"begin", begin},
+                               {"charge_for_commands", chargeForCommands},
+                               {"choose", choose},
+                               {"code", code},
+                               {"commit", commit},
+                               {"dependences", dependences},
+                               {"did_you_mean", didYouMean},
+                               {"enforce_budget", enforceBudget},
+                               {"exclude", exclude},
+                               {"exempt", exempt},
+                               {"is_device", isDevice},
+                               {"lift_budget", liftBudget},
+                               {"load", load},
+                               {"obstacle", obstacle},
+                               {"range", range},
+                               {"read_text", readFile},
+                               {"remark", remark},
+                               {"report", report},
+                               {"roll_back", rollBack},
+                               {"set_line", setLine},
+                               {"statements", statements},
+                               {"survey", surveyNest},
+                               {"try_to_lower", tryToLower},
+                               {"unsized_arrays", unsizedArrays},
+                               {"violations", violations},
+                               {"warn", warn},
+                               {"write", write},
+                               {nullptr, nullptr}});
   lua_newtable(lua);
   lua_pushlightuserdata(lua, &session);
   luaL_setfuncs(lua, functions.data(), 1);
@@ -343,6 +392,8 @@ void pushBindings(lua_State *lua, Session &session) {
   lua_setfield(lua, -2, "path");
   pushAttribute(lua, describeRequest(session.options.automatic, session.context()));
   lua_setfield(lua, -2, "request");
+  pushAttribute(lua, describeLimits(session.context()));
+  lua_setfield(lua, -2, "limits");
   lua_newtable(lua);
   for (const auto &[name, value] : session.options.settings) {
     pushString(lua, name);

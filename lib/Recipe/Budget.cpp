@@ -1,14 +1,18 @@
 #include "Budget.h"
 
+#include "gpuopt/Limits/Limits.h"
+
 #include <cstdlib>
 
 namespace gpuopt::recipe {
 
-constexpr size_t maxBytes = size_t{1} << 30;
-constexpr std::chrono::seconds maxLuaTime(10);
-/// Ends a recipe that gives commands for ever.
-constexpr std::chrono::seconds maxTotalTime(120);
-constexpr int instructionsPerCheck = 200;
+constexpr int instructionsPerCheck = 1000;
+constexpr int maxFramesSearched = 200;
+
+Budget::Budget(llvm::StringRef path)
+    : watch({path, 1}, limits.recipeSeconds,
+            "the recipe is still running after " + std::to_string(limits.recipeSeconds) +
+                " s; look for an endless loop, or raise --recipe-time-limit") {}
 
 lua_State *Budget::createState() { return lua_newstate(allocate, this); }
 
@@ -18,10 +22,34 @@ Budget &Budget::of(lua_State *lua) {
   return *static_cast<Budget *>(self);
 }
 
+/// The innermost line of the user's. The watch asks only while Lua waits in a C function.
+static void findLine(lua_State *thread, SourceLine &place) {
+  lua_Debug frame;
+  for (int level = 0; level < maxFramesSearched && lua_getstack(thread, level, &frame); ++level) {
+    lua_getinfo(thread, "Sl", &frame);
+    if (frame.source[0] == '@' && frame.currentline > 0) {
+      place = {frame.source + 1, static_cast<unsigned>(frame.currentline)};
+      return;
+    }
+  }
+}
+
 void Budget::enforce(lua_State *thread) {
   isEnforced = true;
-  start = Clock::now();
+  watch.locate = [thread](SourceLine &place) { findLine(thread, place); };
   lua_sethook(thread, checkClock, LUA_MASKCOUNT, instructionsPerCheck);
+}
+
+void Budget::lift() {
+  isEnforced = false;
+  watch.isPaused = true;
+  watch.locate = nullptr;
+}
+
+void Budget::exempt(llvm::function_ref<void()> work) {
+  bool wasPaused = watch.isPaused.exchange(true);
+  work();
+  watch.isPaused = wasPaused;
 }
 
 void *Budget::allocate(void *self, void *block, size_t oldSize, size_t newSize) {
@@ -33,6 +61,7 @@ void *Budget::allocate(void *self, void *block, size_t oldSize, size_t newSize) 
     budget.bytes = others;
     return nullptr;
   }
+  size_t maxBytes = size_t{limits.recipeMegabytes} << 20;
   if (budget.isEnforced && (newSize > maxBytes || others + newSize > maxBytes))
     return nullptr;
   void *moved = std::realloc(block, newSize);
@@ -43,14 +72,11 @@ void *Budget::allocate(void *self, void *block, size_t oldSize, size_t newSize) 
 
 void Budget::checkClock(lua_State *lua, lua_Debug * /*event*/) {
   Budget &budget = of(lua);
-  Clock::duration total = Clock::now() - budget.start;
-  bool isLuaLate = total - budget.refunded > maxLuaTime;
-  if (!isLuaLate && total <= maxTotalTime)
+  if (!budget.watch.isLate())
     return;
   // From now on every instruction fails, so pcall cannot keep the recipe alive.
   lua_sethook(lua, checkClock, LUA_MASKCOUNT, 1);
-  lua_pushfstring(lua, "the recipe is still running after %d seconds; look for an endless loop",
-                  static_cast<int>((isLuaLate ? maxLuaTime : maxTotalTime).count()));
+  lua_pushstring(lua, budget.watch.overrun.c_str());
   lua_error(lua);
 }
 

@@ -1,7 +1,8 @@
 #ifndef GPUOPT_LIB_RECIPE_BUDGET_H
 #define GPUOPT_LIB_RECIPE_BUDGET_H
 
-#include <chrono>
+#include "gpuopt/Limits/Watch.h"
+
 #include <lua.hpp>
 
 namespace gpuopt::recipe {
@@ -9,7 +10,7 @@ namespace gpuopt::recipe {
 /// Limits the time and the memory that a recipe's Lua may use.
 class Budget {
 public:
-  using Clock = std::chrono::steady_clock;
+  explicit Budget(llvm::StringRef path);
 
   /// A Lua state that draws on this budget. The caller closes it.
   lua_State *createState();
@@ -18,18 +19,20 @@ public:
   /// Starts the clock for `thread` and the coroutines that it makes.
   void enforce(lua_State *thread);
   /// Leaves room to report an overrun.
-  void lift() { isEnforced = false; }
-  /// Does not count time that the compiler spent for the recipe as the recipe's own.
-  void refund(Clock::duration spent) { refunded += spent; }
+  void lift();
+  /// Runs `work`, which must not raise a Lua error, with the clock stopped.
+  void exempt(llvm::function_ref<void()> work);
+
+  /// Whether the compiler's work for a command is the recipe's own time.
+  bool chargesForCommands = false;
 
 private:
   static void *allocate(void *self, void *block, size_t oldSize, size_t newSize);
   static void checkClock(lua_State *lua, lua_Debug *event);
 
+  Watch watch;
   bool isEnforced = false;
   size_t bytes = 0;
-  Clock::time_point start;
-  Clock::duration refunded{};
 };
 
 } // namespace gpuopt::recipe

@@ -6,7 +6,7 @@ gpuopt_library(GPUOptRecipe
   Session.cpp
   Survey.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Library.cpp
-  USES GPUOptTransformOps PkgConfig::LUA)
+  USES GPUOptLimits GPUOptTransformOps PkgConfig::LUA)
 
 set(folder ${PROJECT_SOURCE_DIR}/recipes)
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS ${folder}/*.lua)

@@ -34,7 +34,8 @@ static int noteFile(lua_State *lua) {
 FailureOr<RecipeResult> runRecipe(MLIRContext *context, const RecipeOptions &options) {
   context->loadDialect<GPUOptDialect, transform::TransformDialect>();
   recipe::Session session(context, options);
-  recipe::Budget budget;
+  Watch watch({options.path, 1}, "scheduling");
+  recipe::Budget budget(options.path);
   std::unique_ptr<lua_State, decltype(&lua_close)> state(budget.createState(), lua_close);
   lua_State *lua = state.get();
   luaL_openlibs(lua);

@@ -85,10 +85,28 @@ OwningOpRef<ModuleOp> extract(gpu::GPUModuleOp source, const llvm::TargetMachine
 
 } // namespace
 
+/// Hand-written IR can describe a chip that does not exist, and LLVM then emits no code for it.
+static bool isRealChip(TargetAttr target, Location location) {
+  llvm::Expected<TargetAttr> real = parseTarget(target.getContext(), target.getName());
+  if (!real) {
+    emitError(location, llvm::toString(real.takeError()));
+    return false;
+  }
+  bool hasWarpSize = target.getWarpSize() == real->getWarpSize() ||
+                     (target.getWarpSize() == 64 && real->getVendor() == Vendor::amd);
+  if (real->getVendor() == target.getVendor() && hasWarpSize)
+    return true;
+  emitError(location) << "target " << target.getName().getValue()
+                      << " has vendor = " << stringifyVendor(real->getVendor())
+                      << " and warp_size = " << real->getWarpSize() << "; correct the "
+                      << attr::target << " attribute";
+  return false;
+}
+
 TargetAttr getTarget(gpu::GPUModuleOp module, Vendor vendor, StringRef output) {
   auto target = module->getAttrOfType<TargetAttr>(attr::target);
   if (target && target.getVendor() == vendor)
-    return target;
+    return isRealChip(target, module.getLoc()) ? target : nullptr;
   emitError(module.getLoc()) << output << " needs kernels lowered for a target of vendor '"
                              << stringifyVendor(vendor) << "', and these are for "
                              << (target ? target.getName().getValue() : "none");

@@ -93,7 +93,7 @@ end
 commands.num_statements, commands.num_statement = nest.count, nest.count
 
 function commands.list_to_string(list)
-  return table.concat(args.table(list, "the list"), ", ")
+  return table.concat(args.list(list, "the list", args.loop), ", ")
 end
 
 function commands.print_code(s)

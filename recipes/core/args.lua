@@ -2,6 +2,8 @@
 
 local args = {}
 
+local LONGEST_TEXT, LONGEST_LIST, LONGEST_QUOTE = 4096, 4096, 80
+
 -- The command that is running, for messages.
 args.command = nil
 
@@ -11,7 +13,7 @@ end
 
 local function describe(value)
   if type(value) == "string" then
-    return ("'%s'"):format(value)
+    return ("'%s%s'"):format(value:sub(1, LONGEST_QUOTE), #value > LONGEST_QUOTE and "..." or "")
   end
   return (type(value) == "table" or type(value) == "function") and "a " .. type(value)
     or tostring(value)
@@ -35,6 +37,8 @@ end
 function args.text(value, what)
   if type(value) ~= "string" then
     args.reject(value, what, "a string")
+  elseif #value > LONGEST_TEXT then
+    args.reject(value, what, ("at most %d bytes long"):format(LONGEST_TEXT))
   end
   return (value:gsub("(%d)%.0%f[%D]", "%1"))
 end
@@ -54,6 +58,9 @@ function args.list(value, what, check)
       args.fail("%s: %s must be a list, but has the key %s", args.command, what, describe(key))
     end
     last = math.max(last, key)
+  end
+  if last > LONGEST_LIST then
+    args.fail("%s: %s may have at most %d entries", args.command, what, LONGEST_LIST)
   end
   local list = {}
   for at = 1, last do

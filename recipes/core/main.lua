@@ -10,13 +10,39 @@ local source = require("core.source")
 local tunables = require("core.tunables")
 local usage = require("core.usage")
 
+-- The compiler's time for this many commands is not the recipe's. Beyond them a loop may be endless.
+local FREE_COMMANDS, FREE_COMMANDS_PER_STATEMENT = 100, 10
+
+local given, statements, running = 0, nil, nil
+
+local function count_command()
+  given = given + 1
+  statements = statements or nest.state.count
+  if given > FREE_COMMANDS + FREE_COMMANDS_PER_STATEMENT * (statements or 0) then
+    native.charge_for_commands()
+  end
+end
+
+local leave = setmetatable({}, {
+  __close = function()
+    running = nil
+  end,
+})
+
 -- Makes a command all or nothing, and has it speak of the line that called it.
 local function wrap(name, command)
   return function(...)
+    -- Only a metamethod of an argument gets here.
+    if running then
+      error(("%s cannot be called while %s is running"):format(name, running), 2)
+    end
+    local _ <close> = leave
+    running = name
     local file, line = source.caller(coroutine.running())
     native.set_line(file, line)
     args.command = name
     local results = table.pack(nest.attempt(name, command, usage.trim(name, ...)))
+    count_command()
     if not results[1] then
       local _, _, message = source.split_error(results[2])
       error(("%s:%d: %s"):format(file, line, message), 0)
@@ -39,7 +65,8 @@ end
 
 local function explain(message, globals)
   if message == "not enough memory" then
-    return "the recipe needs more than 1 GB of memory; look for an endless loop"
+    local advice = "look for an endless loop, or raise --recipe-memory-limit"
+    return ("the recipe needs more than %d MB of memory; %s"):format(native.limits.megabytes, advice)
   end
   local unknown = message:match("^attempt to call a nil value %(global '(.*)'%)$")
   if not unknown then

@@ -3,6 +3,8 @@
 
 local source = require("core.source")
 
+local MOST_OUTPUT_MB = 16
+
 local function pick(from, names)
   local picked = {}
   for name in names:gmatch("%S+") do
@@ -19,10 +21,14 @@ local function copy(library)
   return result
 end
 
-local function forbidden(name)
+local function unavailable(name, advice)
   return function()
-    error(name .. " is not available: a recipe cannot run programs or change files", 2)
+    error(("%s is not available: %s"):format(name, advice), 2)
   end
+end
+
+local function forbidden(name)
+  return unavailable(name, "without --trust-input, a recipe cannot run programs or change files")
 end
 
 -- Lua 5.1 has one kind of number, so 16 / 2 prints as 8.
@@ -77,6 +83,16 @@ local function add_lua51(globals)
   end
 end
 
+local printed = 0
+
+local function count_output(text)
+  printed = printed + #text
+  if printed > MOST_OUTPUT_MB << 20 then
+    error(("the recipe prints more than %d MB; look for an endless loop"):format(MOST_OUTPUT_MB), 0)
+  end
+  return text
+end
+
 local function stream(write)
   local function flush(self)
     return self
@@ -86,7 +102,7 @@ local function stream(write)
     setvbuf = flush,
     write = function(self, ...)
       for _, value in ipairs({ ... }) do
-        write(text_of(value))
+        write(count_output(text_of(value)))
       end
       return self
     end,
@@ -99,7 +115,8 @@ local function add_input_and_output(globals)
     io.stderr:write(text)
   end)
   globals.io = { stdout = stdout, stderr = stderr, type = io.type }
-  globals.io.popen, globals.io.output = forbidden("io.popen"), forbidden("io.output")
+  globals.io.popen = forbidden("io.popen")
+  globals.io.output = unavailable("io.output", "use io.open, which needs --trust-input to write")
   function globals.io.write(...)
     return stdout:write(...)
   end
@@ -107,7 +124,7 @@ local function add_input_and_output(globals)
     return stdout
   end
   function globals.io.open(path, mode)
-    if mode ~= nil and mode ~= "r" and mode ~= "rb" then
+    if not native.limits.trusts_input and mode ~= nil and mode ~= "r" and mode ~= "rb" then
       forbidden("io.open for writing")()
     end
     return io.open(source.resolve(path), mode)
@@ -120,11 +137,13 @@ local function add_input_and_output(globals)
     for at = 1, values.n do
       values[at] = text_of(values[at])
     end
-    native.write(table.concat(values, "\t") .. "\n")
+    stdout:write(table.concat(values, "\t") .. "\n")
   end
 
   globals.os = pick(os, "clock date difftime getenv time")
-  for name in ("execute exit remove rename setlocale tmpname"):gmatch("%S+") do
+  globals.os.exit = unavailable("os.exit", "end a recipe with return, or refuse it with error")
+  globals.os.setlocale = unavailable("os.setlocale", "the compiler shares the recipe's locale")
+  for name in ("execute remove rename tmpname"):gmatch("%S+") do
     globals.os[name] = forbidden("os." .. name)
   end
 end
@@ -188,6 +207,17 @@ local function keep_within_budget(globals)
   end
 end
 
+local function add_trusted(globals)
+  globals.io.popen, globals.package.loadlib = io.popen, package.loadlib
+  globals.os.execute, globals.os.tmpname = os.execute, os.tmpname
+  function globals.os.remove(path)
+    return os.remove(source.resolve(path))
+  end
+  function globals.os.rename(from, to)
+    return os.rename(source.resolve(from), source.resolve(to))
+  end
+end
+
 local sandbox = { text_of = text_of }
 
 function sandbox.create()
@@ -206,6 +236,9 @@ function sandbox.create()
   add_loaders(globals)
   add_lua51(globals)
   keep_within_budget(globals)
+  if native.limits.trusts_input then
+    add_trusted(globals)
+  end
   return globals
 end
 

@@ -2,11 +2,23 @@
 
 local source = {}
 
+local LONGEST_PATH, LONGEST_MESSAGE, DEEPEST_FRAME = 4096, 8192, 200
+
 local loaded_paths = {}
 
 -- Paths in a recipe are relative to it.
 function source.resolve(path)
-  return path:sub(1, 1) == "/" and path or (native.path:match("^.*/") or "") .. path
+  if type(path) ~= "string" then
+    error(("the name of a file must be a string, not a %s value"):format(type(path)), 0)
+  elseif #path > LONGEST_PATH or path:find("\0") then
+    error("the name of this file is too long, or has a zero byte", 0)
+  end
+  path = path:sub(1, 1) == "/" and path or (native.path:match("^.*/") or "") .. path
+  -- Waiting for one would cost no processor time, so nothing would end it.
+  if not native.limits.trusts_input and native.is_device(path) then
+    error(("'%s' is a device or a pipe, which a recipe cannot read"):format(path), 0)
+  end
+  return path
 end
 
 function source.exists(path)
@@ -16,32 +28,26 @@ end
 
 -- Returns the file as a function, or nil and a message.
 function source.load_file(path, globals)
-  local file <close>, problem = io.open(path, "rb")
-  local text
-  if file then
-    text, problem = file:read("a")
-  end
+  local text, problem = native.read_text(path)
   if not text then
-    return nil, ("cannot read '%s': %s"):format(path, problem:match("[^:]*$"):gsub("^ ", ""))
-  end
-  if text:find("^\255\254") or text:find("^\254\255") then
-    return nil, ("'%s' is saved as UTF-16; save it as UTF-8"):format(path)
+    return nil, problem
   end
   loaded_paths[#loaded_paths + 1] = path
-  text = text:gsub("^\239\187\191", ""):gsub("^#[^\r\n]*", "")
+  text = text:gsub("^#[^\r\n]*", "")
   return load(text, "@" .. path, "t", globals)
 end
 
 -- The innermost line of the user's that `thread` is running.
 function source.caller(thread)
-  for level = 0, math.maxinteger do
+  for level = 0, DEEPEST_FRAME do
     local frame = debug.getinfo(thread, level, "Sl")
     if not frame then
-      return native.path, 1
+      break
     elseif frame.source:sub(1, 1) == "@" and frame.currentline > 0 then
       return frame.source:sub(2), frame.currentline
     end
   end
+  return native.path, 1
 end
 
 -- Takes the position off a Lua error. Returns the file and line, if they are the user's, and the
@@ -50,7 +56,7 @@ function source.split_error(problem)
   if type(problem) ~= "string" and type(problem) ~= "number" then
     return nil, nil, ("the recipe raised a %s value as an error"):format(type(problem))
   end
-  problem = tostring(problem)
+  problem = tostring(problem):sub(1, LONGEST_MESSAGE)
   local place, line, message = problem:match("^([^\n]-):(%d+): (.*)$")
   if not place then
     return nil, nil, problem
@@ -62,7 +68,7 @@ function source.split_error(problem)
   for _, path in ipairs(loaded_paths) do
     if path == place or (tail and path:sub(-#tail) == tail) then
       local inner_file, inner_line, rest = source.split_error(message)
-      return inner_file or path, inner_line or math.tointeger(line), rest
+      return inner_file or path, inner_line or math.tointeger(line) or 1, rest
     end
   end
   return nil, nil, problem

@@ -1,6 +1,7 @@
 #include "Command.h"
 #include "gpuopt/Driver/Diagnostics.h"
 #include "gpuopt/Driver/Registration.h"
+#include "gpuopt/Limits/Watch.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -56,6 +57,7 @@ int main(int argc, char **argv) {
                                    &llvm::errs()))
     return exitUsage;
 
+  Watch::catchCrashes();
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);

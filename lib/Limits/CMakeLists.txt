@@ -1,0 +1,3 @@
+gpuopt_library(GPUOptLimits
+  InputFile.cpp
+  Watch.cpp)

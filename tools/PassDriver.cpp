@@ -1,0 +1,46 @@
+#include "PassDriver.h"
+
+#include "InputOptions.h"
+#include "gpuopt/Driver/Diagnostics.h"
+#include "gpuopt/Driver/Registration.h"
+#include "gpuopt/Driver/UntrustedIR.h"
+#include "gpuopt/Limits/Watch.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+using namespace gpuopt;
+namespace cl = llvm::cl;
+
+static cl::opt<std::string> input(cl::Positional, cl::init("-"), cl::desc("FILE"));
+static cl::opt<std::string> output("o", cl::init("-"), cl::value_desc("file"),
+                                   cl::desc("Where to write the result"));
+static LimitOptions limitOptions(cl::SubCommand::getTopLevel(), optionCategory(),
+                                 /*runsRecipes=*/false);
+
+int gpuopt::runPassDriver(int argc, char **argv, DialectRegistry &registry) {
+  llvm::InitLLVM init(argc, argv);
+  Watch::catchCrashes();
+  std::string overview = registerCLIOptions("gpuopt pass driver\n", registry);
+  cl::SetVersionPrinter(printVersion);
+  if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
+    return exitUsage;
+  disarmPasses(ArrayRef(argv, argc));
+
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  DiagnosticPrinter printer(&context);
+  Watch watch({input == "-" ? "<stdin>" : input.c_str()}, "running the passes");
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  auto buffer = config.shouldShowDialects() || config.shouldListPasses()
+                    ? llvm::MemoryBuffer::getMemBuffer("")
+                    : openIR(&context, input);
+  if (!buffer)
+    return exitRefused;
+  std::string result;
+  llvm::raw_string_ostream os(result);
+  bool isDone = succeeded(MlirOptMain(os, std::move(buffer), registry, config));
+  // The parts of a split file that did pass are still worth seeing.
+  if (isDone || output == "-")
+    isDone &= succeeded(writeOutput(&context, output, result));
+  return isDone ? exitDone : exitRefused;
+}
