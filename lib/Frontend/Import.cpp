@@ -25,6 +25,7 @@ namespace gpuopt::frontend {
 namespace {
 
 constexpr size_t maxReportedErrors = 10;
+constexpr int maxSyntaxDepth = 1024;
 constexpr size_t maxKeptErrors = 100000;
 constexpr size_t maxTokens = 8'000'000;
 /// Reading the C gets one part in this many of a stage's time.
@@ -48,7 +49,7 @@ public:
     const clang::SourceManager &sources = reader->getSourceManager();
     const_cast<clang::Preprocessor *>(reader)->setTokenWatcher([&](const clang::Token &token) {
       auto [file, offset] = sources.getDecomposedExpansionLoc(token.getLocation());
-      if (file == sources.getMainFileID() && token.isNot(clang::tok::eof))
+      if (file == sources.getMainFileID() && !token.isOneOf(clang::tok::eof, clang::tok::r_brace))
         watch.place.line = sources.getLineNumber(file, offset);
       if (++tokens > maxTokens)
         Watch::stop(("the file expands to more than " + Twine(maxTokens) +
@@ -156,6 +157,24 @@ void reportErrors(Emitter &b, const ErrorLog &log, ArrayRef<const FunctionDecl *
     throw Refusal();
 }
 
+/// Lowering recurses, and looks at all that is below a node on its way down.
+void checkSyntaxSize(Emitter &b, const FunctionDecl *function) {
+  SmallVector<std::pair<const Stmt *, int>> waiting = {{function->getBody(), 0}};
+  while (!waiting.empty()) {
+    auto [node, depth] = waiting.pop_back_val();
+    if (!node)
+      continue;
+    if (depth > maxSyntaxDepth) {
+      b.setLoc(b.locate(isa<Expr>(node) ? cast<Expr>(node)->getExprLoc() : node->getBeginLoc()));
+      b.refuse("this is nested more than " + Twine(maxSyntaxDepth) +
+               " operators or statements deep; split it into several statements");
+    }
+    for (const Stmt *child : node->children())
+      waiting.emplace_back(child,
+                           depth + (isa<clang::ImplicitCastExpr, clang::ParenExpr>(node) ? 0 : 1));
+  }
+}
+
 const FunctionDecl *findFunction(Emitter &b, const ImportOptions &options, const ErrorLog &log) {
   SmallVector<const FunctionDecl *> functions;
   collectFunctions(b.ast.getTranslationUnitDecl(), functions);
@@ -166,7 +185,11 @@ const FunctionDecl *findFunction(Emitter &b, const ImportOptions &options, const
     throw Refusal();
   }
   const FunctionDecl *function = candidates.back();
+  checkSyntaxSize(b, function);
   Uses uses(function);
+  for (const FunctionDecl *helper : functions)
+    if (uses.calls(helper))
+      checkSyntaxSize(b, helper);
   llvm::erase_if(functions,
                  [&](const FunctionDecl *other) { return other == function || uses.calls(other); });
   reportErrors(b, log, functions);

@@ -15,6 +15,7 @@ gpuopt_library(GPUOptRaise
   References.cpp
   Scalars.cpp
   Signature.cpp
+  SizeLimits.cpp
   Temporaries.cpp
   Updates.cpp
   Views.cpp

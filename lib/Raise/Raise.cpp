@@ -4,6 +4,7 @@
 #include "Normalize.h"
 #include "Ranges.h"
 #include "Scalars.h"
+#include "SizeLimits.h"
 #include "Temporaries.h"
 #include "Updates.h"
 #include "gpuopt/Analysis/Nest.h"
@@ -81,7 +82,7 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   if (auto nests = function.getOps<NestOp>(); !nests.empty())
     return *nests.begin();
   function.getContext()->loadDialect<GPUOptDialect, affine::AffineDialect, scf::SCFDialect>();
-  if (failed(normalize(function)))
+  if (failed(checkSize(function)) || failed(normalize(function)))
     return failure();
   numberAssignments(function);
   forwardRepeatableValues(function);
