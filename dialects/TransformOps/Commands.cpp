@@ -113,6 +113,12 @@ LogicalResult PeelOp::edit(NestOp nest) {
               : failure();
 }
 
+LogicalResult PrivatizeOp::edit(NestOp nest) {
+  LoopOp loop = loopOf(*this, nest);
+  return loop ? scheduling::privatize(loop, getArray(), getFirstNumberAttr().getInt(), getLoc())
+              : failure();
+}
+
 LogicalResult UnrollOp::edit(NestOp nest) {
   LoopOp loop = loopOf(*this, nest);
   return loop ? scheduling::unroll(loop, getFactorAttr().getInt(), getJam(), getLoc()) : failure();

@@ -9,9 +9,11 @@ gpuopt_library(GPUOptSchedule
   LoopRange.cpp
   Map.cpp
   Marks.cpp
+  Order.cpp
   Permit.cpp
   Place.cpp
   Printer.cpp
+  Privatize.cpp
   Reindex.cpp
   Rename.cpp
   Reorder.cpp

@@ -3,6 +3,7 @@
 #include "gpuopt/Schedule/Collapse.h"
 
 #include "Collapser.h"
+#include "Order.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Schedule/LoopRange.h"
@@ -254,23 +255,6 @@ void Collapser::rewrite(const Member &member, const isl::pw_aff &count) {
   replaceIterators(member);
 }
 
-/// A legal schedule is as good an original order as the C's, and in it a collapsed loop counts
-/// exactly as the loops before it did.
-static void adoptScheduleAsOrder(NestOp nest) {
-  for (StatementOp statement : statementsIn(nest)) {
-    isl::pw_multi_aff schedule = scheduleOf(statement);
-    isl::space space = schedule.space().domain();
-    auto placeOf = [&](Operation *node) {
-      return poly::constant(space, std::distance(node->getBlock()->begin(), node->getIterator()));
-    };
-    Indices times;
-    for (auto [loop, index] : llvm::zip_equal(loopsAround(statement), poly::results(schedule)))
-      times.append({placeOf(loop), index});
-    times.push_back(placeOf(statement));
-    statement.setOrder(poly::print(poly::tuple(space, times)));
-  }
-}
-
 LogicalResult Collapser::run() {
   if (failed(checkLoops()))
     return failure();
@@ -302,6 +286,7 @@ LogicalResult Collapser::run() {
     body.front().erase();
   }
   outermost.setName(name);
+  // In that order a collapsed loop counts exactly as the loops before it did.
   adoptScheduleAsOrder(nest);
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*nest->getBlock())))
     if (op.getNumResults() > 0 && isOpTriviallyDead(&op))

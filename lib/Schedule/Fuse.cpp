@@ -54,6 +54,7 @@ LogicalResult fuse(ArrayRef<StatementOp> statements, LoopOp loop, Location loc) 
   for (LoopOp other : llvm::drop_begin(loops))
     absorb(loops.front(), other, loc);
   orderByDependences(nodes);
+  orderByDependences(llvm::to_vector(llvm::make_pointer_range(*loops.front().getBody())));
   return success();
 }
 

@@ -1,4 +1,5 @@
 #include "Condition.h"
+#include "Order.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Dependences.h"
 #include "gpuopt/Schedule/LoopRange.h"
@@ -62,10 +63,8 @@ static void cut(LoopOp loop, const isl::set &kept, int64_t nextNumber) {
 
 static LogicalResult checkCut(LoopOp loop, const isl::set &kept, int64_t firstNumber,
                               Location loc) {
-  for (StatementOp statement : statementsIn(loop->getParentOfType<NestOp>()))
-    for (int64_t number : statement.getNumbers())
-      if (number >= firstNumber)
-        return emitError(loc) << "new statements need numbers above " << number;
+  if (failed(checkNewNumber(loop->getParentOfType<NestOp>(), firstNumber, loc)))
+    return failure();
   isl::set all = iterationsOf(loop);
   if (all.is_subset(kept) || all.is_disjoint(kept))
     return emitError(loc) << "this does not cut loop '" << loop.getName()

@@ -75,11 +75,35 @@ local function share_a_temporary(first, second, depth)
   end)
 end
 
+-- Whether a part has a long parallel loop beyond `shared`.
+local function has_more_parallelism(part, shared, depth)
+  return lists.find(lists.without(graph.parallel_loops(part, depth), shared), graph.is_long)
+end
+
+-- Whether the temporaries' elements for one iteration of `shared` are a constant number.
+local function has_small_temporaries(statements, shared, depth)
+  for _, statement in ipairs(statements) do
+    for _, loop in ipairs(lists.without(lists.slice(statement.loops, depth + 1), shared)) do
+      for _, access in ipairs(loop.trips and {} or statement.accesses) do
+        if access.temporary and graph.varies(access, loop) then
+          return false
+        end
+      end
+    end
+  end
+  return true
+end
+
 -- Neighbours stay together where that costs no parallelism that matters.
 local function belong_together(first, second, depth)
   local both = graph.parallel_loops(lists.join(first, second), depth)
-  if #both >= 2 and share_a_temporary(first, second, depth) then
-    return true
+  if #both > 0 and share_a_temporary(first, second, depth) then
+    local gains = has_more_parallelism(first, both, depth)
+      or has_more_parallelism(second, both, depth)
+    local fits = #both >= 2 and has_small_temporaries(lists.join(first, second), both, depth)
+    if fits or not gains then
+      return true
+    end
   end
   local nested = 0
   for _, part in ipairs({ first, second }) do
@@ -108,10 +132,13 @@ function partition.parts(statements, depth)
     first, last = find_cycle(parts, statements, depth)
   end
   for at = #parts - 1, 1, -1 do
-    if belong_together(parts[at], parts[at + 1], depth) then
+    while parts[at + 1] and belong_together(parts[at], parts[at + 1], depth) do
       local trial = lists.slice(parts, 1)
       merge(trial, at, at + 1)
-      parts = find_cycle(trial, statements, depth) and parts or trial
+      if find_cycle(trial, statements, depth) then
+        break
+      end
+      parts = trial
     end
   end
   return parts

@@ -1,10 +1,13 @@
 -- Decides, from the outside in, which loops stay sequential and which nests become kernels. On the
--- way it distributes, splits and skews loops where that frees parallel ones.
+-- way it privatises arrays, and distributes, exchanges, splits and skews loops, where that frees
+-- parallel ones.
 
 local expose = require("auto.expose")
 local graph = require("auto.graph")
 local lists = require("auto.lists")
 local partition = require("auto.partition")
+local pivots = require("auto.pivots")
+local scratch = require("auto.scratch")
 
 local structure = {}
 structure.__index = structure
@@ -65,7 +68,7 @@ local function kind_of_kernel(statements, depth)
 end
 
 function structure:refresh()
-  self.graph = graph.read(self.may_reassociate)
+  self.graph = self.read_graph()
   return self.graph
 end
 
@@ -90,12 +93,14 @@ end
 
 -- Returns a statement of each loop that has taken the place of this one.
 function structure:expose(statements, depth)
-  if not self.may_restructure or parallel_inside(statements, depth) > 0 then
+  if not self.may_restructure then
     return nil
   end
-  local pieces = expose.split(self.script, statements, depth, function()
-    return graph.read(self.may_reassociate)
-  end)
+  local pieces = pivots.exchange(self.script, statements, depth, self.read_graph)
+  if pieces or parallel_inside(statements, depth) > 0 then
+    return pieces
+  end
+  pieces = expose.split(self.script, statements, depth, self.read_graph)
   return pieces or expose.skew(self.script, statements, depth) and { graph.number_of(statements) }
 end
 
@@ -122,6 +127,10 @@ function structure:visit(s, depth)
   elseif has_mapping(statements, depth) or loop.trips == 1 then
     return self:visit_inside(statements, depth + 1)
   end
+  if self.may_restructure and scratch.privatize(self.script, statements, depth, self.read_graph) then
+    self:refresh()
+    statements = self:statements_at(s, depth)
+  end
   local pieces = self.may_restructure and self:distribute(statements, depth)
   local kind = not pieces and kind_of_kernel(statements, depth)
   pieces = pieces or not kind and self:expose(statements, depth)
@@ -142,7 +151,10 @@ end
 -- `kind`: "grid" has parallel loops, "total" has reduction loops, and "block" is one block.
 function structure.find_kernels(script, may_reassociate, may_restructure)
   local self = setmetatable({ script = script, kernels = {} }, structure)
-  self.may_reassociate, self.may_restructure = may_reassociate, may_restructure
+  self.may_restructure = may_restructure
+  function self.read_graph()
+    return graph.read(may_reassociate)
+  end
   self:visit_inside(self:refresh().statements, 0)
   for _, kernel in ipairs(self.kernels) do
     kernel.statements = self:statements_at(kernel.s, kernel.depth)

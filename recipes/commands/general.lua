@@ -165,6 +165,19 @@ function commands.peel(...)
   end
 end
 
+function commands.privatize(...)
+  local s, reference, array = args.statement_before_loop(2, ...)
+  local loop
+  array = args.text(array, "the array")
+  s, loop = nest.locate(s, reference, { array = array })
+  edit.on_loop("privatize", s, loop.name, { array = array, first_number = nest.count() })
+  local new = nest.recount()
+  for _, number in ipairs(new) do
+    nest.state.notes[number] = nest.deep_copy(nest.state.notes[s])
+  end
+  return table.unpack(new)
+end
+
 local function fuse(statements, name)
   local depth = args.index_of(nest.names_of(nest.statement(statements[1]).loops), name)
   local old_names = {}

@@ -15,8 +15,8 @@ local most_after_statement = {
   [[add_sync assume_parallel chk_cur_level copy_to_constant copy_to_constant_no_tile distribute
     distribute_by_index find_cur_level fuse hard_loop_bounds is_in_indices nonsingular
     normalize_index permute reverse trip_count vectorize]],
-  [[collapse copy_to_registers copy_to_texture peel pipeline reduce rename_index scale shift
-    shift_to skew split]],
+  [[collapse copy_to_registers copy_to_texture peel pipeline privatize reduce rename_index
+    scale shift shift_to skew split]],
   [[copy_to_shared unroll unroll_extra]],
   [[cudaize cudaize5arg]],
   [[tile_by_index]],

@@ -322,7 +322,8 @@ function peel(s, loop, n) end
 
 ---Before: sibling loops
 ---
----After: one, named as the first; without `S`, those of the same name
+---After: one, named as the first, with the bodies in the order of their dependences; without `S`,
+---those of the same name
 ---
 ---Refused if: they do not share their outer loops, or are mapped differently
 ---@param loop gpuopt.Loop
@@ -330,7 +331,8 @@ function fuse(loop) end
 
 ---Before: sibling loops
 ---
----After: one, named as the first; without `S`, those of the same name
+---After: one, named as the first, with the bodies in the order of their dependences; without `S`,
+---those of the same name
 ---
 ---Refused if: they do not share their outer loops, or are mapped differently
 ---@param statements number|number[]
@@ -375,6 +377,23 @@ function rename_index(old, new) end
 ---@param old gpuopt.Loop
 ---@param new string
 function rename_index(s, old, new) end
+
+---Gives each iteration of the loop its own copy of an array that serves as scratch space, so that
+---this loop and those around it can be mapped. Local arrays get that unasked. The array still ends
+---with the values that the C leaves in it: new statements, whose numbers are returned, store
+---those, and fetch the elements that the loop only reads.
+---@param loop gpuopt.Loop
+---@param array string
+function privatize(loop, array) end
+
+---Gives each iteration of the loop its own copy of an array that serves as scratch space, so that
+---this loop and those around it can be mapped. Local arrays get that unasked. The array still ends
+---with the values that the C leaves in it: new statements, whose numbers are returned, store
+---those, and fetch the elements that the loop only reads.
+---@param s number
+---@param loop gpuopt.Loop
+---@param array string
+function privatize(s, loop, array) end
 
 ---Lays loops on up to three block and three thread dimensions, by their position in each list. An
 ---inner list shares one dimension, the last loop fastest: `block = {{"a", "b"}, "c"}`. Loops of

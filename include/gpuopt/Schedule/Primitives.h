@@ -53,6 +53,12 @@ mlir::LogicalResult split(LoopOp loop, llvm::StringRef condition, int64_t firstN
 /// Likewise for the first `count` iterations, or the last if it is negative.
 mlir::LogicalResult peel(LoopOp loop, int64_t count, int64_t firstNumber, mlir::Location loc);
 
+/// Gives each iteration of `loop` its own copy of `array`. New statements, numbered from
+/// `firstNumber`, copy the values that enter and leave the loop. The schedule must be legal, and
+/// becomes the original order.
+mlir::LogicalResult privatize(LoopOp loop, llvm::StringRef array, int64_t firstNumber,
+                              mlir::Location loc);
+
 /// Repeats the body `factor` times, 0 meaning fully. With `mayJam` the copies go inside inner
 /// loops.
 mlir::LogicalResult unroll(LoopOp loop, int64_t factor, bool mayJam, mlir::Location loc);

@@ -148,7 +148,7 @@ def FuseOp : GPUOpt_Command<"fuse", (ins GPUOpt_Statements:$statements, StrAttr:
   let summary = "merges sibling loops";
   let description = [{
     Merges the first statement's `loop` and the other statements' loops at the same depth into the
-    earliest of them, which keeps its name.
+    earliest of them, which keeps its name. Their bodies are ordered by their dependences.
 
     It fails silenceably if they do not share their outer loops, or are mapped differently.
   }];
@@ -184,6 +184,19 @@ def PeelOp : GPUOpt_LoopCommand<"peel", (ins I64Attr:$count, I64Attr:$first_numb
     statements are numbered from `first_number`.
 
     It fails silenceably if that end is loaded from memory, or one part would always be empty.
+  }];
+}
+
+def PrivatizeOp : GPUOpt_LoopCommand<"privatize", (ins StrAttr:$array, I64Attr:$first_number),
+                                     "`array` $array `numbering` $first_number", "false"> {
+  let summary = "gives each iteration its own copy of a scratch array";
+  let description = [{
+    The accesses to `array` inside the loop go to a `gpuopt.temporary`. New statements, numbered from
+    `first_number`, store the values that outlive the loop and fetch those from before it. The
+    schedule so far becomes the original order.
+
+    It fails silenceably if an iteration may read what another has written, if data decides which
+    elements are written, or if the schedule is illegal.
   }];
 }
 

@@ -129,6 +129,49 @@ void cholesky(int n, MATRIX(A, n, n)) {
   }
 }
 
+void lu_by_rows(int n, MATRIX(A, n, n)) {
+  for (int i = 0; i < n; i++)
+    A[i][i] += 2 * n;
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < i; j++) {
+      REAL rest = A[i][j];
+      for (int k = 0; k < j; k++)
+        rest -= A[i][k] * A[k][j];
+      A[i][j] = rest / A[j][j];
+    }
+    for (int j = i; j < n; j++) {
+      REAL rest = A[i][j];
+      for (int k = 0; k < i; k++)
+        rest -= A[i][k] * A[k][j];
+      A[i][j] = rest;
+    }
+  }
+}
+
+void tridiagonal(int m, int n, MATRIX(d, m, n), REAL c[n], MATRIX(x, m, n)) {
+  for (int i = 0; i < m; i++) {
+    c[0] = d[i][0];
+    for (int j = 1; j < n; j++)
+      c[j] = d[i][j] + 0.5 * c[j - 1];
+    x[i][n - 1] = c[n - 1];
+    for (int j = n - 2; j >= 0; j--)
+      x[i][j] = c[j] - 0.5 * x[i][j + 1];
+  }
+}
+
+void transform_rows(int l, int m, int n, REAL A[l][m][n], MATRIX(C, n, n), REAL sum[n]) {
+  for (int r = 0; r < l; r++)
+    for (int q = 0; q < m; q++) {
+      for (int p = 0; p < n; p++) {
+        sum[p] = 0;
+        for (int s = 0; s < n; s++)
+          sum[p] += A[r][q][s] * C[s][p];
+      }
+      for (int p = 0; p < n; p++)
+        A[r][q][p] = sum[p];
+    }
+}
+
 void gram_schmidt(int m, int n, MATRIX(A, m, n), MATRIX(R, n, n), MATRIX(Q, m, n)) {
   for (int k = 0; k < n; k++) {
     REAL norm = 1;

@@ -1,0 +1,219 @@
+// Turns an array parameter that serves as scratch space into a temporary of each iteration.
+
+#include "Order.h"
+#include "Tree.h"
+#include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Schedule/Lookup.h"
+#include "gpuopt/Schedule/Primitives.h"
+
+using namespace mlir;
+
+namespace gpuopt::scheduling {
+namespace {
+
+/// A *cell* is an element of one iteration's copy: the indices down to the loop's, then subscripts.
+class Privatizer {
+public:
+  Privatizer(LoopOp loop, Value array, Location loc)
+      : loop(loop), nest(loop->getParentOfType<NestOp>()), array(array), loc(loc),
+        depth(depthOf(loop) + 1), type(cast<MemRefType>(array.getType())),
+        accesses(llvm::filter_to_vector(
+            accessesIn(loop), [&](const Access &access) { return access.array == array; })),
+        written(isl::set::empty(poly::setSpace(depth + type.getRank()))), exposed(written) {}
+
+  LogicalResult check();
+  void apply(int64_t &nextNumber);
+
+private:
+  InFlightDiagnostic refuse();
+  isl::pw_multi_aff cellOf(const Access &access) const;
+  isl::map cellsOf(const Access &access) const;
+  isl::set exposedBy(const Access &read) const;
+  isl::map laterCells();
+  void addCopy(Value temporary, isl::set cells, int64_t number, bool isInwards);
+
+  LoopOp loop;
+  NestOp nest;
+  Value array;
+  Location loc;
+  unsigned depth;
+  MemRefType type;
+  SmallVector<Access> accesses;
+  /// The cells that are written whatever the data.
+  isl::set written;
+  /// Those that are read before their iteration has written them.
+  isl::set exposed;
+};
+
+} // namespace
+
+InFlightDiagnostic Privatizer::refuse() {
+  return emitError(loc) << "'" << arrayName(array) << "' cannot be private to loop '"
+                        << loop.getName() << "': ";
+}
+
+isl::pw_multi_aff Privatizer::cellOf(const Access &access) const {
+  isl::pw_multi_aff subscripts = access.subscripts();
+  Indices indices = poly::results(scheduleOf(access.statement()));
+  indices.truncate(depth);
+  return poly::tuple(subscripts.space().domain(), indices).flat_range_product(subscripts);
+}
+
+isl::map Privatizer::cellsOf(const Access &access) const {
+  return cellOf(access).as_map().intersect_domain(access.elements().domain());
+}
+
+/// Relates the iterations of `first`'s statement to those in which `second` runs later.
+static isl::map laterIterations(const Access &first, const Access &second) {
+  isl::map from = scheduleOf(first.statement()).as_map();
+  isl::map to = scheduleOf(second.statement()).as_map();
+  isl::map all = isl::manage(isl_map_from_domain_and_range(
+      from.space().range().universe_set().release(), to.space().range().universe_set().release()));
+  unsigned shared = sharedDepth(first.op, second.op);
+  isl::map later =
+      precedes(first.op, second.op) ? equalUpTo(all, shared) : isl::map::empty(all.space());
+  for (unsigned level : llvm::seq(shared))
+    later = later.unite(risingAt(equalUpTo(all, level), level));
+  return from.apply_range(later).apply_range(to.reverse());
+}
+
+isl::set Privatizer::exposedBy(const Access &read) const {
+  isl::map cells = cellsOf(read);
+  for (const Access &write : accesses)
+    if (write.writes && !write.isUncertain())
+      cells = cells.subtract(laterIterations(write, read).reverse().apply_range(cellsOf(write)));
+  return cells.range();
+}
+
+/// Relates a cell to those of its element in the later iterations that come before any code outside
+/// the loop can see the array.
+isl::map Privatizer::laterCells() {
+  unsigned visible = 0;
+  for (const Access &other : accessesIn(nest))
+    if (!loop->isAncestor(other.op) && (other.array == array || mayAlias(array, other.array)))
+      visible = std::max(visible, sharedDepth(loop, other.op));
+  isl::map sameElement = written.space().map_from_set().universe_map();
+  for (unsigned dim : llvm::seq(depth, written.tuple_dim()))
+    sameElement = equalAt(sameElement, dim);
+  isl::map later = isl::map::empty(sameElement.space());
+  for (unsigned level : llvm::seq(visible, depth))
+    later = later.unite(risingAt(equalUpTo(sameElement, level), level));
+  return later;
+}
+
+LogicalResult Privatizer::check() {
+  if (array.getDefiningOp<TemporaryOp>())
+    return refuse() << "it is a local variable, and so is private already wherever it can be";
+  if (!array.getDefiningOp<ArrayOp>())
+    return refuse() << "its loops are collapsed; privatize first";
+  if (llvm::any_of(accessesIn(loop), [&](const Access &one) { return mayAlias(array, one.array); }))
+    return refuse() << "the loop reaches it through subscripts of several shapes; use one";
+  if (llvm::any_of(accesses, std::mem_fn(&Access::isIndirect)))
+    return refuse() << "a subscript is indirect; declare a local array inside the loop instead";
+
+  for (const Access &access : accesses)
+    if (access.writes && !access.isUncertain())
+      written = written.unite(cellsOf(access).range());
+  written = written.coalesce();
+  isl::set inherited = written.apply(laterCells());
+  for (const Access &access : accesses) {
+    isl::set cells = access.writes ? cellsOf(access).range().subtract(written) : exposedBy(access);
+    if (cells.is_empty())
+      continue;
+    // A copy could leave the array where data skips the read.
+    if (!access.writes && !access.isUncertain() && cells.is_disjoint(inherited)) {
+      exposed = exposed.unite(cells).coalesce();
+      continue;
+    }
+    InFlightDiagnostic error =
+        refuse() << (access.writes ? "data decides which elements an iteration writes"
+                                   : "an iteration may read an element before it has written it")
+                 << "; give them all a value at the start of the loop's body";
+    error.attachNote(access.op->getLoc()) << (access.writes ? "the write" : "the read");
+    return error;
+  }
+  return success();
+}
+
+void Privatizer::addCopy(Value temporary, isl::set cells, int64_t number, bool isInwards) {
+  SmallVector<std::string> counters;
+  auto addCounter = [&](StringRef wanted, bool needsLoop) {
+    counters.push_back(poly::freshName(wanted, [&](StringRef name) {
+      return llvm::is_contained(counters, name) || parameterValue(nest, name) ||
+             boundNamed(nest, name) || (needsLoop && isNameTaken(loop, name));
+    }));
+    cells = isl::manage(isl_set_set_dim_name(cells.release(), isl_dim_set, counters.size() - 1,
+                                             counters.back().c_str()));
+  };
+  for (LoopOp outer : loopsAround(loop))
+    addCounter(outer.getName(), /*needsLoop=*/false);
+  addCounter(loop.getName(), /*needsLoop=*/false);
+
+  OpBuilder builder(loop.getBody(), isInwards ? loop.getBody()->begin() : loop.getBody()->end());
+  std::string element = arrayName(array).str();
+  while (counters.size() < cells.tuple_dim()) {
+    addCounter("cell", /*needsLoop=*/true);
+    element += "[" + counters.back() + "]";
+    builder.setInsertionPointToEnd(LoopOp::create(builder, loc, counters.back()).getBody());
+  }
+  isl::pw_multi_aff cell = cells.space().identity_multi_aff_on_domain();
+  isl::pw_multi_aff subscripts =
+      poly::tuple(cells.space(), ArrayRef(poly::results(cell)).drop_front(depth));
+  struct Side {
+    Value memory;
+    std::string subscripts, text;
+  };
+  Side from{temporary, poly::print(cell), "private " + element};
+  Side to{array, poly::print(subscripts), element};
+  if (isInwards)
+    std::swap(from, to);
+  auto statement = StatementOp::create(
+      builder, loc, ArrayRef(number), poly::print(cells), nullptr, poly::print(cell),
+      builder.getStrArrayAttr({to.text + " = " + from.text}), nullptr);
+  builder.createBlock(&statement.getRegion(), {},
+                      SmallVector<Type>(counters.size(), builder.getIndexType()),
+                      SmallVector<Location>(counters.size(), loc));
+  Value value = LoadOp::create(builder, loc, type.getElementType(), from.memory, from.subscripts,
+                               ValueRange(), ArrayRef<int64_t>(), false, nullptr);
+  StoreOp::create(builder, loc, value, to.memory, to.subscripts, ValueRange(), ArrayRef<int64_t>(),
+                  false, nullptr, false);
+}
+
+void Privatizer::apply(int64_t &nextNumber) {
+  OpBuilder builder(nest);
+  SmallVector<int64_t> shape(written.tuple_dim(), ShapedType::kDynamic);
+  Value temporary = TemporaryOp::create(builder, loc, MemRefType::get(shape, type.getElementType()),
+                                        arrayName(array), ValueRange());
+  isl::set last = written.subtract(written.apply(laterCells().reverse())).coalesce();
+  for (Access &access : accesses)
+    access.redirect(temporary, cellOf(access));
+  addCopy(temporary, last, nextNumber++, /*isInwards=*/false);
+  if (!exposed.is_empty())
+    addCopy(temporary, exposed, nextNumber++, /*isInwards=*/true);
+}
+
+LogicalResult privatize(LoopOp loop, StringRef array, int64_t firstNumber, Location loc) {
+  auto nest = loop->getParentOfType<NestOp>();
+  if (findArrays(nest, array, loc).empty() || failed(checkNewNumber(nest, firstNumber, loc)) ||
+      failed(checkLegality(nest)))
+    return failure();
+  llvm::SetVector<Value> arrays;
+  for (const Access &access : accessesIn(loop))
+    if (isNamed(access.array, array) && access.writes)
+      arrays.insert(access.array);
+  if (arrays.empty())
+    return emitError(loc) << "loop '" << loop.getName() << "' does not write '" << array
+                          << "', so it needs no copies of it";
+
+  SmallVector<Privatizer, 1> fields;
+  for (Value field : arrays)
+    if (failed(fields.emplace_back(loop, field, loc).check()))
+      return failure();
+  for (Privatizer &field : fields)
+    field.apply(firstNumber);
+  adoptScheduleAsOrder(nest);
+  return success();
+}
+
+} // namespace gpuopt::scheduling
