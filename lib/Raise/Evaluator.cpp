@@ -277,7 +277,10 @@ bool Evaluator::requireToFit(const Polynomial &value, Interval range, Location l
 
 bool Evaluator::fits(const Polynomial &value, Value of, bool isUnsigned, int64_t typicalSize) {
   Interval range = Interval::ofType(widthOf(of), isUnsigned);
-  bool mayRequire = widthOf(of) >= 32;
+  // Narrow values often wrap on purpose, but not a narrow counter, which is cast from its index.
+  bool mayRequire = widthOf(of) >= 32 || of.getDefiningOp<arith::IndexCastOp>();
+  if (widthOf(of) < 32)
+    typicalSize = std::min(typicalSize, range.greatest / 2);
   std::optional<isl::pw_aff> function = value.affine(prologue);
   if (!function)
     return mayRequire && requireToFit(value, range, of.getLoc());
