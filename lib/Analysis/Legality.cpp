@@ -146,7 +146,8 @@ static std::string coordinate(const isl::point &point, isl_dim_type kind, unsign
       isl::manage(isl_point_get_coordinate_val(point.get(), kind, static_cast<int>(at))));
 }
 
-static std::string describeIteration(StatementOp statement, const isl::point &point) {
+static std::string describeIteration(const Access &access, const isl::point &point) {
+  StatementOp statement = access.statement();
   isl::set domain = poly::parse<isl::set>(statement.getDomain());
   SmallVector<std::string> values;
   for (unsigned at : llvm::seq(domain.tuple_dim())) {
@@ -158,7 +159,9 @@ static std::string describeIteration(StatementOp statement, const isl::point &po
   }
   std::string text =
       values.empty() ? "the statement" : "iteration (" + llvm::join(values, ", ") + ")";
-  if (auto place = statement.getLoc()->findInstanceOf<FileLineColLoc>())
+  // A statement may span many lines.
+  auto place = access.op->getLoc()->findInstanceOf<FileLineColLoc>();
+  if (place || (place = statement.getLoc()->findInstanceOf<FileLineColLoc>()))
     text += " at line " + std::to_string(place.getLine());
   return text;
 }
@@ -181,9 +184,9 @@ std::string describeExample(const Dependence &dependence) {
   isl::point second = pair.range().sample_point();
   bool isCertain = source.array == sink.array && !source.isIndirect() && !sink.isIndirect();
   std::string text = llvm::formatv(
-      "{0} {1} {2}, and then {3} {4}{5}{6} {7}", describeIteration(source.statement(), first),
+      "{0} {1} {2}, and then {3} {4}{5}{6} {7}", describeIteration(source, first),
       source.writes ? "writes" : "reads", describeElement(source, first),
-      describeIteration(sink.statement(), second), isCertain ? "" : "may ",
+      describeIteration(sink, second), isCertain ? "" : "may ",
       sink.writes ? "write" : "read", isCertain ? "s" : "", isCertain ? "it" : "the same element");
 
   SmallVector<std::string> parameters;
