@@ -86,7 +86,7 @@ std::optional<Box> findBox(const isl::set &set) {
   isl::aff index = poly::dimension(set.space(), set.tuple_dim() - 1);
   std::optional<Box> best;
   auto consider = [&](const isl::pw_aff &offset) {
-    isl::pw_multi_aff distance = isl::pw_aff(index).sub(offset).intersect_domain(set);
+    isl::pw_multi_aff distance = isl::pw_aff(index).sub(offset).intersect_domain(set).floor();
     std::optional<int64_t> most = poly::toInteger(distance.max_multi_val().at(0));
     std::optional<int64_t> least =
         most ? poly::toInteger(distance.min_multi_val().at(0)) : std::nullopt;

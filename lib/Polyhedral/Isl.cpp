@@ -123,8 +123,10 @@ isl::pw_aff bind(const isl::pw_aff &function, ArrayRef<std::string> names) {
 }
 
 std::optional<int64_t> constantValue(const isl::pw_aff &function) {
-  isl::val least = isl::pw_multi_aff(function).min_multi_val().at(0);
-  if (!least.is_int() || !least.eq(isl::pw_multi_aff(function).max_multi_val().at(0)))
+  // isl writes i / 2 where it knows that i is even, but cannot take the extremes of that.
+  isl::pw_multi_aff whole = function.floor();
+  isl::val least = whole.min_multi_val().at(0);
+  if (!least.is_int() || !least.eq(whole.max_multi_val().at(0)))
     return std::nullopt;
   return toInteger(least);
 }
