@@ -58,7 +58,7 @@ public:
       runAhead(fill, *first);
     auto builder = OpBuilder::atBlockEnd(loop.getBody());
     addAwait(builder, withoutGaps(filled));
-    BarrierOp::create(builder, loc);
+    addBarrier(builder);
     return success();
   }
 
@@ -119,7 +119,7 @@ private:
       shift(statementsIn(builder.clone(*fill.node)).front(), first, steps);
     addAwait(builder, steps);
     builder.setInsertionPointAfter(ahead);
-    BarrierOp::create(builder, loc);
+    addBarrier(builder);
   }
 
   void runAhead(const Fill &fill, const isl::pw_aff &first) const {
@@ -140,6 +140,11 @@ private:
     addStatement(builder, loc, domain, "wait for the copies of the next iteration");
     AwaitOp::create(builder, loc, stages - 2,
                     llvm::map_to_vector(fills, [](const Fill &fill) { return fill.buffer; }));
+  }
+
+  void addBarrier(OpBuilder &builder) const {
+    if (shape.threadCount() > 1)
+      BarrierOp::create(builder, loc);
   }
 
   KernelShape shape;
