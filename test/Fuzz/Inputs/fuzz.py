@@ -1,72 +1,196 @@
 #!/usr/bin/env python3
-"""Checks random programs under random recipes. Each must be refused cleanly, or match the C."""
+"""Tries random programs under random recipes. Each is refused cleanly, or matches the C."""
 
 import argparse
-import random
+import functools
+import json
 import re
 import shutil
-import subprocess
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
+from commands import COMMANDS, Recipe
+from mutants import MUTATIONS, judge_mutant
 from programs import random_program
 from schedules import random_recipe
+from shrink import shrink
+from syntax import Listing
+from trial import Bench, Verdict, list_entry, run
 
-REFUSAL = re.compile(r"^(recipe\.lua|kernel\.c):\d+(:\d+)?: error: ", re.MULTILINE)
-# An error in the compiler's own terms is a fault too.
-INTERNAL = re.compile(r"could not be analysed|error: '[\w.]+' op |does not dominate")
-
-
-def judge(folder: Path, recipe: list[str], size: int) -> tuple[str, str]:
-    (folder / "recipe.lua").write_text("\n".join(recipe) + "\n")
-    command = ["gpuopt", "check", "recipe.lua", "--arg", f"n={size}"]
-    try:
-        run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
-    except subprocess.TimeoutExpired:
-        return "failed", "no answer in 300 s"
-    if run.returncode == 0:
-        return "matched", ""
-    if run.returncode == 1 and REFUSAL.search(run.stderr) and not INTERNAL.search(run.stderr):
-        return "refused", run.stderr
-    return "failed", run.stderr
+RECIPES_PER_PROGRAM = 5
 
 
-def shrink(folder: Path, recipe: list[str], size: int) -> str:
-    """Drops the optional commands that the failure does not need, and returns its message."""
-    for line in [line for line in recipe if line.startswith("pcall")]:
-        shorter = [other for other in recipe if other is not line]
-        if judge(folder, shorter, size)[0] == "failed":
-            recipe = shorter
-    return judge(folder, recipe, size)[1]
+@functools.lru_cache(maxsize=1)
+def listing_of(number: int) -> Listing:
+    return Listing(random_program(number))
+
+
+def pairs(options: argparse.Namespace) -> Iterator[tuple[int, Listing, Recipe]]:
+    for seed in range(options.first, options.first + options.count):
+        listing = listing_of(seed // RECIPES_PER_PROGRAM)
+        yield seed, listing, random_recipe(seed, listing)
+
+
+def keep(path: Path, listing: Listing, recipe: Recipe, verdict: Verdict) -> None:
+    """Writes a lit test that passes once the fault is mended."""
+    sizes = " ".join(f"{n},{m}" for n, m in recipe.sizes)
+    parts = {
+        "kernel.c": listing.source(),
+        "recipe.lua": recipe.text(),
+        "reference.c": listing.harness(),
+    }
+    path.write_text(
+        f"{verdict.outcome}: {verdict.message[:1500].strip()}\n\n"
+        f"RUN: %fuzz replay %t %s {recipe.target} {sizes} | FileCheck %s\nCHECK: matched\n\n"
+        + "".join(f"//--- {name}\n{text}" for name, text in parts.items())
+    )
+
+
+def shrink_and_keep(
+    bench: Bench, path: Path, pair: tuple[Listing, Recipe], verdict: Verdict, budget: int
+) -> None:
+    def fails(listing: Listing, recipe: Recipe) -> bool:
+        return bench.judge(listing, recipe).signature() == verdict.signature()
+
+    listing, recipe = pair
+    if budget and verdict.outcome != "hang":
+        program, recipe = shrink(listing.program, recipe, fails, budget)
+        listing = Listing(program)
+        verdict = bench.judge(listing, recipe)
+    keep(path, listing, recipe, verdict)
+
+
+def campaign(bench: Bench, options: argparse.Namespace) -> int:
+    faults: Counter[str] = Counter()
+    with (options.folder / f"{options.first}.jsonl").open("w", buffering=1) as record:
+        for seed, listing, recipe in pairs(options):
+            verdict = bench.judge(listing, recipe)
+            row = {"seed": seed, "outcome": verdict.outcome, "checks": verdict.checks}
+            row |= {"commands": sorted(verdict.commands), "gist": verdict.signature()}
+            print(json.dumps(row), file=record)
+            if verdict.is_fault():
+                faults[verdict.signature()] += 1
+                path = options.folder / f"{seed}.test"
+                is_new = faults[verdict.signature()] == 1 or verdict.outcome == "miscompile"
+                shrink_and_keep(bench, path, (listing, recipe), verdict, options.shrink * is_new)
+                print(f"{path}: {verdict.signature()}", flush=True)
+    return report(bench, options)
+
+
+def report(_: Bench, options: argparse.Namespace) -> int:
+    lines = [
+        line for path in options.folder.glob("*.jsonl") for line in path.read_text().splitlines()
+    ]
+    rows = list(map(json.loads, lines))
+    matched = [row for row in rows if row["outcome"] == "matched" and row["checks"]]
+    refused = [row for row in rows if row["outcome"] == "refused"]
+    faults = sum(row["outcome"] not in ("matched", "refused") for row in rows)
+    counts = Counter(name for row in matched for name in row["commands"])
+    share = 100 * len(matched) // max(len(rows), 1)
+    print(f"{len(rows)} pairs: {len(matched)} matched ({share}%),", end=" ")
+    print(f"{len(refused)} refused, {faults} faults")
+    print(f"{sum(row['checks'] for row in matched)} runs were compared")
+    print(f"{sum(row['checks'] for row in refused)} refusals named a true conflict")
+    print("in matching pairs:", ", ".join(f"{name} {counts[name]}" for name in sorted(COMMANDS)))
+    rare = [name for name in COMMANDS if counts[name] < options.least_each]
+    if rare:
+        print(f"in fewer than {options.least_each} matching pairs: {', '.join(rare)}")
+    if share < options.least_share:
+        print(f"fewer than {options.least_share}% of the pairs matched")
+    return int(bool(faults or rare or share < options.least_share))
+
+
+def replay(bench: Bench, options: argparse.Namespace) -> int:
+    pieces = re.split(r"^//--- (.*)\n", options.test.read_text(), flags=re.MULTILINE)
+    parts = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+    sizes = tuple((int(n), int(m)) for n, m in (size.split(",") for size in options.sizes))
+    bench.load(parts["kernel.c"], parts["reference.c"])
+    verdict = bench.judge_text(parts["recipe.lua"], options.target, sizes)
+    is_vacuous = verdict.outcome == "matched" and not verdict.checks
+    print("nothing compared" if is_vacuous else verdict.outcome, verdict.message, sep="\n")
+    return int(verdict.is_fault())
+
+
+def pack(bench: Bench, options: argparse.Namespace) -> int:
+    entries: list[str] = []
+    failures = 0
+    for seed, listing, recipe in pairs(options):
+        if len(entries) == options.accepted:
+            break
+        verdict = bench.judge(listing, recipe)
+        failures += verdict.is_fault()
+        if verdict.outcome != "matched" or not verdict.checks:
+            continue
+        built = run("gpuopt", "build", "recipe.lua", "--target", options.target, cwd=bench.folder)
+        if built.returncode:
+            print(f"seed {seed} does not build for {options.target}:\n{built.stdout}")
+            failures += built.returncode != 1
+            continue
+        reference, library = f"program{seed // RECIPES_PER_PROGRAM}.so", f"seed{seed}.so"
+        shutil.copy(bench.folder / "reference.so", options.folder / reference)
+        bench.must("llvm-strip", "out/libf.so", "-o", options.folder.resolve() / library)
+        entries.append(list_entry(reference, library, recipe.sizes))
+    (options.folder / "pairs.txt").write_text("".join(entries))
+    shutil.copy(str(shutil.which("gpuopt-fuzz-run")), options.folder / "run")
+    size = sum(file.stat().st_size for file in options.folder.iterdir() if file.is_file())
+    print(f"{len(entries)} pairs packed in {size / 2**20:.1f} MiB")
+    return int(failures > 0 or len(entries) < options.accepted)
+
+
+def teeth(bench: Bench, options: argparse.Namespace) -> int:
+    tried = caught = 0
+    for seed, listing, recipe in pairs(options):
+        if verdict := judge_mutant(bench, listing, recipe, options.mutation):
+            tried, caught = tried + 1, caught + verdict.is_fault()
+            print(f"seed {seed}: {verdict.signature() if verdict.is_fault() else 'survives'}")
+        if caught == options.enough:
+            break
+    print(f"{options.mutation}: {caught} of {tried} mutants caught")
+    return int(caught < options.enough)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    sub = {}
+    for action, name, summary in (
+        (campaign, "run", "try pairs, and keep the faults as lit tests"),
+        (report, "report", "sum up all the runs in a folder"),
+        (replay, "replay", "try a kept test again"),
+        (pack, "pack", "build matching pairs into a folder for a GPU machine"),
+        (teeth, "teeth", "break the compiler's output on purpose, and count what is caught"),
+    ):
+        sub[name] = commands.add_parser(name, help=summary)
+        sub[name].set_defaults(action=action, first=0)
+        sub[name].add_argument("folder", type=Path)
+    for name in ("run", "pack", "teeth"):
+        sub[name].add_argument("--first", type=int, default=0, help="the first seed")
+        sub[name].add_argument("--count", type=int, default=2000, help="the most seeds to try")
+    for name in ("run", "report"):
+        sub[name].add_argument(
+            "--least-share", type=int, default=50, help="percent that must match"
+        )
+        sub[name].add_argument(
+            "--least-each", type=int, default=0, help="matching pairs for each command"
+        )
+    sub["run"].add_argument("--shrink", type=int, default=80, help="the most tries for one fault")
+    sub["replay"].add_argument("test", type=Path)
+    sub["replay"].add_argument("target")
+    sub["replay"].add_argument("sizes", nargs="+", metavar="N,M")
+    sub["pack"].add_argument("--target", default="sm_90")
+    sub["pack"].add_argument("--accepted", type=int, default=500, help="how many pairs to pack")
+    sub["teeth"].add_argument("mutation", choices=MUTATIONS)
+    sub["teeth"].add_argument("--enough", type=int, default=10, help="stop at this many caught")
+    return parser.parse_args()
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where failing trials are kept")
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--least-matched", type=int, default=1, help="refusing all cannot pass")
-    options = parser.parse_args()
-
-    outcomes: Counter[str] = Counter()
-    for seed in range(options.first, options.first + options.count):
-        rng = random.Random(seed)
-        program = random_program(rng)
-        recipe = random_recipe(rng, program)
-        size = rng.choice([7, 13, 16, 21])
-        folder = options.folder / str(seed)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "kernel.c").write_text(program.source)
-        outcome, _ = judge(folder, recipe, size)
-        outcomes[outcome] += 1
-        if outcome == "failed":
-            message = shrink(folder, recipe, size)
-            print(f"{folder} fails with --arg n={size}:\n{message[:600]}", flush=True)
-        else:
-            shutil.rmtree(folder)
-    print(", ".join(f"{outcomes[name]} {name}" for name in ("matched", "refused", "failed")))
-    return int(outcomes["failed"] > 0 or outcomes["matched"] < options.least_matched)
+    options = parse_options()
+    with closing(Bench(options.folder / f"{options.action.__name__}{options.first}")) as bench:
+        return int(options.action(bench, options))
 
 
 if __name__ == "__main__":
