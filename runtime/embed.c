@@ -14,7 +14,15 @@ static const unsigned char python_header[] = {
     , 0};
 
 static const unsigned char python_support[] = {
-#embed "python/support.py"
+#embed "python/public.py"
+    ,
+#embed "python/values.py"
+    ,
+#embed "python/arrays.py"
+    ,
+#embed "python/shapes.py"
+    ,
+#embed "python/calls.py"
     , 0};
 
 static const unsigned char archive[] = {

@@ -17,6 +17,9 @@ using Maybe = std::optional<Polynomial>;
 /// Follows the prologue's arithmetic for the case that all sizes are large, so no loop is empty.
 class Evaluator {
 public:
+  /// A rough one gives only the order of magnitude, and therefore knows more operations.
+  explicit Evaluator(bool isRough) : isRough(isRough) {}
+
   void name(Value argument, const std::string &label) {
     known[argument] = Polynomial::variable(label);
   }
@@ -27,6 +30,7 @@ private:
   Maybe apply(AffineExpr expr, affine::AffineApplyOp op);
   Maybe select(arith::SelectOp op);
 
+  bool isRough;
   DenseMap<Value, Maybe> known;
 };
 
@@ -55,7 +59,11 @@ Maybe Evaluator::apply(AffineExpr expr, affine::AffineApplyOp op) {
   Maybe lhs = apply(binary.getLHS(), op), rhs = apply(binary.getRHS(), op);
   if (lhs && rhs && expr.getKind() == AffineExprKind::Add)
     return *lhs + *rhs;
-  return lhs && rhs && expr.getKind() == AffineExprKind::Mul ? *lhs * *rhs : Maybe();
+  if (lhs && rhs && expr.getKind() == AffineExprKind::Mul)
+    return *lhs * *rhs;
+  if (!isRough || !lhs || !rhs)
+    return std::nullopt;
+  return expr.getKind() == AffineExprKind::Mod ? rhs : lhs;
 }
 
 Maybe Evaluator::select(arith::SelectOp op) {
@@ -67,7 +75,7 @@ Maybe Evaluator::select(arith::SelectOp op) {
   Maybe lhs = test ? evaluate(test.getLhs()) : Maybe(), rhs = test ? evaluate(test.getRhs()) : lhs;
   std::optional<int> order = lhs && rhs ? (*lhs - *rhs).sign() : std::nullopt;
   if (!order)
-    return std::nullopt;
+    return isRough ? extreme(ifTrue, ifFalse, /*wantsGreater=*/true) : Maybe();
   return arith::applyCmpPredicate(test.getPredicate(), APInt(8, *order + 1), APInt(8, 1)) ? ifTrue
                                                                                           : ifFalse;
 }
@@ -80,6 +88,9 @@ Maybe Evaluator::compute(Operation *op) {
   if (auto choice = dyn_cast<arith::SelectOp>(op))
     return select(choice);
   if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp, arith::ExtUIOp>(op))
+    return evaluate(op->getOperand(0));
+  if (isRough && isa<arith::DivSIOp, arith::DivUIOp, arith::FloorDivSIOp, arith::CeilDivSIOp,
+                     arith::ShRSIOp, arith::ShRUIOp, arith::AndIOp>(op))
     return evaluate(op->getOperand(0));
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::MinSIOp, arith::MaxSIOp>(op))
     return std::nullopt;
@@ -171,12 +182,9 @@ static void deriveShape(PointerUse &use, Value pointer, Evaluator &evaluator) {
                              : std::max<int64_t>(use.variable->type.bytes, 1);
   std::vector<Polynomial> strides = stridesOf(pointer, elementBytes, evaluator);
   std::optional<Span> span = spanOf(pointer, evaluator);
-  if (span) {
-    use.reach = span->end.formula();
-    // A last row that ends early does not say how long the rows are.
-    if (strides.size() == 1 || span->end.divide(strides.front()).second == Polynomial())
-      use.flat = countRows(*span, elementBytes);
-  }
+  // A last row that ends early does not say how long the rows are.
+  if (span && (strides.size() == 1 || span->end.divide(strides.front()).second == Polynomial()))
+    use.flat = countRows(*span, elementBytes);
   if (strides.size() == 1)
     return;
   use.shape.push_back(span ? countRows(*span, strides.front()) : std::nullopt);
@@ -214,13 +222,14 @@ std::vector<PointerUse> findPointerUses(const Callee &callee) {
       arguments[origin.getValue()] = value;
   }
 
-  Evaluator evaluator;
+  Evaluator evaluator(/*isRough=*/false), rough(/*isRough=*/true);
   std::vector<PointerUse> uses;
   forEachLeaf(callee.prototype, [&](const std::string &label, const CVariable &variable) {
     if (variable.isPointer())
       uses.push_back({label, &variable});
     else if (Value value = arguments.lookup(label); value && value.getType().isIntOrIndex())
-      evaluator.name(value, label);
+      for (Evaluator *each : {&evaluator, &rough})
+        each->name(value, label);
   });
   for (PointerUse &use : uses) {
     Value pointer = arguments.lookup(use.label);
@@ -233,6 +242,8 @@ std::vector<PointerUse> findPointerUses(const Callee &callee) {
         return range && range.getDirection() == Direction::write;
       });
       deriveShape(use, pointer, evaluator);
+      if (std::optional<Span> span = spanOf(pointer, rough))
+        use.reach = span->end.formula();
     }
     applyDeclaration(use);
   }

@@ -24,7 +24,7 @@ struct PointerUse {
   bool isDeclared = false;
   /// The number of elements, or of bytes behind a `void *`.
   std::optional<Extent> flat = {};
-  /// The offset after the last byte used, where all sizes are large.
+  /// Roughly the offset after the last byte used, where all sizes are large.
   std::optional<Formula> reach = {};
 };
 

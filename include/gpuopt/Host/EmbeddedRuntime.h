@@ -9,7 +9,7 @@ extern "C" {
 /// The texts of runtime/gpuopt_status.h and runtime/gpuopt_runtime.h.
 extern const char *const gpuoptStatusHeader;
 extern const char *const gpuoptRuntimeHeader;
-/// The texts of runtime/gpuopt_python.h and runtime/python/support.py.
+/// The texts of runtime/gpuopt_python.h and, one after the other, of runtime/python/*.py.
 extern const char *const gpuoptPythonHeader;
 extern const char *const gpuoptPythonSupport;
 /// A static library of position-independent code, whose symbols are all hidden.
