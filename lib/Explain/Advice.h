@@ -1,22 +1,23 @@
-// Finds what makes a call slow, and keeps the remedies that compile and improve the counts.
+// Tries the remedies for a call's faults, and keeps those that compile and improve the counts.
 
 #ifndef GPUOPT_LIB_EXPLAIN_ADVICE_H
 #define GPUOPT_LIB_EXPLAIN_ADVICE_H
 
-#include "Outline.h"
+#include "Study.h"
 
 namespace gpuopt::explain {
 
-/// How the adviser tries things out. Both return nothing if the compiler refuses.
+/// How the adviser tries things out. Both return a measured study, or null after a refusal.
 struct Trials {
-  /// Measures the recipe with more lines at its end, and with `assembles` its registers too.
-  std::function<std::optional<TargetReport>(llvm::StringRef lines, bool assembles)> extend;
-  /// Measures the function's automatic schedule, and gives its recipe.
-  std::function<std::optional<TargetReport>(std::string &recipe)> automate;
+  /// The recipe, with more lines at its end.
+  std::function<std::unique_ptr<Study>(llvm::StringRef lines)> extend;
+  /// The function's automatic schedule, and its recipe.
+  std::function<std::unique_ptr<Study>(std::string &recipe)> automate;
 };
 
-std::vector<Advice> advise(const TargetReport &report, const Outline &outline,
-                           const Trials &trials);
+/// `study` has been described. Each piece of advice is for the recipe as those before it leave it,
+/// so that they can all be followed.
+std::vector<Advice> advise(std::unique_ptr<Study> study, const Trials &trials, Sources &sources);
 
 } // namespace gpuopt::explain
 

@@ -6,11 +6,13 @@ gpuopt_library(GPUOptExplain
   Dataflow.cpp
   Edits.cpp
   Explain.cpp
+  Faults.cpp
   Html.cpp
   Json.cpp
   Machine.cpp
   Outline.cpp
   Pictures.cpp
+  Promotion.cpp
   Report.cpp
   Requests.cpp
   Sources.cpp

@@ -24,7 +24,7 @@ std::string listOf(ArrayRef<std::string> names) {
 /// Writes commands for one statement, and follows what they do to its loops.
 class Script {
 public:
-  explicit Script(const Subject &subject) : subject(subject), mapping(subject.statement.mapping) {
+  explicit Script(const Subject &subject) : mapping(subject.statement.mapping), subject(subject) {
     for (const Loop &loop : subject.statement.loops)
       order.push_back(loop.name);
   }
@@ -86,6 +86,8 @@ public:
     return {std::move(idea), llvm::join(lines, "\n")};
   }
 
+  Mapping mapping;
+
 private:
   bool isTaken(const std::string &name) const {
     return llvm::is_contained(order, name) ||
@@ -96,9 +98,6 @@ private:
 
   const Subject &subject;
   std::vector<std::string> order, lines;
-
-public:
-  Mapping mapping;
 };
 
 bool isUnit(StringRef stride) { return stride == "1" || stride == "-1"; }
@@ -119,11 +118,16 @@ ArrayRef<Loop> innerLoops(const Statement &statement) {
 Edit shareAlong(const Subject &subject, const Loop &loop, int64_t trips, StringRef array,
                 StringRef layout) {
   Script script(subject);
-  if (isAtMost(loop, trips))
-    return script.share(loop.name, array, layout).as("`copy_to_shared`");
-  script.tile(loop.name, trips);
-  return script.share(loop.name, array, layout)
-      .as("`copy_to_shared` on tiles of `" + loop.name + "`");
+  bool isShort = isAtMost(loop, trips);
+  std::string outermost = isShort ? loop.name : script.tile(loop.name, trips);
+  script.share(loop.name, array, layout);
+  // LLVM keeps no element in a register across the copy's barriers.
+  llvm::StringSet<> kept;
+  for (const Reference &other : subject.statement.references)
+    if (other.writes && other.stride(loop.name) == "0" && kept.insert(other.array).second)
+      script.call("copy_to_registers", {quoted(outermost), quoted(other.array)});
+  return script.as(isShort ? "`copy_to_shared`"
+                           : "`copy_to_shared` on tiles of `" + loop.name + "`");
 }
 
 /// Edits for a reference that is contiguous along `along`, a loop outside the threads.
@@ -133,7 +137,7 @@ void remapAlong(const Subject &subject, const Loop &fastest, const Loop &along, 
   std::string outer = turned.tile(along.name, goodThreads);
   turned.replace(along.name, outer);
   turned.mapping[threadX] = {along.name};
-  turned.addBlockLoop(fastest.name);
+  turned.mapping[0].insert(turned.mapping[0].begin(), fastest.name);
   edits.push_back(turned.cudaize().as("`cudaize` with `" + along.name + "` on the threads"));
 
   Script square(subject);
@@ -149,14 +153,6 @@ void remapAlong(const Subject &subject, const Loop &fastest, const Loop &along, 
 }
 
 } // namespace
-
-const Loop *fastestThreadLoop(const Statement &statement) {
-  const std::vector<std::string> &names = statement.mapping[threadX];
-  auto found = llvm::find_if(statement.loops, [&](const Loop &loop) {
-    return !names.empty() && loop.name == names.back();
-  });
-  return found == statement.loops.end() ? nullptr : &*found;
-}
 
 Edits editsForStride(const Subject &subject, const Reference &reference, int64_t width) {
   const Statement &statement = subject.statement;

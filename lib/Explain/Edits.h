@@ -30,9 +30,6 @@ Edits editsForSmallBlocks(const Subject &subject);
 Edits editsForFewBlocks(const Subject &subject);
 Edit editForResidence(const KernelReport &kernel, int64_t blocks);
 
-/// The loop whose index differs between neighbouring threads, or null.
-const Loop *fastestThreadLoop(const Statement &statement);
-
 } // namespace gpuopt::explain
 
 #endif

@@ -1,45 +1,16 @@
 #include "gpuopt/Explain/Explain.h"
 
 #include "Advice.h"
-#include "Edits.h"
 #include "Steps.h"
 #include "Study.h"
-#include "gpuopt/CodeGen/Passes.h"
 #include "gpuopt/Driver/Diagnostics.h"
+
+#include <filesystem>
 
 using namespace mlir;
 
 namespace gpuopt::explain {
 namespace {
-
-/// Drops diagnostics while it lives.
-struct Silence : ScopedDiagnosticHandler {
-  explicit Silence(MLIRContext *context) : ScopedDiagnosticHandler(context, [](Diagnostic &) {}) {}
-};
-
-/// Gives a kernel's loops and accesses the user's names.
-void annotate(KernelReport &kernel, const Outline &outline, Sources &sources) {
-  Mapping mapping = outline.mappings.lookup(kernel.name);
-  for (size_t dim : llvm::seq(threadX)) {
-    kernel.grid[dim].loops = mapping[dim];
-    kernel.block[dim].loops = mapping[threadX + dim];
-  }
-  for (AccessReport &access : kernel.accesses) {
-    // Only a line of a recipe has no column.
-    if (access.place.column == 0)
-      access.addedBy = access.place;
-    auto [statement, reference] = outline.find(kernel, access);
-    if (reference)
-      access.place = reference->place;
-    if (access.place.column != 0)
-      access.spelling = sources.reference(access.place);
-    if (access.spelling.empty() || access.array == "return")
-      access.spelling = access.array;
-    const Loop *fastest = statement ? fastestThreadLoop(*statement) : nullptr;
-    if (fastest && !access.addedBy && access.space != Space::shared)
-      access.stride = reference->stride(fastest->name).str();
-  }
-}
 
 class Explainer {
 public:
@@ -65,30 +36,27 @@ public:
   }
 
   LogicalResult study(const RecipeResult &recipe) {
-    OwningOpRef<ModuleOp> planned = recipe.scheduled.get().clone();
-    auto function = nestIn(*planned)->getParentOfType<func::FuncOp>();
+    auto function = nestIn(*recipe.scheduled)->getParentOfType<func::FuncOp>();
     report.function = function.getName().str();
     sourcePath = function->getAttrOfType<InterfaceAttr>(attr::interface).getSource().str();
-    PassManager passes(context);
-    buildPlanPipeline(passes);
-    if (failed(passes.run(*planned)))
-      return failure();
-    report.plannedCode = codeOf(*recipe.scheduled, *planned);
-    Outline outline(*recipe.scheduled, *planned);
-
     for (TargetAttr target : request.call.targets) {
       std::unique_ptr<Study> study = Study::create(*recipe.scheduled, target);
       if (!study || (!sample && failed(chooseSample(recipe, study->needsInputs()))))
         return failure();
-      TargetReport measured = study->measure(*sample);
-      if (failed(study->assemble(measured)))
+      study->measure(*sample);
+      if (failed(study->describe(sources)))
         return failure();
-      study->drawTiles(measured, *sample);
-      for (KernelReport &kernel : measured.kernels)
-        annotate(kernel, outline, sources);
-      if (request.wantsAdvice)
-        measured.advice = advise(measured, outline, trialsFor(target));
-      report.targets.push_back(std::move(measured));
+      study->drawTiles(*sample);
+      if (report.plannedCode.empty())
+        report.plannedCode = codeOf(*recipe.scheduled, *study->planned);
+      report.targets.push_back(study->report);
+      if (isAutomatic)
+        report.targets.back().notes.emplace_back(
+            "The recipe is the one that `gpuopt auto` prints.");
+      if (request.wantsAdvice) {
+        ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+        report.targets.back().advice = advise(std::move(study), trialsFor(target), sources);
+      }
     }
     report.hasAdvice = request.wantsAdvice;
     return success();
@@ -128,36 +96,32 @@ private:
     return success();
   }
 
-  std::optional<TargetReport> measure(const FailureOr<RecipeResult> &recipe, TargetAttr target,
-                                      bool assembles) const {
+  std::unique_ptr<Study> measure(const FailureOr<RecipeResult> &recipe, TargetAttr target) const {
     std::unique_ptr<Study> study =
         failed(recipe) ? nullptr : Study::create(*recipe->scheduled, target);
-    if (!study)
-      return std::nullopt;
-    TargetReport measured = study->measure(*sample);
-    return assembles && failed(study->assemble(measured)) ? std::nullopt : std::optional(measured);
+    if (study)
+      study->measure(*sample);
+    return study;
   }
 
   Trials trialsFor(TargetAttr target) {
-    auto extend = [=, this](StringRef lines, bool assembles) {
-      Silence silence(context);
+    auto extend = [=, this](StringRef lines) {
       RecipeOptions options = request.recipe;
       options.text = (sources.text(options.path) + "\n" + lines).str();
-      return measure(schedule(context, options, request.call.clangFlags), target, assembles);
+      return measure(schedule(context, options, request.call.clangFlags), target);
     };
-    auto automatic = [=, this](std::string &recipe) -> std::optional<TargetReport> {
+    auto automatic = [=, this](std::string &recipe) -> std::unique_ptr<Study> {
       if (isAutomatic)
-        return std::nullopt;
-      Silence silence(context);
+        return nullptr;
       RecipeOptions options;
       options.path = sourcePath;
       options.automatic = request.recipe.automatic;
       options.automatic.function = report.function;
       // The path in `init` is relative to the recipe that this one would replace.
-      StringRef path = sourcePath, folder = llvm::sys::path::parent_path(request.recipe.path);
-      if (!folder.empty())
-        path.consume_front((folder + "/").str());
-      return measure(automate(options, path, recipe), target, /*assembles=*/true);
+      std::error_code error;
+      std::filesystem::path folder = std::filesystem::path(request.recipe.path).parent_path();
+      std::string path = std::filesystem::proximate(sourcePath, "." / folder, error);
+      return measure(automate(options, path, recipe), target);
     };
     return {extend, automatic};
   }

@@ -23,6 +23,14 @@ StringRef Reference::stride(const std::string &loop) const {
   return found == strides.end() ? StringRef() : found->second;
 }
 
+const Loop *fastestThreadLoop(const Statement &statement) {
+  const std::vector<std::string> &names = statement.mapping[threadX];
+  auto found = llvm::find_if(statement.loops, [&](const Loop &loop) {
+    return !names.empty() && loop.name == names.back();
+  });
+  return found == statement.loops.end() ? nullptr : &*found;
+}
+
 namespace {
 
 /// A sum of products of the function's scalars.
@@ -142,8 +150,11 @@ static std::optional<std::string> strideOf(const Access &access, unsigned level)
 }
 
 static Reference describe(const Access &access) {
-  return {
-      Place::of(access.op->getLoc()), rootName(arrayName(access.array)).str(), access.writes, {}};
+  return {Place::of(access.op->getLoc()),
+          rootName(arrayName(access.array)).str(),
+          arrayName(access.array).str(),
+          access.writes,
+          {}};
 }
 
 static void addLoop(Mapping &mapping, LoopOp loop) {
@@ -229,13 +240,17 @@ std::pair<const Statement *, const Reference *> Outline::find(const KernelReport
   // A copy that fills a buffer is there for the C's reads, and one that drains it for its writes.
   bool writes =
       (access.action != Action::read) != (access.addedBy && access.space == Space::shared);
+  std::pair<const Statement *, const Reference *> best;
+  auto fit = [&](const Reference *reference) {
+    return std::pair(reference->fullName == access.array, reference->writes == writes);
+  };
   for (const Statement &statement : statements)
     for (const Reference &reference : statement.references)
-      if (statement.kernels.contains(kernel.name) && reference.writes == writes &&
-          reference.array == rootName(access.array) &&
-          (access.addedBy || reference.place == access.place))
-        return {&statement, &reference};
-  return {};
+      if (statement.kernels.contains(kernel.name) && reference.array == rootName(access.array) &&
+          (access.addedBy || reference.place == access.place) &&
+          (!best.second || fit(&reference) > fit(best.second)))
+        best = {&statement, &reference};
+  return best;
 }
 
 } // namespace gpuopt::explain

@@ -29,6 +29,8 @@ struct Reference {
   Place place;
   /// What a recipe calls the array. For a field, that is the name of its struct.
   std::string array;
+  /// `bodies.x` for a field, and otherwise the same.
+  std::string fullName;
   bool writes = false;
   /// By loop, the elements from one iteration to the next, as C. A loop is missing if that varies,
   /// and all are unless the reference goes to global memory.
@@ -48,6 +50,9 @@ struct Statement {
   std::vector<Loop> loops;
   std::vector<Reference> references;
 };
+
+/// The loop whose index differs between neighbouring threads, or null.
+const Loop *fastestThreadLoop(const Statement &statement);
 
 struct Outline {
   /// `planned` is `scheduled` after `gpuopt-plan`. What isl cannot work out is left unknown.

@@ -1,6 +1,7 @@
 #include "Sources.h"
 
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 
@@ -59,9 +60,10 @@ static size_t groupLength(StringRef text) {
   return text.size();
 }
 
-/// Clang places `a[i].x` at the `x`. This takes the `a[i].` off what comes before.
-static StringRef withoutOwner(StringRef before) {
-  for (StringRef rest = before.rtrim(); rest.consume_back(".") || rest.consume_back("->");
+/// Takes the `a[i].` off what comes before an `x`, or with `hasEnded` the whole of `a[i].x`.
+static StringRef withoutStart(StringRef before, bool hasEnded) {
+  for (StringRef rest = before.rtrim();
+       std::exchange(hasEnded, false) || rest.consume_back(".") || rest.consume_back("->");
        rest = before.rtrim()) {
     rest = rest.rtrim();
     for (int depth = 0; !rest.empty() && (depth < 0 || isInName(rest.back()) ||
@@ -74,8 +76,7 @@ static StringRef withoutOwner(StringRef before) {
 }
 
 static StringRef withoutReference(StringRef rest) {
-  rest = rest.ltrim("* ");
-  std::ignore = rest.consume_front("++") || rest.consume_front("--");
+  rest = rest.ltrim("*+- ");
   while (true) {
     rest = rest.drop_while(isInName);
     StringRef next = rest.ltrim();
@@ -91,8 +92,13 @@ static StringRef withoutReference(StringRef rest) {
 std::string Sources::reference(const Place &place) {
   StringRef all = text(place.file);
   size_t at = std::min(all.size(), offsetOf(place) + std::max(place.column, 1U) - 1);
-  StringRef spelt = all.slice(withoutOwner(all.take_front(at)).size(),
-                              all.size() - withoutReference(all.substr(at)).size());
+  // Clang places `a[i].x` at the `x`, and the write of `a[i] += 1` or `a[i]++` at the operator.
+  StringRef before = all.take_front(at), rest = all.substr(at);
+  static const llvm::Regex update(R"(^(([-+*/%&|^]|<<|>>)?=|(\+\+|--)[]);, ]))");
+  StringRef spelt = update.match(rest.take_front(3))
+                        ? before.substr(withoutStart(before, true).rtrim('*').size())
+                        : all.slice(withoutStart(before, false).size(),
+                                    all.size() - withoutReference(rest).size());
   SmallVector<StringRef> words;
   llvm::SplitString(spelt, words);
   std::string result = llvm::join(words, " ");

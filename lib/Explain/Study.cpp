@@ -1,6 +1,7 @@
 #include "Study.h"
 
 #include "Chips.h"
+#include "Promotion.h"
 #include "gpuopt/CodeGen/Passes.h"
 #include "gpuopt/Driver/Workspace.h"
 #include "gpuopt/Kernel/Passes.h"
@@ -19,18 +20,22 @@ std::unique_ptr<Study> Study::create(ModuleOp scheduled, TargetAttr target) {
   buildKernelPipeline(passes, target);
   if (failed(passes.run(*module)))
     return nullptr;
-  return std::unique_ptr<Study>(new Study(std::move(module), target));
+  return std::unique_ptr<Study>(new Study(scheduled, std::move(module), target));
 }
 
-TargetReport Study::measure(const Sample &sample) const {
+Study::Study(ModuleOp scheduled, OwningOpRef<ModuleOp> lowered, TargetAttr target)
+    : scheduled(scheduled.clone()), module(std::move(lowered)),
+      counted(withPromotedElements(*module)), dataflow(*counted), target(target) {}
+
+void Study::measure(const Sample &sample) {
   Counts counts = count(dataflow, sample, target);
   bool isOwnChip = false;
-  TargetReport report{target,
-                      chipOf(target, isOwnChip),
-                      std::move(counts.kernels),
-                      counts.coverage == Coverage::whole,
-                      {},
-                      {}};
+  report = {target,
+            chipOf(target, isOwnChip),
+            std::move(counts.kernels),
+            counts.coverage == Coverage::whole,
+            {},
+            {}};
   for (KernelReport &kernel : report.kernels)
     kernel.occupancy = occupancyOf(kernel, target);
 
@@ -54,7 +59,6 @@ TargetReport Study::measure(const Sample &sample) const {
   if (target.getVendor() == Vendor::amd)
     notes.emplace_back("Sectors and banks are counted by NVIDIA's rules. AMD's cache lines are "
                        "longer, so a strided access costs more there.");
-  return report;
 }
 
 /// A module with no host code and no kernel but this one.
@@ -83,7 +87,7 @@ static FailureOr<Resources> resourcesOf(gpu::GPUModuleOp kernels, TargetAttr tar
   return readResources(workspace.path("kernel"), target, kernels.getLoc());
 }
 
-LogicalResult Study::assemble(TargetReport &report) const {
+LogicalResult Study::assemble() {
   std::string obstacle;
   if (target.getVendor() == Vendor::simulator)
     obstacle = "the simulator has none; give a chip with `--target`";
@@ -107,6 +111,47 @@ LogicalResult Study::assemble(TargetReport &report) const {
   }
   if (!obstacle.empty() && !report.kernels.empty())
     report.notes.push_back("Registers and spills are unknown: " + obstacle + ".");
+  return success();
+}
+
+/// Gives a kernel's loops and accesses the user's names.
+static void annotate(KernelReport &kernel, const Outline &outline, Sources &sources) {
+  Mapping mapping = outline.mappings.lookup(kernel.name);
+  for (size_t dim : llvm::seq(threadX)) {
+    kernel.grid[dim].loops = mapping[dim];
+    kernel.block[dim].loops = mapping[threadX + dim];
+  }
+  for (AccessReport &access : kernel.accesses) {
+    // Only a line of a recipe has no column.
+    if (access.place.column == 0)
+      access.addedBy = access.place;
+    auto [statement, reference] = outline.find(kernel, access);
+    if (reference)
+      access.place = reference->place;
+    if (access.place.column != 0)
+      access.spelling = sources.reference(access.place);
+    // One copy serves all the fields of a struct.
+    if (access.addedBy && reference && reference->fullName != access.array)
+      access.spelling = StringRef(access.spelling).rsplit('.').first.str();
+    if (access.spelling.empty() || access.array == "return")
+      access.spelling = access.array;
+    const Loop *fastest = statement ? fastestThreadLoop(*statement) : nullptr;
+    if (fastest && !access.addedBy && access.space != Space::shared)
+      access.stride = reference->stride(fastest->name).str();
+  }
+}
+
+LogicalResult Study::describe(Sources &sources) {
+  if (outline)
+    return success();
+  planned = scheduled->clone();
+  PassManager passes(planned->getContext());
+  buildPlanPipeline(passes);
+  if (failed(passes.run(*planned)) || failed(assemble()))
+    return failure();
+  outline.emplace(*scheduled, *planned);
+  for (KernelReport &kernel : report.kernels)
+    annotate(kernel, *outline, sources);
   return success();
 }
 

@@ -4,9 +4,12 @@
 #define GPUOPT_LIB_EXPLAIN_STUDY_H
 
 #include "Counts.h"
+#include "Outline.h"
+#include "Sources.h"
 
 namespace gpuopt::explain {
 
+/// The steps are taken in this order, and the later ones may be left out.
 class Study {
 public:
   /// Returns null if the compiler refuses the schedule, which it reports.
@@ -14,21 +17,27 @@ public:
 
   [[nodiscard]] bool needsInputs() const { return dataflow.needsInputs(); }
 
-  /// Fills in the chip, the kernels and the notes. Registers are left unknown.
-  [[nodiscard]] TargetReport measure(const Sample &sample) const;
+  /// Fills in the report's chip, kernels and notes.
+  void measure(const Sample &sample);
 
-  /// Compiles each kernel for its registers and spills. A missing toolkit only adds a note.
-  mlir::LogicalResult assemble(TargetReport &report) const;
+  /// Adds the registers and spills, and the user's names for loops and accesses. A missing toolkit
+  /// only adds a note. A second call does nothing.
+  mlir::LogicalResult describe(Sources &sources);
 
-  void drawTiles(TargetReport &report, const Sample &sample) const {
-    addTiles(report.kernels, dataflow, sample);
-  }
+  void drawTiles(const Sample &sample) { addTiles(report.kernels, dataflow, sample); }
+
+  TargetReport report;
+  /// These are set by `describe`.
+  mlir::OwningOpRef<mlir::ModuleOp> planned;
+  std::optional<Outline> outline;
 
 private:
-  Study(mlir::OwningOpRef<mlir::ModuleOp> lowered, TargetAttr target)
-      : module(std::move(lowered)), dataflow(*module), target(target) {}
+  Study(mlir::ModuleOp scheduled, mlir::OwningOpRef<mlir::ModuleOp> lowered, TargetAttr target);
 
-  mlir::OwningOpRef<mlir::ModuleOp> module;
+  mlir::LogicalResult assemble();
+
+  /// `counted` is `module` as LLVM will leave it.
+  mlir::OwningOpRef<mlir::ModuleOp> scheduled, module, counted;
   Dataflow dataflow;
   TargetAttr target;
 };

@@ -61,6 +61,10 @@ bool isInefficient(const AccessReport &access) {
   return access.space != Space::texture && access.traffic.excess() >= 1.75;
 }
 
+bool hasStride(const AccessReport &access) {
+  return !llvm::is_contained({"", "0", "1", "-1"}, StringRef(access.stride));
+}
+
 std::string verdictOn(const AccessReport &access) {
   double excess = access.traffic.excess();
   bool isIdeal = excess < 1.05;
@@ -77,8 +81,7 @@ std::string verdictOn(const AccessReport &access) {
   }
   if (!isInefficient(access))
     return isIdeal ? "coalesced" : "partly coalesced";
-  bool hasStride = !llvm::is_contained({"", "0", "1", "-1"}, StringRef(access.stride));
-  return hasStride ? "stride `" + access.stride + "`" : "scattered";
+  return hasStride(access) ? "stride `" + access.stride + "`" : "scattered";
 }
 
 std::array<std::string, accessHeadings.size()> cellsOf(const AccessReport &access) {
@@ -140,6 +143,10 @@ Facts rooflineFacts(const KernelReport &kernel, const Chip &chip) {
   StringRef precision = kernel.doubleFlops == 0   ? "FP32"
                         : kernel.singleFlops == 0 ? "FP64"
                                                   : "mixed";
+  std::string least =
+      roofline.leastSeconds < 1e-6 * kernel.launches
+          ? "but shorter than its launch"
+          : "an estimated " + spellQuantity(roofline.leastSeconds, "s") + " at best";
   return {
       {"Arithmetic", kernel.flops() > 0 ? spellQuantity(kernel.flops(), "flop") : "0 flop"},
       {"Traffic", formatv("{0} requested; DRAM moves an estimated {1} if the caches are perfect",
@@ -149,10 +156,8 @@ Facts rooflineFacts(const KernelReport &kernel, const Chip &chip) {
                         spellQuantity(roofline.peak, "flop/s"), precision,
                         spellQuantity(roofline.bandwidth, "B/s"), chip.product)},
       {"Roofline",
-       formatv("{0} flop/B, and the ridge is at {1}: {2}-bound, an estimated {3} at best",
-               digits(roofline.intensity), digits(roofline.ridge()),
-               roofline.isMemoryBound() ? "memory" : "compute",
-               spellQuantity(roofline.leastSeconds, "s"))}};
+       formatv("{0} flop/B, and the ridge is at {1}: {2}-bound, {3}", digits(roofline.intensity),
+               digits(roofline.ridge()), roofline.isMemoryBound() ? "memory" : "compute", least)}};
 }
 
 std::string captionOf(const Tile &tile) {
@@ -166,9 +171,12 @@ std::string captionOf(const Tile &tile) {
 
 std::string introductionOf(const Advice &advice) {
   if (advice.effect.empty())
-    return "This hint was not tried.";
-  return advice.replacesRecipe ? "This recipe was compiled and counted:"
-                               : "This was compiled and counted at the end of the recipe:";
+    return advice.followsEarlier ? "That is left after the lines above. This hint was not tried."
+                                 : "This hint was not tried.";
+  if (advice.replacesRecipe)
+    return "This recipe was compiled and counted:";
+  return advice.followsEarlier ? "Compiled and counted after the lines above:"
+                               : "Compiled and counted at the end of the recipe:";
 }
 
 std::string argumentsOf(const Report &report) {

@@ -25,6 +25,8 @@ llvm::StringRef unitOf(Space space);
 llvm::StringRef limitOf(const Occupancy &occupancy);
 
 bool isInefficient(const AccessReport &access);
+/// Whether neighbouring threads are a known number of elements apart, and more than one.
+bool hasStride(const AccessReport &access);
 /// `coalesced`, `32-way bank conflicts` and the like.
 std::string verdictOn(const AccessReport &access);
 

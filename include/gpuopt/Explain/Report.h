@@ -140,6 +140,8 @@ struct Advice {
   /// Lines for the end of the recipe. With `replacesRecipe` they are a whole recipe.
   std::string lines;
   bool replacesRecipe = false;
+  /// Whether it is about the recipe with the lines of earlier advice added.
+  bool followsEarlier = false;
   /// What they did to the counts. It is empty for a hint that was not tried.
   std::string effect;
 };

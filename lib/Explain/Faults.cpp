@@ -1,0 +1,325 @@
+#include "Faults.h"
+
+#include "Requests.h"
+#include "Wording.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace gpuopt::explain {
+namespace {
+
+/// A fault matters if it makes up this share of all the call's sectors and wavefronts.
+constexpr double notableShare = 0.1;
+/// A call with fewer of them than this takes no longer than its launch.
+constexpr double trivialCost = 2000;
+
+double total(const TargetReport &report, function_ref<double(const AccessReport &)> measure) {
+  double sum = 0;
+  for (const KernelReport &kernel : report.kernels)
+    for (const AccessReport &access : kernel.accesses)
+      sum += measure(access);
+  return sum;
+}
+
+double costOf(const KernelReport &kernel) {
+  return llvm::sum_of(llvm::map_range(kernel.accesses, [](auto &a) { return a.traffic.units; }),
+                      0.0);
+}
+
+/// The kernel of a changed recipe that does the work of `original`: the busiest that has its name
+/// and a good part of its work, or else the busiest.
+const KernelReport &successor(const TargetReport &report, const KernelReport &original) {
+  auto rank = [&](const KernelReport &kernel) {
+    return std::pair(kernel.name == original.name &&
+                         costOf(kernel) >= notableShare * costOf(original),
+                     costOf(kernel));
+  };
+  return *llvm::max_element(report.kernels, [&](auto &a, auto &b) { return rank(a) < rank(b); });
+}
+
+class Finder {
+public:
+  Finder(const TargetReport &report, const Outline &outline)
+      : report(report), outline(outline), cost(explain::costOf(report)) {}
+
+  std::vector<Fault> run() {
+    for (const KernelReport &next : report.kernels) {
+      kernel = &next;
+      if (costOf(next) < notableShare * cost / 2)
+        continue;
+      bool isLarge =
+          costOf(next) + next.flops() / report.target.getWarpSize() >= trivialCost * next.launches;
+      if (next.threads() * next.blocks() == 1) {
+        if (isLarge)
+          checkSequential();
+        continue;
+      }
+      checkAccesses();
+      checkSpills();
+      if (isLarge) {
+        checkParallelism();
+        checkWidth();
+      }
+    }
+    return std::move(faults);
+  }
+
+private:
+  void add(Fault fault) {
+    fault.kernel = kernel->name;
+    faults.push_back(std::move(fault));
+  }
+
+  /// The statement of the kernel that lies deepest in its loops, or null.
+  const Statement *mainStatement() const {
+    const Statement *found = nullptr;
+    for (const Statement &statement : outline.statements)
+      if (statement.kernels.contains(kernel->name) && !statement.mappedTo.empty() &&
+          (!found || statement.loops.size() > found->loops.size()))
+        found = &statement;
+    return found;
+  }
+
+  template <typename Measure>
+  std::function<double(const TargetReport &)> ofKernel(Measure measure) const {
+    return [measure, original = &report, kernel = kernel](const TargetReport &changed) -> double {
+      return measure(&changed == original ? *kernel : successor(changed, *kernel));
+    };
+  }
+
+  static std::function<double(const TargetReport &)> unitsOf(const std::string &array,
+                                                             Space space) {
+    return [=](const TargetReport &changed) {
+      return total(changed, [&](const AccessReport &access) {
+        return access.space == space && rootName(access.array) == array ? access.traffic.units : 0;
+      });
+    };
+  }
+
+  void checkSequential() {
+    add({.finding = formatv("One thread runs all of `{0}`, with {1} accesses", kernel->name,
+                            spellCount(costOf(*kernel))),
+         .metric = "Threads",
+         .measure = ofKernel([](const KernelReport &k) { return 1.0 * k.threads() * k.blocks(); }),
+         .factor = 2,
+         .costFactor = 2,
+         .edits = {{"`auto_schedule`", "auto_schedule()"}},
+         .mayAutomate = true,
+         .hint = "`skew` or `reduce` to make a loop parallel, and then `cudaize`"});
+  }
+
+  /// Looks at each array once, at the access that wastes most.
+  void checkAccesses() {
+    llvm::MapVector<std::pair<StringRef, unsigned>, SmallVector<const AccessReport *>> arrays;
+    for (const AccessReport &access : kernel->accesses)
+      arrays[{rootName(access.array), static_cast<unsigned>(access.space)}].push_back(&access);
+    auto groups = llvm::to_vector(llvm::make_second_range(arrays));
+    auto weight = [](ArrayRef<const AccessReport *> group) {
+      auto units = llvm::map_range(group, [](const AccessReport *a) { return -a->traffic.units; });
+      return std::pair(llvm::sum_of(units, 0.0), group.front());
+    };
+    llvm::sort(groups, [&](const auto &a, const auto &b) { return weight(a) < weight(b); });
+    for (const auto &accesses : groups) {
+      Traffic traffic;
+      for (const AccessReport *access : accesses)
+        traffic += access->traffic;
+      // Of a read and a write that waste the same, the write is named.
+      auto rank = [](const AccessReport *a) {
+        return std::tuple(a->traffic.units - a->traffic.idealUnits, a->traffic.units, a->action);
+      };
+      const AccessReport &worst =
+          **llvm::max_element(accesses, [&](auto *a, auto *b) { return rank(a) < rank(b); });
+      auto [statement, reference] = outline.find(*kernel, worst);
+      if (!statement)
+        continue;
+      Subject subject{outline, *kernel, *statement};
+      double waste = (traffic.units - traffic.idealUnits) / cost;
+      bool isWasteful = isInefficient(worst) && waste >= notableShare;
+      if (worst.space == Space::shared && isWasteful)
+        checkConflicts(subject, *reference, worst, waste);
+      else if (worst.space == Space::global && isWasteful)
+        checkStride(subject, *reference, worst, waste);
+      else if (worst.space == Space::global && traffic.units >= 2 * notableShare * cost)
+        checkReuse(subject, *reference, worst, traffic);
+    }
+  }
+
+  void checkStride(const Subject &subject, const Reference &reference, const AccessReport &access,
+                   double waste) {
+    // A copy follows the array's memory as well as its tile allows, and data has no stride.
+    if (access.addedBy || (access.dependsOnData && access.stride.empty()))
+      return;
+    bool isSevere = waste > 0.5 && access.stride != "1";
+    std::string how =
+        hasStride(access) ? "with stride `" + access.stride + "`" : "in scattered pieces";
+    add({.finding = formatv("`{0}` is {1} {2}", access.spelling, participleOf(access.action), how),
+         .metric = "Sectors of `" + reference.array + "`",
+         .measure = unitsOf(reference.array, Space::global),
+         .factor = 0.75,
+         .costFactor = 0.9,
+         .edits = editsForStride(subject, reference, access.width),
+         .mayAutomate = isSevere,
+         .hint = isSevere && access.traffic.excess() > 3.5
+                     ? "`copy_to_shared` on a tile that is long in the array's last dimension"
+                     : ""});
+  }
+
+  void checkConflicts(const Subject &subject, const Reference &reference,
+                      const AccessReport &access, double waste) {
+    add({.finding = formatv("`{0}` is {1} with {2} in shared memory", access.spelling,
+                            participleOf(access.action), verdictOn(access)),
+         .metric = "Wavefronts of `" + reference.array + "`",
+         .measure = unitsOf(reference.array, Space::shared),
+         .factor = 0.75,
+         .costFactor = 0.9,
+         .edits = editsForConflicts(subject, reference),
+         .hint = waste > 0.5 ? "`tile_by_index` so that neighbouring threads take neighbouring "
+                               "elements"
+                             : ""});
+  }
+
+  void checkReuse(const Subject &subject, const Reference &reference, const AccessReport &access,
+                  const Traffic &traffic) {
+    // Caches serve a few repeats as well as shared memory does.
+    constexpr double notableRepeats = 16;
+    auto least = kernel->leastBytes.find(access.array);
+    double repeats = traffic.units * sectorBytes / std::max(1.0, least->second);
+    // A kernel that asks for so little that DRAM could serve it all is not held up by repeats.
+    Roofline roofline(*kernel, report.chip);
+    if (access.addedBy || repeats < notableRepeats ||
+        roofline.requestedIntensity > roofline.ridge() ||
+        kernel->requestedBytes() < 4 * kernel->dramBytes())
+      return;
+    add({.finding = formatv("`{0}` is {1} {2} times over", access.spelling,
+                            participleOf(access.action), spellCount(std::round(repeats))),
+         .metric = "Sectors of `" + reference.array + "`",
+         .measure = unitsOf(reference.array, Space::global),
+         .factor = 0.5,
+         .costFactor = 0.8,
+         .edits = editsForReuse(subject, reference)});
+  }
+
+  void checkSpills() {
+    constexpr int64_t fewBytes = 32;
+    if (!kernel->resources || kernel->resources->spilledBytes <= fewBytes)
+      return;
+    Edits edits;
+    for (int64_t blocks = kernel->occupancy.blocks; blocks > 1;)
+      edits.push_back(editForResidence(*kernel, blocks /= 2));
+    add({.finding = formatv("`{0}` spills {1} bytes of registers in each thread", kernel->name,
+                            spellCount(kernel->resources->spilledBytes)),
+         .metric = "Spilled bytes",
+         .measure = ofKernel([](const KernelReport &k) {
+           return k.resources ? k.resources->spilledBytes : INT64_MAX;
+         }),
+         .factor = 0.1,
+         .costFactor = 1.05,
+         .edits = edits,
+         .needsRegisters = true,
+         .hint = "fewer threads in a block, a smaller tile under `copy_to_registers`, or less "
+                 "`unroll`"});
+  }
+
+  void checkParallelism() {
+    const Statement *statement = mainStatement();
+    if (!statement)
+      return;
+    Subject subject{outline, *kernel, *statement};
+    const Occupancy &occupancy = kernel->occupancy;
+    int64_t units = report.chip.multiprocessors;
+    bool isStreaming = Roofline(*kernel, report.chip).isMemoryBound();
+    auto resident =
+        ofKernel([](const KernelReport &k) { return k.occupancy.blocks * k.threads(); });
+    std::string low = formatv("The occupancy of `{0}` is {1}, limited by {2}", kernel->name,
+                              spellShare(occupancy.share()), limitOf(occupancy));
+
+    if (2 * kernel->blocks() <= units && costOf(*kernel) + kernel->flops() / 32 >=
+                                             trivialCost * kernel->launches * kernel->blocks()) {
+      add({.finding = formatv("`{0}` has {1} for {2} multiprocessors", kernel->name,
+                              spellPlural(kernel->blocks(), "block"), units),
+           .metric = "Blocks",
+           .measure = ofKernel([](const KernelReport &k) { return k.blocks(); }),
+           .factor = 2,
+           .costFactor = 1.25,
+           .edits = editsForFewBlocks(subject),
+           .mayAutomate = true,
+           .hint = "smaller tiles in `tile_by_index`, or more loops on the blocks in `cudaize`"});
+    } else if (kernel->threads() < report.target.getWarpSize() ||
+               (occupancy.limit == Occupancy::blockSlots && occupancy.share() <= 0.5)) {
+      if (kernel->blocks() > units * occupancy.blocks)
+        add({.finding = formatv("A block of `{0}` has only {1}", kernel->name,
+                                spellPlural(kernel->threads(), "thread")),
+             .metric = "Threads on a multiprocessor",
+             .measure = resident,
+             .factor = 1.4,
+             .costFactor = 1.05,
+             .edits = editsForSmallBlocks(subject),
+             .needsRegisters = true,
+             .mayAutomate = kernel->threads() < report.target.getWarpSize() / 2});
+    } else if (occupancy.limit == Occupancy::sharedMemory && occupancy.share() < 0.125) {
+      add({.finding = low,
+           .metric = "Threads on a multiprocessor",
+           .measure = resident,
+           .factor = 2,
+           .costFactor = 1.25,
+           .edits = {},
+           .hint = "smaller tiles under `copy_to_shared`, or fewer stages in `pipeline`"});
+    } else if (occupancy.limit == Occupancy::registers && isStreaming && occupancy.share() < 0.25) {
+      add({.finding = low,
+           .metric = "Threads on a multiprocessor, without spills",
+           .measure = ofKernel([](const KernelReport &k) {
+             return k.resources && k.resources->spilledBytes == 0 ? k.occupancy.blocks * k.threads()
+                                                                  : 0;
+           }),
+           .factor = 1.4,
+           .costFactor = 1.05,
+           .edits = {editForResidence(*kernel, (3 * occupancy.blocks + 1) / 2)},
+           .needsRegisters = true});
+    }
+  }
+
+  /// A stream in which each thread moves one small element keeps too few bytes in flight.
+  void checkWidth() {
+    constexpr double notableBytes = 8 << 20;
+    const Statement *statement = mainStatement();
+    auto isNarrow = [&](const AccessReport &access) {
+      return access.space == Space::global && access.action != Action::atomic &&
+             access.width <= 4 && access.stride == "1" && access.traffic.requests <= kernel->warps;
+    };
+    if (!statement || !llvm::all_of(kernel->accesses, isNarrow) ||
+        kernel->dramBytes() < notableBytes * kernel->launches ||
+        kernel->requestedBytes() > 1.5 * kernel->dramBytes() ||
+        !Roofline(*kernel, report.chip).isMemoryBound())
+      return;
+    const AccessReport &first = kernel->accesses.front();
+    add({.finding = formatv("Each thread moves only {0} of `{1}`", spellPlural(first.width, "byte"),
+                            first.spelling),
+         .metric = "Requests",
+         .measure =
+             [](const TargetReport &changed) {
+               return total(changed, [](const AccessReport &a) { return a.traffic.requests; });
+             },
+         .factor = 0.55,
+         .costFactor = 1.05,
+         .edits = editsForWidth({outline, *kernel, *statement}, first.width)});
+  }
+
+  const TargetReport &report;
+  const Outline &outline;
+  const double cost;
+  const KernelReport *kernel = nullptr;
+  std::vector<Fault> faults;
+};
+
+} // namespace
+
+double costOf(const TargetReport &report) {
+  return total(report, [](const AccessReport &access) { return access.traffic.units; });
+}
+
+std::vector<Fault> findFaults(const TargetReport &report, const Outline &outline) {
+  return Finder(report, outline).run();
+}
+
+} // namespace gpuopt::explain

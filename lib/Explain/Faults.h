@@ -1,0 +1,35 @@
+// What makes a call slow, with what might mend it and the count that would show so.
+
+#ifndef GPUOPT_LIB_EXPLAIN_FAULTS_H
+#define GPUOPT_LIB_EXPLAIN_FAULTS_H
+
+#include "Edits.h"
+
+namespace gpuopt::explain {
+
+struct Fault {
+  std::string finding;
+  /// The count that a remedy must improve, and by what factor: below 1 if less is better.
+  std::string metric;
+  std::function<double(const TargetReport &)> measure;
+  double factor;
+  /// What a remedy may do to all the sectors and wavefronts together.
+  double costFactor;
+  Edits edits;
+  bool needsRegisters = false;
+  /// Whether the automatic schedule is tried last.
+  bool mayAutomate = false;
+  /// Completes "try ..." if no remedy is found. Without it, nothing is said then.
+  std::string hint = {};
+  std::string kernel = {};
+};
+
+/// All the sectors, wavefronts and addresses of a call.
+double costOf(const TargetReport &report);
+
+/// In each kernel, the busiest array comes first. The faults refer to `report`.
+std::vector<Fault> findFaults(const TargetReport &report, const Outline &outline);
+
+} // namespace gpuopt::explain
+
+#endif
