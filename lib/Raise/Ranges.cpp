@@ -1,5 +1,6 @@
 #include "Ranges.h"
 
+#include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <numeric>
@@ -22,9 +23,11 @@ static isl::set firstToLast(const isl::set &set) {
       .intersect_params(set.params());
 }
 
-/// The parameters for which `part` is all of `whole`.
+/// The parameters for which `part` is known to be all of `whole`.
 static isl::set whereFilled(const isl::set &whole, const isl::set &part) {
-  return whole.subtract(part).params().complement().gist(part.params());
+  return poly::ifQuick(
+             [&] { return whole.subtract(part).params().complement().gist(part.params()); })
+      .value_or(isl::set::empty(part.space().params()));
 }
 
 namespace {
