@@ -56,7 +56,8 @@ def copies() -> Iterator[Case]:
         moved = a.transpose([int(axis) for axis in order])
         b = random(float, *moved.shape)
         yield Case(f"transpose_{name}", [2.0, a, 3.0, b], [2 * moved + 3 * b])
-    for name, dtype, phase in ("real", float, []), ("complex", complex, [2 - 1j]):
+    for name, dtype in ("real", float), ("complex", complex):
+        phase = [2 - 1j] if dtype is complex else []
         grid, box = random(dtype, 2, 5, 6, 7), random(dtype, 2, 3, 2, 4)
         arguments = [(5, 6, 7), (1, 2, 3), (3, 2, 4), *phase, grid, box]
         yield Case(f"cut_{name}", arguments, [np.prod(phase) * grid[:, 1:4, 2:4, 3:7]])
@@ -76,8 +77,8 @@ def images() -> Iterator[Case]:
     angles, sino = np.linspace(0.1, 3, 5, dtype=np.float32), single(5, 12)
     y, x = np.indices((6, 6)) - 2.5
     bins = [5.3 + x * np.cos(angle) - y * np.sin(angle) for angle in angles]
-    for name, rounding in ("linear", np.asarray), ("nearest", np.round):
-        total = sum(np.interp(rounding(at), range(12), sino[p]) for p, at in enumerate(bins))
+    for name, places in ("linear", np.array(bins)), ("nearest", np.round(bins)):
+        total = np.sum([np.interp(at, range(12), sino[p]) for p, at in enumerate(places)], 0)
         arguments = [5.3, np.cos(angles), np.sin(angles), sino, single(6, 6)]
         yield Case(f"backproject_{name}", arguments, [total])
 
