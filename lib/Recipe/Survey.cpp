@@ -65,13 +65,17 @@ Attribute describeLoop(LoopOp loop) {
 
   bool isLoaded = false;
   llvm::SetVector<int64_t> follows;
+  std::string bounds;
   for (End end : {End::Lower, End::Upper}) {
     std::optional<isl::pw_aff> bound = scheduling::boundOf(loop, end);
     isLoaded |= !bound;
+    if (bound)
+      bounds += poly::print(isl::manage(isl_pw_aff_drop_unused_params(bound->copy())));
     for (unsigned level : llvm::seq(depthOf(loop)))
       if (bound && involves(*bound, level))
         follows.insert(level + 1);
   }
+  record.text("bounds", bounds);
   record.flag("loaded", isLoaded);
   record.numbers("follows", follows.getArrayRef());
   return record.done();

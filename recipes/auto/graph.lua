@@ -1,7 +1,8 @@
 -- The nest's loops, statements and dependences, and the parallelism that follows from them.
 --
 -- A loop has `name`, `level`, `step`, `trips` if a constant limits it, `loaded` if data does,
--- `follows` (the levels that its bounds use), `statements`, and the dependences that it `carries`.
+-- `follows` (the levels that its bounds use), `bounds` as text, `statements`, and the dependences
+-- that it `carries`.
 -- A statement has `number`, `loops`, `cost`, `outgoing` dependences, and `accesses`, whose `moves`
 -- give by level the elements between neighbouring iterations. A dependence has `source`, `sink`,
 -- the `level` that carries it, and the `least` and `most` distance in each loop around both.

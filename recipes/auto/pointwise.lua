@@ -73,8 +73,12 @@ local function walk(k, loop, vector)
 end
 
 local function vector_along(k, loop)
-  local is_light = #k.statements == 1 and k.main.cost <= LIGHT
-  return is_light and kernel.is_contiguous(k.accesses, loop) and k.vector or 1
+  local cost, accesses = 0, graph.accesses(k.statements)
+  for _, statement in ipairs(k.statements) do
+    cost = cost + statement.cost
+  end
+  local is_light = #loop.statements == #k.statements and cost <= LIGHT
+  return is_light and kernel.is_contiguous(accesses, loop) and k.vector or 1
 end
 
 function pointwise.line(k)

@@ -1,10 +1,11 @@
 -- Decides, from the outside in, which loops stay sequential and which nests become kernels. On the
 -- way it privatises arrays, and distributes, exchanges, splits and skews loops, where that frees
--- parallel ones.
+-- parallel ones, and it fuses neighbours that are alike.
 
 local expose = require("auto.expose")
 local graph = require("auto.graph")
 local lists = require("auto.lists")
+local neighbours = require("auto.neighbours")
 local partition = require("auto.partition")
 local pivots = require("auto.pivots")
 local scratch = require("auto.scratch")
@@ -111,8 +112,14 @@ function structure:visit_all(numbers, depth)
 end
 
 function structure:visit_inside(statements, depth)
-  local numbers = {}
-  for _, branch in ipairs(graph.branches(statements, depth)) do
+  local branches, numbers = graph.branches(statements, depth), {}
+  if self.may_restructure and neighbours.fuse(self.script, branches, depth, self.read_graph) then
+    self:refresh()
+    statements = depth == 0 and self.graph.statements
+      or self:statements_at(graph.number_of(statements), depth - 1)
+    branches = graph.branches(statements, depth)
+  end
+  for _, branch in ipairs(branches) do
     numbers[#numbers + 1] = graph.number_of(branch)
   end
   self:visit_all(numbers, depth)

@@ -41,6 +41,16 @@ void fdtd(int steps, int m, int n, float ex[m][n], float ey[m][n], float hz[m][n
   }
 }
 
+// The third loop reads other iterations' results, so it cannot join the other two.
+void scale_and_smooth(int n, const float *x, float *y, float *z, float *smooth) {
+  for (int i = 0; i < n; i++)
+    y[i] = 2 * x[i];
+  for (int k = 0; k < n; k++)
+    z[k] = y[k] + x[k];
+  for (int i = 0; i < n; i++)
+    smooth[i] = z[n - 1 - i] + z[i];
+}
+
 void recursive_filter(int m, int n, const float in[m][n], float out[m][n]) {
   float last;
   for (int j = 0; j < n; j++) {

@@ -1,0 +1,73 @@
+-- Fuses neighbouring sweeps over the same points, which saves a launch and a pass through memory.
+
+local graph = require("auto.graph")
+local lists = require("auto.lists")
+
+local neighbours = {}
+
+-- Larger kernels gain little, and cost registers and compile time.
+local MOST_STATEMENTS, MOST_COST = 8, 400
+
+local function is_free(loop)
+  return #loop.carries == 0 and not (loop.mapped or loop.marked or loop.loaded) and loop.step == 1
+end
+
+-- Whether all loops are parallel and around all statements, and memory runs along the innermost.
+local function is_sweep(statements, depth)
+  local band = graph.band(statements, depth)
+  return #graph.loops_in(statements, depth) == #band
+    and #lists.pluck(statements, "number") == #statements
+    and lists.all(band, is_free)
+    and lists.all(graph.accesses(statements), function(access)
+      return not access.indirect and graph.move(access, band[#band]) <= 1
+    end)
+end
+
+local function are_worth_fusing(first, second, depth)
+  local both, cost = lists.join(first, second), 0
+  for _, statement in ipairs(both) do
+    cost = cost + statement.cost
+  end
+  local one, other = graph.band(first, depth), graph.band(second, depth)
+  return #both <= MOST_STATEMENTS
+    and cost <= MOST_COST
+    and #one == #other
+    and is_sweep(first, depth)
+    and is_sweep(second, depth)
+    and lists.all(one, function(loop)
+      return loop.bounds == other[loop.level - depth].bounds
+    end)
+end
+
+local function fuse(script, first, second, depth, read_graph)
+  local s, t, band = graph.number_of(first), graph.number_of(second), graph.band(first, depth)
+  local names = lists.pluck(band, "name")
+  return script:try(function()
+    script:section("Statements %d and %d visit the same points, so one kernel does both.", s, t)
+    for at, loop in ipairs(graph.band(second, depth)) do
+      -- Fusing would rename such a loop, with a remark.
+      assert(not lists.contains(lists.slice(names, 1, at - 1), loop.name))
+    end
+    for _, name in ipairs(names) do
+      script:call("fuse", { s, t }, name)
+    end
+    assert(native.violations() == 0)
+    assert(lists.all(lists.slice(read_graph().numbered[s].loops, depth + 1), is_free))
+  end)
+end
+
+-- `branches` are the loops at level `depth + 1`. Returns whether any were fused.
+function neighbours.fuse(script, branches, depth, read_graph)
+  local previous, has_fused = branches[1], false
+  for _, branch in ipairs(lists.slice(branches, 2)) do
+    local is_worth = are_worth_fusing(previous, branch, depth)
+    if is_worth and fuse(script, previous, branch, depth, read_graph) then
+      branch = read_graph().numbered[graph.number_of(previous)].loops[depth + 1].statements
+      has_fused = true
+    end
+    previous = branch
+  end
+  return has_fused
+end
+
+return neighbours
