@@ -48,8 +48,8 @@ private:
 
   Advice &add(const Fault &fault, StringRef idea, const std::string &lines,
               const std::string &effect) {
-    advice.push_back({fault.kernel, formatv("{0}: try {1}", fault.finding, idea), lines, false,
-                      !added.empty(), effect});
+    advice.push_back({fault.kernel, fault.finding + (effect.empty() ? ": " : ": try ") + idea.str(),
+                      lines, false, !added.empty(), effect});
     return advice.back();
   }
 

@@ -39,12 +39,12 @@ public:
     auto function = nestIn(*recipe.scheduled)->getParentOfType<func::FuncOp>();
     report.function = function.getName().str();
     sourcePath = function->getAttrOfType<InterfaceAttr>(attr::interface).getSource().str();
+    for (unsigned at : llvm::seq(function.getNumArguments()))
+      if (auto size = function.getArgAttrOfType<SizeAttr>(at, attr::size))
+        sizeTable.push_back(nameOf(function.getArgument(at)) + "=" + size.getElements().str());
     for (TargetAttr target : request.call.targets) {
       std::unique_ptr<Study> study = Study::create(*recipe.scheduled, target);
-      if (!study || (!sample && failed(chooseSample(recipe, study->needsInputs()))))
-        return failure();
-      study->measure(*sample);
-      if (failed(study->describe(sources)))
+      if (!study || failed(measureFirst(*study, recipe)) || failed(study->describe(sources)))
         return failure();
       study->drawTiles(*sample);
       if (report.plannedCode.empty())
@@ -87,11 +87,22 @@ private:
     return success();
   }
 
-  LogicalResult chooseSample(const RecipeResult &recipe, bool wantsContents) {
-    FailureOr<Sample> made = makeSample(recipe, request.call, wantsContents);
-    if (failed(made))
-      return failure();
-    sample = std::move(*made);
+  /// Chooses the sample too, unless an earlier target has. Random bounds may leave every loop
+  /// empty.
+  LogicalResult measureFirst(Study &study, const RecipeResult &recipe) {
+    constexpr unsigned seeds = 8;
+    if (sample) {
+      study.measure(*sample);
+      return success();
+    }
+    for (PackOptions call = request.call; call.seed <= seeds && study.report.kernels.empty();
+         ++call.seed) {
+      FailureOr<Sample> made = makeSample(recipe, call, study.needsInputs());
+      if (failed(made))
+        return failure();
+      sample = std::move(*made);
+      study.measure(*sample);
+    }
     report.arguments = sample->label;
     return success();
   }
@@ -117,6 +128,7 @@ private:
       options.path = sourcePath;
       options.automatic = request.recipe.automatic;
       options.automatic.function = report.function;
+      options.automatic.sizes = sizeTable;
       // The path in `init` is relative to the recipe that this one would replace.
       std::error_code error;
       std::filesystem::path folder = std::filesystem::path(request.recipe.path).parent_path();
@@ -131,7 +143,9 @@ private:
   Report &report;
   Sources sources;
   bool isAutomatic = false;
+  /// What an automatic schedule takes over from the recipe.
   std::string sourcePath;
+  std::vector<std::string> sizeTable;
   std::optional<Sample> sample;
 };
 

@@ -106,7 +106,7 @@ private:
          .costFactor = 2,
          .edits = {{"`auto_schedule`", "auto_schedule()"}},
          .mayAutomate = true,
-         .hint = "`skew` or `reduce` to make a loop parallel, and then `cudaize`"});
+         .hint = "`cudaize` needs a parallel loop, which `skew` may uncover"});
   }
 
   /// Looks at each array once, at the access that wastes most.
@@ -161,7 +161,7 @@ private:
          .edits = editsForStride(subject, reference, access.width),
          .mayAutomate = isSevere,
          .hint = isSevere && access.traffic.excess() > 3.5
-                     ? "`copy_to_shared` on a tile that is long in the array's last dimension"
+                     ? "threads should run along the array's last dimension"
                      : ""});
   }
 
@@ -174,9 +174,7 @@ private:
          .factor = 0.75,
          .costFactor = 0.9,
          .edits = editsForConflicts(subject, reference),
-         .hint = waste > 0.5 ? "`tile_by_index` so that neighbouring threads take neighbouring "
-                               "elements"
-                             : ""});
+         .hint = waste > 0.5 ? "neighbouring threads should take neighbouring elements" : ""});
   }
 
   void checkReuse(const Subject &subject, const Reference &reference, const AccessReport &access,
@@ -217,7 +215,7 @@ private:
          .costFactor = 1.05,
          .edits = edits,
          .needsRegisters = true,
-         .hint = "fewer threads in a block, a smaller tile under `copy_to_registers`, or less "
+         .hint = "it may need fewer threads, a smaller tile under `copy_to_registers`, or less "
                  "`unroll`"});
   }
 
@@ -244,7 +242,8 @@ private:
            .costFactor = 1.25,
            .edits = editsForFewBlocks(subject),
            .mayAutomate = true,
-           .hint = "smaller tiles in `tile_by_index`, or more loops on the blocks in `cudaize`"});
+           .hint = "it may need smaller tiles in `tile_by_index`, or more loops on the blocks in "
+                   "`cudaize`"});
     } else if (kernel->threads() < report.target.getWarpSize() ||
                (occupancy.limit == Occupancy::blockSlots && occupancy.share() <= 0.5)) {
       if (kernel->blocks() > units * occupancy.blocks)
@@ -264,7 +263,8 @@ private:
            .factor = 2,
            .costFactor = 1.25,
            .edits = {},
-           .hint = "smaller tiles under `copy_to_shared`, or fewer stages in `pipeline`"});
+           .hint =
+               "it may need smaller tiles under `copy_to_shared`, or fewer stages in `pipeline`"});
     } else if (occupancy.limit == Occupancy::registers && isStreaming && occupancy.share() < 0.25) {
       add({.finding = low,
            .metric = "Threads on a multiprocessor, without spills",

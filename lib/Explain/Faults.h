@@ -19,7 +19,7 @@ struct Fault {
   bool needsRegisters = false;
   /// Whether the automatic schedule is tried last.
   bool mayAutomate = false;
-  /// Completes "try ..." if no remedy is found. Without it, nothing is said then.
+  /// Follows the finding if no remedy is found. Without it, nothing is said then.
   std::string hint = {};
   std::string kernel = {};
 };

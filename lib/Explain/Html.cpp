@@ -96,7 +96,8 @@ static void printKernel(raw_ostream &os, const KernelReport &kernel, const Targe
                 anchorOf(kernel, target), escaped(kernel.name), target.target.getName().getValue(),
                 escaped(kernel.symbol));
   printFacts(os, launchFacts(kernel, target));
-  printTiles(os, kernel, target.target.getWarpSize());
+  if (kernel.blocks() > 1 || kernel.threads() > 1)
+    printTiles(os, kernel, target.target.getWarpSize());
   printAccesses(os, kernel);
   drawRoofline(os << "<h3>Roofline</h3>\n<div class=\"row\">\n<figure>", kernel, target.chip);
   os << "<figcaption>The dot counts the least DRAM traffic, and the ring all that the warps "

@@ -163,16 +163,15 @@ Facts rooflineFacts(const KernelReport &kernel, const Chip &chip) {
 std::string captionOf(const Tile &tile) {
   std::string text = formatv("`{0}`, {1}: ", tile.array, participleOf(tile.action));
   size_t rows = tile.threads.size(), columns = tile.threads.front().size();
-  text += tile.isWrapped
-              ? formatv("{0} of {1}, end to end", spellPlural(rows, "line"), columns).str()
-              : spellPlural(rows, "row") + " x " + spellPlural(columns, "column");
-  return tile.skipsRows ? text + ", with gaps between them" : text;
+  text += tile.isWrapped ? formatv("one row, folded into {0}", spellPlural(rows, "line")).str()
+                         : spellPlural(rows, "row") + " x " + spellPlural(columns, "column");
+  return tile.skipsRows ? text + ", without the gaps" : text;
 }
 
 std::string introductionOf(const Advice &advice) {
   if (advice.effect.empty())
-    return advice.followsEarlier ? "That is left after the lines above. This hint was not tried."
-                                 : "This hint was not tried.";
+    return advice.followsEarlier ? "That is left after the lines above, and no remedy was found."
+                                 : "No remedy was found, so this is only a hint.";
   if (advice.replacesRecipe)
     return "This recipe was compiled and counted:";
   return advice.followsEarlier ? "Compiled and counted after the lines above:"

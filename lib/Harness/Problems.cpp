@@ -333,12 +333,12 @@ FailureOr<std::vector<Problem>> gpuopt::chooseProblems(const Subject &subject, c
 }
 
 FailureOr<Problem> gpuopt::chooseLargeProblem(const Subject &subject, const Scalars &given,
-                                              bool makesArrays) {
+                                              bool makesArrays, unsigned seed) {
   Style style = timedStyle;
   style.iterations = makesArrays ? 0x1p31 : 0x1p37;
   style.elementsPerIteration = (makesArrays ? 0x1p22 : 0x1p27) / style.iterations;
   Problem problem;
-  if (RequireOp unsatisfied = Chooser(subject, /*seed=*/1).choose(given, style, problem))
+  if (RequireOp unsatisfied = Chooser(subject, seed).choose(given, style, problem))
     return reportUnsatisfied(unsatisfied, problem);
   return problem;
 }

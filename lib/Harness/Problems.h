@@ -42,7 +42,7 @@ mlir::FailureOr<std::vector<Problem>> chooseProblems(const Subject &subject, con
 /// Completes `given` to a problem that fills a large GPU. If its arrays must be made, not only
 /// described, it is smaller.
 mlir::FailureOr<Problem> chooseLargeProblem(const Subject &subject, const Scalars &given,
-                                            bool makesArrays);
+                                            bool makesArrays, unsigned seed);
 
 } // namespace gpuopt
 

@@ -81,7 +81,7 @@ FailureOr<Sample> gpuopt::makeSample(const RecipeResult &recipe, const PackOptio
   if (!given)
     return emitError(subject.imported->getLoc(), llvm::toString(given.takeError()));
   std::string inputs = wantsContents ? findInputs(subject, options) : "";
-  FailureOr<Problem> problem = chooseLargeProblem(subject, *given, !inputs.empty());
+  FailureOr<Problem> problem = chooseLargeProblem(subject, *given, !inputs.empty(), options.seed);
   if (failed(problem))
     return failure();
   Sample sample = describe(subject, *problem);
