@@ -195,6 +195,7 @@ static void deriveShape(PointerUse &use, Value pointer, Evaluator &evaluator) {
 /// What the C declares comes before what its accesses suggest.
 static void applyDeclaration(PointerUse &use) {
   std::vector<std::optional<Extent>> declared;
+  declared.reserve(use.variable->extents.size());
   for (const std::optional<Formula> &extent : use.variable->extents)
     declared.push_back(extent ? std::optional(Extent{*extent}) : std::nullopt);
   if (use.variable->type.kind == CType::Kind::Opaque || (declared.size() == 1 && !declared[0]))

@@ -30,7 +30,7 @@ static std::string unpack(const Signature &signature) {
   return text;
 }
 
-static constexpr StringLiteral entries = R"(
+static constexpr const char *entries = R"(
 static void gpuopt_run_packed(gpuopt_call *gpuopt_this, char *gpuopt_packed, void *gpuopt_result) {{
 {1}  {2};
 }
@@ -72,8 +72,8 @@ std::string gpuopt::host::emitPythonEntries(const Signature &signature, const Ta
      << ";\nstatic const long gpuopt_result_bytes = "
      << (signature.returnsValue() ? "sizeof(gpuopt_result_type)" : "0") << ";\n"
      << (signature.isCxx ? "\nextern \"C\" {\n" : "")
-     << llvm::formatv(entries.data(), signature.name, unpack(signature),
-                      wrapList("gpuopt_run", passed, 2), sizeCode)
+     << llvm::formatv(entries, signature.name, unpack(signature), wrapList("gpuopt_run", passed, 2),
+                      sizeCode)
      << (signature.isCxx ? "}\n" : "");
   return text;
 }
