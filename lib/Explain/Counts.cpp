@@ -144,8 +144,8 @@ private:
 
 Counts count(const Dataflow &dataflow, const Sample &sample, TargetAttr target) {
   // The last of these is never abandoned.
-  const Sampling samplings[] = {
-      {INT64_MAX, INT64_MAX}, {256, 256}, {64, 32}, {16, 8}, {3, 3}, {1, 1}};
+  const Sampling samplings[] = {{INT64_MAX, INT64_MAX}, {256, 256},      {64, 32}, {16, 8},
+                                {3, 3, 1.5e9},          {1, 1, INFINITY}};
   for (const Sampling &sampling : samplings) {
     Counter counter(target);
     Coverage coverage = interpret(dataflow, sample, sampling, counter);

@@ -13,11 +13,11 @@ using namespace mlir;
 namespace gpuopt::explain {
 namespace {
 
-/// Work is counted in ops of one thread, and this much takes some tenths of a second.
-constexpr double workLimit = 1.5e8;
+/// Work is counted in ops of one thread.
 constexpr double opWork = 48, accessWork = 8, storageWork = 16;
-/// A `while` loop cannot be sampled, so it runs this many times as long as another.
-constexpr int64_t whileAllowance = 16;
+/// A `while` loop cannot be sampled, so it runs this many times as long as another. Without
+/// a limit on the work, nested ones must stay short.
+constexpr int64_t whileAllowance = 256, unlimitedWhileAllowance = 8;
 
 using Mask = SmallVector<uint8_t, 0>;
 
@@ -34,6 +34,7 @@ int64_t partsOf(Type type) {
 
 class Machine {
 public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a report must be repeatable.
   Machine(const Dataflow &dataflow, const Sample &sample, const Sampling &sampling,
           Observer &observer)
       : dataflow(dataflow), sample(sample), sampling(sampling), observer(observer) {}
@@ -141,7 +142,7 @@ private:
     double active = llvm::count(mask, 1);
     const Plan &plan = planOf(block);
     work += opWork + threads;
-    if (work > limit && sampling.iterations > 1)
+    if (work > limit)
       lower(Coverage::abandoned);
     if (active == 0 || coverage == Coverage::abandoned)
       return block.getTerminator()->getOperands();
@@ -220,7 +221,8 @@ private:
       mask = where(mask, tested.front(), true);
       if (!llvm::is_contained(mask, 1))
         return;
-      if (turn / whileAllowance >= sampling.iterations)
+      if (turn / (std::isinf(sampling.work) ? unlimitedWhileAllowance : whileAllowance) >=
+          sampling.iterations)
         return lower(Coverage::cutShort);
       move(loop.getResults(), loop.getAfterArguments(), mask);
       move(run(*loop.getAfterBody(), mask), loop.getBeforeArguments(), mask);
@@ -375,13 +377,13 @@ private:
   DenseMap<Value, std::vector<Word>> values;
   std::map<Block *, Plan> plans;
   std::map<void *, Storage> storages;
-  std::mt19937_64 random; // NOLINT(bugprone-random-generator-seed): reports must be repeatable
+  std::mt19937_64 random;
 
   bool inKernel = false;
   size_t threads = 1;
   ArrayRef<int32_t> shape;
   Grid grid{}, block{};
-  double weight = 1, work = 0, limit = workLimit;
+  double weight = 1, work = 0, limit = sampling.work;
   Coverage coverage = Coverage::whole;
 };
 

@@ -31,6 +31,9 @@ public:
 /// among three or more, and the others are spread evenly.
 struct Sampling {
   int64_t blocks, iterations;
+  /// The run is abandoned after this many ops of one thread. The default takes some tenths of a
+  /// second.
+  double work = 1.5e8;
   /// Takes the first blocks, and the first iterations of a kernel's loops, instead.
   bool staysAtStart = false;
 };

@@ -76,6 +76,7 @@ static StringRef withoutStart(StringRef before, bool hasEnded) {
 }
 
 static StringRef withoutReference(StringRef rest) {
+  bool isDereference = rest.starts_with("*");
   rest = rest.ltrim("*+- ");
   while (true) {
     rest = rest.drop_while(isInName);
@@ -84,6 +85,8 @@ static StringRef withoutReference(StringRef rest) {
       rest = next.drop_front(groupLength(next));
     else if (next.consume_front(".") || next.consume_front("->"))
       rest = next.ltrim();
+    else if (isDereference && (next.consume_front("++") || next.consume_front("--")))
+      return next;
     else
       return rest;
   }

@@ -120,7 +120,8 @@ void addTiles(MutableArrayRef<KernelReport> kernels, const Dataflow &dataflow,
               const Sample &sample) {
   for (int64_t iterations : {64, 8, 1}) {
     Tracer tracer(sample);
-    if (interpret(dataflow, sample, {1, iterations, true}, tracer) == Coverage::abandoned)
+    if (interpret(dataflow, sample, {.blocks = 1, .iterations = iterations, .staysAtStart = true},
+                  tracer) == Coverage::abandoned)
       continue;
     for (KernelReport &kernel : kernels)
       kernel.tiles = drawLargest(tracer.fullest[kernel.symbol]);
