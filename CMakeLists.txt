@@ -11,3 +11,5 @@ add_subdirectory(dialects)
 add_subdirectory(lib)
 add_subdirectory(tools)
 add_subdirectory(test)
+
+include(cmake/Install.cmake)

@@ -61,8 +61,8 @@ endfunction()
 function(gpuopt_executable name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "USES")
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
-  # libLLVM exports Polly's own isl, which would win if it came first on the link line.
-  target_link_options(${name} PRIVATE ${ISL_LINK_LIBRARIES})
+  # The same search path for LLVM's libraries here and once installed.
+  set_target_properties(${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_libraries(${name} PRIVATE ${ARG_USES})
   # isl allocates each of its integers, and this saves an eighth of a build. ASan has its own heap.
   if(NOT GPUOPT_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -1,3 +1,4 @@
+add_subdirectory(Support)
 add_subdirectory(Limits)
 add_subdirectory(Polyhedral)
 add_subdirectory(Frontend)

@@ -1,13 +1,17 @@
-gpuopt_executable(gpuopt-opt gpuopt-opt.cpp PassDriver.cpp USES GPUOptDriver)
-gpuopt_executable(gpuopt-translate gpuopt-translate.cpp USES GPUOptDriver)
+gpuopt_library(GPUOptHelp Help/Completion.cpp Help/ManPage.cpp Help/Manual.cpp USES GPUOptDriver)
+
+gpuopt_executable(gpuopt-opt gpuopt-opt.cpp PassDriver.cpp USES GPUOptHelp)
+gpuopt_executable(gpuopt-translate gpuopt-translate.cpp USES GPUOptHelp)
 gpuopt_executable(gpuopt
   gpuopt/Auto.cpp
   gpuopt/Bench.cpp
   gpuopt/Build.cpp
   gpuopt/Check.cpp
   gpuopt/Command.cpp
+  gpuopt/Doctor.cpp
   gpuopt/Explain.cpp
+  gpuopt/Gpus.cpp
   gpuopt/Main.cpp
   gpuopt/TrialOptions.cpp
   gpuopt/Tune.cpp
-  USES GPUOptExplain GPUOptTune)
+  USES GPUOptExplain GPUOptHelp GPUOptTune)

@@ -7,6 +7,7 @@
 #include "gpuopt/Recipe/Recipe.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 
 namespace gpuopt {
 
@@ -57,6 +58,12 @@ public:
         defines("D", llvm::cl::Prefix, llvm::cl::value_desc("name[=value]"),
                 llvm::cl::desc("Define a macro for the C file"), llvm::cl::sub(command),
                 llvm::cl::cat(optionCategory())),
+        database("compile-commands", llvm::cl::value_desc("path"),
+                 llvm::cl::desc(
+                     "Take the C file's flags from this compile_commands.json, or its folder"),
+                 llvm::cl::sub(command), llvm::cl::cat(optionCategory())),
+        databaseAlias("p", llvm::cl::aliasopt(database), llvm::cl::value_desc("path"),
+                      llvm::cl::desc("Short for --compile-commands"), llvm::cl::NotHidden),
         settings("set", llvm::cl::value_desc("name=value"),
                  llvm::cl::desc("Fix a tunable of the recipe"), llvm::cl::sub(command),
                  llvm::cl::cat(optionCategory())),
@@ -71,9 +78,15 @@ public:
     return flags;
   }
 
+  /// The path of the compilation database, or an empty string.
+  [[nodiscard]] std::string compileCommands() const {
+    return database + (llvm::sys::fs::is_directory(database) ? "/compile_commands.json" : "");
+  }
+
   [[nodiscard]] RecipeOptions recipe(llvm::StringRef path) const {
     RecipeOptions options;
     options.path = path.str();
+    options.compileCommands = compileCommands();
     for (llvm::StringRef setting : settings) {
       auto [name, value] = setting.split('=');
       options.settings[name] = value.str();
@@ -83,6 +96,8 @@ public:
 
 private:
   llvm::cl::list<std::string> includes, defines;
+  llvm::cl::opt<std::string> database;
+  llvm::cl::alias databaseAlias;
   llvm::cl::list<std::string, bool, AssignmentParser> settings;
   LimitOptions limitOptions;
 };

@@ -2,7 +2,6 @@
 
 #include "InputOptions.h"
 #include "gpuopt/Driver/Diagnostics.h"
-#include "gpuopt/Driver/Registration.h"
 #include "gpuopt/Driver/UntrustedIR.h"
 #include "gpuopt/Limits/Watch.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -22,7 +21,6 @@ int gpuopt::runPassDriver(int argc, char **argv, DialectRegistry &registry) {
   llvm::InitLLVM init(argc, argv);
   Watch::catchCrashes();
   std::string overview = registerCLIOptions("gpuopt pass driver\n", registry);
-  cl::SetVersionPrinter(printVersion);
   if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
     return exitUsage;
   disarmPasses(ArrayRef(argv, argc));

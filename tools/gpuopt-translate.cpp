@@ -1,3 +1,4 @@
+#include "Help/Manual.h"
 #include "InputOptions.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Diagnostics.h"
@@ -48,6 +49,25 @@ static cl::opt<std::string> targetName("target", cl::value_desc("chip"),
 static cl::opt<bool> lineInfo("line-info", cl::desc("Record source lines in the device code"),
                               cl::cat(optionCategory()));
 static InputOptions inputOptions(cl::SubCommand::getTopLevel());
+
+constexpr Example examples[] = {
+    {"Show a C function in MLIR", "gpuopt-translate --import-c sgemm.c --function sgemm"},
+    {"Put a recipe's function and its transform script into one module",
+     "gpuopt-translate --import-recipe sgemm.lua -o s.mlir"},
+    {"Get the PTX of a module that gpuopt-opt has lowered",
+     "gpuopt-translate k.mlir --to-ptx -o k.ptx"}};
+
+static StringRef describe(StringRef name, const cl::Option &option) {
+  auto &translations = translation.getParser();
+  return &option == &translation ? translations.getDescription(translations.findOption(name))
+                                 : describeOwnOption(name, option);
+}
+
+static Manual writeManual() {
+  return {{"gpuopt-translate", "translate into and out of gpuopt's MLIR", "FILE",
+           listFlags(cl::SubCommand::getTopLevel(), describe), examples},
+          {}};
+}
 
 static std::string print(ModuleOp module, OpPrintingFlags flags) {
   std::string text;
@@ -100,8 +120,9 @@ static FailureOr<std::string> translateModule(ModuleOp module) {
 static FailureOr<std::string> translate(MLIRContext *context) {
   Location nowhere = UnknownLoc::get(context);
   if (translation == Translation::ImportC) {
-    OwningOpRef<ModuleOp> module =
-        importC(context, {input, functionName, inputOptions.clangFlags()}, nowhere);
+    OwningOpRef<ModuleOp> module = importC(
+        context, {input, functionName, inputOptions.clangFlags(), inputOptions.compileCommands()},
+        nowhere);
     if (!module)
       return failure();
     return print(*module, OpPrintingFlags());
@@ -128,7 +149,9 @@ int main(int argc, char **argv) {
   Watch::catchCrashes();
   registerAsmPrinterCLOptions();
   cl::HideUnrelatedOptions(optionCategory());
-  cl::SetVersionPrinter(printVersion);
+  registerManual(writeManual);
+  std::string examplesText = formatExamples(examples);
+  cl::extrahelp help(examplesText);
   if (!cl::ParseCommandLineOptions(argc, argv, "Translates into and out of gpuopt's MLIR\n",
                                    &llvm::errs()))
     return exitUsage;

@@ -16,5 +16,3 @@ gpuopt_library(GPUOptDriver
        GPUOptFrontend GPUOptRecipe)
 set_source_files_properties(Version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(Workspace.cpp PROPERTIES
-  COMPILE_DEFINITIONS GPUOPT_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")

@@ -16,7 +16,8 @@ using namespace gpuopt;
 FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions options,
                                          ArrayRef<std::string> clangFlags) {
   options.importC = [&](StringRef path, StringRef function, Location requestedAt) {
-    return importC(context, {path.str(), function.str(), clangFlags.vec()}, requestedAt);
+    return importC(context, {path.str(), function.str(), clangFlags.vec(), options.compileCommands},
+                   requestedAt);
   };
   options.plan = [&](ModuleOp module) {
     PassManager passes(context);
@@ -28,7 +29,10 @@ FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions opt
     buildCodeGenPipeline(passes);
     return passes.run(module);
   };
-  return runRecipe(context, options);
+  FailureOr<RecipeResult> result = runRecipe(context, options);
+  if (succeeded(result) && !options.compileCommands.empty())
+    result->files.push_back(options.compileCommands);
+  return result;
 }
 
 OwningOpRef<ModuleOp> gpuopt::readModule(MLIRContext *context, StringRef path) {

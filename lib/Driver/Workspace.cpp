@@ -1,5 +1,6 @@
 #include "gpuopt/Driver/Workspace.h"
 
+#include "gpuopt/Support/Paths.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -11,7 +12,7 @@ using namespace gpuopt;
 namespace fs = llvm::sys::fs;
 
 Job::Job(StringRef tool, ArrayRef<std::string> arguments, std::string log) : log(std::move(log)) {
-  std::string program = tool.contains('/') ? tool.str() : (GPUOPT_LLVM_TOOLS "/" + tool).str();
+  std::string program = tool.contains('/') ? tool.str() : llvmToolPath(tool);
   SmallVector<StringRef> line = {program};
   line.append(arguments.begin(), arguments.end());
   bool failedToStart = false;

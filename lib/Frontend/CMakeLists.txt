@@ -2,6 +2,7 @@ gpuopt_library(GPUOptFrontend
   Accesses.cpp
   Arithmetic.cpp
   Calls.cpp
+  CompileCommands.cpp
   Conditions.cpp
   CountedLoop.cpp
   Emitter.cpp
@@ -17,7 +18,7 @@ gpuopt_library(GPUOptFrontend
   Statements.cpp
   Syntax.cpp
   Variables.cpp
-  USES GPUOptDialect GPUOptLimits clang-cpp
+  USES GPUOptDialect GPUOptLimits GPUOptSupport clang-cpp
   OWN_PCH
     <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h> <clang/AST/RecordLayout.h>
     <clang/AST/StmtCXX.h> <clang/Frontend/ASTUnit.h> <clang/Lex/Lexer.h>
@@ -26,5 +27,3 @@ gpuopt_library(GPUOptFrontend
     <mlir/Dialect/Func/IR/FuncOps.h> <mlir/Dialect/Math/IR/Math.h>
     <mlir/Dialect/MemRef/IR/MemRef.h> <mlir/Dialect/SCF/IR/SCF.h> <mlir/IR/IRMapping.h>
     <mlir/IR/Matchers.h> <mlir/IR/Verifier.h>)
-set_source_files_properties(Import.cpp Prototype.cpp PROPERTIES
-  COMPILE_DEFINITIONS GPUOPT_CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang")

@@ -1,11 +1,13 @@
 #include "gpuopt/Frontend/Import.h"
 
+#include "CompileCommands.h"
 #include "Interface.h"
 #include "Lowering.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Limits/Limits.h"
 #include "gpuopt/Limits/Watch.h"
+#include "gpuopt/Support/Paths.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -84,7 +86,8 @@ std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, ArrayRef<s
   llvm::append_range(arguments, flags);
   // Clang finds its own headers from the path of its driver.
   return clang::tooling::buildASTFromCodeWithArgs(
-      code, arguments, path, GPUOPT_CLANG_PATH, std::make_shared<clang::PCHContainerOperations>(),
+      code, arguments, path, llvmToolPath("clang"),
+      std::make_shared<clang::PCHContainerOperations>(),
       clang::tooling::getClangStripDependencyFileAdjuster(), {}, &log);
 }
 
@@ -243,6 +246,10 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
     return nullptr;
   }
   std::vector<std::string> flags = options.flags;
+  if (!options.compileCommands.empty() &&
+      failed(
+          frontend::addCompileCommand(flags, options.compileCommands, options.path, requestedAt)))
+    return nullptr;
   // glibc defines these macros of C11 for GCC alone.
   if (StringRef(*code).contains("CMPLX"))
     flags.insert(flags.end(), {"-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))",

@@ -1,5 +1,6 @@
 #include "gpuopt/Frontend/Prototype.h"
 
+#include "gpuopt/Support/Paths.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Frontend/ASTUnit.h"
@@ -176,7 +177,7 @@ mlir::FailureOr<Prototype> readPrototype(StringRef header, StringRef name, Inter
                                          mlir::Location location) {
   IgnoringDiagConsumer silent;
   std::unique_ptr<ASTUnit> unit = tooling::buildASTFromCodeWithArgs(
-      header, {"-xc", "-w"}, "header.h", GPUOPT_CLANG_PATH,
+      header, {"-xc", "-w"}, "header.h", llvmToolPath("clang"),
       std::make_shared<PCHContainerOperations>(), tooling::getClangStripDependencyFileAdjuster(),
       {}, &silent);
   if (unit && !unit->getDiagnostics().hasErrorOccurred())

@@ -2,6 +2,7 @@
 
 #include "Planned.h"
 #include "Reference.h"
+#include "gpuopt/Support/Paths.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/SHA256.h"
@@ -121,8 +122,7 @@ std::string gpuopt::findInputs(const Subject &subject, const PackOptions &option
 }
 
 static LogicalResult copyRunner(Workspace &workspace) {
-  std::string self = fs::getMainExecutable("gpuopt", reinterpret_cast<void *>(&copyRunner));
-  std::string runner = (llvm::sys::path::parent_path(self) + "/../libexec/gpuopt-runner").str();
+  std::string runner = runnerPath();
   if (std::error_code error = fs::copy_file(runner, workspace.path("run")))
     return emitError(workspace.location) << "cannot read " << runner << ": " << error.message();
   return success();

@@ -17,7 +17,5 @@ gpuopt_library(GPUOptTarget
   ROCDL/ROCDLBackend.cpp
   Sim/Emit.cpp
   Sim/SimBackend.cpp
-  USES GPUOptDialect)
+  USES GPUOptDialect GPUOptSupport)
 target_include_directories(GPUOptTarget PRIVATE . ${PROJECT_SOURCE_DIR}/runtime)
-set_source_files_properties(ROCDL/Emit.cpp PROPERTIES COMPILE_DEFINITIONS
-  GPUOPT_LLD="${LLVM_TOOLS_BINARY_DIR}/ld.lld")

@@ -1,6 +1,7 @@
 // The chips that gpuopt compiles for, and their limits.
-#include "gpuopt/Target/Target.h"
+#include "gpuopt/Target/Chips.h"
 
+#include "gpuopt/Target/Target.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -35,6 +36,14 @@ constexpr Family families[] = {
 };
 
 } // namespace
+
+SmallVector<std::pair<StringRef, Vendor>> gpuopt::listChips() {
+  SmallVector<std::pair<StringRef, Vendor>> chips;
+  for (const Family &family : families)
+    for (StringRef name : llvm::split(family.names, ' '))
+      chips.emplace_back(name, family.vendor);
+  return chips;
+}
 
 llvm::Expected<TargetAttr> gpuopt::parseTarget(MLIRContext *context, StringRef name) {
   context->getOrLoadDialect<GPUOptDialect>();

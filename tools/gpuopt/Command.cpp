@@ -44,8 +44,9 @@ FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
 }
 
 FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) const {
-  if (!inputOptions.clangFlags().empty() || !inputOptions.recipe(recipe).settings.empty())
-    return emitError(UnknownLoc::get(&context), "-I, -D and --set do not apply to MLIR");
+  if (!inputOptions.clangFlags().empty() || !inputOptions.compileCommands().empty() ||
+      !inputOptions.recipe(recipe).settings.empty())
+    return emitError(UnknownLoc::get(&context), "-I, -D, -p and --set do not apply to MLIR");
   RecipeResult result;
   result.files.push_back(recipe);
   result.script = readModule(&context, recipe);

@@ -16,6 +16,8 @@ struct ImportOptions {
   std::string function;
   /// Clang's `-I` and `-D` arguments.
   std::vector<std::string> flags;
+  /// A compile_commands.json that has further flags for the file, or empty.
+  std::string compileCommands;
 };
 
 /// Turns one function into a module of imported IR (docs/architecture.md), or reports why not and

@@ -40,6 +40,8 @@ struct RecipeOptions {
   /// The values that `--set` gives to tunables. One that names no tunable is an error.
   llvm::StringMap<std::string> settings;
   TunableHooks hooks;
+  /// A compile_commands.json that has the flags of the C, or empty.
+  std::string compileCommands;
 
   /// Imports a C function for `init`, or reports why not and returns null. `path` can be opened
   /// from the working directory.

@@ -60,8 +60,7 @@ FailureOr<std::string> gpuopt::emitPTX(gpu::GPUModuleOp module, EmitOptions opti
   if (!compilation)
     return failure();
   if (compilation->needsLibrary()) {
-    FailureOr<std::string> libdevice =
-        findInToolkit(module, chip, "nvvm/libdevice/libdevice.10.bc");
+    FailureOr<std::string> libdevice = findInToolkit(module, chip, libdeviceInToolkit);
     if (failed(libdevice) || failed(compilation->linkLibrary(*libdevice)))
       return failure();
     requireExactRoots(compilation->getModule());
@@ -78,7 +77,7 @@ FailureOr<std::string> gpuopt::emitCubin(gpu::GPUModuleOp module, StringRef ptx,
   TargetAttr chip = getTarget(module, Vendor::nvidia, "a cubin");
   if (!chip)
     return failure();
-  FailureOr<std::string> ptxas = findInToolkit(module, chip, "bin/ptxas");
+  FailureOr<std::string> ptxas = findInToolkit(module, chip, ptxasInToolkit);
   if (failed(ptxas))
     return failure();
   SmallVector<StringRef> arguments{"-O3", "--gpu-name", chip.getName()};

@@ -1,6 +1,8 @@
 // HSA code objects, from LLVM and lld.
 #include "Compile.h"
 
+#include "gpuopt/Support/Paths.h"
+#include "gpuopt/Target/Toolkit.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/Support/FileSystem.h"
@@ -12,7 +14,7 @@ using namespace gpuopt::target;
 
 constexpr unsigned codeObjectVersion = 500;
 
-static FailureOr<std::string> findMathLibrary(gpu::GPUModuleOp module, gpuopt::TargetAttr target) {
+llvm::Expected<std::string> gpuopt::findRocmMathLibrary() {
   SmallVector<std::string> roots{"/usr/lib/x86_64-linux-gnu", "/opt/rocm"};
   if (std::optional<std::string> root = llvm::sys::Process::GetEnv("ROCM_PATH");
       root && !root->empty())
@@ -21,9 +23,16 @@ static FailureOr<std::string> findMathLibrary(gpu::GPUModuleOp module, gpuopt::T
   for (const std::string &root : roots)
     if (std::string path = root + "/" + file.str(); llvm::sys::fs::exists(path))
       return path;
+  return llvm::createStringError("there is no " + file + " in " + llvm::join(roots, " or "));
+}
+
+static FailureOr<std::string> findMathLibrary(gpu::GPUModuleOp module, gpuopt::TargetAttr target) {
+  llvm::Expected<std::string> path = gpuopt::findRocmMathLibrary();
+  if (path)
+    return *path;
   return emitError(module.getLoc())
-         << "target " << target.getName().getValue() << " needs AMD's device libraries, but there "
-         << "is no " << file << " in " << llvm::join(roots, " or ")
+         << "target " << target.getName().getValue() << " needs AMD's device libraries, but "
+         << llvm::toString(path.takeError())
          << "; install rocm-device-libs, or set ROCM_PATH to a ROCm folder";
 }
 
@@ -82,5 +91,5 @@ FailureOr<std::string> gpuopt::emitHsaco(gpu::GPUModuleOp module, EmitOptions op
   FailureOr<std::string> object = compilation->finish(llvm::CodeGenFileType::ObjectFile);
   if (failed(object))
     return failure();
-  return runTool(module.getLoc(), GPUOPT_LLD, {"-shared", "--no-undefined"}, *object);
+  return runTool(module.getLoc(), llvmToolPath("ld.lld"), {"-shared", "--no-undefined"}, *object);
 }

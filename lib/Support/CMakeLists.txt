@@ -1,0 +1,1 @@
+gpuopt_library(GPUOptSupport Paths.cpp)
