@@ -7,6 +7,7 @@ foreach(group Program Nest Kernel Texture)
 endforeach()
 
 gpuopt_library(GPUOptDialect
+  Builders.cpp
   GPUOptDialect.cpp
   KernelOps.cpp
   NestOps.cpp

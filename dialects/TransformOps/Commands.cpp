@@ -163,8 +163,10 @@ LogicalResult MapOp::edit(NestOp nest) {
 
 LogicalResult StageOp::edit(NestOp nest) {
   LoopOp loop = loopOf(*this, nest);
-  auto request = StageAttr::get(getContext(), getArrayAttr(), getMemory(), getTransposed(),
-                                static_cast<int64_t>(getPadding()), getLoc());
+  auto request =
+      StageAttr::get(getContext(), getArrayAttr(), getMemory(), getTransposed(),
+                     static_cast<int64_t>(getPadding()),
+                     static_cast<int64_t>(getSwizzle().value_or(0)), getPackAttr(), getLoc());
   if (loop && getWindowAttr())
     return scheduling::stageWindow(loop, request, getWindowAttr().getInt());
   return loop ? scheduling::stage(loop, request) : failure();

@@ -1,5 +1,6 @@
 gpuopt_passes(CodeGen)
 gpuopt_library(GPUOptCodeGen
+  ArrangeBuffers.cpp
   Bodies.cpp
   BodyEdits.cpp
   BoundSites.cpp

@@ -2,7 +2,6 @@
 
 #include "IndexSpace.h"
 #include "gpuopt/Dialect/KernelOps.h"
-#include "gpuopt/Dialect/Tuning.h"
 
 using namespace mlir;
 
@@ -15,6 +14,7 @@ constexpr int64_t maxUnrolledTurns = 32;
 constexpr int64_t lanes = 32;
 /// A thread with more elements to fetch copies them asynchronously, which takes no registers.
 constexpr int64_t maxLoadsInFlight = 16;
+constexpr StringLiteral laneLoop = "copy.lane";
 
 static void markUnrolled(LoopOp loop, int64_t extent) {
   if (extent <= maxUnrolledTurns)
@@ -110,9 +110,14 @@ static isl::pw_multi_aff addBlockVisit(OpBuilder &builder, Location loc, const K
                    .intersect(run.lt_set(poly::constant(space, dealing.runs)))
                    .intersect(inRun.lt_set(poly::constant(space, dealing.length)));
   markUnrolled(addLoop(builder, loc, "copy.turn", dealing.turns()), dealing.turns());
-  markUnrolled(addLoop(builder, loc, "copy.lane", dealing.steps), dealing.steps);
+  markUnrolled(addLoop(builder, loc, laneLoop, dealing.steps), dealing.steps);
   addStatement(builder, loc, iterations.intersect(copy.cells.preimage(visited)), text);
   return visited;
+}
+
+bool isBlockCopy(StatementOp statement) {
+  auto loop = dyn_cast<LoopOp>(statement->getParentOp());
+  return loop && loop.getName() == laneLoop;
 }
 
 static bool isInPipeline(Block *block) {
@@ -146,8 +151,8 @@ void addCopy(OpBuilder &builder, Location loc, const KernelShape &shape, const C
     Dealing dealing = deal(copy, shape.threadCount(), isPipelined);
     OpBuilder after = builder;
     isl::pw_multi_aff visited = addBlockVisit(builder, loc, shape, copy, dealing, text);
-    if (isFill && !isPipelined && !copy.isReversed && dealing.groups != shape.threadCount() &&
-        dealing.turns() * dealing.steps > maxLoadsInFlight)
+    if (copy.isSoleWriter && !isPipelined && !copy.isReversed &&
+        dealing.groups != shape.threadCount() && dealing.turns() * dealing.steps > maxLoadsInFlight)
       addAwait(after, loc, shape, copy);
     position = position.pullback(visited);
     element = element.pullback(visited);

@@ -21,9 +21,15 @@ struct Copy {
   bool isReversed;
   Direction direction;
   isl::set cells;
+  /// Whether nothing else writes the buffer, since an await makes all its writes asynchronous.
+  bool isSoleWriter = false;
 };
 void addCopy(mlir::OpBuilder &builder, mlir::Location loc, const KernelShape &shape,
              const Copy &copy);
+
+/// Whether `statement` is one by which the threads of a block share out a copy. Its two innermost
+/// loops are the copy's own.
+bool isBlockCopy(StatementOp statement);
 
 } // namespace gpuopt
 

@@ -7,8 +7,6 @@ using namespace mlir;
 
 namespace gpuopt {
 
-/// A larger buffer would spill anyway, so its loops stay rolled.
-constexpr int64_t maxRegisters = 256;
 /// LLVM unrolls a short innermost loop of constant length by itself.
 constexpr int64_t shortLoop = 64;
 

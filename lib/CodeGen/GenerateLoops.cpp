@@ -5,7 +5,6 @@
 #include "Launch.h"
 #include "LoopRange.h"
 #include "Steps.h"
-#include "gpuopt/Dialect/Tuning.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,6 +1,5 @@
 #include "gpuopt/CodeGen/Passes.h"
 #include "gpuopt/Dialect/GPUOptDialect.h"
-#include "gpuopt/Dialect/WindowMarks.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

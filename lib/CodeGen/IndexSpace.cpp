@@ -137,8 +137,6 @@ StoreOp addStore(OpBuilder &builder, Location loc, Value value, Value array,
 
 Type elementTypeOf(Value array) { return cast<MemRefType>(array.getType()).getElementType(); }
 
-int64_t elementBytesOf(Value array) {
-  return static_cast<int64_t>(DataLayout().getTypeSize(elementTypeOf(array)).getFixedValue());
-}
+int64_t elementBytesOf(Value array) { return byteSize(elementTypeOf(array)); }
 
 } // namespace gpuopt

@@ -2,7 +2,6 @@
 
 #include "IndexSpace.h"
 #include "LoopRange.h"
-#include "gpuopt/Dialect/Specialization.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

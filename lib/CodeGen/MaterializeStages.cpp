@@ -205,7 +205,8 @@ private:
     }
     addCopy(builder, stage.getOrigin(), shape,
             {layout, array, *buffer, stage.getTransposed(), Direction::read,
-             simplified(layout, fill.coalesce())});
+             simplified(layout, fill.coalesce()),
+             !stage.getPack() && llvm::none_of(layout.accesses, std::mem_fn(&Access::writes))});
     builder.setInsertionPointAfter(loop);
     addCopy(builder, stage.getOrigin(), shape,
             {layout, array, *buffer, stage.getTransposed(), Direction::write, drain.coalesce()});
@@ -223,8 +224,28 @@ private:
       std::ranges::reverse(sizes);
     if (!sizes.empty())
       sizes.back() = padded(sizes.back(), stage.getPadding());
-    return shape.addBuffer(stage.getOrigin(), arrayName(array), stage.getMemory(), sizes,
-                           elementTypeOf(array));
+    Value buffer = shape.addBuffer(stage.getOrigin(), arrayName(array), stage.getMemory(), sizes,
+                                   elementTypeOf(array));
+    if (failed(markArrangement(layout, buffer.getDefiningOp<BufferOp>())))
+      return failure();
+    return buffer;
+  }
+
+  LogicalResult markArrangement(const Layout &layout, BufferOp buffer) {
+    if (stage.getPack())
+      buffer->setAttr(packAttr, stage.getPack());
+    int64_t swizzle = stage.getSwizzle();
+    if (swizzle == 0)
+      return success();
+    ArrayRef<int64_t> sizes = buffer.getType().getShape();
+    if (sizes.size() < 2 || llvm::any_of(layout.accesses, std::mem_fn(&Access::isIndirect)))
+      return refuse() << "a swizzle needs a tile of several rows, without indirect subscripts; "
+                      << "leave it out";
+    if (sizes.back() % swizzle != 0 || sizes.back() == swizzle)
+      return refuse() << "its rows have " << sizes.back() << " elements; use a swizzle that is "
+                      << "smaller and divides that";
+    buffer->setAttr(swizzleAttr, Builder(buffer).getI64IntegerAttr(swizzle));
+    return success();
   }
 
   KernelShape shape;

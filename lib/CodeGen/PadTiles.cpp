@@ -1,9 +1,9 @@
+#include "Copies.h"
 #include "FullTiles.h"
 #include "IndexSpace.h"
 #include "Steps.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Complex/IR/Complex.h"
 
 using namespace mlir;
 
@@ -19,14 +19,6 @@ bool toleratesGarbage(StatementOp statement) {
            !isa<arith::FPToSIOp, arith::FPToUIOp, arith::RemSIOp, arith::RemUIOp>(op);
   };
   return iteratorsOf(statement) && llvm::all_of(*statement.getBody(), isHarmless);
-}
-
-Value createZero(OpBuilder &builder, Location loc, Type type) {
-  auto pair = dyn_cast<ComplexType>(type);
-  if (!pair)
-    return arith::ConstantOp::create(builder, loc, builder.getZeroAttr(type));
-  Value part = createZero(builder, loc, pair.getElementType());
-  return complex::CreateOp::create(builder, loc, pair, part, part);
 }
 
 /// Whether lowering made the statement only to start or to combine the threads' shares.
@@ -145,7 +137,7 @@ private:
   /// Whether only the block's copies write a shared buffer.
   static bool isOnlyFilled(Value buffer) {
     return llvm::all_of(buffer.getUsers(), [](Operation *user) {
-      return !isa<StoreOp>(user) || user->getParentOfType<LoopOp>().getName() == "copy.lane";
+      return !isa<StoreOp>(user) || isBlockCopy(Access(user).statement());
     });
   }
 

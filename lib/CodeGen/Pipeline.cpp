@@ -24,6 +24,7 @@ namespace gpuopt {
 #define GEN_PASS_DEF_CONTRACTTEMPORARIES
 #define GEN_PASS_DEF_PADTILES
 #define GEN_PASS_DEF_PLACEBARRIERS
+#define GEN_PASS_DEF_ARRANGEBUFFERS
 #define GEN_PASS_DEF_SPECIALIZE
 #define GEN_PASS_DEF_GENERATELOOPS
 #include "gpuopt/CodeGen/Passes.h.inc"
@@ -59,6 +60,7 @@ struct ContractTemporaries
     : NestPass<impl::ContractTemporariesBase<ContractTemporaries>, contractTemporaries> {};
 struct PadTiles : NestPass<impl::PadTilesBase<PadTiles>, padTiles> {};
 struct PlaceBarriers : NestPass<impl::PlaceBarriersBase<PlaceBarriers>, placeBarriers> {};
+struct ArrangeBuffers : NestPass<impl::ArrangeBuffersBase<ArrangeBuffers>, arrangeBuffers> {};
 struct Specialize : NestPass<impl::SpecializeBase<Specialize>, specialize> {};
 struct GenerateLoops : NestPass<impl::GenerateLoopsBase<GenerateLoops>, generateLoops> {};
 
@@ -75,6 +77,7 @@ void buildPlanPipeline(OpPassManager &module) {
   module.addPass(createContractTemporaries());
   module.addPass(createPadTiles());
   module.addPass(createPlaceBarriers());
+  module.addPass(createArrangeBuffers());
 }
 
 void buildCodeGenPipeline(OpPassManager &module) {

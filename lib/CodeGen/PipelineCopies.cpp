@@ -1,5 +1,6 @@
 #include "BoundSites.h"
 #include "Constraints.h"
+#include "Copies.h"
 #include "IndexSpace.h"
 #include "Steps.h"
 #include "gpuopt/Dialect/KernelOps.h"
@@ -20,7 +21,7 @@ struct Fill {
 std::optional<Fill> asFill(Operation *node) {
   SmallVector<StatementOp> statements = statementsIn(node);
   SmallVector<Access> accesses = accessesIn(node);
-  if (statements.size() != 1 || iteratorsOf(statements.front()) || accesses.size() != 2 ||
+  if (statements.size() != 1 || !isBlockCopy(statements.front()) || accesses.size() != 2 ||
       depthOf(statements.front()) != depthOf(node) + 2 ||
       accesses[0].array.getDefiningOp<BufferOp>() || !isBufferIn(accesses[1].array, Memory::shared))
     return std::nullopt;

@@ -1,7 +1,6 @@
 // Copies a planned nest for the argument values that the recipe names.
 #include "Steps.h"
 #include "gpuopt/Analysis/Nest.h"
-#include "gpuopt/Dialect/Specialization.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,7 +1,6 @@
 #include "IndexSpace.h"
 #include "Steps.h"
 #include "Window.h"
-#include "gpuopt/Dialect/WindowMarks.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;

@@ -9,6 +9,9 @@ namespace gpuopt {
 
 /// On a register buffer: no value in it outlives an iteration of the loops above this depth.
 inline constexpr llvm::StringLiteral lifetimeAttr = "gpuopt.lifetime";
+/// On a shared buffer: the `swizzle` and the `pack` of its stage.
+inline constexpr llvm::StringLiteral swizzleAttr = "gpuopt.swizzle";
+inline constexpr llvm::StringLiteral packAttr = "gpuopt.pack";
 
 /// `root` is a nest, or a new loop among its host loops.
 mlir::LogicalResult normalizeLoops(mlir::Operation *root);
@@ -21,6 +24,7 @@ mlir::LogicalResult pipelineCopies(NestOp nest);
 mlir::LogicalResult contractTemporaries(NestOp nest);
 mlir::LogicalResult padTiles(NestOp nest);
 mlir::LogicalResult placeBarriers(NestOp nest);
+mlir::LogicalResult arrangeBuffers(NestOp nest);
 mlir::LogicalResult specialize(NestOp nest);
 mlir::LogicalResult generateLoops(NestOp nest);
 

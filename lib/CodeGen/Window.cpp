@@ -5,7 +5,6 @@
 #include "IndexSpace.h"
 #include "Overrun.h"
 #include "Records.h"
-#include "gpuopt/Dialect/WindowMarks.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"

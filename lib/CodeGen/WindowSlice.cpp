@@ -4,7 +4,6 @@
 #include "Extremes.h"
 #include "IndexSpace.h"
 #include "gpuopt/Dialect/ProgramOps.h"
-#include "gpuopt/Dialect/WindowMarks.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

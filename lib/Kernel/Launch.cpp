@@ -64,14 +64,6 @@ std::pair<Value, int64_t> splitConstant(Value index) {
   return {index, 0};
 }
 
-int64_t byteSize(Type type) {
-  if (auto complex = dyn_cast<ComplexType>(type))
-    return 2 * byteSize(complex.getElementType());
-  if (auto vector = dyn_cast<VectorType>(type))
-    return vector.getNumElements() * byteSize(vector.getElementType());
-  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
-}
-
 static bool isPositive(Value value) {
   if (auto clamped = value.getDefiningOp<arith::MaxSIOp>())
     value = clamped.getRhs();

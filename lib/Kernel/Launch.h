@@ -53,9 +53,6 @@ mlir::scf::ForOp loopCountedBy(mlir::Value value);
 /// Splits an index into a base, which is null for a constant, and a constant addend.
 std::pair<mlir::Value, int64_t> splitConstant(mlir::Value index);
 
-/// The bytes that a scalar, a complex number or a vector takes in memory.
-int64_t byteSize(mlir::Type type);
-
 /// Whether an op may run where the program would not have run it.
 bool isSafeAnywhere(mlir::Operation *op);
 

@@ -1,5 +1,4 @@
 #include "Emitter.h"
-#include "gpuopt/Dialect/WindowMarks.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_OPTIMIZEFLOATS

@@ -1,7 +1,5 @@
 #include "Access.h"
-#include "gpuopt/Dialect/Tuning.h"
 
-#include "gpuopt/Dialect/Specialization.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

@@ -60,15 +60,9 @@ private:
     Value &value = current[slot];
     if (value)
       return value;
-    auto builder =
-        ImplicitLocOpBuilder::atBlockBegin(slot.first.getLoc(), &launch.getBody().front());
-    Type type = cast<MemRefType>(slot.first.getType()).getElementType();
-    auto complex = dyn_cast<ComplexType>(type);
-    value = arith::ConstantOp::create(
-        builder, builder.getZeroAttr(complex ? complex.getElementType() : type));
-    if (complex)
-      value = complex::CreateOp::create(builder, type, value, value);
-    return value;
+    auto builder = OpBuilder::atBlockBegin(&launch.getBody().front());
+    return value = createZero(builder, slot.first.getLoc(),
+                              cast<MemRefType>(slot.first.getType()).getElementType());
   }
 
   SmallVector<Value> valuesOf(ArrayRef<Slot> slots) {

@@ -1,6 +1,5 @@
 #include "Launch.h"
 
-#include "gpuopt/Dialect/Tuning.h"
 #include "mlir/IR/Iterators.h"
 
 namespace gpuopt {

@@ -1,6 +1,4 @@
 #include "IndexAlgebra.h"
-#include "gpuopt/Dialect/Tuning.h"
-#include "gpuopt/Dialect/WindowMarks.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace gpuopt {
@@ -17,8 +15,6 @@ namespace {
 /// Limits on the ops in a loop that nobody asked to unroll, and in one of a general version.
 constexpr int64_t maxUnaskedOps = 4096;
 constexpr int64_t maxGeneralOps = 128;
-/// A larger buffer does not end up in registers anyway.
-constexpr int64_t maxRegisters = 256;
 /// An accurate transcendental function is inlined as about this many instructions.
 constexpr int64_t libraryCallOps = 100;
 

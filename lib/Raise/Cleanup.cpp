@@ -61,14 +61,6 @@ void dropOverflowFlags(Operation *op) {
         arith::IntegerOverflowFlagsAttr::get(op->getContext(), arith::IntegerOverflowFlags::none));
 }
 
-Value zeroOf(OpBuilder &builder, Location loc, Type type) {
-  auto complex = dyn_cast<ComplexType>(type);
-  if (!complex)
-    return arith::ConstantOp::create(builder, loc, builder.getZeroAttr(type));
-  Value part = zeroOf(builder, loc, complex.getElementType());
-  return complex::CreateOp::create(builder, loc, type, part, part);
-}
-
 Value castIndex(OpBuilder &builder, Value value, Type type) {
   if (value.getType() == type)
     return value;

@@ -15,7 +15,6 @@ mlir::Operation *replaceBySelect(mlir::Operation *op);
 bool computesSame(mlir::Operation *first, mlir::Operation *second);
 /// For an op that may now see operands that it never saw in the C.
 void dropOverflowFlags(mlir::Operation *op);
-mlir::Value zeroOf(mlir::OpBuilder &builder, mlir::Location loc, mlir::Type type);
 /// Converts between `index` and an integer type, if need be.
 mlir::Value castIndex(mlir::OpBuilder &builder, mlir::Value value, mlir::Type type);
 

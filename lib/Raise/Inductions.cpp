@@ -99,7 +99,7 @@ static void solve(scf::ForOp loop, memref::AllocaOp scalar, const Advance &advan
     return arith::ExtSIOp::create(b, wide, value);
   };
   IRMapping copies;
-  Value step = zeroOf(b, b.getLoc(), wide);
+  Value step = createZero(b, b.getLoc(), wide);
   for (Value term : advance.added)
     step = b.createOrFold<arith::AddIOp>(step, widen(copyBefore(b, loop, term, copies)), flags);
   for (Value term : advance.subtracted)
@@ -120,7 +120,7 @@ static void solve(scf::ForOp loop, memref::AllocaOp scalar, const Advance &advan
 
   b.setInsertionPointAfter(loop);
   Value span = b.createOrFold<arith::SubIOp>(loop.getUpperBound(), loop.getLowerBound());
-  span = arith::MaxSIOp::create(b, span, zeroOf(b, b.getLoc(), span.getType()));
+  span = arith::MaxSIOp::create(b, span, createZero(b, b.getLoc(), span.getType()));
   memref::StoreOp::create(b, after(b.createOrFold<arith::CeilDivSIOp>(span, loop.getStep())),
                           scalar);
 }

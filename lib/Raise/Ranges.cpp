@@ -9,12 +9,6 @@ using namespace mlir;
 
 namespace gpuopt::raising {
 
-static int64_t bytesOf(Type type) {
-  if (auto complex = dyn_cast<ComplexType>(type))
-    return 2 * bytesOf(complex.getElementType());
-  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
-}
-
 /// All points whose first coordinate lies between the least and the greatest in `set`.
 static isl::set firstToLast(const isl::set &set) {
   isl::pw_aff position = poly::dimension(set.space(), 0);
@@ -122,7 +116,7 @@ void RangeWriter::writeConstantStrides(Certainty certainty, ArrayRef<Footprint> 
     for (auto [dim, stride] : llvm::enumerate(view.getStrides()))
       address = address.add(isl::pw_aff(poly::dimension(space, dim))
                                 .scale(*literalValue(evaluateInvariant(prologue, stride))));
-    addresses.emplace_back(address, bytesOf(view.getType().getElementType()));
+    addresses.emplace_back(address, byteSize(view.getType().getElementType()));
     unit = std::gcd(unit, std::gcd(content(address), addresses.back().second));
   }
   isl::set units = isl::set::empty(poly::setSpace(1));
@@ -152,7 +146,7 @@ Value RangeWriter::addressOf(ArrayOp view, const isl::set &element) {
 
 void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
   auto &[view, elements] = footprint;
-  Value size = prologue.emit(bytesOf(view.getType().getElementType()));
+  Value size = prologue.emit(byteSize(view.getType().getElementType()));
   Value dense;
   if (wantsDensity(certainty)) {
     // Whole rows, with nothing between them.
@@ -182,7 +176,7 @@ void RangeWriter::writeUnordered(Certainty certainty, Footprint footprint) {
   isl::space space = elements.space();
   isl::set corners = space.universe_set().intersect_params(elements.params());
   Value begin = view.getOffset();
-  Value size = prologue.emit(bytesOf(view.getType().getElementType()));
+  Value size = prologue.emit(byteSize(view.getType().getElementType()));
   Value end = b.createOrFold<arith::AddIOp>(begin, size);
   for (auto [dim, stride] : llvm::enumerate(view.getStrides())) {
     isl::pw_aff least = leastOf(elements, dim);

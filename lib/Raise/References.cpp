@@ -53,7 +53,7 @@ void Finder::visit(Block &block, const Scope &scope, const SmallVector<Guard> &g
     } else if (scope.where.is_empty()) {
       OpBuilder builder(&op);
       for (Value result : op.getResults())
-        result.replaceAllUsesWith(zeroOf(builder, op.getLoc(), result.getType()));
+        result.replaceAllUsesWith(createZero(builder, op.getLoc(), result.getType()));
       op.erase();
     } else {
       Value array = op.getOperand(isa<memref::StoreOp>(op) ? 1 : 0);

@@ -88,7 +88,7 @@ void Forwarder::visit(Block &block, State &state) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto variable = dyn_cast<memref::AllocaOp>(op); variable && isScalar(variable)) {
       OpBuilder builder(&op);
-      state[variable] = zeroOf(builder, op.getLoc(), variable.getType().getElementType());
+      state[variable] = createZero(builder, op.getLoc(), variable.getType().getElementType());
     } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
       if (Value value = state.lookup(load.getMemRef())) {
         load.replaceAllUsesWith(value);
@@ -199,7 +199,7 @@ void exposeKills(func::FuncOp function) {
         continue;
       OpBuilder builder(branch);
       Type type = cast<MemRefType>(scalar.getType()).getElementType();
-      memref::StoreOp::create(builder, branch.getLoc(), zeroOf(builder, branch.getLoc(), type),
+      memref::StoreOp::create(builder, branch.getLoc(), createZero(builder, branch.getLoc(), type),
                               scalar);
     }
   });

@@ -7,7 +7,6 @@
 #include "gpuopt/Schedule/LoopRange.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/Interfaces/DataLayoutInterfaces.h"
 
 using namespace mlir;
 
@@ -117,7 +116,7 @@ SmallVector<int64_t> movesOf(const Access &access, const isl::pw_multi_aff &iter
 
 Attribute describeAccess(const Access &access, const isl::pw_multi_aff &iterators) {
   Type element = cast<MemRefType>(access.array.getType()).getElementType();
-  auto bytes = static_cast<int64_t>(DataLayout().getTypeSize(element));
+  int64_t bytes = byteSize(element);
   Record record(access.op->getContext());
   record.text("array", arrayName(access.array));
   record.text("subscripts", poly::print(access.subscripts()));

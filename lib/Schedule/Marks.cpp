@@ -1,4 +1,3 @@
-#include "gpuopt/Dialect/Tuning.h"
 #include "gpuopt/Schedule/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"
 

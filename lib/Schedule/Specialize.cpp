@@ -1,5 +1,4 @@
 #include "Condition.h"
-#include "gpuopt/Dialect/Specialization.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,7 +1,6 @@
 #include "Tree.h"
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Dialect/ProgramOps.h"
-#include "gpuopt/Dialect/WindowMarks.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
 
@@ -11,6 +10,8 @@ namespace gpuopt::scheduling {
 
 constexpr int64_t maxPadding = 1024;
 constexpr int64_t maxWindow = 65536;
+
+static bool isRearranged(StageAttr stage) { return stage.getSwizzle() != 0 || stage.getPack(); }
 
 LogicalResult stage(LoopOp loop, StageAttr request) {
   Location loc = request.getOrigin();
@@ -25,6 +26,14 @@ LogicalResult stage(LoopOp loop, StageAttr request) {
     return emitError(loc) << "the copy of '" << array << "' cannot have an alignment of " << padding
                           << "; use 1 for none, 2 to " << maxPadding << " for a multiple, or -2 to "
                           << -maxPadding << " for a coprime size";
+  if (request.getSwizzle() < 0 || request.getSwizzle() > maxPadding)
+    return emitError(loc) << "the rows of '" << array << "' cannot be rotated by "
+                          << request.getSwizzle() << "; a swizzle is 1 to " << maxPadding
+                          << " elements, or 0 for none";
+  if (request.getMemory() != Memory::shared && isRearranged(request))
+    return emitError(loc) << "only a shared copy can be swizzled or packed";
+  if (request.getPack() && !isIdentifier(request.getPack()))
+    return emitError(loc, "the name of a pack must be a C identifier");
 
   SmallVector<StageAttr> stages = stagesOf(loop);
   llvm::erase_if(stages, [&](StageAttr old) {
@@ -40,8 +49,10 @@ LogicalResult stageWindow(LoopOp loop, StageAttr request, int64_t length) {
   StringRef name = request.getArray();
   if (length < 1 || length > maxWindow)
     return emitError(loc) << "a window has 1 to " << maxWindow << " elements, not " << length;
-  if (request.getMemory() != Memory::shared || request.getTransposed() || request.getPadding() != 1)
-    return emitError(loc) << "a window is in shared memory, and neither transposed nor padded";
+  if (request.getMemory() != Memory::shared || request.getTransposed() ||
+      request.getPadding() != 1 || isRearranged(request))
+    return emitError(loc)
+           << "a window is in shared memory, and neither transposed nor padded, swizzled or packed";
   SmallVector<Value> arrays = findArrays(loop->getParentOfType<NestOp>(), name, loc);
   if (arrays.empty())
     return failure();

@@ -1,5 +1,4 @@
 #include "HardwareBackend.h"
-#include "gpuopt/Dialect/Tuning.h"
 
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Target/Target.h"

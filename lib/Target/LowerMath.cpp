@@ -1,7 +1,6 @@
 // Chooses between instructions, approximations and the math library.
 #include "Backend.h"
 
-#include "gpuopt/Dialect/WindowMarks.h"
 #include "gpuopt/Target/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -40,7 +40,8 @@ function commands.copy_to_shared(...)
   if layout ~= nil and type(layout) ~= "table" then
     layout = { transposed = true, padding = args.integer(layout, "the alignment") }
   end
-  layout = args.options(layout, "the layout", { "transposed", "padding", "window" })
+  layout =
+    args.options(layout, "the layout", { "transposed", "padding", "swizzle", "pack", "window" })
   local padding = args.integer(layout.padding or 1, "the padding")
   local copy_loops = {}
   for _, dim in ipairs({ "ty", "tx" }) do
@@ -53,6 +54,8 @@ function commands.copy_to_shared(...)
     memory = "shared",
     transposed = layout.transposed and true,
     padding = padding ~= 1 and padding,
+    swizzle = layout.swizzle ~= nil and args.integer(layout.swizzle, "the swizzle"),
+    pack = layout.pack ~= nil and args.text(layout.pack, "the pack's name"),
     window = layout.window ~= nil and args.integer(layout.window, "the window"),
   }, copy_loops)
 end

@@ -459,28 +459,20 @@ function assume_parallel(s, loop) end
 ---Keeps in shared memory what the whole of loop `start` touches. `"tx"` stages the data of all
 ---threads.
 ---
----`layout` is `{transposed = true, padding = p}`, where both keys are optional. Padding acts on
----the contiguous dimension: above 1 it rounds up to a multiple, and below -1 it grows to the first
----size coprime with `-p`, so -16 avoids bank conflicts. A bare number `p` means `{transposed =
----true, padding = p}`. `{window = n}` stages `n` elements along a dimension whose subscript
----depends on data: see windows.md.
+---`layout` is a table of these keys. A bare number `p` means `{transposed = true, padding = p}`.
 ---@param start gpuopt.Loop
 ---@param array string
----@param layout? number|{transposed?: boolean, padding?: number, window?: number}
+---@param layout? number|{transposed?: boolean, padding?: number, swizzle?: number, pack?: string, window?: number}
 function copy_to_shared(start, array, layout) end
 
 ---Keeps in shared memory what the whole of loop `start` touches. `"tx"` stages the data of all
 ---threads.
 ---
----`layout` is `{transposed = true, padding = p}`, where both keys are optional. Padding acts on
----the contiguous dimension: above 1 it rounds up to a multiple, and below -1 it grows to the first
----size coprime with `-p`, so -16 avoids bank conflicts. A bare number `p` means `{transposed =
----true, padding = p}`. `{window = n}` stages `n` elements along a dimension whose subscript
----depends on data: see windows.md.
+---`layout` is a table of these keys. A bare number `p` means `{transposed = true, padding = p}`.
 ---@param s number
 ---@param start gpuopt.Loop
 ---@param array string
----@param layout? number|{transposed?: boolean, padding?: number, window?: number}
+---@param layout? number|{transposed?: boolean, padding?: number, swizzle?: number, pack?: string, window?: number}
 function copy_to_shared(s, start, array, layout) end
 
 ---Keeps in registers what each thread alone touches during `start`.

@@ -108,6 +108,14 @@ def PlaceBarriers : NestPass<"place-barriers"> {
   }];
 }
 
+def ArrangeBuffers : NestPass<"arrange-buffers"> {
+  let summary = "Swizzle and pack the shared buffers whose stages ask for it";
+  let description = [{
+    Both only move cells within a buffer, so the barriers stay right. A pack becomes one buffer for
+    each shape and type among its members, and it fails if one of those would hold a single array.
+  }];
+}
+
 def Specialize : NestPass<"specialize"> {
   let summary = "Copy a planned nest for the argument values that the recipe names";
   let description = [{

@@ -44,10 +44,14 @@ def GPUOpt_StageAttr : GPUOpt_Attr<"Stage", "stage"> {
     `array` names one array, or with a struct's name all its fields. A shared buffer keeps the
     array's order of dimensions unless `transposed`. `padding` acts on its contiguous dimension:
     above 1 rounds it up to a multiple, below -1 grows it to the first size coprime with that.
+    With a `swizzle`, each row is rotated by that many elements more than the one before. The
+    buffers of a kernel that name the same `pack` are interleaved, element by element.
   }];
   let parameters = (ins "::mlir::StringAttr":$array, EnumParameter<GPUOpt_Memory>:$memory,
                         DefaultValuedParameter<"bool", "false">:$transposed,
                         DefaultValuedParameter<"int64_t", "1">:$padding,
+                        DefaultValuedParameter<"int64_t", "0">:$swizzle,
+                        OptionalParameter<"::mlir::StringAttr">:$pack,
                         "::mlir::LocationAttr":$origin);
 }
 

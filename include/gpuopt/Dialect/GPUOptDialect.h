@@ -1,6 +1,7 @@
 #ifndef GPUOPT_DIALECT_GPUOPTDIALECT_H
 #define GPUOPT_DIALECT_GPUOPTDIALECT_H
 
+#include "gpuopt/Dialect/Builders.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Dialect.h"
@@ -35,6 +36,27 @@ inline constexpr llvm::StringLiteral vectorize = "gpuopt.vectorize";
 inline constexpr llvm::StringLiteral kernel = "gpuopt.kernel";
 /// On a `gpu.module`: a TargetAttr.
 inline constexpr llvm::StringLiteral target = "gpuopt.target";
+/// On a kernel: how many of its blocks must fit on one multiprocessor. On the host function: a
+/// dictionary of those numbers, by the kernels' names in the recipe.
+inline constexpr llvm::StringLiteral residentBlocks = "gpuopt.resident_blocks";
+/// On a `gpuopt.await` that no recipe asked for: a chip without asynchronous copies gets no remark.
+inline constexpr llvm::StringLiteral unasked = "gpuopt.unasked";
+/// On the function: a `{values = {n = 4096}, origin = loc(...)}` for each version, where `values`
+/// go by the names in `gpuopt.argument`.
+inline constexpr llvm::StringLiteral specializations = "gpuopt.specializations";
+/// On a kernel and its launches: a label for the values it was made for, such as `n4096`.
+inline constexpr llvm::StringLiteral specialized = "gpuopt.specialized";
+/// On a `gpuopt.array`: its shared stages serve indirect reads from windows of this many elements.
+inline constexpr llvm::StringLiteral window = "gpuopt.window";
+/// On an `scf.if` whose condition is a register: both branches are right if it is true.
+inline constexpr llvm::StringLiteral shortcut = "gpuopt.shortcut";
+/// On a `memref.alloca`: it belongs in local memory, so no loop is unrolled for its sake.
+inline constexpr llvm::StringLiteral spill = "gpuopt.spill";
+/// On a floating-point op: it rounds as IEEE 754 says, and is neither contracted nor regrouped.
+inline constexpr llvm::StringLiteral exact = "gpuopt.exact";
+/// On an `f32` `math.fma` of a floor: the second factor is the unit in the last place of the
+/// result, and the addend is a multiple of it.
+inline constexpr llvm::StringLiteral lastPlace = "gpuopt.last_place";
 
 } // namespace gpuopt::attr
 

@@ -243,14 +243,15 @@ def MapOp : GPUOpt_Command<"map",
 
 def StageOp : GPUOpt_LoopCommand<"stage",
     (ins StrAttr:$array, GPUOpt_Memory:$memory, UnitAttr:$transposed,
-         DefaultValuedAttr<I64Attr, "1">:$padding, OptionalAttr<I64Attr>:$window),
+         DefaultValuedAttr<I64Attr, "1">:$padding, OptionalAttr<I64Attr>:$window,
+         OptionalAttr<I64Attr>:$swizzle, OptionalAttr<StrAttr>:$pack),
     "`array` $array `in` $memory", "false"> {
   let summary = "keeps an array in on-chip memory while a loop runs";
   let description = [{
     Adds a `#gpuopt.stage` to the loop. `window` marks the array `gpuopt.window`.
 
-    It fails silenceably if nothing in the loop touches the array, if `padding` is 0 or -1, or if
-    a `window` would serve no indirect read.
+    It fails silenceably if nothing in the loop touches the array, if `padding` is 0 or -1, if
+    a `window` would serve no indirect read, or if registers get a `swizzle` or a `pack`.
   }];
 }
 
