@@ -50,6 +50,8 @@ class Scope:
     variables: tuple[Array, ...] = ()
     # What the innermost loop is to update.
     total: Reference | None = None
+    # Subscripts that are variables which a loop advances.
+    cursors: tuple[Expression, ...] = ()
 
 
 def constant(value: int) -> Expression:
@@ -109,6 +111,8 @@ class Writer:
             return constant(self.rng.randrange(3))
         one, other = one or self.rng.choice(scope.counters), self.rng.choice(scope.counters)
         i, j, both = one.name, other.name, one.end + other.end
+        if scope.cursors and self.rng.chance(0.4):
+            return self.rng.choice(scope.cursors)
         if not self.odd(0.2):
             return one.plus(self.rng.choice([0, 0, 0, 1, 2, -min(one.least, 1), -one.least]))
         return self.rng.choice(
@@ -203,7 +207,7 @@ class Writer:
         rank = max(1, len(counters) - self.rng.choice([0, 0, 1]) if len(counters) < 3 else 2)
         array = self.rng.choice([a for a in self.outputs if a.rank == rank + (len(counters) > 3)])
         subscripts = [counter.plus(0) for counter in counters[: array.rank]]
-        if not counters or self.odd(0.12):
+        if not counters or self.odd(0.5 if scope.cursors else 0.12):
             subscripts = [self.subscript(scope) for _ in range(array.rank)]
         elif self.rng.chance(0.15):
             subscripts.reverse()
@@ -246,7 +250,7 @@ class Writer:
             bound = Bound(constant=rng.choice([1, 3, 3, 4, 5, 8]))
         step = rng.choice([2, 3, -1, -1, -2]) if self.odd(0.25) else 1
         kind = rng.choice(["long", "short", *UNSIGNED_COUNTERS]) if self.odd(0.15) else "int"
-        if step < 0 and kind in UNSIGNED_COUNTERS:
+        if step < -1 and kind in UNSIGNED_COUNTERS:
             kind = "long"
         kind = "" if self.has_early_counters else kind
         is_signed = kind not in UNSIGNED_COUNTERS
@@ -271,8 +275,15 @@ class Writer:
             end, bound = self.lookup(LENGTHS, outer), LENGTHS.limit
         elif is_signed and rng.chance(0.2):
             end = affine(f"{bound} - 1")
-        inclusive = is_signed and rng.chance(0.1)
-        return Loop(name, first, end, step, kind, inclusive), Counter(name, least, bound, is_signed)
+        elif self.odd(0.06):
+            end = Expression(f"({bound} < 10 ? {bound} : 10)", (), f"min({bound}, 10)")
+
+        spelling = "<=" if step > 0 and is_signed and rng.chance(0.1) else ""
+        if step == -1 and (not is_signed or rng.chance(0.3)):
+            spelling = "i-- >"
+        elif step == 1 and (first.text, end.text) == ("0", str(bound)) and rng.chance(0.05):
+            spelling = "!="
+        return Loop(name, first, end, step, kind, spelling), Counter(name, least, bound, is_signed)
 
     def declare(self, scope: Scope) -> Declare:
         if not self.odd(0.25):
@@ -320,8 +331,16 @@ class Writer:
 
     def loop(self, names: str, scope: Scope) -> list[Node]:
         loop, counter = self.header(names[0], scope)
-        body = self.body(names[1:], replace(scope, counters=(*scope.counters, counter)))
-        nodes: list[Node] = [replace(loop, body=tuple(body))]
+        inner = replace(scope, counters=(*scope.counters, counter))
+        nodes: list[Node] = []
+        body: list[Node] = []
+        if self.odd(0.08):
+            cursor = Reference(replace(self.variable(0), type="int"))
+            nodes.append(Declare(cursor, Expression("0")))
+            body += self.guarded(inner, Assign(cursor, "T += V;", (Expression("2"),)))
+            end = counter.end + counter.end + Bound(constant=1)
+            inner = replace(inner, cursors=(*inner.cursors, Expression("$", (cursor,), None, end)))
+        nodes.append(replace(loop, body=(*body, *self.body(names[1:], inner))))
         if self.has_early_counters and self.rng.chance(0.25):
             nodes.append(Assign(self.target(scope), "T += V;", (Expression(counter.name),)))
         return self.guarded(scope, *nodes) if self.rng.chance(0.3) else nodes

@@ -56,8 +56,8 @@ def simpler_nodes(node: Node) -> Iterator[tuple[Node, ...]]:
         yield node.body
         yield from ((replace(node, otherwise=body),) for body in simpler_blocks(node.otherwise))
     elif isinstance(node, Loop):
-        if node.step != 1 or node.inclusive:
-            yield (replace(node, step=1, inclusive=False),)
+        if node.step != 1 or node.spelling:
+            yield (replace(node, step=1, spelling=""),)
         if node.type not in ("int", ""):
             yield (replace(node, type="int"),)
     if isinstance(node, If | Loop):

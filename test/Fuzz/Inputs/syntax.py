@@ -123,7 +123,8 @@ class Loop:
     step: int = 1
     # Empty if the counter is declared at the top of the function.
     type: str = "int"
-    inclusive: bool = False
+    # Another way to write the same header: `<=`, `!=` or `i-- >`.
+    spelling: str = ""
     body: tuple["Node", ...] = ()
 
 
@@ -227,10 +228,14 @@ class Listing:
 
     def reference(self, reference: Reference) -> str:
         subscripts = [self.expression(subscript) for subscript in reference.subscripts]
-        if reference.array.flat:
+        name = reference.array.name
+        if reference.array.flat and reference.member == "" and name in "BQ":
+            # A pointer to the row.
+            name = f"({name} + ({subscripts.pop(0)}) * ({self.extents[reference.array][1]}))"
+        elif reference.array.flat:
             for extent in self.extents[reference.array][1:]:
                 subscripts[:2] = [f"({subscripts[0]}) * ({extent}) + ({subscripts[1]})"]
-        text = reference.array.name + "".join(f"[{s}]" for s in subscripts) + reference.member
+        text = name + "".join(f"[{s}]" for s in subscripts) + reference.member
         return re.sub(r"(?<!\w)\(([a-z]|\d+)\)", r"\1", text)
 
     def expression(self, expression: Expression) -> str:
@@ -240,9 +245,11 @@ class Listing:
     def header(self, loop: Loop) -> str:
         name, first, end = loop.counter, self.expression(loop.first), self.expression(loop.end)
         declared = f"{loop.type} {name}".strip()
+        if loop.spelling == "i-- >":
+            return f"for ({declared} = {end}; {name}-- > {first};)"
         if loop.step < 0:
             return f"for ({declared} = {end} - 1; {name} >= {first}; {name} -= {-loop.step})"
-        test = f"{name} <= {end} - 1" if loop.inclusive else f"{name} < {end}"
+        test = f"{name} {loop.spelling or '<'} {end}{' - 1' if loop.spelling == '<=' else ''}"
         advance = f"{name}++" if loop.step == 1 else f"{name} += {loop.step}"
         return f"for ({declared} = {first}; {test}; {advance})"
 

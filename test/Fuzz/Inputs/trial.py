@@ -164,8 +164,8 @@ class Bench:
 
 
 def judge_refusal(listing: Listing, message: str) -> Verdict:
-    # Every generated program is in the subset.
-    if message.startswith("kernel.c") and "how much of" not in message:
+    # Every generated program is in the subset, though data may hide a size from some schedules.
+    if message.startswith("kernel.c") and not re.search("how much of|loaded from memory", message):
         return Verdict("refused C", message)
     is_true = judge_example(listing, message)
     outcome = "false example" if is_true is False else "refused"
