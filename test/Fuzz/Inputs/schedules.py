@@ -285,6 +285,9 @@ class Scheduler:
             fixed = [o for o in self.order[self.order.index(loop) :] if o in self.mapped]
             self.call(name, self.statement, start, array, fixed, *options)
         else:
+            inputs = [a.name for a in self.listing.parameters if a not in self.listing.written]
+            if name == "copy_to_texture" and inputs and array not in inputs:
+                array = inputs[-1]
             filters = name == "copy_to_texture" and "- __builtin_floorf" in self.listing.source()
             options = ["x", {"filter": "linear"}] if filters else [array]
             self.call(name, *options)
