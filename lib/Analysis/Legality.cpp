@@ -186,8 +186,8 @@ std::string describeExample(const Dependence &dependence) {
   std::string text = llvm::formatv(
       "{0} {1} {2}, and then {3} {4}{5}{6} {7}", describeIteration(source, first),
       source.writes ? "writes" : "reads", describeElement(source, first),
-      describeIteration(sink, second), isCertain ? "" : "may ",
-      sink.writes ? "write" : "read", isCertain ? "s" : "", isCertain ? "it" : "the same element");
+      describeIteration(sink, second), isCertain ? "" : "may ", sink.writes ? "write" : "read",
+      isCertain ? "s" : "", isCertain ? "it" : "the same element");
 
   SmallVector<std::string> parameters;
   for (auto [at, name] : llvm::enumerate(poly::parameterNames(example.space())))

@@ -83,7 +83,7 @@ class Bench:
 
     def build_reference(self) -> None:
         if not self.has_reference:
-            includes = ["-include", str(HERE / "reference.h"), "-include", "kernel.c"]
+            includes = ["-include", str(HERE / "runner/reference.h"), "-include", "kernel.c"]
             traps = [f"-fsanitize={UNDEFINED}", f"-fsanitize-trap={UNDEFINED}"]
             flags = ["-w", "-fPIC", "-ffp-contract=off", "-fcx-limited-range", *traps, *includes]
             self.must("clang", *flags, "-c", "reference.c")

@@ -5,7 +5,7 @@
 // Each line of FOLDER/pairs.txt has a reference, a library, and values of n and m in turn. FOLDER
 // is by default the one that holds this program. Each pair runs in a process of its own.
 #define _GNU_SOURCE
-#include "../../../runtime/runner/random.h"
+#include "../../../../runtime/runner/random.h"
 #include "reference.h"
 
 #include <dlfcn.h>
@@ -178,6 +178,7 @@ static bool run_size(const char *reference, long n, long m) {
 }
 
 static void report_signal(int signal) {
+  // NOLINTNEXTLINE(bugprone-signal-handler): the process is lost already.
   dprintf(STDOUT_FILENO, "%s: stopped by SIG%s\n", library_name, sigabbrev_np(signal));
   _exit(1);
 }
