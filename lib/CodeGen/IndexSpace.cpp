@@ -1,5 +1,7 @@
 #include "IndexSpace.h"
 
+#include "gpuopt/Dialect/Operators.h"
+
 using namespace mlir;
 
 namespace gpuopt {
@@ -26,6 +28,15 @@ static void reindexPermits(StatementOp statement, const isl::pw_multi_aff &oldFr
   statement.setPermitsAttr(builder.getArrayAttr(moved));
 }
 
+/// An access whose guard never holds has subscripts without a domain, which have no printed form.
+static void eraseUnreachable(const Access &access) {
+  OpBuilder builder(access.op);
+  for (Value loaded : access.op->getResults())
+    loaded.replaceAllUsesWith(
+        createIdentity(builder, loaded.getLoc(), Operator::add, loaded.getType()));
+  access.op->erase();
+}
+
 void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const isl::set &points) {
   std::optional<isl::pw_multi_aff> iterators = iteratorsOf(statement);
   if (iterators || statement.getOrderAttr()) {
@@ -38,8 +49,13 @@ void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const i
     for ([[maybe_unused]] unsigned dim : llvm::seq(points.tuple_dim()))
       body.addArgument(IndexType::get(statement.getContext()), statement.getLoc());
   }
-  for (Access &access : accessesIn(statement))
-    access.redirect(access.array, access.subscripts().pullback(oldFromNew).coalesce());
+  for (Access &access : accessesIn(statement)) {
+    isl::pw_multi_aff subscripts = access.subscripts().pullback(oldFromNew).coalesce();
+    if (subscripts.n_piece() == 0)
+      eraseUnreachable(access);
+    else
+      access.redirect(access.array, subscripts);
+  }
   reindexPermits(statement, oldFromNew);
   statement.setDomain(printSimplified(points));
   statement.setSchedule(identityOn(points));
