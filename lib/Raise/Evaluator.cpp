@@ -9,6 +9,17 @@ using arith::CmpIPredicate;
 
 namespace gpuopt::raising {
 
+/// isl's time grows exponentially with them. Beyond this a value counts as data.
+constexpr int maxDivisions = 8;
+
+static int mostDivisions(const isl::pw_aff &function) {
+  int most = 0;
+  isl::pw_multi_aff(function).foreach_piece([&](const isl::set &, const isl::multi_aff &piece) {
+    most = std::max(most, isl_aff_dim(piece.at(0).get(), isl_dim_div));
+  });
+  return most;
+}
+
 /// Sizes at which a subscript must not wrap yet, and those for a dividend, which may be a hash.
 constexpr int64_t typicalExtent = 1 << 10;
 constexpr int64_t typicalCount = 1 << 26;
@@ -88,7 +99,7 @@ std::optional<Evaluator::Bits> Evaluator::bits(Value value) {
   }
   bool isInvariant = prologue.defines(value);
   if (result && llvm::all_of(result->value.terms, [&](const auto &term) {
-        return term.second.n_piece() <= maxPieces;
+        return term.second.n_piece() <= maxPieces && mostDivisions(term.second) <= maxDivisions;
       })) {
     if (isInvariant && result->value.terms.size() == 2)
       prologue.nameAfter(result->value.terms.rbegin()->first, value);
