@@ -3,6 +3,7 @@
 #include "Original.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Host/EmbeddedRuntime.h"
+#include "gpuopt/Limits/Watch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -181,6 +182,7 @@ LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
   if (failed(stub))
     return failure();
   func::FuncOp function = *findHostFunction(module);
+  Watch watch(function.getLoc(), "compiling the kernels");
   Workspace workspace(function.getLoc());
   LibraryBuilder builder(workspace, *stub);
   if (failed(protectUsersHeader(*stub, folder, workspace.location)) || failed(workspace.create()) ||

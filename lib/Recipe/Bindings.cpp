@@ -88,13 +88,7 @@ static Attribute toEnum(StringRef name, Attribute value) {
 static void runCompiler(lua_State *lua, function_ref<LogicalResult()> work) {
   Session &session = sessionOf(lua);
   session.errors.clear();
-  LogicalResult result = failure();
-  auto run = [&] { result = command::collectErrors(session.context(), session.errors, work); };
-  if (Budget &budget = Budget::of(lua); budget.chargesForCommands)
-    run();
-  else
-    budget.exempt(run);
-  if (succeeded(result))
+  if (succeeded(command::collectErrors(session.context(), session.errors, work)))
     return;
   pushString(lua, session.errors.empty() ? "the command failed" : session.errors.front().str());
   lua_error(lua);
@@ -303,11 +297,6 @@ static int liftBudget(lua_State *lua) {
   return 0;
 }
 
-static int chargeForCommands(lua_State *lua) {
-  Budget::of(lua).chargesForCommands = true;
-  return 0;
-}
-
 /// exempt(action, ...) calls the function with the recipe's clock stopped.
 static int exempt(lua_State *lua) {
   int status = LUA_OK;
@@ -352,38 +341,36 @@ static Attribute describeRequest(const AutoRequest &request, MLIRContext *contex
 }
 
 void pushBindings(lua_State *lua, Session &session) {
-  static constexpr auto functions =
-      std::to_array<luaL_Reg>({{"accesses", accesses},
-                               {"add_tunable", addTunable},
-                               {"apply", apply},
-                               {"begin", begin},
-                               {"charge_for_commands", chargeForCommands},
-                               {"choose", choose},
-                               {"code", code},
-                               {"commit", commit},
-                               {"dependences", dependences},
-                               {"did_you_mean", didYouMean},
-                               {"enforce_budget", enforceBudget},
-                               {"exclude", exclude},
-                               {"exempt", exempt},
-                               {"is_device", isDevice},
-                               {"lift_budget", liftBudget},
-                               {"load", load},
-                               {"obstacle", obstacle},
-                               {"range", range},
-                               {"read_text", readFile},
-                               {"remark", remark},
-                               {"report", report},
-                               {"roll_back", rollBack},
-                               {"set_line", setLine},
-                               {"statements", statements},
-                               {"survey", surveyNest},
-                               {"try_to_lower", tryToLower},
-                               {"unsized_arrays", unsizedArrays},
-                               {"violations", violations},
-                               {"warn", warn},
-                               {"write", write},
-                               {nullptr, nullptr}});
+  static constexpr auto functions = std::to_array<luaL_Reg>({{"accesses", accesses},
+                                                             {"add_tunable", addTunable},
+                                                             {"apply", apply},
+                                                             {"begin", begin},
+                                                             {"choose", choose},
+                                                             {"code", code},
+                                                             {"commit", commit},
+                                                             {"dependences", dependences},
+                                                             {"did_you_mean", didYouMean},
+                                                             {"enforce_budget", enforceBudget},
+                                                             {"exclude", exclude},
+                                                             {"exempt", exempt},
+                                                             {"is_device", isDevice},
+                                                             {"lift_budget", liftBudget},
+                                                             {"load", load},
+                                                             {"obstacle", obstacle},
+                                                             {"range", range},
+                                                             {"read_text", readFile},
+                                                             {"remark", remark},
+                                                             {"report", report},
+                                                             {"roll_back", rollBack},
+                                                             {"set_line", setLine},
+                                                             {"statements", statements},
+                                                             {"survey", surveyNest},
+                                                             {"try_to_lower", tryToLower},
+                                                             {"unsized_arrays", unsizedArrays},
+                                                             {"violations", violations},
+                                                             {"warn", warn},
+                                                             {"write", write},
+                                                             {nullptr, nullptr}});
   lua_newtable(lua);
   lua_pushlightuserdata(lua, &session);
   luaL_setfuncs(lua, functions.data(), 1);

@@ -23,9 +23,6 @@ public:
   /// Runs `work`, which must not raise a Lua error, with the clock stopped.
   void exempt(llvm::function_ref<void()> work);
 
-  /// Whether the compiler's work for a command is the recipe's own time.
-  bool chargesForCommands = false;
-
 private:
   static void *allocate(void *self, void *block, size_t oldSize, size_t newSize);
   static void checkClock(lua_State *lua, lua_Debug *event);

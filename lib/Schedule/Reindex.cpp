@@ -6,6 +6,26 @@ using namespace mlir;
 
 namespace gpuopt::scheduling {
 
+/// With these, the index of any loop that can run to its end fits in 64 bits.
+constexpr int64_t maxFactor = int64_t{1} << 20;
+constexpr int64_t maxOffset = int64_t{1} << 52;
+
+static LogicalResult checkMagnitude(const isl::pw_aff &index, Location loc) {
+  bool fits = true;
+  isl::pw_multi_aff(index).foreach_piece([&](const isl::set &, const isl::multi_aff &piece) {
+    isl::aff function = piece.at(0);
+    fits &= function.constant_val().abs().le(maxOffset);
+    for (isl_dim_type kind : {isl_dim_in, isl_dim_div})
+      for (int at : llvm::seq(isl_aff_dim(function.get(), kind)))
+        fits &=
+            isl::manage(isl_aff_get_coefficient_val(function.get(), kind, at)).abs().le(maxFactor);
+  });
+  if (fits)
+    return success();
+  return emitError(loc) << "the new index could overflow: with those of earlier commands, a factor "
+                           "may be at most 2^20 and an offset at most 2^52";
+}
+
 /// Adds the statements without a number, which no command can list, to a loop that is all listed.
 static llvm::SetVector<StatementOp> withUnnumbered(ArrayRef<StatementOp> listed, unsigned depth) {
   llvm::SetVector<StatementOp> all(listed.begin(), listed.end());
@@ -38,7 +58,15 @@ LogicalResult reindex(ArrayRef<StatementOp> statements, ArrayRef<LoopOp> loops, 
       return emitError(loc) << "statement " << statement.getNumbers().front()
                             << " is not inside that many loops";
 
-  for (StatementOp statement : withUnnumbered(statements, deepest)) {
+  llvm::SetVector<StatementOp> all = withUnnumbered(statements, deepest);
+  for (StatementOp statement : all) {
+    Indices indices = poly::results(scheduleOf(statement));
+    Indices old = llvm::map_to_vector(depths, [&](unsigned depth) { return indices[depth]; });
+    for (int at : llvm::seq(static_cast<int>(depths.size())))
+      if (failed(checkMagnitude(evaluate(parsed->at(at), old), loc)))
+        return failure();
+  }
+  for (StatementOp statement : all) {
     editIndices(statement, [&](Indices &indices) {
       Indices old = llvm::map_to_vector(depths, [&](unsigned depth) { return indices[depth]; });
       for (auto [at, depth] : llvm::enumerate(depths))
@@ -53,6 +81,8 @@ LogicalResult rebase(LoopOp loop, int64_t start, Location loc) {
   if (!first)
     return emitError(loc) << "loop '" << loop.getName()
                           << "' cannot be rebased: its first index is loaded from memory";
+  if (failed(checkMagnitude(poly::constant(poly::setSpace(0), start), loc)))
+    return failure();
   unsigned depth = depthOf(loop);
   editIndices(loop, [&](Indices &indices) {
     indices[depth] = indices[depth].sub(evaluate(*first, indices)).add_constant(start);

@@ -33,16 +33,6 @@ local function ask_for_sizes()
   return "\n" .. require("auto.script").format_comment(advice:format(text:sub(2))) .. "\n"
 end
 
--- The scheduler is part of the compiler, but a recipe that calls it again and again pays for it.
-local has_run = false
-local function schedule(options)
-  if has_run then
-    return require("auto.schedule")(options)
-  end
-  has_run = true
-  return native.exempt(require("auto.schedule"), options)
-end
-
 -- Returns the commands that it gave, as the text of a recipe.
 function commands.auto_schedule(options)
   nest.count()
@@ -50,7 +40,7 @@ function commands.auto_schedule(options)
   -- A bad entry is the recipe's fault, and must not pass for a refused schedule.
   edit.declare_sizes(options.sizes)
   local file, line = source.caller(coroutine.running())
-  local text, remarks = schedule(options)
+  local text, remarks = require("auto.schedule")(options)
   for _, remark in ipairs(remarks) do
     native.set_line(remark.file or file, remark.line or line)
     native.remark(remark.text)

@@ -10,17 +10,17 @@ local source = require("core.source")
 local tunables = require("core.tunables")
 local usage = require("core.usage")
 
--- The compiler's time for this many commands is not the recipe's. Beyond them a loop may be endless.
+-- The time of this many commands is the compiler's. Beyond them a loop may be endless.
 local FREE_COMMANDS, FREE_COMMANDS_PER_STATEMENT = 100, 10
 
 local given, statements, running = 0, nil, nil
 
-local function count_command()
-  given = given + 1
-  statements = statements or nest.state.count
+local function attempt(...)
+  given, statements = given + 1, statements or nest.state.count
   if given > FREE_COMMANDS + FREE_COMMANDS_PER_STATEMENT * (statements or 0) then
-    native.charge_for_commands()
+    return nest.attempt(...)
   end
+  return native.exempt(nest.attempt, ...)
 end
 
 local leave = setmetatable({}, {
@@ -41,8 +41,7 @@ local function wrap(name, command)
     local file, line = source.caller(coroutine.running())
     native.set_line(file, line)
     args.command = name
-    local results = table.pack(nest.attempt(name, command, usage.trim(name, ...)))
-    count_command()
+    local results = table.pack(attempt(name, command, usage.trim(name, ...)))
     if not results[1] then
       local _, _, message = source.split_error(results[2])
       error(("%s:%d: %s"):format(file, line, message), 0)

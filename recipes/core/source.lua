@@ -4,7 +4,7 @@ local source = {}
 
 local LONGEST_PATH, LONGEST_MESSAGE, DEEPEST_FRAME = 4096, 8192, 200
 
-local loaded_paths = {}
+local loaded_paths = { native.path }
 
 -- Paths in a recipe are relative to it.
 function source.resolve(path)

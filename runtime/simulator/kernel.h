@@ -64,6 +64,9 @@ void gpuopt_sim_await(gpuopt_sim_ids *self, uint32_t pending);
 void gpuopt_sim_subscript(gpuopt_sim_ids *self, uint32_t site, int64_t index, int64_t count,
                           int64_t size);
 
+/// Checks that an integer division is not by zero.
+void gpuopt_sim_divisor(gpuopt_sim_ids *self, uint32_t site, uint64_t divisor);
+
 /// Checks a texel's coordinates and returns its address. `y` is 0 in one dimension.
 void *gpuopt_sim_fetch(gpuopt_sim_ids *self, uint32_t site, const void *handle, int32_t x,
                        int32_t y);

@@ -93,6 +93,16 @@ void gpuopt_sim_report_subscript(const sim_thread *thread, uint32_t site, int64_
   stop(thread->launch);
 }
 
+void gpuopt_sim_divisor(gpuopt_sim_ids *self, uint32_t site, uint64_t divisor) {
+  if (divisor != 0)
+    return;
+  const sim_thread *thread = (const sim_thread *)self;
+  report_earlier_fault(thread->launch);
+  print_line(thread->launch, make_record(thread, site), "error: division by zero",
+             "divides an integer by 0");
+  stop(thread->launch);
+}
+
 void gpuopt_sim_report_divergence(const sim_thread *waiting, const sim_thread *other) {
   const sim_launch *launch = waiting->launch;
   report_earlier_fault(launch);

@@ -34,8 +34,9 @@ FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
   for (StringRef name : names) {
     llvm::Expected<TargetAttr> target = parseTarget(&context, name);
     if (!target) {
-      usageError(llvm::toString(target.takeError()));
-      return failure();
+      // A refusal, where the callers take a failure for wrong usage.
+      emitError(UnknownLoc::get(&context), llvm::toString(target.takeError()));
+      std::exit(exitRefused);
     }
     if (!llvm::is_contained(targets, *target))
       targets.push_back(*target);

@@ -74,6 +74,7 @@ public:
   }
 
   void finishKernel(LLVM::LLVMFuncOp function, int64_t localBytes) override {
+    checkDivisors(function);
     mlir::Builder b(function);
     function->setAttr(sim::sites, b.getArrayAttr(state.sites));
     function->setAttr(
@@ -161,6 +162,21 @@ public:
   }
 
 private:
+  /// The host would trap, without saying where.
+  void checkDivisors(LLVM::LLVMFuncOp function) {
+    function.walk([&](Operation *op) {
+      if (!isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op))
+        return;
+      Value divisor = op->getOperand(1);
+      if (!divisor.getType().isInteger() || matchPattern(divisor, m_NonZero()))
+        return;
+      Builder b(op->getLoc(), op);
+      if (!divisor.getType().isInteger(64))
+        divisor = arith::ExtUIOp::create(b, b.getI64Type(), divisor);
+      callFunction(b, "gpuopt_sim_divisor", nullptr, {state.self, getSharedSite(b), divisor});
+    });
+  }
+
   static Attribute describeParameter(Builder &b, gpu::GPUFuncOp kernel, BlockArgument argument) {
     auto make = [&](StringRef name, gpuopt_sim_role role, int64_t sharedBytes) {
       return b.getArrayAttr(
