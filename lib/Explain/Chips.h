@@ -1,4 +1,4 @@
-// The published peaks of each target, and how many blocks its multiprocessors hold.
+// The nominal peaks of each target, and how many blocks its multiprocessors hold.
 
 #ifndef GPUOPT_LIB_EXPLAIN_CHIPS_H
 #define GPUOPT_LIB_EXPLAIN_CHIPS_H

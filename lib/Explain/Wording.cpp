@@ -152,9 +152,9 @@ Facts rooflineFacts(const KernelReport &kernel, const Chip &chip) {
       {"Traffic", formatv("{0} requested; DRAM moves an estimated {1} if the caches are perfect",
                           spellQuantity(kernel.requestedBytes(), "B"),
                           spellQuantity(kernel.dramBytes(), "B"))},
-      {"Peaks", formatv("{0} ({1}) and {2}, as published for the {3}",
-                        spellQuantity(roofline.peak, "flop/s"), precision,
-                        spellQuantity(roofline.bandwidth, "B/s"), chip.product)},
+      {"Peaks",
+       formatv("{0} ({1}) and {2}, nominal for the {3}", spellQuantity(roofline.peak, "flop/s"),
+               precision, spellQuantity(roofline.bandwidth, "B/s"), chip.product)},
       {"Roofline",
        formatv("{0} flop/B, and the ridge is at {1}: {2}-bound, {3}", digits(roofline.intensity),
                digits(roofline.ridge()), roofline.isMemoryBound() ? "memory" : "compute", least)}};

@@ -40,9 +40,11 @@ static int build(MLIRContext &context) {
                       "' cannot end an identifier; use letters, digits and underscores");
   if (folder.empty())
     return usageError("-o needs the name of a folder");
+  if (!compileOptions.verify())
+    return exitUsage;
   FailureOr<SmallVector<TargetAttr>> targets = compileOptions.targets(context);
   if (failed(targets))
-    return exitUsage;
+    return exitRefused;
   FailureOr<RecipeResult> recipe = compileOptions.schedule(context);
   if (failed(recipe))
     return exitRefused;

@@ -25,19 +25,14 @@ CompileOptions::CompileOptions(Command &command)
 
 FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
                                                            StringRef fallback) const {
-  if (!autoOptions.verify(recipe))
-    return failure();
   SmallVector<StringRef> names(targetNames.begin(), targetNames.end());
   if (names.empty())
     names.push_back(fallback);
   SmallVector<TargetAttr> targets;
   for (StringRef name : names) {
     llvm::Expected<TargetAttr> target = parseTarget(&context, name);
-    if (!target) {
-      // A refusal, where the callers take a failure for wrong usage.
-      emitError(UnknownLoc::get(&context), llvm::toString(target.takeError()));
-      std::exit(exitRefused);
-    }
+    if (!target)
+      return emitError(UnknownLoc::get(&context), llvm::toString(target.takeError()));
     if (!llvm::is_contained(targets, *target))
       targets.push_back(*target);
   }

@@ -33,8 +33,10 @@ class CompileOptions {
 public:
   explicit CompileOptions(Command &command);
 
-  /// The targets, without repeats, or `fallback` if none is given. A failure is wrong usage, and
-  /// has been reported.
+  /// Whether the options suit the kind of input. If not, that is wrong usage, and is reported.
+  [[nodiscard]] bool verify() const { return autoOptions.verify(recipe); }
+
+  /// The targets, without repeats, or `fallback` if none is given. Refuses an unknown chip.
   mlir::FailureOr<llvm::SmallVector<TargetAttr>> targets(mlir::MLIRContext &context,
                                                          llvm::StringRef fallback = "sim") const;
 

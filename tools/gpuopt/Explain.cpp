@@ -54,8 +54,8 @@ static int explainRecipe(MLIRContext &context) {
     return usageError("--html and --json name the same file");
   explain::Request request;
   request.wantsAdvice = !skipsAdvice;
-  if (failed(callOptions.complete(context, compileOptions, request.call, defaultTarget)))
-    return exitUsage;
+  if (int status = callOptions.complete(context, compileOptions, request.call, defaultTarget))
+    return status;
   FailureOr<RecipeOptions> recipe = compileOptions.recipeOptions(context, defaultTarget);
   if (failed(recipe))
     return exitRefused;

@@ -7,11 +7,6 @@ using namespace gpuopt;
 namespace cl = llvm::cl;
 namespace fs = llvm::sys::fs;
 
-static LogicalResult reject(const Twine &message) {
-  usageError(message);
-  return failure();
-}
-
 CallOptions::CallOptions(Command &command)
     : arguments("arg", cl::value_desc("name=value"),
                 cl::desc("Give a scalar argument, such as n=100 or box.x=8"), cl::sub(command),
@@ -21,21 +16,23 @@ CallOptions::CallOptions(Command &command)
                       "recipe)"),
              cl::sub(command), cl::cat(optionCategory())) {}
 
-LogicalResult CallOptions::complete(MLIRContext &context, const CompileOptions &compile,
-                                    PackOptions &options, StringRef defaultTarget) const {
+int CallOptions::complete(MLIRContext &context, const CompileOptions &compile, PackOptions &options,
+                          StringRef defaultTarget) const {
   if (compile.path().ends_with(".mlir"))
-    return reject("this command compares with a C function, so it takes a recipe, not MLIR");
+    return usageError("this command compares with a C function, so it takes a recipe, not MLIR");
   if (inputs.getNumOccurrences() && !fs::is_regular_file(inputs))
-    return reject("--inputs: there is no file '" + inputs + "'");
+    return usageError("--inputs: there is no file '" + inputs + "'");
+  if (!compile.verify())
+    return exitUsage;
   FailureOr<SmallVector<TargetAttr>> targets = compile.targets(context, defaultTarget);
   if (failed(targets))
-    return failure();
+    return exitRefused;
   options.recipePath = compile.path().str();
   options.clangFlags = compile.input().clangFlags();
   options.targets = *targets;
   options.arguments.assign(arguments.begin(), arguments.end());
   options.inputsPath = inputs;
-  return success();
+  return exitDone;
 }
 
 TrialOptions::TrialOptions(Command &command, unsigned defaultTimeout)
@@ -51,25 +48,25 @@ TrialOptions::TrialOptions(Command &command, unsigned defaultTimeout)
       lineInfo("line-info", cl::desc("Record source lines in the device code"), cl::sub(command),
                cl::cat(optionCategory())) {}
 
-LogicalResult TrialOptions::complete(MLIRContext &context, PackOptions &options,
-                                     StringRef defaultTarget) const {
+int TrialOptions::complete(MLIRContext &context, PackOptions &options,
+                           StringRef defaultTarget) const {
   if (onlyPacks() && packFolder.empty())
-    return reject("--pack needs the name of a folder");
-  if (failed(call.complete(context, compile, options, defaultTarget)))
-    return failure();
+    return usageError("--pack needs the name of a folder");
+  if (int status = call.complete(context, compile, options, defaultTarget))
+    return status;
   if (!llvm::all_equal(
           llvm::map_range(options.targets, [](TargetAttr t) { return t.getVendor(); })))
-    return reject("one run uses one GPU, so its targets must be of one vendor");
+    return usageError("one run uses one GPU, so its targets must be of one vendor");
   options.emit.lineInfo = lineInfo;
   options.seed = seed;
   options.timeoutSeconds = timeout;
-  return success();
+  return exitDone;
 }
 
 int TrialOptions::run(MLIRContext &context, PackOptions options, StringRef defaultTarget,
                       ArrayRef<StringRef> runnerArguments) const {
-  if (failed(complete(context, options, defaultTarget)))
-    return exitUsage;
+  if (int status = complete(context, options, defaultTarget))
+    return status;
   FailureOr<RecipeResult> recipe = compile.schedule(context, &llvm::nulls(), defaultTarget);
   if (failed(recipe))
     return exitRefused;

@@ -13,10 +13,9 @@ class CallOptions {
 public:
   explicit CallOptions(Command &command);
 
-  /// Fills in what these options and `compile` say. A failure is wrong usage, and has been
-  /// reported.
-  mlir::LogicalResult complete(mlir::MLIRContext &context, const CompileOptions &compile,
-                               PackOptions &options, llvm::StringRef defaultTarget) const;
+  /// Fills in what these options and `compile` say. Returns an `ExitStatus`.
+  int complete(mlir::MLIRContext &context, const CompileOptions &compile, PackOptions &options,
+               llvm::StringRef defaultTarget) const;
 
 private:
   llvm::cl::list<std::string, bool, AssignmentParser> arguments;
@@ -27,9 +26,9 @@ class TrialOptions {
 public:
   TrialOptions(Command &command, unsigned defaultTimeout);
 
-  /// Fills in `options` from the command line. A failure is wrong usage, and has been reported.
-  mlir::LogicalResult complete(mlir::MLIRContext &context, PackOptions &options,
-                               llvm::StringRef defaultTarget) const;
+  /// Fills in `options` from the command line. Returns an `ExitStatus`.
+  int complete(mlir::MLIRContext &context, PackOptions &options,
+               llvm::StringRef defaultTarget) const;
 
   /// Completes `options`, writes the pack and, without `--pack`, runs it with `runnerArguments`.
   /// Returns an `ExitStatus`.

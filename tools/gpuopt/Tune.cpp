@@ -59,8 +59,8 @@ static int runTune(mlir::MLIRContext &context) {
                       .maxSpillBytes = maxSpill,
                       .compileSeconds = compileSeconds};
   options.pack.referenceSeconds = referenceSeconds;
-  if (failed(trialOptions.complete(context, options.pack, "sm_90")))
-    return exitUsage;
+  if (int status = trialOptions.complete(context, options.pack, "sm_90"))
+    return status;
   if (options.pack.targets.size() != 1)
     return usageError("a search is for one target; tune each in turn");
   if (!readPaths.empty() && trialOptions.onlyPacks())
