@@ -82,5 +82,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libllvm${llvm}, clang-${llvm}, lld-${llvm}, llvm-${llvm}, libc6-dev, rocm-device-libs")
+# For C files that include <omp.h>.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libomp-${llvm}-dev)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.21), ${developmentPackages}")
 include(CPack)

@@ -1,4 +1,4 @@
-// Defines what include/gpuopt/Host/EmbeddedRuntime.h declares. It is linked into the compiler.
+// Defines what include/gpuopt/Support/EmbeddedRuntime.h declares. It is linked into the compiler.
 #include <stddef.h>
 
 static const unsigned char status_header[] = {

@@ -26,8 +26,8 @@ install_packages() {
 build_gpuopt() {
   install_packages clang-22 lld-22 llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools \
     libclang-22-dev libclang-cpp22-dev libisl-dev libgmp-dev liblua5.4-dev rocm-device-libs \
-    libamdhip64-dev libmimalloc-dev pkg-config cmake ninja-build ccache gcc libc6-dev make python3 \
-    python3-numpy mypy gfortran g++ dpkg-dev file man-db strace zsh fish
+    libamdhip64-dev libmimalloc-dev libomp-22-dev pkg-config cmake ninja-build ccache gcc libc6-dev \
+    make python3 python3-numpy mypy gfortran g++ dpkg-dev file man-db strace zsh fish
   [[ -f build/build.ninja ]] || cmake -S . -B build -G Ninja
   cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }

@@ -24,6 +24,13 @@ isl::map risingAt(const isl::map &pairs, unsigned at) {
   return isl::manage(isl_map_order_lt(pairs.copy(), isl_dim_in, dim, isl_dim_out, dim));
 }
 
+isl::map risingWithin(const isl::map &pairs, unsigned first, unsigned end) {
+  isl::map rising = isl::map::empty(pairs.space());
+  for (unsigned at = first; at < end; ++at)
+    rising = rising.unite(risingAt(equalUpTo(pairs, at), at));
+  return rising;
+}
+
 isl::map fallingAt(const isl::map &pairs, unsigned at) {
   auto dim = static_cast<int>(at);
   return isl::manage(isl_map_order_gt(pairs.copy(), isl_dim_in, dim, isl_dim_out, dim));

@@ -18,9 +18,6 @@ static constexpr StringLiteral intrinsicNames =
     "c_int64_t c_int8_t c_long c_null_char c_ptr c_size_t huge iso_c_binding mod transfer";
 static constexpr StringLiteral typeNames =
     "byte character complex doublecomplex doubleprecision integer logical real";
-static constexpr std::array statusNames = {"GPUOPT_SUCCESS", "GPUOPT_ERROR_NO_DEVICE",
-                                           "GPUOPT_ERROR_ASSUMPTION", "GPUOPT_ERROR_OUT_OF_MEMORY",
-                                           "GPUOPT_ERROR_DEVICE"};
 
 static std::string numberType(const CType &type) {
   switch (type.kind) {
@@ -107,7 +104,7 @@ FortranEmitter::FortranEmitter(const Callee &callee)
   lastError = module.declare(callee.name, "_last_error");
   moduleName = module.declare(callee.name, "_mod");
   exported = {dropIn, host, device, lastError};
-  for (StringRef name : statusNames)
+  for (StringRef name : llvm::make_first_range(prototype.statuses))
     module.declare(name);
 
   // A parameter may be called as an intrinsic type is, but not as a derived one.
@@ -164,7 +161,7 @@ std::string FortranEmitter::dimensions(const PointerUse &use) const {
   const CVariable &variable = *use.variable;
   if (!isInteroperable(variable.type))
     return "(*)";
-  if (!use.isDeclared && use.reach && !use.reach->op && use.reach->number == variable.type.bytes)
+  if (!use.isDeclared && use.isOneElement)
     return "";
   Notation fortran{[&](StringRef name) { return names.lookup(name); }, "", "mod"};
   Strings extents;
@@ -285,8 +282,8 @@ std::string FortranEmitter::emit() {
   auto addConstant = [&](const std::string &name, int64_t value) {
     constants += llvm::formatv("  integer(c_int), parameter, public :: {0} = {1}\n", name, value);
   };
-  for (auto [value, name] : llvm::enumerate(statusNames))
-    addConstant(name, static_cast<int64_t>(value));
+  for (const auto &[name, value] : prototype.statuses)
+    addConstant(name, value);
   for (const auto &[name, value] : prototype.enumerators)
     if (-INT32_MAX <= value && value <= INT32_MAX)
       addConstant(module.declare(name), value);

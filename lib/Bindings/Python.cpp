@@ -3,7 +3,7 @@
 #include "Formulas.h"
 #include "Shapes.h"
 #include "gpuopt/Dialect/ProgramOps.h"
-#include "gpuopt/Host/EmbeddedRuntime.h"
+#include "gpuopt/Support/EmbeddedRuntime.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"

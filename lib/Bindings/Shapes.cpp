@@ -243,8 +243,10 @@ std::vector<PointerUse> findPointerUses(const Callee &callee) {
         return range && range.getDirection() == Direction::write;
       });
       deriveShape(use, pointer, evaluator);
-      if (std::optional<Span> span = spanOf(pointer, rough))
+      if (std::optional<Span> span = spanOf(pointer, rough)) {
         use.reach = span->end.formula();
+        use.isOneElement = span->begin == 0 && span->end == use.variable->type.bytes;
+      }
     }
     applyDeclaration(use);
   }

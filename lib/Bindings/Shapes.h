@@ -26,6 +26,7 @@ struct PointerUse {
   std::optional<Extent> flat = {};
   /// Roughly the offset after the last byte used, where all sizes are large.
   std::optional<Formula> reach = {};
+  bool isOneElement = false;
 };
 
 /// One entry for each pointer that a call passes, alone or in a struct.

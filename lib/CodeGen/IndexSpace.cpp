@@ -51,7 +51,7 @@ void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const i
   }
   for (Access &access : accessesIn(statement)) {
     isl::pw_multi_aff subscripts = access.subscripts().pullback(oldFromNew).coalesce();
-    if (subscripts.n_piece() == 0)
+    if (subscripts.domain().is_empty())
       eraseUnreachable(access);
     else
       access.redirect(access.array, subscripts);

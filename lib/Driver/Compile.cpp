@@ -15,9 +15,12 @@ using namespace gpuopt;
 
 FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions options,
                                          ArrayRef<std::string> clangFlags) {
+  std::vector<std::string> flagFiles;
   options.importC = [&](StringRef path, StringRef function, Location requestedAt) {
-    return importC(context, {path.str(), function.str(), clangFlags.vec(), options.compileCommands},
-                   requestedAt);
+    return importC(
+        context,
+        {path.str(), function.str(), clangFlags.vec(), options.compileCommands, &flagFiles},
+        requestedAt);
   };
   options.plan = [&](ModuleOp module) {
     PassManager passes(context);
@@ -30,8 +33,8 @@ FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions opt
     return passes.run(module);
   };
   FailureOr<RecipeResult> result = runRecipe(context, options);
-  if (succeeded(result) && !options.compileCommands.empty())
-    result->files.push_back(options.compileCommands);
+  if (succeeded(result))
+    llvm::append_range(result->files, flagFiles);
   return result;
 }
 

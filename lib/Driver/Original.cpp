@@ -14,6 +14,8 @@ using llvm::StringRef;
 using mlir::failure;
 using mlir::LogicalResult;
 
+constexpr llvm::StringLiteral sourceAlias = "gpuopt-source";
+
 /// The name in the source of a file-scope variable, which C++ mangles if it is static.
 static StringRef sourceName(const GlobalValue &variable) {
   StringRef name = variable.getName();
@@ -84,19 +86,13 @@ static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
 }
 
 LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, StringRef object) {
-  // A link keeps the user's path, whatever its characters, out of the C.
-  llvm::SmallString<128> source(stub.originalPath);
-  std::error_code error = llvm::sys::fs::make_absolute(source);
-  if (error || (error = llvm::sys::fs::access(source, llvm::sys::fs::AccessMode::Exist)) ||
-      (error = llvm::sys::fs::create_link(source, workspace.path("gpuopt-source"))))
-    return emitError(workspace.location)
-           << "cannot read '" << stub.originalPath << "': " << error.message();
+  std::vector<std::string> arguments = {"-x", stub.isCxx ? "c++" : "c"};
+  mlir::FailureOr<std::string> directive =
+      workspace.include(stub.originalPath, sourceAlias, arguments);
   // Taking its address makes Clang emit a static or inline function, and finds its symbol.
-  if (failed(workspace.write("source.c", "#include \"gpuopt-source\"\n" + stub.addressDefinition)))
+  if (failed(directive) || failed(workspace.write("source.c", *directive + stub.addressDefinition)))
     return failure();
 
-  std::vector<std::string> arguments = {"-x", stub.isCxx ? "c++" : "c", "-iquote",
-                                        llvm::sys::path::parent_path(source).str()};
   llvm::append_range(arguments, stub.originalFlags);
   llvm::append_values(arguments, "-O2", "-fPIC", "-ffp-contract=off", "-fno-strict-aliasing",
                       "-fno-math-errno", "-Wno-everything", "-Xclang", "-disable-llvm-passes",
@@ -117,8 +113,13 @@ std::vector<std::string> gpuopt::filesOfOriginal(const Workspace &workspace, con
   if (!rule)
     return {};
   std::vector<std::string> files = {stub.originalPath};
-  for (std::string &file : prerequisitesOf((*rule)->getBuffer()))
-    if (!llvm::sys::fs::equivalent(llvm::sys::path::parent_path(file), workspace.path("")))
-      files.push_back(std::move(file));
+  std::string folder = llvm::sys::path::parent_path(stub.originalPath).str();
+  for (const std::string &file : prerequisitesOf((*rule)->getBuffer())) {
+    StringRef name = file;
+    if (!name.consume_front(workspace.path("")))
+      files.push_back(file);
+    else if (name.consume_front(sourceAlias) && llvm::sys::path::filename(name) != sourceAlias)
+      files.push_back(folder + name.str());
+  }
   return files;
 }

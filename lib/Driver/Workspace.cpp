@@ -64,6 +64,19 @@ LogicalResult Workspace::write(const Twine &name, StringRef contents) const {
   return success();
 }
 
+FailureOr<std::string> Workspace::include(StringRef file, StringRef alias,
+                                          std::vector<std::string> &arguments) const {
+  SmallString<128> absolute(file);
+  std::error_code error = fs::make_absolute(absolute);
+  if (error || (error = fs::access(absolute, fs::AccessMode::Exist)) ||
+      (error = fs::create_link(llvm::sys::path::parent_path(absolute), path(alias))))
+    return emitError(location) << "cannot read '" << file << "': " << error.message();
+  std::string name = (alias + "/" + alias).str();
+  llvm::append_values(arguments, "-Xclang", "-remap-file", "-Xclang",
+                      (path(name) + ";" + absolute).str());
+  return "#include \"" + name + "\"\n";
+}
+
 Job Workspace::start(StringRef tool, ArrayRef<std::string> arguments) {
   return {tool, arguments, path("job-" + Twine(jobCount++) + ".log")};
 }

@@ -1,5 +1,6 @@
 #include "CompileCommands.h"
 
+#include "gpuopt/Limits/InputFile.h"
 #include "mlir/IR/Diagnostics.h"
 #include "clang/Options/Options.h"
 #include "clang/Tooling/JSONCompilationDatabase.h"
@@ -7,8 +8,8 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 using namespace mlir;
 using namespace clang::options;
@@ -86,6 +87,9 @@ static Flags selectFlags(const tooling::CompileCommand &command) {
     case OPT_funsigned_char:
       flags.push_back(name);
       break;
+    case OPT_fno_unsigned_char:
+      flags.emplace_back("-fsigned-char");
+      break;
     default:
       break;
     }
@@ -93,23 +97,39 @@ static Flags selectFlags(const tooling::CompileCommand &command) {
   return flags;
 }
 
+namespace {
+/// Notes the files that are read through it.
+struct Recorder : llvm::vfs::ProxyFileSystem {
+  explicit Recorder(Flags &files) : ProxyFileSystem(llvm::vfs::getRealFileSystem()), files(files) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
+    files.push_back(path.str());
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+  Flags &files;
+};
+} // namespace
+
 /// An `@file` that cannot be read stays as it is.
-static void expandResponseFiles(tooling::CompileCommand &command) {
+static void expandResponseFiles(tooling::CompileCommand &command, Flags &filesRead) {
   auto words = pointersTo(command.CommandLine);
   llvm::BumpPtrAllocator storage;
   llvm::cl::ExpansionContext expansion(storage, llvm::cl::TokenizeGNUCommandLine);
+  Recorder recorder(filesRead);
+  expansion.setVFS(&recorder);
   llvm::consumeError(expansion.setCurrentDir(command.Directory).expandResponseFiles(words));
   command.CommandLine = Flags(words.begin(), words.end());
 }
 
 static FailureOr<std::vector<tooling::CompileCommand>>
 findCommands(StringRef path, StringRef source, Location location) {
-  auto file = llvm::MemoryBuffer::getFile(path);
+  constexpr size_t largestMegabytes = 512;
+  llvm::Expected<std::string> file = gpuopt::readText(path, largestMegabytes);
   if (!file)
-    return emitError(location) << "cannot read '" << path << "': " << file.getError().message()
+    return emitError(location) << toString(file.takeError())
                                << "; CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
-  StringRef text = (*file)->getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
+  StringRef text = *file;
   // Clang reads the file as YAML, and would take the start of a broken one for the whole.
   if (llvm::Error error = llvm::json::parse(text).takeError())
     return emitError(location) << "'" << path << "' is not JSON: " << toString(std::move(error));
@@ -131,17 +151,21 @@ findCommands(StringRef path, StringRef source, Location location) {
   if (commands.empty())
     return emitError(location) << "'" << path << "' has no command for '" << source
                                << "'; add the file to a target of that build, or give -I and -D";
-  for (tooling::CompileCommand &command : commands)
-    expandResponseFiles(command);
   return commands;
 }
 
-LogicalResult gpuopt::frontend::addCompileCommand(Flags &flags, StringRef database,
-                                                  StringRef source, Location location) {
+LogicalResult gpuopt::frontend::addCompileCommand(Flags &flags, const ImportOptions &options,
+                                                  Location location) {
+  StringRef database = options.compileCommands, source = options.path;
   FailureOr<std::vector<tooling::CompileCommand>> commands =
       findCommands(database, source, location);
   if (failed(commands))
     return failure();
+  Flags filesRead = {database.str()};
+  for (tooling::CompileCommand &command : *commands)
+    expandResponseFiles(command, filesRead);
+  if (options.flagFiles)
+    llvm::append_range(*options.flagFiles, filesRead);
   for (StringRef word : unwrap(commands->front().CommandLine)) {
     if (isUnsupported(word))
       return emitError(location) << "'" << database << "' compiles '" << source << "' with " << word

@@ -8,6 +8,7 @@
 #include "gpuopt/Limits/Limits.h"
 #include "gpuopt/Limits/Watch.h"
 #include "gpuopt/Support/Paths.h"
+#include "gpuopt/Support/Suggest.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -129,14 +130,9 @@ void reportMissing(const ImportOptions &options, ArrayRef<const FunctionDecl *> 
   } else if (wanted.empty()) {
     error << "defines several functions; name one of: " << llvm::join(names, ", ");
   } else {
-    StringRef nearest = *llvm::min_element(names, [&](StringRef lhs, StringRef rhs) {
-      return wanted.edit_distance_insensitive(lhs) < wanted.edit_distance_insensitive(rhs);
-    });
-    error << "defines no function '" << wanted << "'; ";
-    if (wanted.edit_distance_insensitive(nearest) <= wanted.size() / 3 + 1)
-      error << "did you mean '" << nearest << "'?";
-    else
-      error << "it defines: " << llvm::join(names, ", ");
+    std::string suggestion = didYouMean(wanted, names);
+    error << "defines no function '" << wanted << "'"
+          << (suggestion.empty() ? "; it defines: " + llvm::join(names, ", ") : suggestion);
   }
 }
 
@@ -240,15 +236,18 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
     emitError(requestedAt, llvm::toString(code.takeError()));
     return nullptr;
   }
-  SmallString<256> source;
-  if (std::error_code error = llvm::sys::fs::real_path(options.path, source)) {
+  // A link to the file is not followed, since compilers look for its headers beside the link.
+  SmallString<256> folder(options.path), source;
+  llvm::sys::path::remove_filename(folder);
+  if (std::error_code error =
+          llvm::sys::fs::real_path(folder.empty() ? "." : folder.str(), source)) {
     emitError(requestedAt) << "cannot read '" << options.path << "': " << error.message();
     return nullptr;
   }
+  llvm::sys::path::append(source, llvm::sys::path::filename(options.path));
   std::vector<std::string> flags = options.flags;
   if (!options.compileCommands.empty() &&
-      failed(
-          frontend::addCompileCommand(flags, options.compileCommands, options.path, requestedAt)))
+      failed(frontend::addCompileCommand(flags, options, requestedAt)))
     return nullptr;
   // glibc defines these macros of C11 for GCC alone.
   if (StringRef(*code).contains("CMPLX"))

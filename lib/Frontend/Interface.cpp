@@ -123,7 +123,7 @@ std::string Printer::body(const TagDecl *tag) {
     for (const EnumConstantDecl *entry : list->enumerators())
       text += llvm::formatv("  {0} = {1},\n", entry->getName(),
                             llvm::toString(entry->getInitVal(), 10));
-    return text + "}";
+    return text + "}" + (list->hasAttr<PackedAttr>() ? " __attribute__((packed))" : "");
   }
   auto aligned = [](uint64_t bits) {
     return llvm::formatv(" __attribute__((aligned({0})))", bits / 8).str();
@@ -148,7 +148,10 @@ std::string Printer::tagName(const TagDecl *tag) {
     keyword = "union";
   const TagDecl *definition = tag->getDefinition();
   const TypedefNameDecl *alias = tag->getTypedefNameForAnonDecl();
-  if (list && (!definition || (!alias && tag->getName().empty())))
+  // Not every C compiler can give an enum its underlying type.
+  bool isSizedInC =
+      list && !b.ast.getLangOpts().CPlusPlus && (list->isFixed() || list->hasAttr<ModeAttr>());
+  if (list && (!definition || isSizedInC || (!alias && tag->getName().empty())))
     return baseName(list->getIntegerType());
   if (!alias && tag->getName().empty())
     return keyword + " " + body(definition);
@@ -167,6 +170,10 @@ std::string Printer::tagName(const TagDecl *tag) {
   if (definition && (alias || !b.ast.getSourceManager().isInSystemHeader(tag->getLocation()))) {
     std::string text = alias ? "typedef " + keyword + " " + body(definition) + " " + name
                              : spelling + " " + body(definition);
+    // A compiler that lays the type out otherwise must stop, be it the stub's or the caller's.
+    text += llvm::formatv(";\ntypedef char gpuopt_size_of_{0}[sizeof({1}) == {2} ? 1 : -1]", name,
+                          spelling,
+                          b.ast.getTypeSizeInChars(b.ast.getCanonicalTagType(tag)).getQuantity());
     // The headers of several functions may share a type.
     definitions += llvm::formatv("#ifndef GPUOPT_TYPE_{0}\n#define GPUOPT_TYPE_{0}\n{1};\n#endif\n",
                                  name, text);

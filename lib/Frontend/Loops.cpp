@@ -13,8 +13,6 @@ using namespace mlir;
 
 namespace gpuopt::frontend {
 
-static constexpr StringLiteral downwardAttr = "gpuopt.downward";
-
 /// The counter's values, negated if the loop is downward, so that `step` is positive.
 struct Lowering::Range {
   Value begin, end, step;
@@ -38,6 +36,7 @@ void Lowering::whileLoop(const Expr *test, const Stmt *body, const Expr *step, b
 
   OpBuilder::InsertionGuard guard(b);
   auto loop = scf::WhileOp::create(b, TypeRange(), ValueRange(), ArrayRef<NamedAttribute>());
+  markText(loop, (testsFirst ? "while (" : "do while (") + (test ? b.text(test) : "1") + ")");
   b.createBlock(&loop.getBefore());
   if (!testsFirst)
     loopBody(body);
@@ -235,8 +234,11 @@ void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
     Value first = hasConstantStep ? begin : b.index(0);
     auto op = scf::ForOp::create(b, first, trips ? trips : end, trips ? b.index(1) : step);
     op->setAttr(attr::name, b.getStringAttr(loop.counter->getName()));
+    auto textOf = [&](const Stmt *part) { return part ? b.text(part) : ""; };
+    markText(op, llvm::formatv("for ({0}; {1}; {2})", StringRef(textOf(stmt->getInit())).rtrim(';'),
+                               textOf(stmt->getCond()), textOf(stmt->getInc())));
     if (loop.isDownward && hasConstantStep)
-      op->setAttr(downwardAttr, b.getUnitAttr());
+      op->setAttr(attr::downward, b.getUnitAttr());
     b.setInsertionPointToStart(op.getBody());
     Value position = op.getInductionVar();
     if (!hasConstantStep)

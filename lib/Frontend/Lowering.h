@@ -93,10 +93,11 @@ private:
   void switchStatement(const clang::SwitchStmt *stmt);
   void returnStatement(const clang::ReturnStmt *stmt);
   void branch(Value test, llvm::function_ref<void()> whenTrue,
-              llvm::function_ref<void()> whenFalse = nullptr);
+              llvm::function_ref<void()> whenFalse = nullptr, const llvm::Twine &text = {});
   void markSource(const std::string &text);
+  void markText(mlir::Operation *op, const llvm::Twine &text);
   Value newFlag(StringRef name, bool needed);
-  void setFlag(Value flag);
+  void setFlag(Value flag, StringRef jump);
   static void dropIfUnread(Value flag);
   Value noneTaken(Jumps jumps);
 

@@ -1,5 +1,6 @@
 #include "gpuopt/Frontend/Prototype.h"
 
+#include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Support/Paths.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/RecordLayout.h"
@@ -165,21 +166,23 @@ Prototype Reader::read() const {
   }
   for (const Decl *decl : ast.getTranslationUnitDecl()->decls())
     if (const auto *list = dyn_cast<EnumDecl>(decl);
-        list && list->getName() != "gpuopt_status" &&
-        !ast.getSourceManager().isInSystemHeader(list->getLocation()))
+        list && !ast.getSourceManager().isInSystemHeader(list->getLocation()))
       for (const EnumConstantDecl *entry : list->enumerators())
-        prototype.enumerators.emplace_back(entry->getNameAsString(),
-                                           entry->getInitVal().extOrTrunc(64).getSExtValue());
+        (list->getName() == "gpuopt_status" ? prototype.statuses : prototype.enumerators)
+            .emplace_back(entry->getNameAsString(),
+                          entry->getInitVal().extOrTrunc(64).getSExtValue());
   return prototype;
 }
 
 mlir::FailureOr<Prototype> readPrototype(StringRef header, StringRef name, InterfaceAttr interface,
                                          mlir::Location location) {
+  bool isCharUnsigned = interface && interface.getFlags() &&
+                        hasUnsignedChar(interface.getFlags().getAsValueRange<mlir::StringAttr>());
   IgnoringDiagConsumer silent;
   std::unique_ptr<ASTUnit> unit = tooling::buildASTFromCodeWithArgs(
-      header, {"-xc", "-w"}, "header.h", llvmToolPath("clang"),
-      std::make_shared<PCHContainerOperations>(), tooling::getClangStripDependencyFileAdjuster(),
-      {}, &silent);
+      header, {"-xc", "-w", isCharUnsigned ? "-funsigned-char" : "-fsigned-char"}, "header.h",
+      llvmToolPath("clang"), std::make_shared<PCHContainerOperations>(),
+      tooling::getClangStripDependencyFileAdjuster(), {}, &silent);
   if (unit && !unit->getDiagnostics().hasErrorOccurred())
     for (const Decl *decl : unit->getASTContext().getTranslationUnitDecl()->decls())
       if (const auto *function = dyn_cast<FunctionDecl>(decl);

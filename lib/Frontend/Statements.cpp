@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -18,6 +19,11 @@ void Lowering::markSource(const std::string &text) {
     sourceMark = SourceOp::create(b, text);
 }
 
+void Lowering::markText(Operation *op, const Twine &text) {
+  if (frame.marksSources && !text.isTriviallyEmpty())
+    op->setAttr(attr::text, b.getStringAttr(text));
+}
+
 Value Lowering::newFlag(StringRef name, bool needed) {
   if (!needed)
     return nullptr;
@@ -26,8 +32,8 @@ Value Lowering::newFlag(StringRef name, bool needed) {
   return flag;
 }
 
-void Lowering::setFlag(Value flag) {
-  memref::StoreOp::create(b, b.integer(b.getI1Type(), 1), flag);
+void Lowering::setFlag(Value flag, StringRef jump) {
+  markText(memref::StoreOp::create(b, b.integer(b.getI1Type(), 1), flag), jump);
 }
 
 void Lowering::dropIfUnread(Value flag) {
@@ -48,7 +54,8 @@ Value Lowering::noneTaken(Jumps jumps) {
   return logicalNot(b, taken);
 }
 
-void Lowering::branch(Value test, function_ref<void()> whenTrue, function_ref<void()> whenFalse) {
+void Lowering::branch(Value test, function_ref<void()> whenTrue, function_ref<void()> whenFalse,
+                      const Twine &text) {
   if (std::optional<int64_t> known = constantOf(test)) {
     if (function_ref<void()> taken = *known ? whenTrue : whenFalse)
       taken();
@@ -56,6 +63,7 @@ void Lowering::branch(Value test, function_ref<void()> whenTrue, function_ref<vo
   }
   OpBuilder::InsertionGuard guard(b);
   auto op = scf::IfOp::create(b, test, /*withElseRegion=*/static_cast<bool>(whenFalse));
+  markText(op, text);
   b.setInsertionPointToStart(op.thenBlock());
   whenTrue();
   if (whenFalse) {
@@ -80,7 +88,8 @@ void Lowering::ifStatement(const clang::IfStmt *stmt, ArrayRef<const Stmt *> res
   auto whenFalse = [&] { arm(stmt->getElse()); };
   branch(
       condition(stmt->getCond()), [&] { arm(stmt->getThen()); },
-      stmt->getElse() || !rest.empty() ? function_ref<void()>(whenFalse) : nullptr);
+      stmt->getElse() || !rest.empty() ? function_ref<void()>(whenFalse) : nullptr,
+      b.text(stmt->getCond()));
 }
 
 void Lowering::sequence(ArrayRef<const Stmt *> stmts) {
@@ -116,11 +125,17 @@ void Lowering::switchStatement(const clang::SwitchStmt *stmt) {
   SmallVector<const Stmt *> body = {stmt->getBody()};
   if (isa<clang::CompoundStmt>(body[0]))
     body.assign(stmt->getBody()->child_begin(), stmt->getBody()->child_end());
-  SmallVector<std::pair<Value, size_t>> entries;
+  struct Entry {
+    Value matches;
+    size_t position;
+    std::string text;
+  };
+  SmallVector<Entry> entries;
   size_t defaultEntry = body.size();
   llvm::SmallPtrSet<const Stmt *, 8> labels;
   for (auto [position, item] : llvm::enumerate(body)) {
     Value matches;
+    SmallVector<std::string> cases;
     while (const auto *label = dyn_cast<clang::SwitchCase>(item)) {
       labels.insert(label);
       item = label->getSubStmt();
@@ -135,10 +150,12 @@ void Lowering::switchStatement(const clang::SwitchStmt *stmt) {
       Value match = test(entry->getRHS() ? clang::BO_GE : clang::BO_EQ, entry->getLHS());
       if (entry->getRHS())
         match = arith::AndIOp::create(b, match, test(clang::BO_LE, entry->getRHS()));
+      cases.push_back(b.text(stmt->getCond()) + " == " + b.text(entry->getLHS()) +
+                      (entry->getRHS() ? " ... " + b.text(entry->getRHS()) : ""));
       matches = matches ? arith::OrIOp::create(b, matches, match) : match;
     }
     if (matches)
-      entries.emplace_back(matches, position);
+      entries.push_back({matches, position, llvm::join(cases, " || ")});
   }
   for (const auto *label = stmt->getSwitchCaseList(); label; label = label->getNextSwitchCase()) {
     At at(b, label->getBeginLoc());
@@ -159,8 +176,8 @@ void Lowering::switchStatement(const clang::SwitchStmt *stmt) {
     if (entry == entries.size())
       return enter(defaultEntry);
     branch(
-        entries[entry].first, [&] { enter(entries[entry].second); },
-        [&] { self(self, entry + 1); });
+        entries[entry].matches, [&] { enter(entries[entry].position); },
+        [&] { self(self, entry + 1); }, entries[entry].text);
   };
   chain(chain, 0);
   dropIfUnread(frame.broken);
@@ -175,7 +192,7 @@ void Lowering::returnStatement(const clang::ReturnStmt *stmt) {
   } else if (result) {
     expressionStatement(result);
   }
-  setFlag(frame.returned);
+  setFlag(frame.returned, "return");
 }
 
 void Lowering::expressionStatement(const Expr *expr) {
@@ -225,9 +242,9 @@ void Lowering::statement(const Stmt *stmt) {
     return whileLoop(loop->getCond(), loop->getBody(), nullptr, /*testsFirst=*/false);
   }
   case Stmt::BreakStmtClass:
-    return setFlag(frame.broken);
+    return setFlag(frame.broken, "break");
   case Stmt::ContinueStmtClass:
-    return setFlag(frame.continued);
+    return setFlag(frame.continued, "continue");
   case Stmt::ReturnStmtClass:
     return returnStatement(cast<clang::ReturnStmt>(stmt));
   case Stmt::GotoStmtClass:

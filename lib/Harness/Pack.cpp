@@ -2,6 +2,7 @@
 
 #include "Planned.h"
 #include "Reference.h"
+#include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Support/Paths.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
@@ -27,9 +28,7 @@ llvm::Error gpuopt::verifyArguments(const RecipeResult &recipe, const PackOption
 
 /// A byte-order mark and CRLF line ends do not count, so results outlive a checkout that adds them.
 static std::string hashFile(StringRef path) {
-  auto file = llvm::MemoryBuffer::getFile(path);
-  StringRef bytes = file ? (*file)->getBuffer() : "";
-  bytes.consume_front("\xEF\xBB\xBF");
+  std::string bytes = llvm::expectedToOptional(readText(path)).value_or("");
   std::string text = llvm::join(llvm::split(bytes, "\r\n"), "\n");
   return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(text)), /*LowerCase=*/true);
 }
@@ -82,10 +81,16 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
   line("timeout", options.timeoutSeconds);
   line("reference-timeout", options.referenceSeconds);
 
+  line("guessed-indices", findInputs(subject, options).empty() &&
+                              llvm::any_of(subject.pointers(), [](const Argument &array) {
+                                return !array.size.empty();
+                              }));
+
   line("arrays", llvm::range_size(subject.pointers()));
   for (const Argument &array : subject.pointers()) {
     line("array", array.name);
     line("element-bytes", array.elementBytes);
+    line("holds-offsets", array.holdsOffsets);
     line("fields", array.fields.size());
     for (const Field &field : array.fields) {
       line("field", field.suffix);

@@ -33,19 +33,16 @@ constexpr StringLiteral inputsHeader =
 /// Compiles the source, the inputs file and the glue as one unit, to glue.bc.
 static LogicalResult compileGlue(const Subject &subject, ArrayRef<Problem> problems,
                                  StringRef inputsPath, Workspace &workspace) {
-  // Links keep the user's paths, whatever their characters, out of the C.
   StringRef source = subject.interface.getSource();
   std::vector<std::string> arguments = {isCxxSource(source) ? "-xc++" : "-xc"};
   std::string glue = inputsHeader.str();
-  for (auto [path, link] : {std::pair(source, "gpuopt-source"), {inputsPath, "gpuopt-inputs"}}) {
+  for (auto [path, alias] : {std::pair(source, "gpuopt-source"), {inputsPath, "gpuopt-inputs"}}) {
     if (path.empty())
       continue;
-    SmallString<128> target(path);
-    std::error_code error = llvm::sys::fs::make_absolute(target);
-    if (error || (error = llvm::sys::fs::create_link(target, workspace.path(link))))
-      return emitError(workspace.location) << "cannot read '" << path << "': " << error.message();
-    llvm::append_values(arguments, "-iquote", llvm::sys::path::parent_path(target).str());
-    glue += ("#include \"" + Twine(link) + "\"\n").str();
+    FailureOr<std::string> directive = workspace.include(path, alias, arguments);
+    if (failed(directive))
+      return failure();
+    glue += *directive;
   }
   if (failed(workspace.write("glue.c", glue + emitGlue(subject, problems, !inputsPath.empty()))))
     return failure();

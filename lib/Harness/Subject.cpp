@@ -98,4 +98,10 @@ Subject::Subject(const RecipeResult &recipe)
     if (size && llvm::any_of(argument.ranges, isUnknown))
       argument.size = size.getElements();
   }
+  for (Argument &offsets : arguments) {
+    llvm::Regex use("(^|[^[:alnum:]_])" + llvm::Regex::escape(offsets.name) + " *\\[");
+    offsets.holdsOffsets = llvm::any_of(arguments, [&](const Argument &sized) {
+      return !sized.size.starts_with("max(") && use.match(sized.size);
+    });
+  }
 }

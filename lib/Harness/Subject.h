@@ -32,6 +32,8 @@ struct Argument {
   llvm::SmallVector<RangeOp> ranges;
   /// Its entry in the size table, if it has one and needs it.
   llvm::StringRef size;
+  /// Whether a size entry reads it, as `start[n]` does the offsets of a sparse matrix.
+  bool holdsOffsets = false;
 
   [[nodiscard]] bool isPointer() const { return mlir::isa<mlir::MemRefType>(type); }
   [[nodiscard]] bool isFileScope() const { return !parameter && !isResult; }

@@ -1,5 +1,5 @@
 #include "Signature.h"
-#include "gpuopt/Host/EmbeddedRuntime.h"
+#include "gpuopt/Support/EmbeddedRuntime.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "Entries.h"
 
-#include "gpuopt/Host/EmbeddedRuntime.h"
+#include "gpuopt/Support/EmbeddedRuntime.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

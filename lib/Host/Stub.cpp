@@ -1,8 +1,8 @@
 #include "gpuopt/Host/Stub.h"
 
 #include "Entries.h"
-#include "gpuopt/Host/EmbeddedRuntime.h"
-#include "gpuopt/Target/Target.h"
+#include "gpuopt/Dialect/KernelOps.h"
+#include "gpuopt/Support/EmbeddedRuntime.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -62,7 +62,8 @@ static LogicalResult checkRange(RangeOp range, SizeAttr entry, const Argument &p
            << "cannot tell how much of '" << pointer.label
            << "' to copy, because its subscripts depend on data; give its number of elements in "
               "the size table of cudaize, as in {"
-           << pointer.label << " = \"n\"}, or declare it with its size";
+           << pointer.label
+           << " = \"n\"}, or by --size if there is no recipe, or declare it with its size";
   int64_t elements = 0;
   if (entry && range.getCertainty() == Certainty::certain && begin && end &&
       llvm::to_integer(entry.getElements().getValue(), elements) &&

@@ -9,14 +9,12 @@ using namespace llvm;
 
 namespace gpuopt {
 
-constexpr size_t maxMegabytes = 64;
-
 static Error cannotRead(StringRef path, const Twine &cause) {
   return createStringError("cannot read '" + path + "': " + cause);
 }
 
 /// In pieces, since a pipe or a device has no size and may have no end.
-static Expected<std::string> readBytes(StringRef path, std::istream &stream) {
+static Expected<std::string> readBytes(StringRef path, std::istream &stream, size_t maxMegabytes) {
   std::string bytes;
   for (std::array<char, 1 << 16> piece; stream;) {
     bytes.append(piece.data(), stream.read(piece.data(), piece.size()).gcount());
@@ -42,16 +40,16 @@ static Expected<std::string> asText(StringRef path, Expected<std::string> bytes)
   return text.str();
 }
 
-Expected<std::string> readText(StringRef path) {
+Expected<std::string> readText(StringRef path, size_t maxMegabytes) {
   std::ifstream file(path.str(), std::ios::binary);
-  return asText(path, readBytes(path, file));
+  return asText(path, readBytes(path, file, maxMegabytes));
 }
 
 Expected<std::string> readIR(StringRef path) {
   std::ifstream file;
   if (path != "-")
     file.open(path.str(), std::ios::binary);
-  Expected<std::string> bytes = readBytes(path, path == "-" ? std::cin : file);
+  Expected<std::string> bytes = readBytes(path, path == "-" ? std::cin : file, maxInputMegabytes);
   if (bytes && bytes->starts_with("ML\xEFR"))
     return bytes;
   return asText(path, std::move(bytes));

@@ -17,6 +17,7 @@ gpuopt_library(GPUOptRaise
   Signature.cpp
   SizeLimits.cpp
   Temporaries.cpp
+  Text.cpp
   Updates.cpp
   Views.cpp
   USES GPUOptAnalysis)

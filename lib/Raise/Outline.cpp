@@ -2,6 +2,7 @@
 
 #include "Cleanup.h"
 #include "Scalars.h"
+#include "Text.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -13,8 +14,6 @@ using namespace mlir;
 namespace gpuopt::raising {
 
 constexpr llvm::StringLiteral numberAttr = "gpuopt.number";
-/// On a loop whose induction variable is minus the counter.
-constexpr llvm::StringLiteral downwardAttr = "gpuopt.downward";
 
 template <typename... Ops>
 static bool holds(Operation *op) {
@@ -70,6 +69,7 @@ struct Predicate {
   Value condition;
   bool taken;
   Guard guard;
+  Operation *branch;
 };
 
 /// What surrounds the code that is being outlined.
@@ -154,7 +154,7 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
       inner.scope = place.scope.restrictedTo(condition.branch(taken));
       if (!condition.isExact())
         inner.predicates.push_back(
-            {branch.getCondition(), taken, result.addGuard(place.scope.depth())});
+            {branch.getCondition(), taken, result.addGuard(place.scope.depth()), branch});
       if (!region.empty())
         visit(region.front(), inner);
     }
@@ -190,7 +190,7 @@ std::optional<Place> Outliner::enterLoop(scf::ForOp loop, const Place &outer) {
 
   isl::pw_aff covered = iterator;
   if (first && length) {
-    counter.isNegated = loop->hasAttr(downwardAttr);
+    counter.isNegated = loop->hasAttr(attr::downward);
     covered = (counter.isNegated ? iterator.neg() : iterator).sub(*first);
   } else {
     counter.base = loop.getLowerBound();
@@ -306,25 +306,26 @@ Value Outliner::import(Value value, Body &body) {
 Operation *Outliner::copy(Operation *op, Body &body) {
   for (Value input : inputsOf(op))
     import(input, body);
-  return body.builder.clone(*op, body.copies);
+  Operation *copied = body.builder.clone(*op, body.copies);
+  copied->walk([](Operation *inner) { inner->removeAttr(attr::text); });
+  return copied;
 }
 
 void Outliner::addStatement(ArrayRef<Operation *> run, const Place &place) {
   if (run.empty())
     return;
   llvm::SetVector<int64_t> numbers;
-  SmallVector<Attribute> text;
+  Lines lines;
   SmallVector<Operation *> code;
   std::optional<Location> loc;
   for (Operation *top : run) {
     if (!isa<SourceOp, memref::AllocaOp>(top))
       code.push_back(top);
+    lines.append(linesOf(top));
     top->walk([&](Operation *op) {
-      if (auto source = dyn_cast<SourceOp>(op)) {
+      if (isa<SourceOp>(op)) {
         if (auto number = op->getAttrOfType<IntegerAttr>(numberAttr))
           numbers.insert(number.getInt());
-        if (!source.getText().empty())
-          text.push_back(source.getTextAttr());
         loc = loc.value_or(op->getLoc());
       } else if (auto variable = dyn_cast<memref::AllocaOp>(op)) {
         result.variables[variable] = place.parent;
@@ -332,6 +333,9 @@ void Outliner::addStatement(ArrayRef<Operation *> run, const Place &place) {
       }
     });
   }
+
+  for (const Predicate &predicate : llvm::reverse(place.predicates))
+    lines = underBranch(predicate.branch, predicate.taken, lines);
 
   const Scope &scope = place.scope;
   isl::space space = scope.where.space();
@@ -350,7 +354,8 @@ void Outliner::addStatement(ArrayRef<Operation *> run, const Place &place) {
   auto statement = StatementOp::create(
       builder, loc.value_or(run.back()->getLoc()), numbers.getArrayRef(),
       prologue.print(scope.where, scope.loops), print(order), print(schedule).getValue(),
-      text.empty() ? nullptr : builder.getArrayAttr(text), nullptr);
+      lines.empty() ? nullptr : builder.getStrArrayAttr(llvm::to_vector_of<StringRef>(lines)),
+      nullptr);
   if (!numbers.empty() || !llvm::all_of(code, [&](Operation *op) {
         return op->getNumResults() != 0 && isRepeatable(op->getResult(0));
       }))

@@ -24,9 +24,7 @@ static isl::map laterIterations(const Reference &first, const Reference &second,
       isl_map_from_domain_and_range(first.scope.where.space().universe_set().release(),
                                     second.scope.where.space().universe_set().release()));
   unsigned shared = sharedDepth(first.op, second.op);
-  isl::map later = isl::map::empty(all.space());
-  for (unsigned level = fixed; level < shared; ++level)
-    later = later.unite(risingAt(equalUpTo(all, level), level));
+  isl::map later = risingWithin(all, fixed, shared);
   if (fixed <= shared && first.op != second.op && precedes(first.op, second.op))
     later = later.unite(equalUpTo(all, shared));
   return indices(first).apply_range(later).apply_range(indices(second).reverse());

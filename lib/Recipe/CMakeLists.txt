@@ -5,6 +5,7 @@ gpuopt_library(GPUOptRecipe
   Recipe.cpp
   Session.cpp
   Survey.cpp
+  Values.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Library.cpp
   USES GPUOptLimits GPUOptTransformOps PkgConfig::LUA)
 

@@ -24,4 +24,4 @@ gpuopt_library(GPUOptSchedule
   Tile.cpp
   Tree.cpp
   Unroll.cpp
-  USES GPUOptAnalysis)
+  USES GPUOptAnalysis GPUOptSupport)

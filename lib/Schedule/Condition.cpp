@@ -1,6 +1,7 @@
 #include "Condition.h"
 
 #include "gpuopt/Schedule/Lookup.h"
+#include "gpuopt/Support/Suggest.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/MapVector.h"

@@ -1,6 +1,7 @@
 #include "gpuopt/Schedule/Lookup.h"
 
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Support/Suggest.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -47,20 +48,6 @@ bool isIdentifier(StringRef name) {
   return !name.empty() && !llvm::isDigit(name.front()) && llvm::all_of(name, [](char c) {
     return llvm::isAlnum(c) || c == '_' || !llvm::isASCII(c);
   });
-}
-
-std::string didYouMean(StringRef name, ArrayRef<StringRef> candidates) {
-  StringRef best;
-  size_t limit = (name.size() / 3) + 2;
-  for (StringRef candidate : candidates) {
-    size_t distance = name.edit_distance_insensitive(candidate);
-    // Replacing every letter is no likeness.
-    if (distance < limit && distance < std::max(name.size(), candidate.size())) {
-      best = candidate;
-      limit = distance;
-    }
-  }
-  return best.empty() ? "" : ("; did you mean '" + best + "'?").str();
 }
 
 } // namespace gpuopt::scheduling

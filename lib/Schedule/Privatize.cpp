@@ -71,10 +71,9 @@ static isl::map laterIterations(const Access &first, const Access &second) {
   isl::map all = isl::manage(isl_map_from_domain_and_range(
       from.space().range().universe_set().release(), to.space().range().universe_set().release()));
   unsigned shared = sharedDepth(first.op, second.op);
-  isl::map later =
-      precedes(first.op, second.op) ? equalUpTo(all, shared) : isl::map::empty(all.space());
-  for (unsigned level : llvm::seq(shared))
-    later = later.unite(risingAt(equalUpTo(all, level), level));
+  isl::map later = risingWithin(all, 0, shared);
+  if (precedes(first.op, second.op))
+    later = later.unite(equalUpTo(all, shared));
   return from.apply_range(later).apply_range(to.reverse());
 }
 
@@ -96,15 +95,12 @@ isl::map Privatizer::laterCells() {
   isl::map sameElement = written.space().map_from_set().universe_map();
   for (unsigned dim : llvm::seq(depth, written.tuple_dim()))
     sameElement = equalAt(sameElement, dim);
-  isl::map later = isl::map::empty(sameElement.space());
-  for (unsigned level : llvm::seq(visible, depth))
-    later = later.unite(risingAt(equalUpTo(sameElement, level), level));
-  return later;
+  return risingWithin(sameElement, visible, depth);
 }
 
 LogicalResult Privatizer::check() {
   if (array.getDefiningOp<TemporaryOp>())
-    return refuse() << "it is a local variable, and so is private already wherever it can be";
+    return refuse() << "it is private already, as a local variable or by an earlier privatize";
   if (!array.getDefiningOp<ArrayOp>())
     return refuse() << "its loops are collapsed; privatize first";
   if (llvm::any_of(accessesIn(loop), [&](const Access &one) { return mayAlias(array, one.array); }))

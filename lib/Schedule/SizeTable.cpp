@@ -2,6 +2,7 @@
 #include "gpuopt/Dialect/SizeEntry.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
+#include "gpuopt/Support/Suggest.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/Regex.h"
 

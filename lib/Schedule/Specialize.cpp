@@ -1,6 +1,7 @@
 #include "Condition.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
+#include "gpuopt/Support/Suggest.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;

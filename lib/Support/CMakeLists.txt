@@ -1,1 +1,1 @@
-gpuopt_library(GPUOptSupport Paths.cpp)
+gpuopt_library(GPUOptSupport Paths.cpp Suggest.cpp)

@@ -1,5 +1,6 @@
 #include "Results.h"
 
+#include "gpuopt/Limits/InputFile.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -99,14 +100,10 @@ static Error malformed(StringRef path, StringRef kind, const Twine &cause) {
 
 /// Returns an object whose version this release reads.
 static Expected<json::Value> readVersioned(StringRef path, StringRef kind) {
-  auto file = MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
-                                    /*IsVolatile=*/true);
+  Expected<std::string> file = readText(path);
   if (!file)
-    return createStringError("cannot read '" + path + "': " + file.getError().message());
-  StringRef text = (*file)->getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    return createStringError("'" + path + "' is saved as UTF-16; save it as UTF-8");
+    return file.takeError();
+  StringRef text = *file;
   if (text.trim().empty() || isTooDeep(text))
     return malformed(path, kind, text.trim().empty() ? "it is empty" : "it is nested too deeply");
   Expected<json::Value> value = json::parse(text);

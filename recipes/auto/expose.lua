@@ -79,13 +79,11 @@ function expose.skew(script, statements, depth)
   while #band > 0 and (graph.can_spread(band[#band]) or graph.is_short(band[#band])) do
     table.remove(band)
   end
-  local is_plain = lists.all(band, function(loop)
-    return not loop.loaded and not loop.marked
-  end)
+  local is_plain = lists.all(band, graph.is_plain)
   local factors = #band >= 2 and is_plain and graph.is_long(band[1]) and find_wavefront(band)
   return factors
     and script:try(function()
-      local last, row, wave = band[#band], {}, "wave"
+      local last, row, wave = band[#band], {}, graph.fresh_name(statements, "wave")
       local _, count = nest.resolve(s, last.name)
       for at, level in ipairs(lists.slice(nest.levels(s), 1, count)) do
         local loop = level.loop
@@ -94,9 +92,6 @@ function expose.skew(script, statements, depth)
           end)
         row[at] = loop and factors[loop.level] or 0
       end
-      while lists.contains(lists.pluck(graph.loops_in(statements, 0), "name"), wave) do
-        wave = wave .. "_"
-      end
       local names = table.concat(lists.pluck(band, "name"), ", ")
       script:section(
         "None of %s is parallel, but the points of one wavefront are independent.",
@@ -104,8 +99,7 @@ function expose.skew(script, statements, depth)
       )
       script:call("skew", lists.pluck(statements, "number"), last.name, row)
       script:call("rename_index", s, last.name, wave)
-      local outer = lists.pluck(lists.slice(statements[1].loops, 1, depth), "name")
-      script:call("permute", s, lists.join(outer, { wave }))
+      script:call("permute", s, lists.join(graph.outer_names(statements, depth), { wave }))
     end)
 end
 

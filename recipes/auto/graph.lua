@@ -54,6 +54,11 @@ function graph.is_short(loop)
   return (loop.trips or SHORT) < SHORT
 end
 
+-- Whether its bounds are affine, and no command has marked it.
+function graph.is_plain(loop)
+  return not loop.loaded and not loop.marked
+end
+
 function graph.is_long(loop)
   return not graph.is_short(loop)
 end
@@ -124,6 +129,19 @@ function graph.loops_in(statements, depth)
     loops = lists.join(loops, lists.slice(statement.loops, depth + 1))
   end
   return loops
+end
+
+-- `wanted`, changed if a loop around the statements has that name.
+function graph.fresh_name(statements, wanted)
+  while lists.contains(lists.pluck(graph.loops_in(statements, 0), "name"), wanted) do
+    wanted = wanted .. "_"
+  end
+  return wanted
+end
+
+-- The names of the first `depth` loops, which the statements share.
+function graph.outer_names(statements, depth)
+  return lists.pluck(lists.slice(statements[1].loops, 1, depth), "name")
 end
 
 -- `statements`, divided by their loop at level `depth + 1`. Those without one are left out.

@@ -88,10 +88,7 @@ end
 
 -- `wanted`, changed if one of the kernel's loops had that name to begin with.
 function kernel:fresh(wanted)
-  while lists.contains(names_of(graph.loops_in(self.statements, 0)), wanted) do
-    wanted = wanted .. "_"
-  end
-  return wanted
+  return graph.fresh_name(self.statements, wanted)
 end
 
 -- A tunable of the values that `loop` can fill, or its length if it can fill none.

@@ -38,11 +38,8 @@ local function choose(candidates, number)
 end
 
 local function put_outermost(script, statements, depth, members, chosen)
-  local numbers, pivot = lists.pluck(members, "number"), "pivot"
-  local outer = lists.pluck(lists.slice(statements[1].loops, 1, depth), "name")
-  while lists.contains(lists.pluck(graph.loops_in(statements, 0), "name"), pivot) do
-    pivot = pivot .. "_"
-  end
+  local numbers, pivot = lists.pluck(members, "number"), graph.fresh_name(statements, "pivot")
+  local outer = graph.outer_names(statements, depth)
   script:section("Eliminating by pivots leaves two parallel loops in each step.")
   script:call("distribute", lists.pluck(statements, "number"), statements[1].loops[depth + 1].name)
   for at, s in ipairs(numbers) do
@@ -52,10 +49,6 @@ local function put_outermost(script, statements, depth, members, chosen)
     end
   end
   script:call("fuse", numbers, pivot)
-end
-
-local function is_plain(loop)
-  return not loop.loaded and not loop.marked
 end
 
 -- The statements that wait for another. The rest only prepare, and can run before all steps.
@@ -75,7 +68,7 @@ function pivots.exchange(script, statements, depth, read_graph)
     and #statements <= MOST_STATEMENTS
     and #lists.pluck(statements, "number") == #statements
     and #lists.filter(lists.slice(main.loops, depth + 1), graph.is_long) >= 3
-    and lists.all(graph.loops_in(statements, depth), is_plain)
+    and lists.all(graph.loops_in(statements, depth), graph.is_plain)
     and lists.find(main.loops, function(loop)
       return graph.is_ragged(loop, depth)
     end)

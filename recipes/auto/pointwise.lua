@@ -161,7 +161,7 @@ end
 function pointwise.jammed(k)
   local y = k:next_loop(k.x)
   local is_uniform = lists.all(k.inner, function(loop)
-    return not loop.loaded and not loop.marked and not graph.is_ragged(loop, k.depth)
+    return graph.is_plain(loop) and not graph.is_ragged(loop, k.depth)
   end)
   if
     not (y and k.is_chain and is_uniform)

@@ -27,9 +27,7 @@ local function has_fixed_inner_loops(k)
   return k.is_chain
     and #k.inner > 0
     and k.main.cost <= LIGHT
-    and lists.all(k.inner, function(loop)
-      return not loop.loaded and not loop.marked
-    end)
+    and lists.all(k.inner, graph.is_plain)
 end
 
 -- The reads that vary with `sum`, if each is the same along x or along y and both kinds occur.

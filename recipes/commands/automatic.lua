@@ -27,7 +27,7 @@ local function ask_for_sizes()
   end
   local is_recipe = native.request.function_name == ""
   local way = is_recipe and 'auto_schedule({sizes = {%s = "n"}})' or "--size %s=n"
-  local text = ("data decides how much of '%s' is used"):format(table.concat(arrays, "', '"))
+  local text = ("data decides how much of '%s' is used"):format(table.concat(arrays, "' and of '"))
   native.warn(("%s; give the number of elements, as in " .. way):format(text, arrays[1]))
   local advice = "D%s. Give the number of elements in the size table of cudaize."
   return "\n" .. require("auto.script").format_comment(advice:format(text:sub(2))) .. "\n"

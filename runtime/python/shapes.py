@@ -114,7 +114,8 @@ def _infer(
     for extent, length, pointer, view in facts:
         inferred = [name for name in extent.solves if name in sources]
         if (inferred or not extent.is_least) and extent.evaluate(values) != length:
-            detail = f", where {extent.text} is {extent.evaluate(values)}"
+            value = extent.evaluate(values)
+            detail = "" if extent.text == str(value) else f", where {extent.text} is {value}"
             detail += "".join(f" ({name} is from '{sources[name]}')" for name in inferred)
             if extent.is_least and length > extent.evaluate(values):
                 detail += f"; pass {inferred[0]}= to use a part of it"

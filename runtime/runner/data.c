@@ -46,6 +46,18 @@ static void fill_field(char *cell, const struct field *field, const struct probl
   memcpy(cell, &value, field->bytes);
 }
 
+/// Random integers fit in their first byte, so they are sorted by counting those.
+static void make_rising(struct buffer *buffer) {
+  long step = buffer->array->element_bytes, counts[UINT8_MAX + 1] = {0};
+  uint8_t *cell =
+      (uint8_t *)buffer->initial + GUARD_ELEMENTS * step + buffer->array->fields->offset;
+  for (long at = 0; at < buffer->extent.count; at++)
+    counts[cell[at * step]]++;
+  for (int value = 0; value <= UINT8_MAX; value++)
+    for (; counts[value] > 0; counts[value]--, cell += step)
+      *cell = value;
+}
+
 static void fill(struct buffer *buffer) {
   const struct array *array = buffer->array;
   buffer->bytes = (buffer->extent.count + 2L * GUARD_ELEMENTS) * array->element_bytes;
@@ -55,6 +67,8 @@ static void fill(struct buffer *buffer) {
   for (size_t at = 0; at < buffer->bytes; at += array->element_bytes)
     for (const struct field *f = array->fields; f < array->fields + array->field_count; f++)
       fill_field(buffer->initial + at + f->offset, f, in_preparation->problem);
+  if (array->holds_offsets && array->field_count == 1 && array->fields->kind == 'i')
+    make_rising(buffer);
 }
 
 long gpuopt_random(long limit) { return limit > 0 ? (long)(random_bits(&state) % limit) : 0; }

@@ -89,6 +89,10 @@ static void report(long at) {
     fprintf(stderr, "gpuopt: error: %s%s: %s\ngpuopt: note: the arguments were %s\n", plan.function,
             plan.variant_count > 1 ? text(" (%s)", name) : "", result->message,
             plan.problems[result->problem].label);
+    if (plan.guessed_indices)
+      fputs("gpuopt: note: the indices were random; if they must obey rules to stay within the "
+            "size table, supply them with --inputs\n",
+            stderr);
   } else if (last_problem()->problem->timed) {
     printf("%-22s %-14s %9.4f ms on %s\n", plan.function, name, result->median_ms, result->gpu);
   } else {

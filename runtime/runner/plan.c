@@ -57,6 +57,7 @@ static long read_number(FILE *file, const char *key) {
 static void read_array(FILE *file, struct array *array) {
   array->name = read_text(file, "array");
   array->element_bytes = read_number(file, "element-bytes");
+  array->holds_offsets = read_number(file, "holds-offsets");
   array->field_count = read_number(file, "fields");
   array->fields = allocate(array->field_count * sizeof(struct field));
   for (struct field *field = array->fields; field < array->fields + array->field_count; field++) {
@@ -97,6 +98,7 @@ void read_plan(const char *folder) {
   plan.timeout_seconds = read_number(file, "timeout");
   plan.reference_seconds = read_number(file, "reference-timeout");
 
+  plan.guessed_indices = read_number(file, "guessed-indices");
   plan.array_count = read_number(file, "arrays");
   plan.arrays = allocate(plan.array_count * sizeof(struct array));
   for (long a = 0; a < plan.array_count; a++)

@@ -21,6 +21,7 @@ struct field {
 struct array {
   const char *name;
   long element_bytes, field_count;
+  bool holds_offsets; ///< Its integers must not fall.
   struct field *fields;
 };
 
@@ -50,6 +51,8 @@ struct plan {
   const char *identity_json;
   /// Whether each result is saved at once, and the variants that have one are skipped.
   bool tuning;
+  /// Whether random integers decide what is accessed, since there is no inputs file.
+  bool guessed_indices;
   long seed, timeout_seconds, reference_seconds;
   long array_count, problem_count, variant_count;
   struct array *arrays;

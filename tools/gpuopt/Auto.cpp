@@ -1,5 +1,6 @@
 #include "Command.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <filesystem>
 
@@ -30,6 +31,18 @@ static std::string sourceAsSeenFromRecipe() {
   return folder.empty() || error ? source.getValue() : path;
 }
 
+/// It may have been edited.
+static LogicalResult keepEarlierRecipe(MLIRContext &context, StringRef text) {
+  if (output == "-" || !llvm::sys::fs::is_regular_file(output))
+    return success();
+  auto file = llvm::MemoryBuffer::getFile(output);
+  if (!file || llvm::is_contained({StringRef(), text}, (*file)->getBuffer()))
+    return success();
+  emitWarning(UnknownLoc::get(&context))
+      << "'" << output << "' held another recipe, which is now in '" << output << "~'";
+  return writeOutput(&context, output + "~", (*file)->getBuffer());
+}
+
 static int printRecipe(MLIRContext &context) {
   if (!AutoOptions::isSource(source))
     return usageError("auto takes a C file; in a recipe, call auto_schedule()");
@@ -45,12 +58,7 @@ static int printRecipe(MLIRContext &context) {
   options.output = &stream;
   if (failed(schedule(&context, std::move(options), inputOptions.clangFlags())))
     return exitRefused;
-  if (llvm::Error error = llvm::writeToOutput(output, [&](llvm::raw_ostream &os) {
-        os << text;
-        return llvm::Error::success();
-      })) {
-    emitError(UnknownLoc::get(&context), "cannot write " + llvm::toString(std::move(error)));
-    return exitRefused;
-  }
-  return exitDone;
+  return failed(keepEarlierRecipe(context, text)) || failed(writeOutput(&context, output, text))
+             ? exitRefused
+             : exitDone;
 }

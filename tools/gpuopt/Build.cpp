@@ -15,9 +15,10 @@ static Command
              {"Make it callable from Python and Fortran",
               "gpuopt build sgemm.lua --target sm_90 --python --fortran"}});
 static CompileOptions compileOptions(command);
-static cl::opt<std::string> folder("o", cl::init("out"), cl::value_desc("dir"),
-                                   cl::desc("Where to write them (default: out)"), cl::sub(command),
-                                   cl::cat(optionCategory()));
+static cl::opt<std::string>
+    folder("o", cl::init("out"), cl::value_desc("dir"),
+           cl::desc("The folder for the library and its header (default: out)"), cl::sub(command),
+           cl::cat(optionCategory()));
 static cl::opt<bool> lineInfo("line-info", cl::desc("Record source lines in the device code"),
                               cl::sub(command), cl::cat(optionCategory()));
 static cl::opt<bool> python("python", cl::desc("Also write a Python module, F.py"),

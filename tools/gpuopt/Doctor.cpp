@@ -150,9 +150,12 @@ static bool reportGpus(StringRef vendor, llvm::Expected<GpuDriver> driver, Strin
 }
 
 static int doctor(MLIRContext &context) {
-  for (StringRef name : wanted)
-    if (llvm::Error error = parseTarget(&context, name).takeError())
-      return usageError(llvm::toString(std::move(error)));
+  for (StringRef name : wanted) {
+    if (llvm::Error error = parseTarget(&context, name).takeError()) {
+      emitError(UnknownLoc::get(&context), llvm::toString(std::move(error)));
+      return exitRefused;
+    }
+  }
   Workspace workspace(UnknownLoc::get(&context));
   if (failed(workspace.create()))
     return exitRefused;

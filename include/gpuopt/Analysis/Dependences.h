@@ -36,6 +36,8 @@ isl::map equalUpTo(isl::map pairs, unsigned count);
 /// The part in which the left side is the smaller, or the greater, in dimension `at`.
 isl::map risingAt(const isl::map &pairs, unsigned at);
 isl::map fallingAt(const isl::map &pairs, unsigned at);
+/// The part in which the sides first differ in a dimension of [first, end), the left being smaller.
+isl::map risingWithin(const isl::map &pairs, unsigned first, unsigned end);
 
 } // namespace gpuopt
 

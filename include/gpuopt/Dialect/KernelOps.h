@@ -15,6 +15,9 @@ inline constexpr llvm::StringLiteral constant = "gpuopt.constant";
 /// On a launch: an `array<i64: argument, first, position, bytes>` for each such pointer. The
 /// argument is the function's on a `gpu.launch`, and the kernel's on a `gpu.launch_func`.
 inline constexpr llvm::StringLiteral constants = "gpuopt.constants";
+/// On a lowered kernel: the bytes of dynamic shared memory that a launch must ask for, as an
+/// IntegerAttr. It is absent where all shared memory is static.
+inline constexpr llvm::StringLiteral dynamicSharedBytes = "gpuopt.dynamic_shared_bytes";
 } // namespace attr
 
 /// The symbol of the constant memory that a module's kernels share. The runtime looks it up.

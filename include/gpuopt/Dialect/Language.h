@@ -12,6 +12,16 @@ inline bool isCxxSource(llvm::StringRef path) {
                             llvm::sys::path::extension(path));
 }
 
+/// Whether Clang's flags make plain `char` unsigned. The last that says so counts.
+template <typename Flags>
+bool hasUnsignedChar(const Flags &flags) {
+  bool isUnsigned = false;
+  for (llvm::StringRef flag : flags)
+    if (flag.starts_with("-f") && flag.ends_with("signed-char"))
+      isUnsigned = flag != "-fsigned-char";
+  return isUnsigned;
+}
+
 } // namespace gpuopt
 
 #endif

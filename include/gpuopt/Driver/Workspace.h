@@ -42,6 +42,10 @@ public:
   mlir::LogicalResult create();
   [[nodiscard]] std::string path(const llvm::Twine &name) const;
   mlir::LogicalResult write(const llvm::Twine &name, llvm::StringRef contents) const;
+  /// Returns a directive that includes the user's file as `alias`, given the Clang `arguments` that
+  /// it adds. The file finds its headers as it does under its own path, which stays out of the C.
+  mlir::FailureOr<std::string> include(llvm::StringRef file, llvm::StringRef alias,
+                                       std::vector<std::string> &arguments) const;
   Job start(llvm::StringRef tool, llvm::ArrayRef<std::string> arguments);
 
   /// Copies the files into `destination`, replacing none before all have arrived.

@@ -18,6 +18,8 @@ struct ImportOptions {
   std::vector<std::string> flags;
   /// A compile_commands.json that has further flags for the file, or empty.
   std::string compileCommands;
+  /// If not null, gets the database and the response files that were read for it.
+  std::vector<std::string> *flagFiles = nullptr;
 };
 
 /// Turns one function into a module of imported IR (docs/architecture.md), or reports why not and

@@ -53,7 +53,8 @@ struct CVariable {
 struct Prototype {
   std::vector<CVariable> parameters;
   std::optional<CType> result;
-  std::vector<std::pair<std::string, int64_t>> enumerators;
+  /// The library's status codes, and the constants of the user's enums.
+  std::vector<std::pair<std::string, int64_t>> statuses, enumerators;
 };
 
 /// Reads the library's function `name` from its generated header. `interface` may be null.

@@ -19,9 +19,6 @@ inline bool isHidden(LoopOp loop) { return loop.getName().contains('.'); }
 
 bool isIdentifier(llvm::StringRef name);
 
-/// "; did you mean 'x'?" if one of `candidates` is close to `name`, and otherwise nothing.
-std::string didYouMean(llvm::StringRef name, llvm::ArrayRef<llvm::StringRef> candidates);
-
 } // namespace gpuopt::scheduling
 
 #endif

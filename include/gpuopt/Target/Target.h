@@ -9,12 +9,6 @@
 
 namespace gpuopt {
 
-namespace attr {
-/// On a lowered kernel: the bytes of dynamic shared memory that a launch must ask for, as an
-/// IntegerAttr. It is absent where all shared memory is static.
-inline constexpr llvm::StringLiteral dynamicSharedBytes = "gpuopt.dynamic_shared_bytes";
-} // namespace attr
-
 /// Describes `sim`, `sim64`, or a chip such as `sm_90` or `gfx942`. The gpuopt dialect is loaded if
 /// need be.
 llvm::Expected<TargetAttr> parseTarget(mlir::MLIRContext *context, llvm::StringRef name);

@@ -8,7 +8,7 @@
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Diagnostics.h"
 #include "gpuopt/Driver/Registration.h"
-#include "gpuopt/Host/EmbeddedRuntime.h"
+#include "gpuopt/Support/EmbeddedRuntime.h"
 #include "llvm/Support/InitLLVM.h"
 
 #include <iostream>

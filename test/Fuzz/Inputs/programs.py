@@ -299,9 +299,21 @@ class Writer:
             Reference(variable), None, (Loop("q", affine("0"), affine("3"), body=(fill,)),)
         )
 
+    def scratch(self, scope: Scope) -> tuple[list[Node], Scope]:
+        """Fills all or part of a parameter that the rest of the iteration uses like a variable."""
+        array = Array("W", self.type, 1, least=Bound(constant=3))
+        end = self.rng.choice([Bound(constant=3)] * 3 + [Bound(constant=2), *self.limits])
+        counter = Counter("q", 0, end)
+        term = self.term(replace(scope, counters=(*scope.counters, counter)))
+        fill = Assign(Reference(array, (counter.plus(0),)), "T = V;", (term,))
+        loop = Loop("q", affine("0"), affine(str(end)), body=(fill,))
+        return self.guarded(scope, loop), replace(scope, variables=(*scope.variables, array))
+
     def body(self, names: str, scope: Scope) -> list[Node]:
         rng = self.rng
         nodes: list[Node] = []
+        if rng.chance(0.06):
+            nodes, scope = self.scratch(scope)
         if self.odd(0.03):
             nodes.append(Jump(self.condition(scope), rng.choice(["continue", "continue", "break"])))
         if not names:

@@ -150,6 +150,14 @@ class Scheduler:
             self.on_statement("assume_parallel", self.order[0])
             self.kinds[self.order[0]] = "parallel"
 
+    def privatize(self) -> None:
+        has_scratch = any(r.array.name == "W" for r, _ in accesses(self.root.body))
+        if self.rng.chance(0.7 if has_scratch else 0.04):
+            at = self.rng.randrange(max(1, len(self.order) - 1))
+            array = "W" if has_scratch else self.rng.choice(self.arrays)
+            self.on_statement("privatize", self.order[at], array)
+            self.kinds |= dict.fromkeys(self.order[: at + 1] if has_scratch else [], "parallel")
+
     def permit_reductions(self) -> None:
         for loop in self.order:
             if self.rng.chance(0.55 if self.kinds[loop] == "reduction" else 0.03):
@@ -271,8 +279,12 @@ class Scheduler:
         options += [rng.choice([1, 4]), rng.chance(0.6)]
         if name == "copy_to_shared":
             layouts: list[object] = [1, 4, -16, {"padding": -32}, {"transposed": True}, {}, {}]
+            layouts += [{"swizzle": rng.choice([1, 1, 2])}]
             is_computed = any("f * " in line and f"{array}[" in line for line in self.listing.text)
             layouts += [{"window": rng.choice([2, 8, 32])}] * (14 if is_computed else 0)
+            if self.arrays and rng.chance(0.06):
+                layouts = [{"pack": "pair"}]
+                self.on_statement(name, start, self.arrays.pop(0), layouts[0])
             self.on_statement(name, start, array, rng.choice(layouts))
             around = [o for o in self.order[: self.order.index(loop)] if o not in self.mapped]
             if around and rng.chance(0.5):
@@ -316,6 +328,7 @@ class Scheduler:
 
     def schedule_nest(self) -> None:
         rng = self.rng
+        self.privatize()
         reduces_first = rng.chance(0.8)
         if reduces_first:
             self.permit_reductions()
@@ -365,7 +378,8 @@ class Scheduler:
             if array in written:
                 self.on_statement("copy_to_registers", (slabs + threads)[0], array)
             else:
-                self.on_statement("copy_to_shared", threads[0], array, rng.choice([{}, -16]))
+                layout = rng.choice([{}, -16, {"swizzle": rng.choice([1, 2])}])
+                self.on_statement("copy_to_shared", threads[0], array, layout)
         if slabs and rng.chance(0.4):
             self.on_statement("pipeline", slabs[0], rng.choice([2, 3]))
         if rng.chance(0.5):

@@ -1,7 +1,7 @@
 // The runtime as data, so that the compiler needs no files beside it.
 
-#ifndef GPUOPT_HOST_EMBEDDEDRUNTIME_H
-#define GPUOPT_HOST_EMBEDDEDRUNTIME_H
+#ifndef GPUOPT_SUPPORT_EMBEDDEDRUNTIME_H
+#define GPUOPT_SUPPORT_EMBEDDEDRUNTIME_H
 
 #include <cstddef>
 
