@@ -12,6 +12,7 @@ install(DIRECTORY docs examples DESTINATION share/doc/gpuopt
   PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs/reference/lua DESTINATION share/gpuopt)
 install(FILES README.md DESTINATION share/doc/gpuopt)
+install(FILES benchmarks/README.md DESTINATION share/doc/gpuopt/benchmarks)
 
 # Each program writes its own man page and completion scripts.
 foreach(program ${programs})

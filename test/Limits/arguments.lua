@@ -3,9 +3,9 @@
 --
 -- Each call gets a run of its own, so that what it accepts does not pile up in the nest.
 --
--- RUN: seq 51 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
+-- RUN: seq 54 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
 -- RUN: FileCheck %s --implicit-check-not=FAULT < %t.log
--- CHECK-COUNT-51: {{^[1-9][0-9]*}} calls refused
+-- CHECK-COUNT-54: {{^[1-9][0-9]*}} calls refused
 
 init("Inputs/product.c", "product")
 
@@ -42,6 +42,9 @@ local CALLS = {
   { "copy_to_constant", 0, "x" },
   { "copy_to_constant_no_tile", "x" },
   { "copy_to_shared", 0, "j", "x", { transposed = true, padding = 1, window = 8 } },
+  { "copy_to_shared", 0, "j", "x", { swizzle = 4 } },
+  { "copy_to_shared", 0, "j", "x", { pack = "both" } },
+  { "privatize", 0, "i", "y" },
   { "copy_to_registers", 0, "j", "y" },
   { "datacopy", 0, 2, "x", { "t" }, false, 0, 1, -16, true },
   { "datacopy_privatized", 0, "j", "y", { "i" }, false, -1, 1, 1, false },
@@ -106,7 +109,7 @@ local function sweep(call, holder, key, where)
   end
 end
 
-assert(#CALLS == 51, "the RUN line counts the calls")
+assert(#CALLS == 54, "the RUN line counts the calls")
 local call = CALLS[tunable("call", { 1 })]
 call.n = #call
 if call[1] == "launch_bounds" then
