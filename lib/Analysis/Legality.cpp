@@ -3,6 +3,7 @@
 #include "gpuopt/Analysis/LocalDependences.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 
@@ -146,6 +147,21 @@ static std::string coordinate(const isl::point &point, isl_dim_type kind, unsign
       isl::manage(isl_point_get_coordinate_val(point.get(), kind, static_cast<int>(at))));
 }
 
+/// Names the file too if it is not the nest's own: a header, or a recipe that added the statement.
+static std::string describeLine(const Access &access) {
+  // A statement may span many lines.
+  auto place = access.op->getLoc()->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    place = access.statement().getLoc()->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "";
+  std::string text = " at line " + std::to_string(place.getLine());
+  auto home = access.op->getParentOfType<NestOp>().getLoc()->findInstanceOf<FileLineColLoc>();
+  if (home && home.getFilename() != place.getFilename())
+    text += " of " + llvm::sys::path::filename(place.getFilename()).str();
+  return text;
+}
+
 static std::string describeIteration(const Access &access, const isl::point &point) {
   StatementOp statement = access.statement();
   isl::set domain = poly::parse<isl::set>(statement.getDomain());
@@ -159,11 +175,7 @@ static std::string describeIteration(const Access &access, const isl::point &poi
   }
   std::string text =
       values.empty() ? "the statement" : "iteration (" + llvm::join(values, ", ") + ")";
-  // A statement may span many lines.
-  auto place = access.op->getLoc()->findInstanceOf<FileLineColLoc>();
-  if (place || (place = statement.getLoc()->findInstanceOf<FileLineColLoc>()))
-    text += " at line " + std::to_string(place.getLine());
-  return text;
+  return text + describeLine(access);
 }
 
 static std::string describeElement(const Access &access, const isl::point &iteration) {
