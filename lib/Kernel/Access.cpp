@@ -43,13 +43,15 @@ bool Access::mayOverlap(const Access &other) const {
   return true;
 }
 
+bool isSynchronization(Operation *op) { return isa<gpu::BarrierOp, CombineOp, AwaitOp>(op); }
+
 Effects::Effects(Operation *op) {
   op->walk([&](Operation *inner) {
     if (auto access = dyn_cast<ReadOp>(inner))
       read.insert(access.getMemory());
     else if (isa<WriteOp, AtomicOp>(inner))
       written.insert(inner->getOperand(1));
-    else if (isa<gpu::BarrierOp, CombineOp>(inner))
+    else if (isSynchronization(inner))
       synchronizes = true;
   });
 }

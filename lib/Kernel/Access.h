@@ -30,13 +30,15 @@ struct Access {
   llvm::ArrayRef<int64_t> element;
 };
 
+/// Whether the writes of other threads, or of asynchronous copies, may become visible at `op`.
+bool isSynchronization(mlir::Operation *op);
+
 /// What an op and those inside it do to global and shared memory.
 struct Effects {
   explicit Effects(mlir::Operation *op);
 
   llvm::SmallDenseSet<mlir::Value> read;
   llvm::SmallDenseSet<mlir::Value> written;
-  /// Whether the writes of other threads may become visible.
   bool synchronizes = false;
 };
 

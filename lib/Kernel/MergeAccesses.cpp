@@ -51,7 +51,7 @@ private:
         stretches[access->memory].push_back({*access, position});
         continue;
       }
-      if (op.getNumRegions() == 0 && !isa<gpu::BarrierOp, CombineOp>(op))
+      if (op.getNumRegions() == 0 && !isSynchronization(&op))
         continue;
       Effects inside(&op);
       for (auto &[memory, stretch] : stretches)

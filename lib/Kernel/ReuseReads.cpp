@@ -62,7 +62,7 @@ public:
     for (Operation &op : llvm::make_early_inc_range(block)) {
       if (std::optional<Access> access = Access::of(&op))
         visit(*access);
-      else if (isa<gpu::BarrierOp, CombineOp, scf::ForOp, scf::WhileOp>(op))
+      else if (isSynchronization(&op) || isa<scf::ForOp, scf::WhileOp>(op))
         forget(Effects(&op));
       for (Region &region : op.getRegions())
         for (Block &inner : region)

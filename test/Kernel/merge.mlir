@@ -164,3 +164,26 @@ func.func @cold_copy(%n: index, %a: !bytes, %b: !bytes) {
   }
   return
 }
+
+// The second element may arrive only at the await.
+// CHECK-LABEL: @awaited
+// CHECK-NOT: vector
+// CHECK: gpuopt.await
+// CHECK: gpuopt.read {{.*}} align 4
+func.func @awaited(%n: index, %b: !bytes) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %B = gpuopt.array "B" %b[%c0] sizes(%n) strides(%c4) : !bytes -> memref<?xf32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1)
+             workgroup(%ring : memref<2xf32, #gpu.address_space<workgroup>>) {
+    %x = memref.load %ring[%c0] : memref<2xf32, #gpu.address_space<workgroup>>
+    gpuopt.await 0
+    %y = memref.load %ring[%c1] : memref<2xf32, #gpu.address_space<workgroup>>
+    %sum = arith.addf %x, %y : f32
+    memref.store %sum, %B[%c0] : memref<?xf32>
+    gpu.terminator
+  }
+  return
+}
