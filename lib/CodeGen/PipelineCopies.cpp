@@ -74,6 +74,13 @@ private:
     if (fills.empty())
       return refuse() << "no shared copy is made directly inside it; call copy_to_shared on the "
                       << "next loop inward";
+    for (const Fill &fill : fills)
+      for (const Access &access : accessesIn(fill.statement))
+        if (isl::set copied =
+                access.subscripts().as_map().intersect_domain(domainOf(fill.statement)).wrap();
+            !withBoundsKnownAt(shape, loop, /*isUniform=*/true, copied).is_subset(copied))
+          return refuse() << "what it copies of '" << arrayName(fill.array) << "' depends on a "
+                          << "loop length that it loads; pipeline a loop inside that one";
     for (const Access &access : accessesIn(loop))
       for (const Fill &fill : fills)
         if (access.writes && !fill.node->isAncestor(access.op) &&
