@@ -248,8 +248,9 @@ Value Collapser::addView(const Reference &reference) {
     if (dim == reference.movingDims.back())
       addGroup(merged);
     else if (!llvm::is_contained(reference.movingDims, dim))
-      addGroup(llvm::map_to_vector(
-          group, [&](int64_t at) { return Dimension{old.getSizes()[at], old.getStrides()[at]}; }));
+      addGroup(llvm::map_to_vector(group, [&](int64_t at) {
+        return Dimension{old.getSizes()[at], old.getStrides()[at]};
+      }));
   }
 
   auto array = cast<ArrayOp>(prologue.clone(*old));
@@ -318,7 +319,8 @@ void Collapser::rewrite(const Reference &reference) {
   }
 
   isl::pw_multi_aff function = poly::tuple(space, subscripts);
-  bool isGuardLost = member.moves(reference.guard);
+  // Subscripts without a domain have no printed form.
+  bool isGuardLost = member.moves(reference.guard) || reference.guard.is_empty();
   if (!isGuardLost)
     function = function.intersect_domain(reference.guard.preimage(member.oldFromNew));
   Value array = access.array;
