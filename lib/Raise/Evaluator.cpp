@@ -286,10 +286,21 @@ bool Evaluator::requireToFit(const Polynomial &value, Interval range, Location l
   return true;
 }
 
+/// Whether a loop starts at `value`, or at its negation as a downward loop does.
+static bool startsLoop(Value value) {
+  return llvm::any_of(value.getUsers(), [&](Operation *user) {
+    if (auto loop = dyn_cast<scf::ForOp>(user))
+      return loop.getLowerBound() == value;
+    bool isNegation = isa<arith::SubIOp>(user) && isZeroInteger(user->getOperand(0));
+    return (isNegation || isa<arith::IndexCastOp, arith::IndexCastUIOp>(user)) &&
+           startsLoop(user->getResult(0));
+  });
+}
+
 bool Evaluator::fits(const Polynomial &value, Value of, bool isUnsigned, int64_t typicalSize) {
   Interval range = Interval::ofType(widthOf(of), isUnsigned);
   // Narrow values often wrap on purpose, but not a narrow counter, which is cast from its index.
-  bool mayRequire = widthOf(of) >= 32 || of.getDefiningOp<arith::IndexCastOp>();
+  bool mayRequire = widthOf(of) >= 32 || of.getDefiningOp<arith::IndexCastOp>() || startsLoop(of);
   if (widthOf(of) < 32)
     typicalSize = std::min(typicalSize, range.greatest / 2);
   std::optional<isl::pw_aff> function = value.affine(prologue);
