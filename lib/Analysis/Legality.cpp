@@ -1,6 +1,7 @@
 #include "gpuopt/Analysis/Legality.h"
 
 #include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Dialect/ProgramOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -178,10 +179,24 @@ static std::string describeIteration(const Access &access, const isl::point &poi
   return text + describeLine(access);
 }
 
+/// How many subscripts the C gives an array. A temporary has more, one for each loop that owns it.
+static unsigned rankInC(Value array) {
+  unsigned rank = cast<MemRefType>(array.getType()).getRank();
+  auto temporary = array.getDefiningOp<TemporaryOp>();
+  if (!temporary)
+    return rank;
+  if (temporary.getSizes().empty())
+    for (ArrayOp privatized : temporary->getBlock()->getOps<ArrayOp>())
+      if (arrayName(privatized) == temporary.getName())
+        return std::min<unsigned>(rank, privatized.getType().getRank());
+  return temporary.getSizes().size();
+}
+
 static std::string describeElement(const Access &access, const isl::point &iteration) {
   std::string text = arrayName(access.array).str();
   isl::point element = isl::set(iteration).apply(access.subscripts().as_map()).sample_point();
-  for (unsigned dim : llvm::seq(poly::rank(element.space())))
+  unsigned rank = poly::rank(element.space());
+  for (unsigned dim : llvm::seq(rank - std::min(rank, rankInC(access.array)), rank))
     text += llvm::is_contained(access.indirectDims, dim)
                 ? "[...]"
                 : "[" + coordinate(element, isl_dim_set, dim) + "]";
