@@ -67,9 +67,14 @@ isl::pw_aff simplified(const isl::pw_aff &function, const isl::set &where) {
   if (pieces.empty())
     return poly::constant(where.space(), 0);
   // One formula often holds on the other pieces too, where they are boundary cases.
-  for (const auto &[set, formula] : pieces)
-    if (pieces.size() == 1 || function.ne_set(formula).intersect(where).is_empty())
-      return formula;
+  for (const auto &candidate : pieces) {
+    auto agrees = [&](const auto &piece) {
+      return &piece == &candidate ||
+             piece.second.ne_set(candidate.second).intersect(piece.first).is_disjoint(where);
+    };
+    if (llvm::all_of(pieces, agrees))
+      return candidate.second;
+  }
   isl::pw_aff result = pieces.pop_back_val().second;
   for (const auto &[set, formula] : pieces) {
     isl::set applies = set.gist(where);

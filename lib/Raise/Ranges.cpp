@@ -47,7 +47,7 @@ private:
   void writeConstantStrides(Certainty certainty, ArrayRef<Footprint> footprints);
   void writeOrdered(Certainty certainty, Footprint footprint);
   void writeUnordered(Certainty certainty, Footprint footprint);
-  Value addressOf(ArrayOp view, const isl::set &element);
+  Value addressOf(ArrayOp view, const isl::pw_multi_aff &element);
   void writeRange(Certainty certainty, const isl::set &used, Value begin, Value end, Value dense);
   bool wantsDensity(Certainty certainty) const {
     return certainty == Certainty::certain && direction == Direction::write;
@@ -136,11 +136,13 @@ void RangeWriter::writeConstantStrides(Certainty certainty, ArrayRef<Footprint> 
              prologue.emit(end.scale(unit)), dense);
 }
 
-Value RangeWriter::addressOf(ArrayOp view, const isl::set &element) {
+Value RangeWriter::addressOf(ArrayOp view, const isl::pw_multi_aff &element) {
   Value address = view.getOffset();
-  for (auto [dim, stride] : llvm::enumerate(view.getStrides()))
+  for (auto [subscript, stride] : llvm::zip_equal(poly::results(element), view.getStrides())) {
+    auto shorter = poly::ifQuick([&] { return simplified(subscript, subscript.domain()); });
     address = b.createOrFold<arith::AddIOp>(
-        b.createOrFold<arith::MulIOp>(stride, prologue.emit(leastOf(element, dim))), address);
+        b.createOrFold<arith::MulIOp>(stride, prologue.emit(shorter.value_or(subscript))), address);
+  }
   return address;
 }
 
@@ -165,8 +167,8 @@ void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
     }
     dense = b.createOrFold<arith::AndIOp>(dense, prologue.emit(whereFilled(rows, elements)));
   }
-  Value begin = addressOf(view, elements.lexmin());
-  Value end = arith::AddIOp::create(b, addressOf(view, elements.lexmax()), size);
+  Value begin = addressOf(view, elements.lexmin_pw_multi_aff());
+  Value end = arith::AddIOp::create(b, addressOf(view, elements.lexmax_pw_multi_aff()), size);
   writeRange(certainty, elements.params(), begin, end, dense);
 }
 

@@ -1,5 +1,7 @@
 #include "gpuopt/Schedule/LoopRange.h"
 
+#include "gpuopt/Polyhedral/Effort.h"
+
 using namespace mlir;
 
 namespace gpuopt::scheduling {
@@ -43,7 +45,8 @@ std::optional<isl::pw_aff> boundOf(LoopOp loop, End end, ArrayRef<LoopOp> across
     isl::map indices = poly::splitAt(range, depth);
     isl::pw_multi_aff bound =
         end == End::Lower ? indices.lexmin_pw_multi_aff() : indices.lexmax_pw_multi_aff();
-    return simplify(bound.at(0), poly::prefix(exact, depth));
+    return poly::ifQuick([&] { return simplify(bound.at(0), poly::prefix(exact, depth)); })
+        .value_or(bound.at(0));
   }
   return std::nullopt;
 }
@@ -68,8 +71,10 @@ std::optional<int64_t> constantBoundOf(LoopOp loop, End end, bool orClipped) {
   if (!orClipped && pieces.size() != 1)
     return std::nullopt;
   for (const isl::aff &piece : pieces) {
+    if (!piece.is_cst())
+      continue;
     isl::set beyond = end == End::Lower ? bound->lt_set(piece) : bound->gt_set(piece);
-    if (piece.is_cst() && beyond.intersect(poly::prefix(rangeOf(loop), depthOf(loop))).is_empty())
+    if (beyond.intersect(poly::prefix(rangeOf(loop), depthOf(loop))).is_empty())
       return poly::toInteger(piece.constant_val());
   }
   return std::nullopt;

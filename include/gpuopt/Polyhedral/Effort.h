@@ -5,9 +5,17 @@
 
 namespace gpuopt::poly {
 
-/// The result of `question`, unless isl needs more than a moment for it. It is for answers that
-/// only make code faster. The effort is counted in steps, so it is the same on every machine.
-std::optional<isl::set> ifQuick(llvm::function_ref<isl::set()> question);
+/// Stops `work` if isl needs more than a moment for it. The effort is counted in steps, so it is
+/// the same on every machine.
+void runIfQuick(llvm::function_ref<void()> work);
+
+/// The result of `question`, if that is quick. It is for answers that only make code better.
+template <typename Question>
+auto ifQuick(Question question) {
+  std::optional<decltype(question())> answer;
+  runIfQuick([&] { answer = question(); });
+  return answer;
+}
 
 } // namespace gpuopt::poly
 
