@@ -286,14 +286,13 @@ bool Evaluator::requireToFit(const Polynomial &value, Interval range, Location l
   return true;
 }
 
-/// Whether a loop starts at `value`, or at its negation as a downward loop does.
+/// Whether a loop starts at `value`. The front end may have negated it, or moved it by a step.
 static bool startsLoop(Value value) {
   return llvm::any_of(value.getUsers(), [&](Operation *user) {
     if (auto loop = dyn_cast<scf::ForOp>(user))
       return loop.getLowerBound() == value;
-    bool isNegation = isa<arith::SubIOp>(user) && isZeroInteger(user->getOperand(0));
-    return (isNegation || isa<arith::IndexCastOp, arith::IndexCastUIOp>(user)) &&
-           startsLoop(user->getResult(0));
+    return isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::AddIOp, arith::SubIOp>(user) &&
+           user->getResult(0).getType().isIndex() && startsLoop(user->getResult(0));
   });
 }
 
