@@ -248,9 +248,8 @@ Value Collapser::addView(const Reference &reference) {
     if (dim == reference.movingDims.back())
       addGroup(merged);
     else if (!llvm::is_contained(reference.movingDims, dim))
-      addGroup(llvm::map_to_vector(group, [&](int64_t at) {
-        return Dimension{old.getSizes()[at], old.getStrides()[at]};
-      }));
+      addGroup(llvm::map_to_vector(
+          group, [&](int64_t at) { return Dimension{old.getSizes()[at], old.getStrides()[at]}; }));
   }
 
   auto array = cast<ArrayOp>(prologue.clone(*old));
