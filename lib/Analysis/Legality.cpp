@@ -181,14 +181,13 @@ static std::string describeIteration(const Access &access, const isl::point &poi
 
 /// How many subscripts the C gives an array. A temporary has more, one for each loop that owns it.
 static unsigned rankInC(Value array) {
-  unsigned rank = cast<MemRefType>(array.getType()).getRank();
   auto temporary = array.getDefiningOp<TemporaryOp>();
   if (!temporary)
-    return rank;
+    return cast<MemRefType>(array.getType()).getRank();
   if (temporary.getSizes().empty())
     for (ArrayOp privatized : temporary->getBlock()->getOps<ArrayOp>())
       if (arrayName(privatized) == temporary.getName())
-        return std::min<unsigned>(rank, privatized.getType().getRank());
+        return privatized.getType().getRank();
   return temporary.getSizes().size();
 }
 

@@ -68,6 +68,15 @@ private:
     return emitError(loc) << "loop '" << loop.getName() << "' cannot be pipelined: ";
   }
 
+  /// Whether every loaded length that a fill depends on has its value when the loop starts.
+  bool isKnownBeforeLoop(const Fill &fill) const {
+    return llvm::all_of(accessesIn(fill.statement), [&](const Access &access) {
+      isl::set copied =
+          access.subscripts().as_map().intersect_domain(domainOf(fill.statement)).wrap();
+      return withBoundsKnownAt(shape, loop, /*isUniform=*/true, copied).is_subset(copied);
+    });
+  }
+
   LogicalResult check() {
     if (stages < 2)
       return refuse() << "that takes at least 2 stages";
@@ -75,12 +84,9 @@ private:
       return refuse() << "no shared copy is made directly inside it; call copy_to_shared on the "
                       << "next loop inward";
     for (const Fill &fill : fills)
-      for (const Access &access : accessesIn(fill.statement))
-        if (isl::set copied =
-                access.subscripts().as_map().intersect_domain(domainOf(fill.statement)).wrap();
-            !withBoundsKnownAt(shape, loop, /*isUniform=*/true, copied).is_subset(copied))
-          return refuse() << "what it copies of '" << arrayName(fill.array) << "' depends on a "
-                          << "loop length that it loads; pipeline a loop inside that one";
+      if (!isKnownBeforeLoop(fill))
+        return refuse() << "what it copies of '" << arrayName(fill.array) << "' depends on a "
+                        << "loop length that it loads; pipeline a loop inside that one";
     for (const Access &access : accessesIn(loop))
       for (const Fill &fill : fills)
         if (access.writes && !fill.node->isAncestor(access.op) &&
