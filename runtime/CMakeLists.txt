@@ -2,6 +2,7 @@
 # since those libraries may depend on nothing but libc and libm.
 add_library(GPUOptRuntime STATIC
   call.c
+  chains.c
   constants.c
   cuda.c
   cuda_textures.c

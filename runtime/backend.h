@@ -20,6 +20,26 @@ enum {
   PROBLEM_BYTES = 256
 };
 
+/// One launch of a kernel.
+typedef struct {
+  const gpuopt_kernel *kernel;
+  void *function;
+  uint32_t grid[3], block[3];
+  unsigned shared_bytes;
+  void **arguments;
+} gpuopt_step;
+
+/// A graph is made from a draft, whose nodes are launches. `append` is null unless all are there.
+typedef struct {
+  int (*create_draft)(void **draft, unsigned flags);
+  /// Adds a node after `*last_node`, which may be null, and sets that to the new one.
+  int (*append)(void *draft, void **last_node, const gpuopt_step *step);
+  int (*instantiate)(void **graph, void *draft, unsigned long long flags);
+  int (*destroy_draft)(void *draft);
+  int (*launch)(void *graph, void *stream);
+  int (*destroy)(void *graph);
+} gpuopt_graph_calls;
+
 typedef struct gpuopt_backend {
   /// Loads and starts the driver, or says why there is no GPU to use. Null if there is no driver.
   bool (*start)(char problem[PROBLEM_BYTES]);
@@ -31,9 +51,7 @@ typedef struct gpuopt_backend {
   /// Is 0 if the chip cannot run the image, and otherwise higher for a better fit.
   int (*fit)(const gpuopt_image *image, const char *chip);
   const char *(*describe)(int error);
-  int (*launch)(const gpuopt_call *call, const gpuopt_kernel *kernel, void *function,
-                const uint32_t grid[3], const uint32_t block[3], unsigned shared_bytes,
-                void **arguments);
+  int (*launch)(const gpuopt_call *call, const gpuopt_step *step);
 
   int (*load_module)(void **module, const void *code);
   int (*find_function)(void **function, void *module, const char *name);
@@ -62,6 +80,7 @@ typedef struct gpuopt_backend {
   int (*get_texture_limits)(gpuopt_texture_limits *limits);
   int (*create_texture)(uint64_t *handle, const gpuopt_texture_layout *layout);
   int (*destroy_texture)(uint64_t handle);
+  gpuopt_graph_calls graphs;
 } gpuopt_backend;
 
 /// A function of a driver, and the pointer to store it in.

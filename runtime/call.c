@@ -85,14 +85,15 @@ int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long 
   if (call->traces)
     fprintf(stderr, "gpuopt: launch %s grid=%ld,%ld,%ld block=%ld,%ld,%ld\n", info->recipe_name,
             grid_x, grid_y, grid_z, block_x, block_y, block_z);
-  const uint32_t grid[3] = {grid_x, grid_y, grid_z}, block[3] = {block_x, block_y, block_z};
-  const gpuopt_session *session = call->session;
-  int error = session->backend->launch(call, info, session->functions[kernel], grid, block,
-                                       session->image->dynamic_shared_bytes[kernel], arguments);
-  return gpuopt_check(call, error, "launch", info->recipe_name);
+  gpuopt_step step = {.grid = {grid_x, grid_y, grid_z},
+                      .block = {block_x, block_y, block_z},
+                      .arguments = arguments};
+  gpuopt_choose_kernel(call, kernel, &step);
+  return gpuopt_enqueue(call, &step);
 }
 
 int gpuopt_end(gpuopt_call *call) {
+  gpuopt_end_chain(call);
   if (call->scratch)
     gpuopt_return_scratch(call);
   if (call->has_textures)

@@ -63,6 +63,7 @@ int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, i
   gpuopt_session *session = call->session;
   if (!session->backend->create_event)
     return true;
+  gpuopt_end_chain(call);
   pthread_mutex_lock(&session->constant_lock);
   int error = wait_for_bank(call);
   for (const gpuopt_constant *copy = constants; copy != constants + count && !error; copy++) {
@@ -73,7 +74,8 @@ int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, i
           gpuopt_offset(call->pointers[copy->pointer].device, range.begin),
           (size_t)(range.end - range.begin), call->stream);
   }
-  return gpuopt_check(call, error, "fill the constant memory of", call->program->name);
+  gpuopt_check(call, error, "fill the constant memory of", call->program->name);
+  return call->status == GPUOPT_SUCCESS;
 }
 
 int gpuopt_release_constants(gpuopt_call *call) {

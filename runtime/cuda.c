@@ -20,6 +20,13 @@ enum {
   ERROR_LAUNCH_FAILED = 719
 };
 
+typedef struct {
+  void *function;
+  uint32_t grid[3], block[3];
+  unsigned shared_bytes;
+  void **arguments, **extra, *kernel, *context;
+} kernel_node;
+
 static struct {
   int (*init)(unsigned flags);
   int (*get_error_string)(int error, const char **text);
@@ -35,6 +42,8 @@ static struct {
   int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                 unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream,
                 void **arguments, void **extra);
+  int (*add_kernel_node)(void **node, void *draft, void *const *after, size_t count,
+                         const kernel_node *parameters);
 } driver;
 
 static const gpuopt_import imports[] = {
@@ -73,6 +82,12 @@ static const gpuopt_import imports[] = {
     {"cuTexObjectCreate", &gpuopt_cuda_textures.create, true},
     {"cuTexObjectDestroy", &gpuopt_cuda.destroy_texture, true},
     {"cuDeviceGetTexture1DLinearMaxWidth", &gpuopt_cuda_textures.get_length, true},
+    {"cuGraphCreate", &gpuopt_cuda.graphs.create_draft, true},
+    {"cuGraphAddKernelNode_v2", &driver.add_kernel_node, true},
+    {"cuGraphInstantiateWithFlags", &gpuopt_cuda.graphs.instantiate, true},
+    {"cuGraphDestroy", &gpuopt_cuda.graphs.destroy_draft, true},
+    {"cuGraphLaunch", &gpuopt_cuda.graphs.launch, true},
+    {"cuGraphExecDestroy", &gpuopt_cuda.graphs.destroy, true},
 };
 
 static const char *describe(int error) {
@@ -83,10 +98,22 @@ static const char *describe(int error) {
   return driver.get_error_string(error, &text) == 0 && text ? text : "unknown CUDA error";
 }
 
+static int append_to_graph(void *draft, void **last_node, const gpuopt_step *step) {
+  kernel_node node = {
+      .function = step->function, .shared_bytes = step->shared_bytes, .arguments = step->arguments};
+  memcpy(node.grid, step->grid, sizeof node.grid);
+  memcpy(node.block, step->block, sizeof node.block);
+  void *previous = *last_node;
+  return driver.add_kernel_node(last_node, draft, previous ? &previous : NULL, previous ? 1 : 0,
+                                &node);
+}
+
 static bool start(char problem[PROBLEM_BYTES]) {
   const char *const files[] = {CUDA_FILES, NULL};
   if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem))
     return false;
+  // It is the newest of the graph functions.
+  gpuopt_cuda.graphs.append = driver.add_kernel_node ? append_to_graph : NULL;
   int error = driver.init(0);
   if (error)
     snprintf(problem, PROBLEM_BYTES, "the CUDA driver does not start (%s)", describe(error));
@@ -158,12 +185,10 @@ static int fit(const gpuopt_image *image, const char *chip_name) {
   return (image->is_ptx ? 0 : CUBIN_BONUS) + 2 * wanted + (*suffix != '\0');
 }
 
-static int launch(const gpuopt_call *call, const gpuopt_kernel *kernel, void *function,
-                  const uint32_t grid[3], const uint32_t block[3], unsigned shared_bytes,
-                  void **arguments) {
-  (void)kernel;
-  return driver.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                       shared_bytes, call->stream, arguments, NULL);
+static int launch(const gpuopt_call *call, const gpuopt_step *step) {
+  const uint32_t *grid = step->grid, *block = step->block;
+  return driver.launch(step->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                       step->shared_bytes, call->stream, step->arguments, NULL);
 }
 
 static int allow_shared_bytes(void *function, unsigned bytes) {

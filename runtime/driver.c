@@ -83,3 +83,14 @@ int gpuopt_mark_use(const gpuopt_call *call, void *event) {
   gpuopt_restore(backend, mode);
   return error;
 }
+
+void gpuopt_choose_kernel(const gpuopt_call *call, int kernel, gpuopt_step *step) {
+  step->kernel = &call->program->kernels[kernel];
+  step->function = call->session->functions[kernel];
+  step->shared_bytes = call->session->image->dynamic_shared_bytes[kernel];
+}
+
+bool gpuopt_start(gpuopt_call *call, const gpuopt_step *step) {
+  return gpuopt_check(call, call->session->backend->launch(call, step), "launch",
+                      step->kernel->recipe_name);
+}

@@ -87,6 +87,8 @@ typedef struct {
   struct gpuopt_session *session;
   struct gpuopt_block *scratch;
   struct gpuopt_transfers *transfers;
+  struct gpuopt_batch *batch;
+  int launches; /* counted only until it is known whether they are batched */
   int has_textures;
   unsigned char textures[32]; /* a bit for each cached texture that the call holds */
   char message[512];

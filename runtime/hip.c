@@ -85,22 +85,21 @@ static int fit(const gpuopt_image *image, const char *chip_name) {
 }
 
 /// Passes the arguments as one buffer, each at its natural alignment: the way that HIP documents.
-static int launch(const gpuopt_call *call, const gpuopt_kernel *kernel, void *function,
-                  const uint32_t grid[3], const uint32_t block[3], unsigned shared_bytes,
-                  void **arguments) {
+static int launch(const gpuopt_call *call, const gpuopt_step *step) {
   enum { BUFFER_POINTER = 1, BUFFER_SIZE = 2, END = 3 };
-  size_t count = strlen(kernel->argument_bytes), used = 0;
+  size_t count = strlen(step->kernel->argument_bytes), used = 0;
   uint64_t buffer[count + 1];
   memset(buffer, 0, sizeof buffer);
   for (size_t i = 0; i < count; i++) {
-    size_t bytes = (size_t)(kernel->argument_bytes[i] - '0');
+    size_t bytes = (size_t)(step->kernel->argument_bytes[i] - '0');
     used = (used + bytes - 1) / bytes * bytes;
-    memcpy((char *)buffer + used, arguments[i], bytes);
+    memcpy((char *)buffer + used, step->arguments[i], bytes);
     used += bytes;
   }
   void *extra[] = {(void *)BUFFER_POINTER, buffer, (void *)BUFFER_SIZE, &used, (void *)END};
-  return driver.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                       shared_bytes, call->stream, NULL, extra);
+  const uint32_t *grid = step->grid, *block = step->block;
+  return driver.launch(step->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                       step->shared_bytes, call->stream, NULL, extra);
 }
 
 gpuopt_backend gpuopt_hip = {.start = start,

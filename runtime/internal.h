@@ -34,6 +34,8 @@ typedef struct gpuopt_session {
   void *constant_event;
   pthread_mutex_t texture_lock;
   struct gpuopt_texture_cache *textures;
+  pthread_mutex_t graph_lock;
+  struct gpuopt_graph_cache *graphs;
   void *functions[];
 } gpuopt_session;
 
@@ -75,6 +77,16 @@ int gpuopt_provide_event(const gpuopt_backend *backend, void **event);
 /// Makes `event`, which may be null, follow the call's kernels, or failing that waits for them. An
 /// error means that the stream runs nothing, so what the event guards is free in any case.
 int gpuopt_mark_use(const gpuopt_call *call, void *event);
+/// Fills in what follows from the kernel's number.
+void gpuopt_choose_kernel(const gpuopt_call *call, int kernel, gpuopt_step *step);
+bool gpuopt_start(gpuopt_call *call, const gpuopt_step *step);
+
+// chains.c
+/// Starts a launch, or queues it with copies of its arguments.
+bool gpuopt_enqueue(gpuopt_call *call, const gpuopt_step *step);
+/// Starts what is queued, and queues no more in this call. It precedes any other work in the
+/// stream.
+void gpuopt_end_chain(gpuopt_call *call);
 
 // ranges.c
 /// Applies the size table, and for host pointers cuts uncertain ranges to what can be read.

@@ -113,6 +113,7 @@ static gpuopt_session *create_session(gpuopt_call *call, gpuopt_backend *backend
   pthread_mutex_init(&session->scratch_lock, NULL);
   pthread_mutex_init(&session->constant_lock, NULL);
   pthread_mutex_init(&session->texture_lock, NULL);
+  pthread_mutex_init(&session->graph_lock, NULL);
   session->next = sessions;
   sessions = session;
   return session;

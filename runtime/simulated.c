@@ -32,10 +32,7 @@ static const char *describe(int error) {
 }
 
 /// The simulator checks accesses to the memory that the runtime has allocated.
-static int launch(const gpuopt_call *call, const gpuopt_kernel *kernel, void *function,
-                  const uint32_t grid[3], const uint32_t block[3], unsigned shared_bytes,
-                  void **arguments) {
-  (void)kernel, (void)shared_bytes;
+static int launch(const gpuopt_call *call, const gpuopt_step *step) {
   size_t capacity = (size_t)call->program->pointer_count + 1, count = 0;
   for (const gpuopt_block *scratch = call->scratch; scratch; scratch = scratch->next)
     capacity++;
@@ -48,7 +45,8 @@ static int launch(const gpuopt_call *call, const gpuopt_kernel *kernel, void *fu
   }
   for (const gpuopt_block *scratch = call->scratch; scratch; scratch = scratch->next)
     ranges[count++] = (gpuopt_sim_range){scratch->memory, 0, scratch->wanted_bytes, "scratch"};
-  const char *problem = gpuopt_sim_launch(function, grid, block, arguments, ranges, count);
+  const char *problem =
+      gpuopt_sim_launch(step->function, step->grid, step->block, step->arguments, ranges, count);
   if (!problem)
     return 0;
   start_problem = problem;

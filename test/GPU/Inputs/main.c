@@ -9,7 +9,7 @@ static const struct part {
 } parts[] = {
     PART(large_arrays),        PART(large_grids),    PART(unaligned_pointers),
     PART(threads_and_streams), PART(no_leak),        PART(no_matching_chip),
-    PART(out_of_memory),
+    PART(out_of_memory),       PART(launch_chains),
 #ifndef SIMULATED
     PART(no_driver),           PART(failed_launch),  PART(runtime_context),
     PART(own_contexts),        PART(current_device), PART(device_reset),

@@ -10,7 +10,7 @@
 #pragma clang diagnostic ignored "-Wunused-parameter"
 
 enum { INVALID_CONTEXT = 201, NOT_READY = 600, FAULT = 700, DESTROYED = 709, UNSAFE = 900 };
-enum { RELAXED = 2, MOST_OBJECTS = 1024, CHIP = 90 };
+enum { RELAXED = 2, MOST_OBJECTS = 1024, MOST_NODES = 128, CHIP = 90 };
 
 typedef struct {
   uint64_t id; /* 0 while it is inactive */
@@ -24,6 +24,8 @@ typedef struct {
   int *memory;
   size_t bytes;
   long recorded_at;
+  unsigned nodes[MOST_NODES];
+  int node_count;
 } object;
 
 struct ledger ledger;
@@ -185,17 +187,63 @@ int cuModuleGetGlobal_v2(char **memory, size_t *bytes, object *module, const cha
   return *memory = bank, *bytes = sizeof bank, 0;
 }
 int cuFuncSetAttribute(object *function, int attribute, int value) { return ledger_step(__func__); }
+
+static unsigned summarise(unsigned grid_x, void **arguments) {
+  return 31 * grid_x + (arguments ? *(unsigned char *)arguments[0] : 0); /* HIP passes a buffer */
+}
+static void run_kernel(unsigned summary) {
+  for (object *o = objects; o != objects + object_count; o++)
+    for (size_t i = 0; o->owner == current && i < o->bytes / sizeof(int); i++)
+      o->memory[i]++;
+  ledger.device = current == &contexts[1];
+  ledger.trace = 1000003 * ledger.trace + summary;
+  ledger.launches++;
+}
 int cuLaunchKernel(object *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, void **arguments, void **extra) {
   STEP_IN_CONTEXT;
   use(function, MODULE);
-  for (object *o = objects; o != objects + object_count; o++)
-    for (size_t i = 0; o->owner == current && i < o->bytes / sizeof(int); i++)
-      o->memory[i]++;
-  ledger.device = current == &contexts[1];
-  return ledger.launches++, 0;
+  return run_kernel(summarise(grid_x, arguments)), 0;
 }
+
+typedef struct {
+  object *function;
+  unsigned grid[3], block[3], shared_bytes;
+  void **arguments;
+} kernel_node;
+
+int cuGraphCreate(object **draft, unsigned flags) {
+  RUBBISH(draft);
+  UNSAFE_STEP;
+  return *draft = create(DRAFT), 0;
+}
+int cuGraphAddKernelNode_v2(unsigned **node, object *draft, unsigned **after, size_t count,
+                            const kernel_node *launch) {
+  RUBBISH(node);
+  UNSAFE_STEP;
+  use(launch->function, MODULE);
+  int at = use(draft, DRAFT)->node_count++;
+  EXPECT(at < MOST_NODES && count == (at > 0) && (at == 0 || *after == &draft->nodes[at - 1]));
+  draft->nodes[at] = summarise(launch->grid[0], launch->arguments);
+  return *node = &draft->nodes[at], 0;
+}
+int cuGraphInstantiateWithFlags(object **graph, object *draft, unsigned long long flags) {
+  RUBBISH(graph);
+  UNSAFE_STEP;
+  *graph = create(GRAPH);
+  **graph = *use(draft, DRAFT);
+  return (*graph)->kind = GRAPH, 0;
+}
+int cuGraphLaunch(object *graph, void *stream) {
+  STEP_IN_CONTEXT;
+  EXPECT(stream != (void *)CAPTURED);
+  for (int at = 0; at < use(graph, GRAPH)->node_count; at++)
+    run_kernel(graph->nodes[at]);
+  return ledger.graph_launches++, 0;
+}
+int cuGraphDestroy(object *draft) { return release(__func__, draft, DRAFT); }
+int cuGraphExecDestroy(object *graph) { return release(__func__, graph, GRAPH); }
 
 /* Like a real driver, it gives the same addresses again. */
 static int allocate(int **memory, size_t bytes) {

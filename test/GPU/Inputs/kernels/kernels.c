@@ -35,3 +35,19 @@ int mix(int n, const int *weights, const int *table, int *dense, int *sparse) {
   }
   return sum;
 }
+
+/* The first time loop repeats the same launches, and the second passes its counter to them. */
+void march(int steps, int n, unsigned *a, unsigned *b) {
+  for (int t = 0; t < steps; t++) {
+    for (int i = 0; i < n; i++)
+      b[i] = 3 * a[n - 1 - i] + 1;
+    for (int i = 0; i < n; i++)
+      a[i] += b[n - 1 - i] + b[i];
+  }
+  for (int t = 0; t < steps; t++) {
+    for (int i = 0; i < n; i++)
+      b[i] = 5 * a[n - 1 - i] + t;
+    for (int i = 0; i < n; i++)
+      a[i] ^= b[n - 1 - i];
+  }
+}
