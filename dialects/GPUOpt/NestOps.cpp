@@ -146,6 +146,30 @@ LogicalResult BoundOp::verify() {
                  failed(verifyArguments(*this, getDomain())));
 }
 
+LogicalResult YieldOp::verify() {
+  if (getValues().empty() || (isa<SeekOp>((*this)->getParentOp()) && getValues().size() > 1))
+    return emitOpError("needs a value, and in a 'gpuopt.seek' only one");
+  return success();
+}
+
+LogicalResult BoundValuesOp::verify() {
+  if (auto nest = (*this)->getParentOfType<NestOp>())
+    for (BoundOp bound : nest.getOps<BoundOp>())
+      if (bound.getName() == getBound() &&
+          bound->isBeforeInBlock(nest.getBody()->findAncestorOpInBlock(**this)) &&
+          bound.getBody()->back().getNumOperands() == getNumResults())
+        return success();
+  return emitOpError("needs an earlier bound '") << getBound() << "' with as many values";
+}
+
+LogicalResult SeekOp::verify() {
+  Block *body = getBody();
+  if (body->getNumArguments() != 1 || !body->getArgument(0).getType().isIndex() ||
+      !isa<YieldOp>(body->back()))
+    return emitOpError("needs one index argument, and must end with 'gpuopt.yield'");
+  return success();
+}
+
 LogicalResult LoadOp::verify() { return verifyAccess(*this); }
 
 LogicalResult StoreOp::verify() {

@@ -72,6 +72,14 @@ SmallVector<Access> accessesIn(Operation *node) {
   return accesses;
 }
 
+bool usesIterator(BoundOp bound, unsigned iterator) {
+  return !bound.getBody()->getArgument(iterator).use_empty() ||
+         llvm::any_of(accessesIn(bound), [&](const Access &access) {
+           return isl_pw_multi_aff_involves_dims(access.subscripts().get(), isl_dim_in, iterator,
+                                                 1) == isl_bool_true;
+         });
+}
+
 StringRef arrayName(Value array) {
   if (ArrayOp strided = stridedArrayOf(array))
     return strided.getName();

@@ -1,5 +1,6 @@
 #include "Bodies.h"
 
+#include "Cursors.h"
 #include "IndexSpace.h"
 #include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Dialect/KernelOps.h"
@@ -35,6 +36,13 @@ static void lowerAccess(const Access &access, const isl::pw_multi_aff &subscript
   access.op->erase();
 }
 
+static ValueRange valuesOf(StringRef bound, const Scope &scope) {
+  for (BoundSite site : scope.bounds)
+    if (site.bound.getName() == bound)
+      return site.values;
+  throw isl::exception(("'" + bound + "' is needed before it is known").str().c_str());
+}
+
 /// Copies `body`, whose arguments are `arguments` of the indices. `fromIndices` turns the indices
 /// into the inputs of its subscripts.
 static void emitBody(OpBuilder &builder, Block &body, const isl::pw_multi_aff &arguments,
@@ -45,11 +53,17 @@ static void emitBody(OpBuilder &builder, Block &body, const isl::pw_multi_aff &a
                   scope.emitter(builder, argument.getLoc())
                       .emit(bindIndices(arguments.at(static_cast<int>(argument.getArgNumber())))));
   SmallVector<Access> accesses;
-  for (Operation &op : body)
-    if (!isa<YieldOp>(op))
+  auto copyOf = [&](Value value) { return mapping.lookupOrDefault(value); };
+  for (Operation &op : body) {
+    if (auto read = dyn_cast<BoundValuesOp>(op))
+      mapping.map(read.getValues(), valuesOf(read.getBound(), scope));
+    else if (auto seek = dyn_cast<SeekOp>(op))
+      accesses.append(accessesIn(emitSeek(builder, seek, mapping)));
+    else if (isa<YieldOp>(op))
+      scf::YieldOp::create(builder, op.getLoc(), llvm::map_to_vector(op.getOperands(), copyOf));
+    else
       accesses.append(accessesIn(builder.clone(op, mapping)));
-  if (auto yield = dyn_cast<YieldOp>(body.back()))
-    scf::YieldOp::create(builder, yield.getLoc(), mapping.lookupOrDefault(yield.getValue()));
+  }
   // Read anew, since an earlier replacement may have changed its operands.
   for (const Access &access : accesses)
     lowerAccess(Access(access.op), access.subscripts().pullback(fromIndices), scope);
@@ -63,18 +77,20 @@ void emitInstance(OpBuilder &builder, StatementOp statement, const Scope &scope,
            mapping);
 }
 
-Value emitBound(OpBuilder &builder, const BoundSite &site, const Scope &scope) {
+ValueRange emitBound(OpBuilder &builder, const BoundSite &site, const Scope &scope,
+                     const IRMapping &buffers) {
   BoundOp bound = site.bound;
   Location loc = bound.getLoc();
   isl::set where = bindIndices(site.iterators.domain());
-  auto choice = scf::IfOp::create(builder, loc, builder.getIndexType(),
+  auto choice = scf::IfOp::create(builder, loc, bound.getBody()->back().getOperandTypes(),
                                   scope.emitter(builder, loc).emit(where), /*withElseRegion=*/true);
   OpBuilder inside = choice.getThenBodyBuilder();
-  IRMapping mapping;
+  IRMapping mapping = buffers;
   emitBody(inside, *bound.getBody(), site.iterators, site.iterators, scope, mapping);
   inside = choice.getElseBodyBuilder();
-  scf::YieldOp::create(inside, loc, arith::ConstantIndexOp::create(inside, loc, 0).getResult());
-  return choice.getResult(0);
+  Value zero = arith::ConstantIndexOp::create(inside, loc, 0);
+  scf::YieldOp::create(inside, loc, SmallVector<Value>(choice.getNumResults(), zero));
+  return choice.getResults();
 }
 
 } // namespace gpuopt

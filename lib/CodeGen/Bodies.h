@@ -13,7 +13,8 @@ void emitInstance(mlir::OpBuilder &builder, StatementOp statement, const Scope &
                   const mlir::IRMapping &buffers);
 
 /// Emits the value of a bound, which is 0 where it must not be evaluated.
-mlir::Value emitBound(mlir::OpBuilder &builder, const BoundSite &site, const Scope &scope);
+mlir::ValueRange emitBound(mlir::OpBuilder &builder, const BoundSite &site, const Scope &scope,
+                           const mlir::IRMapping &buffers);
 
 } // namespace gpuopt
 

@@ -19,29 +19,22 @@ static isl::set keepOnly(NestOp nest, ArrayRef<BoundSite> sites, bool mustBeUnif
   return set;
 }
 
-/// The iterators that make no difference to a bound's value.
-static SmallVector<unsigned> unusedIterators(BoundOp bound) {
-  isl::set domain = domainOf(bound);
-  auto subscripts = llvm::map_to_vector(accessesIn(bound),
-                                        [&](const Access &access) { return access.subscripts(); });
-  return llvm::filter_to_vector(llvm::seq(domain.tuple_dim()), [&](unsigned dim) {
-    return bound.getBody()->getArgument(dim).use_empty() &&
-           llvm::none_of(subscripts, [&](const isl::pw_multi_aff &function) {
-             return involvesDim(function, dim);
-           });
-  });
+static bool readsValuesOf(Operation *reader, BoundOp bound) {
+  return llvm::any_of(reader->getRegion(0).getOps<BoundValuesOp>(),
+                      [&](BoundValuesOp op) { return op.getBound() == bound.getName(); });
 }
 
 /// Whether a statement needs `bound`, itself or through a bound that it needs.
 static bool needs(StatementOp statement, BoundOp bound) {
   auto mentions = [&](const isl::set &set) { return involvesParameter(set, bound.getName()); };
-  if (mentions(domainOf(statement)) ||
+  if (readsValuesOf(statement, bound) || mentions(domainOf(statement)) ||
       llvm::any_of(accessesIn(statement), [&](const Access &access) {
         return mentions(access.subscripts().as_map().wrap());
       }))
     return true;
   return llvm::any_of(bound->getBlock()->getOps<BoundOp>(), [&](BoundOp inner) {
-    return bound->isBeforeInBlock(inner) && mentions(domainOf(inner)) && needs(statement, inner);
+    return bound->isBeforeInBlock(inner) &&
+           (mentions(domainOf(inner)) || readsValuesOf(inner, bound)) && needs(statement, inner);
   });
 }
 
@@ -68,14 +61,20 @@ static std::optional<BoundSite> findSite(const KernelShape &shape, BoundOp bound
                                          ArrayRef<BoundSite> known) {
   auto nest = bound->getParentOfType<NestOp>();
   unsigned depth = depthOf(scope) + (isa<LoopOp>(scope) ? 1 : 0);
-  SmallVector<unsigned> unused = unusedIterators(bound);
+  SmallVector<unsigned> unused =
+      llvm::filter_to_vector(llvm::seq(bound.getBody()->getNumArguments()),
+                             [&](unsigned dim) { return !usesIterator(bound, dim); });
   isl::set needed = neededValues(bound, scope, depth, unused);
   if (needed.is_empty())
     return std::nullopt;
   isl::set safe = eliminate(domainOf(bound), unused);
 
   for (bool isUniform : {true, false}) {
-    if (!keepOnly(nest, known, isUniform, safe).is_subset(safe))
+    auto isMissing = [&](BoundOp other) {
+      return readsValuesOf(bound, other) && !isAmong(other, known, isUniform);
+    };
+    if (!keepOnly(nest, known, isUniform, safe).is_subset(safe) ||
+        llvm::any_of(nest.getOps<BoundOp>(), isMissing))
       continue;
     isl::set values = keepOnly(nest, known, isUniform, needed);
     isl::map relation =
@@ -84,7 +83,7 @@ static std::optional<BoundSite> findSite(const KernelShape &shape, BoundOp bound
       continue;
     isl::pw_multi_aff iterators = relation.as_pw_multi_aff().gist(relation.domain()).coalesce();
     isl::set guard = keepOnly(nest, known, isUniform, safe).preimage(iterators);
-    return BoundSite{bound, iterators.intersect_domain(guard), isUniform};
+    return BoundSite{bound, iterators.intersect_domain(guard), isUniform, {}};
   }
   return std::nullopt;
 }

@@ -14,6 +14,8 @@ struct BoundSite {
   isl::pw_multi_aff iterators;
   /// Whether all threads of a block get the same value.
   bool isUniform;
+  /// Set once the bound has been emitted.
+  mlir::ValueRange values;
 };
 
 /// The bounds first evaluated on entering `scope`, given those of the scopes around it. A scope is

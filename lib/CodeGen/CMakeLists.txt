@@ -7,6 +7,7 @@ gpuopt_library(GPUOptCodeGen
   Constraints.cpp
   ContractTemporaries.cpp
   Copies.cpp
+  Cursors.cpp
   Extremes.cpp
   FormKernels.cpp
   FullTiles.cpp

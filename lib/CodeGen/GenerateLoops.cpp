@@ -148,8 +148,8 @@ private:
     if (!shape)
       return scope;
     for (BoundSite &site : findBoundSites(*shape, node, scope.bounds)) {
-      Value value = emitBound(builder, site, scope);
-      scope.values[site.bound.getName()] = value;
+      site.values = emitBound(builder, site, scope, buffers);
+      scope.values[site.bound.getName()] = site.values.front();
       if (!site.isUniform)
         scope.varying.insert(site.bound.getName());
       scope.bounds.push_back(site);

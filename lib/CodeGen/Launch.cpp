@@ -1,5 +1,6 @@
 #include "Launch.h"
 
+#include "Cursors.h"
 #include "IndexSpace.h"
 #include "LoopRange.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -92,6 +93,7 @@ FailureOr<Scope> emitLaunch(OpBuilder &builder, const KernelShape &shape, const 
   builder.setInsertionPointToStart(&launch.getBody().front());
   builder.setInsertionPoint(gpu::TerminatorOp::create(builder, loc));
   emitBuffers(builder, kernel, launch, buffers);
+  emitCursors(builder, kernel->getParentOfType<NestOp>(), buffers);
   // The body's first arguments are the block and the thread ids, in the order of HardwareDim.
   for (auto [dim, along] : llvm::enumerate(places))
     bindIndices(builder, loc, launch.getBody().getArgument(dim), along, scope);

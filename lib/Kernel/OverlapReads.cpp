@@ -1,4 +1,5 @@
 #include "Access.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 #include <map>
 
@@ -25,6 +26,8 @@ bool followsFromRead(Value condition) {
       return true;
     if (auto choice = dyn_cast<scf::IfOp>(result.getOwner()))
       sources.insert(choice.thenYield().getOperand(result.getResultNumber()));
+    else if (auto loop = dyn_cast<scf::ForOp>(result.getOwner()))
+      sources.insert(loop.getYieldedValues()[result.getResultNumber()]);
     else
       sources.insert_range(result.getOwner()->getOperands());
   }
@@ -40,11 +43,25 @@ bool isGuard(Operation *op) {
 /// Whether reads may change places with `op`.
 bool isPassable(Operation *op) {
   return !op->walk([](Operation *inner) {
-              bool passable = isa<ReadOp, scf::IfOp, scf::YieldOp>(inner) ||
-                              (inner->getNumRegions() == 0 && isMemoryEffectFree(inner) &&
-                               !isa<CombineOp>(inner));
+              bool passable =
+                  isa<ReadOp, scf::IfOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp>(inner) ||
+                  (inner->getNumRegions() == 0 && isMemoryEffectFree(inner) &&
+                   !isa<CombineOp>(inner));
               return passable ? WalkResult::advance() : WalkResult::interrupt();
             }).wasInterrupted();
+}
+
+/// Whether a passable op looks for an index, as that of a collapsed loop's row.
+bool isSearch(Operation *op) {
+  return llvm::all_of(op->getResultTypes(), [](Type type) { return type.isIntOrIndex(); }) &&
+         op->walk([](scf::WhileOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+/// The operands of `op`, and what its regions use from outside.
+SmallVector<Value> inputsOf(Operation *op) {
+  SetVector<Value> inputs(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  return llvm::to_vector(inputs);
 }
 
 /// Any value, for a read that does not happen. With a constant integer, LLVM would move the first
@@ -63,7 +80,14 @@ public:
   /// Takes `op` in, unless it reads something that cannot come before the ops taken so far.
   bool add(Operation *op) {
     SmallVector<Operation *> members = {op};
-    if (isGuard(op)) {
+    if (isSearch(op)) {
+      std::optional<int> round = lastRoundOf(inputsOf(op));
+      if (!round)
+        return false;
+      rounds[op] = *round + 1;
+      searches.push_back(op);
+      members.clear();
+    } else if (isGuard(op)) {
       if (!roundOf(op->getOperand(0)))
         return false;
       members = llvm::to_vector(llvm::make_pointer_range(*cast<scf::IfOp>(op).thenBlock()));
@@ -96,6 +120,9 @@ public:
       byRound.emplace(rounds[read], read);
     OpBuilder builder(first);
     Operation *front = arith::ConstantIndexOp::create(builder, first->getLoc(), 0);
+    // A load that is in flight would be waited for at the head of a search's loop.
+    for (Operation *search : searches)
+      advance(search, front);
     for (Operation *read : llvm::make_second_range(byRound))
       advance(read, front);
     front->erase();
@@ -140,8 +167,10 @@ private:
     if (!rounds.erase(op))
       return;
     // By position, since advancing an operand may replace it.
-    for (unsigned at : llvm::seq(op->getNumOperands()))
-      advance(op->getOperand(at).getDefiningOp(), front);
+    op->walk([&](Operation *user) {
+      for (unsigned at : llvm::seq(user->getNumOperands()))
+        advance(user->getOperand(at).getDefiningOp(), front);
+    });
     if (!isa<ReadOp>(op) || op->getBlock() == front->getBlock())
       return op->moveBefore(front);
 
@@ -163,6 +192,7 @@ private:
   /// op that cannot move has none.
   DenseMap<Operation *, std::optional<int>> rounds;
   SmallVector<Access> reads;
+  SmallVector<Operation *> searches;
   bool hasGuardedRead = false;
 };
 

@@ -2,6 +2,7 @@ gpuopt_library(GPUOptSchedule
   Assume.cpp
   Collapse.cpp
   CollapseArrays.cpp
+  CollapseRagged.cpp
   Condition.cpp
   Distribute.cpp
   Fuse.cpp
@@ -9,6 +10,7 @@ gpuopt_library(GPUOptSchedule
   LoopRange.cpp
   Map.cpp
   Marks.cpp
+  Merger.cpp
   Order.cpp
   Permit.cpp
   Place.cpp

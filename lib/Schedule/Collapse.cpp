@@ -1,9 +1,8 @@
-// The loops and statements of a collapse.
+// The loops and statements of a rectangular collapse.
 
 #include "gpuopt/Schedule/Collapse.h"
 
 #include "Collapser.h"
-#include "Order.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Schedule/LoopRange.h"
@@ -15,26 +14,11 @@ using namespace mlir;
 
 namespace gpuopt::scheduling {
 
-static isl::set eliminate(isl::set set, ArrayRef<unsigned> dims) {
-  for (unsigned dim : dims)
-    set = isl::manage(isl_set_eliminate(set.release(), isl_dim_set, dim, 1));
-  return set.coalesce();
-}
-
 /// Extends a function of the parameters, as simply as possible, to all their values.
 static isl::pw_aff everywhere(isl::pw_aff function) {
   function = function.gist_params(function.domain()).coalesce();
   isl::pw_aff zero = poly::constant(function.space().domain(), 0);
   return function.union_add(zero.subtract_domain(function.domain())).coalesce();
-}
-
-Collapser::Collapser(ArrayRef<LoopOp> loops, StringRef name, Location loc)
-    : loops(loops), name(name), loc(loc), outermost(loops.front()),
-      nest(outermost->getParentOfType<NestOp>()), prologue(nest) {}
-
-InFlightDiagnostic Collapser::refuse() const {
-  auto names = llvm::map_range(loops, [](LoopOp loop) { return loop.getName(); });
-  return emitError(loc) << "loops '" << llvm::join(names, "', '") << "' cannot be collapsed: ";
 }
 
 bool Collapser::usesBound(const isl::pw_aff &function) const {
@@ -43,37 +27,12 @@ bool Collapser::usesBound(const isl::pw_aff &function) const {
                       [&](const std::string &parameter) { return !!boundNamed(nest, parameter); });
 }
 
-bool Collapser::Member::moves(const isl::pw_aff &function) const {
-  return llvm::any_of(positions, [&](unsigned at) { return involves(function, at); });
-}
-
-bool Collapser::Member::moves(const isl::set &set) const {
-  return !eliminate(set, positions).is_subset(set);
-}
-
-LogicalResult Collapser::checkLoops() const {
-  for (auto [at, listed] : llvm::enumerate(loops)) {
-    LoopOp loop = listed;
-    if (llvm::count(loops, loop) > 1)
-      return emitError(loc) << "loop '" << loop.getName() << "' is listed twice";
-    if (at > 0 &&
-        (loop->getParentOp() != loops[at - 1] || !llvm::hasSingleElement(*loop->getBlock())))
-      return refuse() << "loop '" << loop.getName() << "' is not the whole body of the one before "
-                      << "it; first reorder or distribute them";
-    if (loop.getMapping() || loop.getUnroll() || loop.getVectorize() || loop.getPipeline() ||
-        (at > 0 && loop.getStagesAttr()))
-      return refuse() << "loop '" << loop.getName() << "' is already mapped, unrolled, vectorized, "
-                      << "pipelined or the start of a copy; collapse first";
-  }
-  bool isReused = llvm::any_of(loops, [&](LoopOp loop) { return loop.getName() == name; });
-  return isReused ? success() : checkNewName(outermost, name, loc);
-}
-
 LogicalResult Collapser::addDigit(LoopOp loop) {
   isl::set values = poly::splitAt(iterationsOf(loop), depthOf(loop)).range();
   values = withoutBounds(nest, values).coalesce();
   if (isl_set_is_bounded(values.get()) != isl_bool_true)
-    return refuse() << "the length of loop '" << loop.getName() << "' is loaded from memory";
+    return refuse() << "the length of loop '" << loop.getName() << "' is loaded from memory, "
+                    << "which only the inner one of two loops may be";
   int64_t step = tripsOf(loop).step;
   isl::pw_aff first = everywhere(values.lexmin_pw_multi_aff().at(0));
   isl::pw_aff last = values.lexmax_pw_multi_aff().at(0);
@@ -83,7 +42,7 @@ LogicalResult Collapser::addDigit(LoopOp loop) {
 }
 
 LogicalResult Collapser::addMember(StatementOp statement) {
-  Member member{statement, {}, {}, {}, {}};
+  Member member{{statement, {}, {}, {}}, {}};
   Indices indices = poly::results(scheduleOf(statement));
   for (Digit &digit : digits) {
     const isl::pw_aff &index = indices[depthOf(digit.loop)];
@@ -100,27 +59,9 @@ LogicalResult Collapser::addMember(StatementOp statement) {
         {digit.index.first.sub(atOrigin(index)).scale(*sign), digit.index.step * *sign});
   }
 
-  // The new iterator takes the place of the first of the old.
-  isl::space space = poly::parse<isl::set>(statement.getDomain()).space();
-  space = isl::manage(isl_space_drop_all_params(space.release()));
-  unsigned rank = poly::rank(space);
-  unsigned place = *llvm::min_element(member.positions);
-  for (unsigned at : llvm::reverse(llvm::seq(place + 1, rank)))
-    if (llvm::is_contained(member.positions, at))
-      space = isl::manage(isl_space_drop_dims(space.release(), isl_dim_set, at, 1));
-  std::string label = poly::freshName(name, [](StringRef) { return false; });
-  space = isl::manage(isl_space_set_dim_name(space.release(), isl_dim_set, place, label.c_str()));
-  Indices old;
-  unsigned next = 0;
-  for (unsigned at : llvm::seq(rank)) {
-    bool isGone = llvm::is_contained(member.positions, at);
-    old.push_back(isGone ? poly::constant(space, 0) : poly::dimension(space, next));
-    next += !isGone || at == place ? 1 : 0;
-  }
-  member.oldFromNew = poly::tuple(space, old);
-  member.number = poly::dimension(space, place);
+  placeIterator(member);
   members.push_back(member);
-  return failure(failed(checkRectangular(statement)) || failed(checkIndependent(member)));
+  return failure(failed(checkRectangular(statement)) || failed(checkIndependent(member, nullptr)));
 }
 
 LogicalResult Collapser::checkRectangular(StatementOp statement) const {
@@ -144,25 +85,6 @@ LogicalResult Collapser::checkRectangular(StatementOp statement) const {
     error.attachNote(statement.getLoc()) << "this statement does not run in all of them";
     return error;
   }
-  return success();
-}
-
-/// Refuses what else would have to be a function of the old iterators.
-LogicalResult Collapser::checkIndependent(const Member &member) const {
-  StatementOp statement = member.statement;
-  isl::set domain = isl::manage(isl_set_drop_unused_params(domainOf(statement).release()));
-  for (const std::string &parameter : poly::parameterNames(domain.space()))
-    if (BoundOp bound = boundNamed(nest, parameter);
-        bound && bound.getBody()->getNumArguments() > *llvm::min_element(member.positions))
-      return refuse() << "they hold a loop whose length is loaded from memory; give cudaize an "
-                      << "inner list of loops instead";
-  if (ArrayAttr permits = statement.getPermitsAttr())
-    for (PermitAttr permit : permits.getAsRange<PermitAttr>())
-      for (const isl::pw_aff &index :
-           poly::results(poly::parse<isl::pw_multi_aff>(permit.getLoops())))
-        if (member.moves(index))
-          return refuse() << "reduce or assume_parallel was called on them or on a loop inside "
-                          << "them; collapse first";
   return success();
 }
 
@@ -211,9 +133,7 @@ void Collapser::replaceIterators(const Member &member) {
 
 void Collapser::rewrite(const Member &member, const isl::pw_aff &count) {
   StatementOp statement = member.statement;
-  Builder builder(statement.getContext());
   isl::space space = member.number.space().domain();
-  auto domain = poly::parse<isl::set>(statement.getDomain());
 
   // The count is positive only if each extent is.
   isl::set rest = eliminate(domainOf(statement), member.positions).gist_params(contextOf(nest));
@@ -223,43 +143,11 @@ void Collapser::rewrite(const Member &member, const isl::pw_aff &count) {
     rest = rest.gist(digit.extent.insert_domain(space).gt_set(zero));
   isl::set points =
       member.number.ge_set(zero).intersect(member.number.lt_set(count.insert_domain(space)));
-  statement.setDomain(
-      poly::print(isl::manage(isl_set_drop_unused_params(points.intersect(rest).release()))));
-
-  Indices indices = poly::results(scheduleOf(statement).pullback(member.oldFromNew));
-  auto *first = indices.begin() + depthOf(outermost);
-  *first = member.number;
-  indices.erase(first + 1, first + digits.size());
-  setSchedule(statement, poly::tuple(space, indices));
-
-  if (ArrayAttr old = statement.getPermitsAttr()) {
-    SmallVector<Attribute> permits;
-    for (PermitAttr permit : old.getAsRange<PermitAttr>()) {
-      auto function = poly::parse<isl::pw_multi_aff>(permit.getLoops()).pullback(member.oldFromNew);
-      permits.push_back(PermitAttr::get(builder.getContext(), permit.getId(),
-                                        builder.getStringAttr(poly::print(function)),
-                                        permit.getCombining(), permit.getOrigin()));
-    }
-    statement.setPermitsAttr(builder.getArrayAttr(permits));
-  }
-
-  if (ArrayAttr old = statement.getTextAttr()) {
-    auto counters = llvm::map_range(member.positions, [&](unsigned at) {
-      return StringRef(isl_set_get_dim_name(domain.get(), isl_dim_set, at));
-    });
-    SmallVector<Attribute> text(old.getValue());
-    text.insert(text.begin(), builder.getStringAttr("(" + llvm::join(counters, ", ") +
-                                                    ") = digits_of(" + name + ")"));
-    statement.setTextAttr(builder.getArrayAttr(text));
-  }
+  reschedule(member, points.intersect(rest), "digits_of");
   replaceIterators(member);
 }
 
 LogicalResult Collapser::run() {
-  if (failed(checkLoops()))
-    return failure();
-  if (iterationsOf(loops.back()).is_empty())
-    return refuse() << "they never run";
   for (LoopOp loop : loops)
     if (failed(addDigit(loop)))
       return failure();
@@ -280,14 +168,7 @@ LogicalResult Collapser::run() {
     rewrite(reference);
   for (const Member &member : members)
     rewrite(member, count);
-  if (LoopOp innermost = loops.back(); innermost != outermost) {
-    Block &body = *outermost.getBody();
-    body.getOperations().splice(body.end(), innermost.getBody()->getOperations());
-    body.front().erase();
-  }
-  outermost.setName(name);
-  // In that order a collapsed loop counts exactly as the loops before it did.
-  adoptScheduleAsOrder(nest);
+  mergeLoops();
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*nest->getBlock())))
     if (op.getNumResults() > 0 && isOpTriviallyDead(&op))
       op.erase();
@@ -295,7 +176,12 @@ LogicalResult Collapser::run() {
 }
 
 LogicalResult collapse(ArrayRef<LoopOp> loops, StringRef name, Location loc) {
-  return Collapser(loops, name, loc).run();
+  Merger merger(loops, name, loc);
+  if (failed(merger.checkLoops()))
+    return failure();
+  if (BoundOp length = merger.findRaggedLength())
+    return collapseRagged(merger, length);
+  return Collapser(merger).run();
 }
 
 } // namespace gpuopt::scheduling

@@ -12,10 +12,6 @@ using namespace mlir;
 
 namespace gpuopt::scheduling {
 
-bool involves(const isl::pw_aff &function, unsigned dim) {
-  return isl_pw_aff_involves_dims(function.get(), isl_dim_in, dim, 1) == isl_bool_true;
-}
-
 std::optional<SmallVector<int64_t>> coefficientsOf(const isl::pw_aff &function) {
   if (!function.isa_aff() || function.as_aff().involves_locals())
     return std::nullopt;

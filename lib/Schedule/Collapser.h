@@ -5,15 +5,15 @@
 #ifndef GPUOPT_LIB_SCHEDULE_COLLAPSER_H
 #define GPUOPT_LIB_SCHEDULE_COLLAPSER_H
 
-#include "gpuopt/Analysis/Access.h"
+#include "Merger.h"
 #include "gpuopt/Analysis/Collapsed.h"
 
 namespace gpuopt::scheduling {
 
 /// One `collapse`: first the checks, which only fill in the plan, and then the edits.
-class Collapser {
+class Collapser : Merger {
 public:
-  Collapser(llvm::ArrayRef<LoopOp> loops, llvm::StringRef name, mlir::Location loc);
+  explicit Collapser(const Merger &merger) : Merger(merger), prologue(nest) {}
   mlir::LogicalResult run();
 
 private:
@@ -32,17 +32,9 @@ private:
   };
 
   /// A statement inside the loops.
-  struct Member {
-    StatementOp statement;
-    /// For each digit: which iterator it is, and that iterator's values.
-    llvm::SmallVector<unsigned> positions;
+  struct Member : Iterators {
+    /// For each digit, the values of its iterator.
     llvm::SmallVector<Progression> counters;
-    /// Rewrites what does not depend on those iterators, and the one that replaces them.
-    isl::pw_multi_aff oldFromNew;
-    isl::pw_aff number;
-
-    bool moves(const isl::pw_aff &function) const;
-    bool moves(const isl::set &set) const;
   };
 
   /// A subscript that is `first` plus a multiple of each digit.
@@ -68,15 +60,12 @@ private:
     bool needsView() const { return !sweeps.empty(); }
   };
 
-  mlir::InFlightDiagnostic refuse() const;
   bool usesBound(const isl::pw_aff &function) const;
 
   // Collapse.cpp
-  mlir::LogicalResult checkLoops() const;
   mlir::LogicalResult addDigit(LoopOp loop);
   mlir::LogicalResult addMember(StatementOp statement);
   mlir::LogicalResult checkRectangular(StatementOp statement) const;
-  mlir::LogicalResult checkIndependent(const Member &member) const;
   isl::pw_aff addCount();
   void rewrite(const Member &member, const isl::pw_aff &count);
   void replaceIterators(const Member &member);
@@ -98,11 +87,6 @@ private:
   /// A size that is positive also when the loops are empty, so that dividing by it is always safe.
   mlir::Value asDivisor(mlir::Value size);
 
-  llvm::ArrayRef<LoopOp> loops;
-  llvm::StringRef name;
-  mlir::Location loc;
-  LoopOp outermost;
-  NestOp nest;
   mlir::OpBuilder prologue;
   std::vector<Digit> digits;
   std::vector<Member> members;
@@ -113,7 +97,6 @@ private:
 /// The first value of the prologue that is computed just as `value` is.
 mlir::Value earliestEqual(mlir::Value value);
 
-bool involves(const isl::pw_aff &function, unsigned dim);
 /// The coefficients of a function that is one affine expression without divisions.
 std::optional<llvm::SmallVector<int64_t>> coefficientsOf(const isl::pw_aff &function);
 /// A function's value where all its inputs are 0, as a function of the parameters.

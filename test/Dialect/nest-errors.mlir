@@ -172,7 +172,7 @@ func.func @yield(%n: index) {
   gpuopt.nest ["n"] (%n) context "[n] -> { : }" {
     gpuopt.statement [0] domain "{ [i] : 0 <= i < 4 }" schedule "{ [i] -> [] }" {
     ^bb0(%i: index):
-      // expected-error @below {{expects parent op 'gpuopt.bound'}}
+      // expected-error @below {{expects parent op to be one of 'gpuopt.bound, gpuopt.seek'}}
       gpuopt.yield %i
     }
   }
@@ -276,5 +276,48 @@ func.func @buffer_shape(%n: index) {
 func.func @barrier() {
   // expected-error @below {{expects parent op to be one of}}
   gpuopt.barrier
+  return
+}
+
+// -----
+
+func.func @no_value() {
+  gpuopt.nest [] () context "{ : }" {
+    gpuopt.bound "m" domain "{ [] }" {
+      // expected-error @below {{needs a value}}
+      gpuopt.yield
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @later_bound(%n: index) {
+  gpuopt.nest [] () context "{ : }" {
+    gpuopt.bound "m" domain "{ [] }" {
+      // expected-error @below {{needs an earlier bound 'k' with as many values}}
+      %k = gpuopt.bound_values "k" () : index
+      gpuopt.yield %k
+    }
+    gpuopt.bound "k" domain "{ [] }" {
+      gpuopt.yield %n
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @seek_without_row(%n: index) {
+  gpuopt.nest [] () context "{ : }" {
+    gpuopt.bound "m" domain "{ [] }" {
+      // expected-error @below {{needs one index argument}}
+      %row, %offset = gpuopt.seek %n from %n () {
+        gpuopt.yield %n
+      }
+      gpuopt.yield %row
+    }
+  }
   return
 }

@@ -78,3 +78,26 @@ func.func @planned() {
   }
   return
 }
+
+// CHECK-LABEL: func @seek
+func.func @seek(%n: index) {
+  gpuopt.nest ["n"] (%n) context "[n] -> { : }" {
+    gpuopt.bound "place" domain "[n] -> { [e] : 0 <= e < n }" {
+    ^bb0(%e: index):
+      // CHECK: %[[ROW:.*]], %[[OFFSET:.*]] = gpuopt.seek %{{.*}} from %{{.*}} (%{{.*}}) {
+      %row, %offset = gpuopt.seek %e from %n (%n) {
+      ^bb0(%r: index):
+        gpuopt.yield %r
+      }
+      // CHECK: gpuopt.yield %[[ROW]], %[[OFFSET]]
+      gpuopt.yield %row, %offset
+    }
+    gpuopt.bound "end" domain "[n] -> { [e] : 0 <= e < n }" {
+    ^bb0(%e: index):
+      // CHECK: %{{.*}}:2 = gpuopt.bound_values "place" (%{{.*}}) : index, index
+      %place:2 = gpuopt.bound_values "place" (%e) : index, index
+      gpuopt.yield %place#1
+    }
+  }
+  return
+}

@@ -114,16 +114,16 @@ function permute(order) end
 ---@param order gpuopt.Loop[]
 function permute(s, order) end
 
----Merges rectangular loops into one that counts their iterations from 0, the last loop fastest. It
----can be tiled, mapped, staged and vectorized like any other, so short loops with run-time extents
+---Merges nested loops into one that counts their iterations from 0, the last loop fastest. It can
+---be tiled, mapped, staged and vectorized like any other, so short loops with run-time extents
 ---fill whole tiles. The loops first move together, to where the outermost of them stands, and
 ---statements between them are distributed.
 ---@param loops gpuopt.Loop[]
 ---@param name string
 function collapse(loops, name) end
 
----Merges rectangular loops into one that counts their iterations from 0, the last loop fastest. It
----can be tiled, mapped, staged and vectorized like any other, so short loops with run-time extents
+---Merges nested loops into one that counts their iterations from 0, the last loop fastest. It can
+---be tiled, mapped, staged and vectorized like any other, so short loops with run-time extents
 ---fill whole tiles. The loops first move together, to where the outermost of them stands, and
 ---statements between them are distributed.
 ---@param s number

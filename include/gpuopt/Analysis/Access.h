@@ -34,6 +34,9 @@ struct Access {
 /// The accesses under `node`, in the order of the tree.
 llvm::SmallVector<Access> accessesIn(mlir::Operation *node);
 
+/// Whether an iterator makes a difference to a bound's values.
+bool usesIterator(BoundOp bound, unsigned iterator);
+
 /// What the source calls an array, a temporary, a buffer or a constant table.
 llvm::StringRef arrayName(mlir::Value array);
 /// Whether `name` stands for `array`: it is its name, or that of the struct it is a field of.

@@ -86,6 +86,7 @@ def GPUOpt_BoundOp : GPUOpt_Op<"bound", [SingleBlock, HasParent<"NestOp">]> {
     It defines a further parameter, `name`, which has a value of its own for each point of
     `domain`. A statement or bound whose domain uses the parameter begins with the same iterators.
     The body reads only arrays that the function never writes, and only at points of `domain`.
+    It may yield further values, which only `gpuopt.bound_values` sees.
 
     ```mlir
     gpuopt.bound "p_count" domain "[n] -> { [i] : 0 <= i < n }" {
@@ -101,10 +102,42 @@ def GPUOpt_BoundOp : GPUOpt_Op<"bound", [SingleBlock, HasParent<"NestOp">]> {
   let hasVerifier = 1;
 }
 
-def GPUOpt_YieldOp : GPUOpt_Op<"yield", [Pure, Terminator, HasParent<"BoundOp">]> {
-  let summary = "gives a bound its value";
-  let arguments = (ins Index:$value);
-  let assemblyFormat = "$value attr-dict";
+def GPUOpt_YieldOp : GPUOpt_Op<"yield", [Pure, Terminator, ParentOneOf<["BoundOp", "SeekOp"]>]> {
+  let summary = "gives a bound its values, or a row its length";
+  let arguments = (ins Variadic<Index>:$values);
+  let assemblyFormat = "$values attr-dict";
+  let hasVerifier = 1;
+}
+
+def GPUOpt_BoundValuesOp : GPUOpt_Op<"bound_values", [NoMemoryEffect]> {
+  let summary = "what a bound yields for this iteration of a statement, or of a later bound";
+  let description = [{ `iterators` are those on which the values depend. }];
+  let arguments = (ins StrAttr:$bound, Variadic<Index>:$iterators);
+  let results = (outs Variadic<Index>:$values);
+  let assemblyFormat = "$bound ` ` `(` $iterators `)` attr-dict `:` type($values)";
+  let hasVerifier = 1;
+}
+
+def GPUOpt_SeekOp : GPUOpt_Op<"seek", [SingleBlock, RecursiveMemoryEffects, HasParent<"BoundOp">]> {
+  let summary = "finds a position in rows that are laid end to end";
+  let description = [{
+    The rows are numbered from `first`. The region gives a row's length, which is not negative, and
+    depends only on the row and on `keys`. The results are the row that holds `position`, which must
+    exist, and the offset in it. A thread goes on from its previous search where it can.
+
+    ```mlir
+    %row, %offset = gpuopt.seek %position from %first (%key) {
+    ^bb0(%r: index):
+      ...
+      gpuopt.yield %length
+    }
+    ```
+  }];
+  let arguments = (ins Index:$position, Index:$first, Variadic<Index>:$keys);
+  let results = (outs Index:$row, Index:$offset);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$position `from` $first ` ` `(` $keys `)` attr-dict-with-keyword $region";
+  let hasVerifier = 1;
 }
 
 class GPUOpt_AccessOp<string mnemonic> : GPUOpt_Op<mnemonic, [

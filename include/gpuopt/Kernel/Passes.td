@@ -114,7 +114,8 @@ def OverlapReads : KernelPass<"gpuopt-overlap-reads"> {
   let description = [{
     The copies of an unrolled loop whose length is loaded each have a guard, and would wait for
     memory one after another. Their reads move to the front, each under a copy of its guard, with
-    those that give addresses before those that use them.
+    those that give addresses before those that use them. Loops that only search for an index come
+    first of all.
   }];
   let options = [Option<"maxBytes", "max-bytes", "int64_t", "96",
                         "Most bytes that a thread reads ahead at one point">];

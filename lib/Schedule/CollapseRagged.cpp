@@ -1,0 +1,307 @@
+// Collapses a loop over rows with one along each row, whose length is loaded. Two new bounds give
+// the sum of the lengths, and the row and offset of each iteration. Subscripts that depend on those
+// become indirect.
+
+#include "Merger.h"
+#include "Tree.h"
+#include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Polyhedral/ExprEmitter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace gpuopt::scheduling {
+namespace {
+
+class RaggedCollapser : Merger {
+public:
+  RaggedCollapser(const Merger &merger, BoundOp length)
+      : Merger(merger), length(length), rowAt(length.getBody()->getNumArguments() - 1) {}
+
+  LogicalResult run();
+
+private:
+  LogicalResult findRows();
+  LogicalResult addMember(StatementOp statement);
+  LogicalResult check(const Access &access, const Iterators &member);
+
+  Value emit(OpBuilder &builder, const isl::pw_aff &function, ValueRange iterators);
+  void restate(Access access, const Iterators &member, ValueRange old);
+  BoundOp addBound(OpBuilder &builder, const Twine &wanted, const isl::set &domain);
+  Value emitLength(OpBuilder &builder, BoundOp bound, Value row);
+  BoundOp addCount(OpBuilder &builder);
+  BoundOp addPlace(OpBuilder &builder, BoundOp count);
+  void rewrite(const Iterators &member, BoundOp count, BoundOp place);
+
+  BoundOp length;
+  /// Which iterator the row is. The offset is the next.
+  unsigned rowAt;
+  /// The first row and the one past the last, as functions of the iterators before them.
+  isl::pw_aff firstRow, endRow;
+  std::vector<Iterators> members;
+};
+
+} // namespace
+
+static isl::set withDims(const isl::set &set, unsigned count) {
+  return isl::manage(isl_set_add_dims(set.copy(), isl_dim_set, count - set.tuple_dim()));
+}
+
+/// Where the iterator `at` lies between 0 and a bound.
+static isl::set below(const isl::space &space, unsigned at, BoundOp bound) {
+  isl::pw_aff iterator = poly::dimension(space, at);
+  return iterator.ge_set(poly::constant(space, 0))
+      .intersect(iterator.lt_set(poly::parameter(space, bound.getName())));
+}
+
+/// Those of `iterators` on which a bound depends.
+static SmallVector<Value> usedBy(BoundOp bound, ValueRange iterators) {
+  SmallVector<Value> used;
+  for (auto [at, iterator] : llvm::enumerate(iterators))
+    if (at < bound.getBody()->getNumArguments() && usesIterator(bound, at))
+      used.push_back(iterator);
+  return used;
+}
+
+static ValueRange readValues(OpBuilder &builder, BoundOp bound, ValueRange iterators) {
+  return BoundValuesOp::create(builder, bound.getLoc(), bound.getBody()->back().getOperandTypes(),
+                               bound.getName(), usedBy(bound, iterators))
+      .getValues();
+}
+
+static isl::pw_aff plain(const isl::pw_aff &function) {
+  return function.gist(function.domain()).coalesce();
+}
+
+LogicalResult RaggedCollapser::findRows() {
+  isl::map rows = poly::splitAt(domainOf(length), rowAt);
+  firstRow = rows.lexmin_pw_multi_aff().at(0);
+  endRow = rows.lexmax_pw_multi_aff().at(0).add_constant(1);
+  isl::space space = rows.space().range();
+  isl::pw_aff row = poly::dimension(space, 0);
+  isl::map all = isl::manage(isl_pw_aff_le_map(firstRow.copy(), row.copy()))
+                     .intersect(isl::manage(isl_pw_aff_gt_map(endRow.copy(), row.copy())));
+  if (!all.is_equal(rows))
+    return refuse() << "loop '" << outermost.getName() << "' skips some values of its counter; "
+                    << "let it count in steps of 1";
+  return success();
+}
+
+LogicalResult RaggedCollapser::addMember(StatementOp statement) {
+  Iterators member{statement, {rowAt, rowAt + 1}, {}, {}};
+  isl::set domain = domainOf(statement);
+  unsigned depth = depthOf(outermost);
+  for (auto [level, index] : llvm::enumerate(poly::results(scheduleOf(statement)))) {
+    bool isListed = level == depth || level == depth + 1;
+    unsigned at = rowAt + level - depth;
+    if (isListed ? at >= domain.tuple_dim() ||
+                       !index.ne_set(poly::dimension(domain.space(), at)).is_disjoint(domain)
+                 : member.moves(index))
+      return refuse() << "one has a loaded length, so they must be neighbours in the C, count "
+                      << "upwards, and be neither tiled, shifted nor skewed; collapse first";
+  }
+  isl::set ragged = withDims(domainOf(length), domain.tuple_dim())
+                        .intersect(below(domain.space(), rowAt + 1, length));
+  isl::set rest = eliminate(domain, member.positions).project_out_param(length.getName().str());
+  if (!ragged.intersect(rest).is_equal(domain)) {
+    InFlightDiagnostic error = refuse() << "a statement does not run in all their iterations; "
+                                        << "leave the loops apart";
+    error.attachNote(statement.getLoc()) << "this is the statement";
+    return error;
+  }
+  placeIterator(member);
+  members.push_back(member);
+  return failure(failed(checkIndependent(member, length)) ||
+                 llvm::any_of(accessesIn(statement),
+                              [&](const Access &access) { return failed(check(access, member)); }));
+}
+
+/// An indirect subscript would hide a known dependence, which `assume_parallel` could then waive.
+LogicalResult RaggedCollapser::check(const Access &access, const Iterators &member) {
+  auto moves = [&](const isl::pw_aff &subscript) { return member.moves(plain(subscript)); };
+  auto writesIt = [&](const Access &other) {
+    return other.writes && (other.array == access.array || mayAlias(other.array, access.array));
+  };
+  Indices subscripts = poly::results(access.subscripts());
+  auto usesLength = [&](const isl::pw_aff &subscript) {
+    isl::set graph = plain(subscript).as_map().wrap();
+    return !graph.project_out_param(length.getName().str()).is_subset(graph);
+  };
+  if (llvm::any_of(subscripts, usesLength))
+    return refuse() << "a subscript of '" << arrayName(access.array) << "' depends on the loaded "
+                    << "length; leave the loops apart";
+  if (llvm::none_of(subscripts, moves) || llvm::none_of(accessesIn(nest), writesIt))
+    return success();
+  InFlightDiagnostic error =
+      refuse() << "one has a loaded length, and their counters pick an element of '"
+               << arrayName(access.array) << "', which is written; leave the loops apart";
+  error.attachNote(access.op->getLoc()) << "this is the access";
+  return error;
+}
+
+/// The values of bounds are read at the start of the statement or bound that is being built.
+Value RaggedCollapser::emit(OpBuilder &builder, const isl::pw_aff &function, ValueRange iterators) {
+  SmallVector<std::string> names;
+  for (unsigned at : llvm::seq(poly::rank(function.space().domain())))
+    names.push_back("iterator." + std::to_string(at));
+  Block *body = builder.getBlock();
+  while (!isa<StatementOp, BoundOp>(body->getParentOp()))
+    body = body->getParentOp()->getBlock();
+  auto lookUp = [&](StringRef parameter) -> Value {
+    if (auto *found = llvm::find(names, parameter); found != names.end())
+      return iterators[found - names.begin()];
+    auto start = OpBuilder::atBlockBegin(body);
+    BoundOp bound = boundNamed(nest, parameter);
+    return bound ? readValues(start, bound, iterators).front() : parameterValue(nest, parameter);
+  };
+  isl::pw_aff bound = poly::bind(function, names);
+  return poly::ExprEmitter(builder, loc, bound.domain(), lookUp).emit(bound);
+}
+
+/// Restates an access in the new iterators. `old` are the values of the old ones.
+void RaggedCollapser::restate(Access access, const Iterators &member, ValueRange old) {
+  isl::pw_multi_aff function = access.subscripts();
+  isl::space space = member.oldFromNew.space().domain();
+  isl::set guard = function.domain();
+  isl::set freed = eliminate(guard, member.positions).project_out_param(length.getName().str());
+  OpBuilder builder(access.op);
+  auto restateIn = [&](auto op) {
+    SmallVector<isl::pw_aff> subscripts;
+    SmallVector<int64_t> indirectDims;
+    SmallVector<Value> indirect;
+    for (auto [dim, given] : llvm::enumerate(poly::results(function))) {
+      isl::pw_aff subscript = plain(given);
+      const int64_t *listed = llvm::find(access.indirectDims, dim);
+      bool wasIndirect = listed != access.indirectDims.end();
+      if (!wasIndirect && !member.moves(subscript)) {
+        subscripts.push_back(subscript.pullback(member.oldFromNew));
+        continue;
+      }
+      subscripts.push_back(poly::constant(space, 0));
+      indirectDims.push_back(int64_t(dim));
+      indirect.push_back(wasIndirect ? op.getIndirect()[listed - access.indirectDims.begin()]
+                                     : emit(builder, subscript, old));
+    }
+    isl::pw_multi_aff restated = poly::tuple(space, subscripts);
+    // Subscripts without a domain have no printed form.
+    if (!guard.is_empty())
+      restated = restated.intersect_domain(freed.preimage(member.oldFromNew));
+    access.redirect(access.array,
+                    isl::manage(isl_pw_multi_aff_drop_unused_params(restated.release())));
+    op.getIndirectMutable().assign(indirect);
+    op.setIndirectDims(indirectDims);
+    op.setConditional(access.conditional || guard.is_empty() || !freed.is_subset(guard));
+  };
+  if (access.writes)
+    restateIn(cast<StoreOp>(access.op));
+  else
+    restateIn(cast<LoadOp>(access.op));
+}
+
+/// Adds an empty bound after the others, and moves `builder` into it.
+BoundOp RaggedCollapser::addBound(OpBuilder &builder, const Twine &wanted, const isl::set &domain) {
+  std::string parameter = poly::freshName(wanted.str(), [&](StringRef taken) {
+    return parameterValue(nest, taken) || boundNamed(nest, taken);
+  });
+  for (BoundOp earlier : nest.getOps<BoundOp>())
+    builder.setInsertionPointAfter(earlier);
+  auto bound = BoundOp::create(builder, length.getLoc(), parameter, poly::print(domain));
+  builder.createBlock(&bound.getRegion(), {},
+                      SmallVector<Type>(domain.tuple_dim(), builder.getIndexType()),
+                      SmallVector<Location>(domain.tuple_dim(), loc));
+  return bound;
+}
+
+/// The number of iterations along `row`, for the body of one of the new bounds.
+Value RaggedCollapser::emitLength(OpBuilder &builder, BoundOp bound, Value row) {
+  Block &source = *length.getBody();
+  SmallVector<Value> old(bound.getBody()->getArguments().take_front(rowAt));
+  old.push_back(row);
+  isl::space space = domainOf(bound).space();
+  Indices outer = poly::results(space.identity_multi_aff_on_domain());
+  outer.truncate(rowAt);
+  outer.push_back(poly::constant(space, 0));
+  Iterators member{nullptr, {rowAt}, poly::tuple(space, outer), {}};
+
+  IRMapping mapping;
+  mapping.map(source.getArguments(), old);
+  for (Operation &op : source.without_terminator())
+    for (const Access &access : accessesIn(builder.clone(op, mapping)))
+      restate(Access(access.op), member, old);
+  return arith::MaxSIOp::create(builder, loc, mapping.lookupOrDefault(source.back().getOperand(0)),
+                                arith::ConstantIndexOp::create(builder, loc, 0));
+}
+
+BoundOp RaggedCollapser::addCount(OpBuilder &builder) {
+  BoundOp count = addBound(builder, name + "_count", poly::prefix(domainOf(length), rowAt));
+  ValueRange outer = count.getBody()->getArguments();
+  Value first = emit(builder, firstRow, outer);
+  Value end = emit(builder, endRow, outer);
+  Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
+  auto sum = scf::ForOp::create(builder, loc, first, end,
+                                arith::ConstantIndexOp::create(builder, loc, 1), zero);
+  YieldOp::create(builder, loc, sum.getResults());
+  builder.setInsertionPointToEnd(sum.getBody());
+  Value more = emitLength(builder, count, sum.getInductionVar());
+  Value total = arith::AddIOp::create(builder, loc, sum.getRegionIterArg(0), more);
+  scf::YieldOp::create(builder, loc, total);
+  return count;
+}
+
+BoundOp RaggedCollapser::addPlace(OpBuilder &builder, BoundOp count) {
+  isl::set domain = withDims(domainOf(count), rowAt + 1);
+  BoundOp place =
+      addBound(builder, name + "_place", domain.intersect(below(domain.space(), rowAt, count)));
+  ValueRange iterators = place.getBody()->getArguments();
+  auto seek =
+      SeekOp::create(builder, loc, builder.getIndexType(), builder.getIndexType(), iterators.back(),
+                     emit(builder, firstRow, iterators), usedBy(count, iterators));
+  YieldOp::create(builder, loc, seek.getResults());
+  Block *body = builder.createBlock(&seek.getRegion(), {}, builder.getIndexType(), loc);
+  YieldOp::create(builder, loc, emitLength(builder, place, body->getArgument(0)));
+  return place;
+}
+
+void RaggedCollapser::rewrite(const Iterators &member, BoundOp count, BoundOp place) {
+  StatementOp statement = member.statement;
+  Block &body = *statement.getBody();
+  SmallVector<Value> old(body.getArguments());
+  for (const Access &access : accessesIn(statement))
+    restate(Access(access.op), member, old);
+
+  auto builder = OpBuilder::atBlockBegin(&body);
+  body.insertArgument(rowAt, builder.getIndexType(), loc);
+  ValueRange found = readValues(builder, place, body.getArguments());
+  old[rowAt].replaceAllUsesWith(found[0]);
+  old[rowAt + 1].replaceAllUsesWith(found[1]);
+  body.eraseArguments(rowAt + 1, 2);
+
+  isl::set rest = eliminate(domainOf(statement), member.positions)
+                      .project_out_param(length.getName().str())
+                      .preimage(member.oldFromNew);
+  reschedule(member, rest.intersect(below(rest.space(), rowAt, count)), "place_of");
+}
+
+LogicalResult RaggedCollapser::run() {
+  for (StatementOp statement : statementsIn(outermost))
+    if (failed(addMember(statement)))
+      return failure();
+  if (failed(findRows()) || failed(checkLegality(nest)))
+    return failure();
+
+  OpBuilder builder(nest);
+  BoundOp count = addCount(builder);
+  BoundOp place = addPlace(builder, count);
+  for (const Iterators &member : members)
+    rewrite(member, count, place);
+  mergeLoops();
+  return success();
+}
+
+LogicalResult collapseRagged(const Merger &merger, BoundOp length) {
+  return RaggedCollapser(merger, length).run();
+}
+
+} // namespace gpuopt::scheduling
