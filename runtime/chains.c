@@ -31,6 +31,8 @@ typedef struct {
   /// Both are null until the batch has come twice.
   batch *contents;
   void *graph;
+  /// A thread is using those two without the lock, since a launch may wait for room in its stream.
+  bool is_busy;
 } entry;
 
 typedef struct gpuopt_graph_cache {
@@ -105,46 +107,61 @@ static bool is_same(const batch *one, const batch *other) {
          memcmp(one->words, other->words, one->length * sizeof(word)) == 0;
 }
 
-/// The graph of a batch that has come before, or null.
-static void *find_graph(const gpuopt_call *call, cache *known, batch *queued) {
+/// The entry of a batch that has come before, or null. One that has not gets an entry.
+static entry *recall(const gpuopt_call *call, cache *known, const batch *queued) {
   uint64_t hash = hash_of(queued);
-  entry *found = NULL, *oldest = known->entries;
-  for (entry *e = known->entries; e != known->entries + REMEMBERED_BATCHES && !found; e++) {
-    if (e->last_use && e->hash == hash && (!e->contents || is_same(e->contents, queued)))
-      found = e;
-    if (e->last_use < oldest->last_use)
+  entry *oldest = NULL;
+  for (entry *e = known->entries; e != known->entries + REMEMBERED_BATCHES; e++) {
+    bool is_alike = e->last_use && e->hash == hash;
+    if (is_alike && e->is_busy)
+      return NULL;
+    if (is_alike && (!e->contents || is_same(e->contents, queued))) {
+      e->last_use = ++known->clock;
+      e->is_busy = true;
+      return e;
+    }
+    if (!e->is_busy && (!oldest || e->last_use < oldest->last_use))
       oldest = e;
   }
-  if (!found) {
-    // The driver keeps a graph until its launches are done.
-    if (oldest->graph)
-      call->session->backend->graphs.destroy(oldest->graph);
-    free(oldest->contents);
-    *oldest = (entry){.hash = hash, .last_use = ++known->clock};
+  if (!oldest)
     return NULL;
-  }
-  found->last_use = ++known->clock;
-  if (!found->contents && (found->contents = malloc(bytes_of(queued->length)))) {
+  // The driver keeps a graph until its launches are done.
+  if (oldest->graph)
+    call->session->backend->graphs.destroy(oldest->graph);
+  free(oldest->contents);
+  *oldest = (entry){.hash = hash, .last_use = ++known->clock};
+  return NULL;
+}
+
+/// Returns false if the batch has no graph, and none can be made.
+static bool launch_entry(gpuopt_call *call, entry *found, const batch *queued) {
+  if (!found->contents && (found->contents = malloc(bytes_of(queued->length))))
     memcpy(found->contents, queued, bytes_of(queued->length));
-    found->graph = create_graph(call, queued);
-  }
+  if (found->contents && !found->graph)
+    found->graph = create_graph(call, found->contents);
+  if (found->graph)
+    gpuopt_check(call, call->session->backend->graphs.launch(found->graph, call->stream),
+                 "launch the kernels of", call->program->name);
   return found->graph;
 }
 
-/// Returns false if the batch has no graph.
-static bool launch_as_graph(gpuopt_call *call, batch *queued) {
+static bool launch_as_graph(gpuopt_call *call, const batch *queued) {
   gpuopt_session *session = call->session;
-  pthread_mutex_lock(&session->graph_lock);
   int mode = gpuopt_relax(session->backend);
+  pthread_mutex_lock(&session->graph_lock);
   if (!session->graphs)
     session->graphs = calloc(1, sizeof(cache));
-  void *graph = session->graphs ? find_graph(call, session->graphs, queued) : NULL;
-  if (graph)
-    gpuopt_check(call, session->backend->graphs.launch(graph, call->stream),
-                 "launch the kernels of", call->program->name);
-  gpuopt_restore(session->backend, mode);
+  entry *found = session->graphs ? recall(call, session->graphs, queued) : NULL;
   pthread_mutex_unlock(&session->graph_lock);
-  return graph;
+
+  bool has_graph = found && launch_entry(call, found, queued);
+  if (found) {
+    pthread_mutex_lock(&session->graph_lock);
+    found->is_busy = false;
+    pthread_mutex_unlock(&session->graph_lock);
+  }
+  gpuopt_restore(session->backend, mode);
+  return has_graph;
 }
 
 static void flush(gpuopt_call *call, batch *queued) {

@@ -30,7 +30,8 @@ static void report(int steps) {
          ledger.alive[GRAPH]);
 }
 
-/// Each call to the driver fails once, in a context that has seen the chain before.
+/// Each call to the driver fails once, in a context that has seen the chain before. The next call
+/// has its graph.
 static void fail_in_turn(int steps) {
   unsigned expected = plain_trace(steps);
   void *context = ledger_context(2);
@@ -47,6 +48,8 @@ static void fail_in_turn(int steps) {
     else
       printf("%s: %s\n", ledger.failed, march_last_error());
     EXPECT(ledger.alive[DRAFT] == 0 && ledger_is_restored());
+    ledger.failing_call = 0;
+    EXPECT(run(steps, NULL) == GPUOPT_SUCCESS && ledger.graph_launches == 1);
   }
 }
 
