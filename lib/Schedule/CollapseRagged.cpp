@@ -5,6 +5,7 @@
 #include "Merger.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -85,7 +86,7 @@ LogicalResult RaggedCollapser::findRows() {
                      .intersect(isl::manage(isl_pw_aff_gt_map(endRow.copy(), row.copy())));
   if (!all.is_equal(rows))
     return refuse() << "loop '" << outermost.getName() << "' skips some values of its counter; "
-                    << "let it count in steps of 1";
+                    << "let it count in steps of 1, with no condition on it";
   return success();
 }
 
@@ -106,8 +107,9 @@ LogicalResult RaggedCollapser::addMember(StatementOp statement) {
                         .intersect(below(domain.space(), rowAt + 1, length));
   isl::set rest = eliminate(domain, member.positions).project_out_param(length.getName().str());
   if (!ragged.intersect(rest).is_equal(domain)) {
-    InFlightDiagnostic error = refuse() << "a statement does not run in all their iterations; "
-                                        << "leave the loops apart";
+    InFlightDiagnostic error = refuse()
+                               << "a step or a condition keeps a statement from some of their "
+                               << "iterations; leave the loops apart";
     error.attachNote(statement.getLoc()) << "this is the statement";
     return error;
   }
@@ -134,8 +136,10 @@ LogicalResult RaggedCollapser::check(const Access &access, const Iterators &memb
                     << "length; leave the loops apart";
   if (llvm::none_of(subscripts, moves) || llvm::none_of(accessesIn(nest), writesIt))
     return success();
+  bool isLocal = access.array.getDefiningOp<TemporaryOp>();
   InFlightDiagnostic error =
-      refuse() << "one has a loaded length, and their counters pick an element of '"
+      refuse() << "one has a loaded length, and their counters pick "
+               << (isLocal ? "a copy of the local variable '" : "an element of '")
                << arrayName(access.array) << "', which is written; leave the loops apart";
   error.attachNote(access.op->getLoc()) << "this is the access";
   return error;

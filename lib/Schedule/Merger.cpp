@@ -96,10 +96,13 @@ void Merger::placeIterator(Iterators &member) const {
   space = isl::manage(isl_space_drop_all_params(space.release()));
   unsigned rank = poly::rank(space);
   unsigned place = *llvm::min_element(member.positions);
+  // The statement's text still uses the old counters.
+  std::string label = poly::freshName(name, [&](StringRef taken) {
+    return isl_space_find_dim_by_name(space.get(), isl_dim_set, taken.str().c_str()) >= 0;
+  });
   for (unsigned at : llvm::reverse(llvm::seq(place + 1, rank)))
     if (llvm::is_contained(member.positions, at))
       space = isl::manage(isl_space_drop_dims(space.release(), isl_dim_set, at, 1));
-  std::string label = poly::freshName(name, [](StringRef) { return false; });
   space = isl::manage(isl_space_set_dim_name(space.release(), isl_dim_set, place, label.c_str()));
   Indices old;
   unsigned next = 0;
