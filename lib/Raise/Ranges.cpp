@@ -1,6 +1,7 @@
 #include "Ranges.h"
 
 #include "gpuopt/Polyhedral/Effort.h"
+#include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <numeric>
@@ -22,6 +23,18 @@ static isl::set whereFilled(const isl::set &whole, const isl::set &part) {
   return poly::ifQuick(
              [&] { return whole.subtract(part).params().complement().gist(part.params()); })
       .value_or(isl::set::empty(part.space().params()));
+}
+
+/// Whether remainders make the first and last element too long to write down.
+static bool hasIntricateEnds(const isl::set &elements) {
+  auto spellEnds = [&] {
+    for (const isl::pw_multi_aff &end :
+         {elements.lexmin_pw_multi_aff(), elements.lexmax_pw_multi_aff()})
+      for (const isl::pw_aff &subscript : poly::results(end))
+        poly::toC(simplified(subscript, subscript.domain()), subscript.domain());
+    return true;
+  };
+  return elements.involves_locals() && !poly::ifQuick(spellEnds);
 }
 
 namespace {
@@ -215,6 +228,15 @@ void RangeWriter::write(ArrayRef<Reference *> references) {
       add(reference->isIndirect() || !reference->guards.empty() ? possible : certain,
           {view, elements});
   }
+  auto widenIfIntricate = [](Footprint &footprint) {
+    bool isIntricate = hasIntricateEnds(footprint.elements);
+    if (isIntricate)
+      footprint.elements = isl::manage(isl_set_remove_divs(footprint.elements.copy())).coalesce();
+    return isIntricate;
+  };
+  llvm::for_each(possible, widenIfIntricate);
+  for (Footprint footprint : std::exchange(certain, {}))
+    (widenIfIntricate(footprint) ? possible : certain).push_back(footprint);
   llvm::erase_if(possible, [&](const Footprint &maybe) {
     return llvm::any_of(certain, [&](const Footprint &sure) {
       return sure.view == maybe.view && maybe.elements.is_subset(sure.elements);
