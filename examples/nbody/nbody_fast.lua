@@ -3,8 +3,8 @@ init("nbody.c", "nbody")
 fast_math()
 
 local own = tunable("own", {4, 1, 2})
-local warps = tunable("warps", {8, 4, 16})
-local slice = tunable("slice", {64, 128})
+local warps = tunable("warps", {4, 8, 16})
+local slice = tunable("slice", {128, 64})
 
 reduce("j")
 tile_by_index({"i"}, {32 * own}, {l1_control = "ii"}, {"ii", "i"})
@@ -13,6 +13,6 @@ tile_by_index({"j"}, {warps * slice}, {l1_control = "jj"}, {"ii", "i", "jj", "j"
 tile_by_index({"j"}, {slice}, {l1_control = "warp"}, {"ii", "i", "jj", "warp", "j", "body"})
 cudaize(1, "nbody_gpu", {}, {block = {"ii"}, thread = {"i", "warp"}})
 copy_to_shared(1, "j", "bodies")
-pipeline(1, "jj", tunable("stages", {2, 1}))
+pipeline(1, "jj", tunable("stages", {1, 2}))
 launch_bounds("nbody_gpu", tunable("resident", {4, 1, 2}))
 unroll(1, "j", tunable("unroll", {16, 4, 8}), {jam = false})

@@ -2,7 +2,7 @@
 init("spmv.c", "spmv")
 
 local lanes = tunable("lanes", {8, 16})
-local turns = tunable("turns", {6, 4, 3})
+local turns = tunable("turns", {7, 6, 4, 3})
 local groups = tunable("groups", {64, 32, 16})
 local rows = tunable("rows", {4, 2, 8})
 

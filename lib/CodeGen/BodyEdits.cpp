@@ -40,9 +40,7 @@ Value recompute(OpBuilder &builder, Value value, IRMapping &mapping) {
 
 Value addArgument(StatementOp statement, const isl::pw_aff &function) {
   isl::pw_multi_aff known = iteratorsOf(statement).value_or(scheduleOf(statement));
-  statement->setAttr(
-      attr::iterators,
-      StringAttr::get(statement.getContext(), poly::print(known.flat_range_product(function))));
+  setIterators(statement, known.flat_range_product(function));
   return statement.getBody()->addArgument(IndexType::get(statement.getContext()),
                                           statement.getLoc());
 }

@@ -10,15 +10,24 @@ namespace gpuopt {
 /// LLVM unrolls a short innermost loop of constant length by itself.
 constexpr int64_t shortLoop = 64;
 
+static bool movesWith(const Access &access, LoopOp loop) {
+  isl::pw_multi_aff subscripts = access.subscripts();
+  return involvesDim(subscripts.gist(subscripts.domain()), depthOf(loop));
+}
+
 bool indexesRegisters(LoopOp loop) {
-  unsigned level = depthOf(loop);
   return extentOf(loop).value_or(INT64_MAX) <= maxRegisters &&
          llvm::any_of(accessesIn(loop), [&](const Access &access) {
-           if (!isBufferIn(access.array, Memory::registers) ||
-               cast<MemRefType>(access.array.getType()).getNumElements() > maxRegisters)
-             return false;
-           isl::pw_multi_aff subscripts = access.subscripts();
-           return involvesDim(subscripts.gist(subscripts.domain()), level);
+           return isBufferIn(access.array, Memory::registers) &&
+                  cast<MemRefType>(access.array.getType()).getNumElements() <= maxRegisters &&
+                  movesWith(access, loop);
+         });
+}
+
+bool isStream(LoopOp loop) {
+  return loop.getUnroll().value_or(0) > 1 && extentOf(loop).value_or(INT64_MAX) > shortLoop &&
+         llvm::any_of(accessesIn(loop), [&](const Access &access) {
+           return !access.array.getDefiningOp<BufferOp>() && movesWith(access, loop);
          });
 }
 
@@ -29,7 +38,8 @@ bool isSmall(LoopOp loop) {
   if (loop.getVectorize() || loop.getUnroll() == 0U || *extent == 1 || indexesRegisters(loop))
     return true;
   bool holdsOnlySmall = llvm::all_of(loop.getOps<LoopOp>(), isSmall);
-  return holdsOnlySmall && !isCollective(loop) && (*extent <= shortLoop || loop.getUnroll());
+  return holdsOnlySmall && !isCollective(loop) &&
+         (*extent <= shortLoop || (loop.getUnroll() && !isStream(loop)));
 }
 
 namespace {

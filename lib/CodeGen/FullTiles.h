@@ -11,6 +11,9 @@ namespace gpuopt {
 /// Whether the index of `loop` picks a register, so that only unrolling keeps the buffer in them.
 bool indexesRegisters(LoopOp loop);
 
+/// Whether `loop` is long, and is partly unrolled to have several global accesses in flight.
+bool isStream(LoopOp loop);
+
 /// Whether `loop` gains from having all its iterations.
 bool isSmall(LoopOp loop);
 

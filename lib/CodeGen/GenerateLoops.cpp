@@ -17,12 +17,12 @@ namespace {
 constexpr int64_t maxWarmUnroll = 4;
 constexpr int64_t maxWarmCopies = 64;
 
-/// How often unrolling `loop` and all loops inside it would repeat a statement, up to a limit.
-int64_t copiesIn(LoopOp loop) {
-  int64_t inside = 1;
+/// How often unrolling all loops inside `loop` would repeat a statement, up to a limit.
+int64_t copiesInside(LoopOp loop) {
+  int64_t most = 1;
   for (LoopOp inner : loop.getOps<LoopOp>())
-    inside = std::max(inside, copiesIn(inner));
-  return std::min(extentOf(loop).value_or(INT32_MAX) * inside, maxWarmCopies + 1);
+    most = std::max(most, extentOf(inner).value_or(INT32_MAX) * copiesInside(inner));
+  return std::min(most, maxWarmCopies + 1);
 }
 
 /// How often code runs, which decides how much of it is worth making.
@@ -30,8 +30,7 @@ enum class Heat : uint8_t {
   /// Whole tiles: unrolled as asked.
   hot,
   /// Between the barriers of a clipped tile: hardly unrolled, but each thread still asks if its
-  /// part is
-  /// whole.
+  /// part is whole.
   warm,
   /// Rolled and guarded.
   cold
@@ -304,13 +303,18 @@ private:
 
   void copyMarks(LoopOp loop, scf::ForOp emitted, bool isConstant, Heat heat) {
     IntegerAttr unroll = heat == Heat::hot ? loop.getUnrollAttr() : nullptr;
-    if (heat == Heat::warm && loop.getUnroll() == 0U && copiesIn(loop) <= maxWarmCopies)
+    int64_t affordable = maxWarmCopies / copiesInside(loop);
+    if (heat == Heat::warm && loop.getUnroll() == 0U &&
+        extentOf(loop).value_or(INT64_MAX) <= affordable)
       unroll = loop.getUnrollAttr();
     if (heat == Heat::warm && loop.getUnroll().value_or(0) > 1)
       unroll = builder.getI64IntegerAttr(std::min(loop.getUnrollAttr().getInt(), maxWarmUnroll));
+    // Rolled, a single thread at the edge would wait for memory long after all others have ended.
+    if (heat != Heat::hot && isStream(loop) && affordable > 1)
+      unroll = builder.getI64IntegerAttr(std::min(loop.getUnrollAttr().getInt(), affordable));
     if (!unroll && indexesRegisters(loop))
       unroll = builder.getI64IntegerAttr(0);
-    if (loop.getVectorize() && iteratorsOf(statementsIn(loop).front()))
+    if (loop.getVectorize() && !statementsIn(loop).front().getNumbers().empty())
       emitted->setAttr(attr::vectorize, builder.getUnitAttr());
     else if (loop.getVectorize())
       emitted->setAttr(attr::vectorize, builder.getBoolAttr(false));

@@ -40,8 +40,7 @@ static void eraseUnreachable(const Access &access) {
 void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const isl::set &points) {
   std::optional<isl::pw_multi_aff> iterators = iteratorsOf(statement);
   if (iterators || statement.getOrderAttr()) {
-    std::string text = poly::print(iterators ? iterators->pullback(oldFromNew) : oldFromNew);
-    statement->setAttr(attr::iterators, StringAttr::get(statement.getContext(), text));
+    setIterators(statement, iterators ? iterators->pullback(oldFromNew) : oldFromNew);
     statement.removeOrderAttr();
   } else {
     Block &body = *statement.getBody();
@@ -65,6 +64,11 @@ std::optional<isl::pw_multi_aff> iteratorsOf(StatementOp statement) {
   if (auto text = statement->getAttrOfType<StringAttr>(attr::iterators))
     return poly::parse<isl::pw_multi_aff>(text);
   return std::nullopt;
+}
+
+void setIterators(StatementOp statement, const isl::pw_multi_aff &iterators) {
+  statement->setAttr(attr::iterators,
+                     StringAttr::get(statement.getContext(), poly::print(iterators)));
 }
 
 SmallVector<isl::pw_aff> leadingDims(const isl::space &space, unsigned count) {

@@ -12,6 +12,7 @@ namespace gpuopt {
 void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const isl::set &points);
 /// The C's counters as a function of the indices. Statements that lowering makes have none.
 std::optional<isl::pw_multi_aff> iteratorsOf(StatementOp statement);
+void setIterators(StatementOp statement, const isl::pw_multi_aff &iterators);
 
 /// The text of a domain, without redundant constraints.
 std::string printSimplified(const isl::set &domain);

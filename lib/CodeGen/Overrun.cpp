@@ -49,7 +49,7 @@ void overrunIf(Value condition, const KernelShape &shape, const WindowSlice &sli
     access.op->setAttr("conditional", UnitAttr::get(statement.getContext()));
   }
   ImplicitLocOpBuilder builder(statement.getLoc(), statement);
-  statement->setAttr(attr::iterators, builder.getStringAttr(poly::print(counters)));
+  setIterators(statement, counters);
   statement.setDomain(poly::print(tiles.coalesce()));
 
   builder.setInsertionPointAfterValue(condition);

@@ -2,6 +2,7 @@
 #include "FullTiles.h"
 #include "IndexSpace.h"
 #include "Steps.h"
+#include "WindowSlice.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -29,6 +30,12 @@ bool onlyHandlesShares(StatementOp statement) {
   });
 }
 
+/// Whether the copies of a read along `dim` may be neighbours, which could merge.
+bool walksAlongRow(const Access &read, unsigned dim) {
+  SmallVector<isl::pw_aff> subscripts = poly::results(plainSubscripts(read));
+  return !subscripts.empty() && involvesDim(subscripts.back(), dim);
+}
+
 /// Lets statements compute the whole of a register tile, also where it is clipped.
 class Padder {
 public:
@@ -38,6 +45,8 @@ public:
     SmallVector<std::pair<StatementOp, isl::set>> padded;
     for (StatementOp statement : statementsIn(shape.kernel))
       if (std::optional<isl::set> domain = paddedDomain(statement))
+        padded.emplace_back(statement, *domain);
+      else if (std::optional<isl::set> domain = padWithRepeats(statement))
         padded.emplace_back(statement, *domain);
     llvm::SetVector<Value> read;
     for (auto &[statement, domain] : padded) {
@@ -100,6 +109,51 @@ private:
         !llvm::all_of(accesses, [&](const Access &access) { return isSafe(access, extra); }))
       return std::nullopt;
     return whole;
+  }
+
+  /// Under a loaded length every version of a tile is a large one, and lanes that differ run in
+  /// turn. So the points beyond the edge read what the tile's first point reads.
+  std::optional<isl::set> padWithRepeats(StatementOp statement) {
+    isl::set real = domainOf(statement);
+    isl::set affine = withoutBounds(nest, real);
+    SmallVector<Access> accesses = accessesIn(statement);
+    auto isUpdate = [](const Access &access) {
+      return access.update && isBufferIn(access.array, Memory::registers);
+    };
+    auto updates = llvm::filter_to_vector(accesses, isUpdate);
+    auto reads = llvm::filter_to_vector(accesses, std::not_fn(isUpdate));
+    auto mayRepeat = [&](const Access &read) {
+      return !read.array.getDefiningOp<BufferOp>() && isOnlyRead(read.array);
+    };
+    if (!iteratorsOf(statement) || affine.is_subset(real) || updates.empty() ||
+        !llvm::all_of(reads, mayRepeat))
+      return std::nullopt;
+
+    SmallVector<LoopOp> loops = loopsAround(statement);
+    for (unsigned dim : llvm::reverse(llvm::seq<unsigned>(shape.depth(), loops.size()))) {
+      if (!indexesRegisters(loops[dim]) || loops[dim].getVectorize() ||
+          llvm::any_of(reads, [&](const Access &read) { return walksAlongRow(read, dim); }))
+        continue;
+      SmallVector<isl::pw_aff> indices = leadingDims(real.space(), loops.size());
+      indices[dim] = poly::constant(real.space(), 0);
+      isl::set whole = confine(real.preimage(poly::tuple(real.space(), indices)), dim,
+                               extentOf(loops[dim]).value_or(1));
+      isl::set isReal = affine.gist(whole);
+      isl::set extra = whole.subtract(real);
+      if (extra.is_empty() || !whole.intersect(isReal).is_equal(real) ||
+          !llvm::all_of(updates, [&](const Access &update) {
+            return !update.isIndirect() && isSafe(update, extra);
+          }))
+        continue;
+      indices[dim] =
+          isReal.indicator_function().cond(poly::dimension(real.space(), dim), indices[dim]);
+      isl::pw_multi_aff repeated = poly::tuple(real.space(), indices);
+      setIterators(statement, iteratorsOf(statement)->pullback(repeated).coalesce());
+      for (Access &read : reads)
+        read.redirect(read.array, read.subscripts().pullback(repeated).coalesce());
+      return whole;
+    }
+    return std::nullopt;
   }
 
   /// Whether running the access at the points `extra` too changes no result.

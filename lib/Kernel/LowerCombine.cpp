@@ -54,7 +54,7 @@ Value reinterpret(ImplicitLocOpBuilder &builder, Value value, Type type) {
   return builder.createOrFold<arith::BitcastOp>(type, value);
 }
 
-/// Lowers ops that follow one another and have the same groups. The low part of the digit, as far
+/// Lowers the ops of a run of combines that have the same groups. The low part of the digit, as far
 /// as whole warps hold it, is combined by shuffles, and the rest through shared memory.
 class Batch {
 public:
@@ -65,7 +65,9 @@ public:
         lanes(threads < warpSize && llvm::isPowerOf2_64(threads) ? threads : warpSize) {
     while (threads % lanes == 0 && size % (2 * inWarp) == 0 && lanes % (2 * inWarp * stride) == 0)
       inWarp *= 2;
-    for (Operation *op = first; accepts(op); op = op->getNextNode()) {
+    for (Operation *op = first; isa<CombineOp>(op); op = op->getNextNode()) {
+      if (!accepts(cast<CombineOp>(op)))
+        continue;
       ops.push_back(cast<CombineOp>(op));
       values.push_back(ops.back().getValue());
       places.push_back(sharedBytes);
@@ -89,11 +91,9 @@ public:
   }
 
 private:
-  bool accepts(Operation *op) {
-    auto next = dyn_cast<CombineOp>(op);
-    return next && std::cmp_equal(next.getStride(), stride) &&
-           std::cmp_equal(next.getSize(), size) && sharedBytes < maxBatchBytes &&
-           !llvm::is_contained(ops, next.getValue().getDefiningOp<CombineOp>());
+  bool accepts(CombineOp next) const {
+    return std::cmp_equal(next.getStride(), stride) && std::cmp_equal(next.getSize(), size) &&
+           sharedBytes < maxBatchBytes && !next.getValue().getDefiningOp<CombineOp>();
   }
 
   Value constant(int64_t value) { return arith::ConstantIntOp::create(builder, value, 32); }
@@ -245,7 +245,7 @@ void gather(CombineOp op) {
   Operation *first = previous;
   for (Operation *member = previous; isa_and_present<CombineOp>(member);
        member = member->getPrevNode()) {
-    if (needed.contains(member))
+    if (needed.contains(member) && slice.size() > 1)
       return;
     first = member;
   }

@@ -14,7 +14,7 @@ namespace {
 /// A launch of up to this many ops is cheap enough to compile once more.
 constexpr int64_t smallLaunchOps = 400;
 
-/// Wide copies to shared memory get no version if they save less than one op in this many.
+/// Wide reads that nobody asked for get no version if they save less than one op in this many.
 constexpr double negligibleShare = 500;
 
 /// The arrays for which a version may leave alignment to the host.
@@ -201,11 +201,9 @@ double heaviestPath(Operation *op, function_ref<double(Operation *)> weight) {
   return weight(op) + (most * timesRun(op));
 }
 
-/// Whether a global access only copies to or from shared memory.
-bool isStaging(const Access &access) {
-  auto isShared = [](Operation *op) { return op && Access::of(op) && !Access::of(op)->isGlobal(); };
-  return access.isRead() ? llvm::all_of(access.value.getUsers(), isShared)
-                         : isShared(access.value.getDefiningOp());
+/// Only the recipe's own mark is a unit attribute.
+bool isAsked(Operation *op) {
+  return Access::of(op) && op->hasAttrOfType<UnitAttr>(attr::vectorize);
 }
 
 bool isWorthAVersion(gpu::LaunchOp launch, const Planner &planner) {
@@ -214,7 +212,7 @@ bool isWorthAVersion(gpu::LaunchOp launch, const Planner &planner) {
     Access access = *Access::of(merge.place);
     if (!access.isGlobal())
       continue;
-    if (!access.isRead() || !isStaging(access))
+    if (!access.isRead() || llvm::any_of(merge.members, isAsked))
       return true;
     saved[merge.place] = static_cast<double>(merge.members.size() - 1);
   }
@@ -223,11 +221,7 @@ bool isWorthAVersion(gpu::LaunchOp launch, const Planner &planner) {
              heaviestPath(launch, [](Operation *) { return 1.0; });
 }
 
-/// Only the recipe's own mark is a unit attribute. The compiler's copies get no remark.
 void remarkIfUnheeded(gpu::LaunchOp launch, const Planner &planner) {
-  auto isAsked = [](Operation *op) {
-    return Access::of(op) && op->hasAttrOfType<UnitAttr>(attr::vectorize);
-  };
   if (llvm::any_of(planner.merges,
                    [&](const Merge &merge) { return llvm::any_of(merge.members, isAsked); }))
     return;

@@ -73,6 +73,48 @@ Value createPlaceholder(ImplicitLocOpBuilder &builder, Type type) {
                                     gpu::ThreadIdOp::create(builder, gpu::Dimension::x));
 }
 
+/// Gives the search with which `guard` begins a guard of its own, so that it can move alone.
+void splitOffSearch(scf::IfOp guard) {
+  Block *body = guard.thenBlock();
+  auto search = llvm::find_if(body->without_terminator(), [](auto &op) { return isSearch(&op); });
+  if (&*search == body->getTerminator())
+    return;
+  auto head = llvm::make_range(body->begin(), std::next(search));
+  auto comesLater = [&](OpOperand &use) {
+    return search->isBeforeInBlock(body->findAncestorOpInBlock(*use.getOwner()));
+  };
+  SmallVector<Value> found;
+  for (Operation &op : head)
+    for (Value result : op.getResults())
+      if (llvm::any_of(result.getUses(), comesLater))
+        found.push_back(result);
+  if (!llvm::all_of(found, [](Value value) { return value.getType().isIntOrIndex(); }))
+    return;
+
+  ImplicitLocOpBuilder builder(guard.getLoc(), guard);
+  auto own = scf::IfOp::create(builder, ValueRange(found).getTypes(), guard.getCondition(),
+                               /*addThenBlock=*/true, /*addElseBlock=*/true);
+  builder.setInsertionPointToEnd(own.elseBlock());
+  SmallVector<Value> otherwise;
+  for (auto [value, result] : llvm::zip_equal(found, own.getResults())) {
+    // The next search goes on from here, and must not wait for the rest of the guard.
+    OperandRange yielded = guard.thenYield().getOperands();
+    unsigned at = llvm::find(yielded, value) - yielded.begin();
+    if (at < yielded.size()) {
+      otherwise.push_back(guard.elseYield().getOperand(at));
+      guard.getResult(at).replaceAllUsesWith(result);
+    } else {
+      otherwise.push_back(arith::ConstantOp::create(builder, builder.getZeroAttr(value.getType())));
+    }
+    value.replaceUsesWithIf(result, comesLater);
+  }
+  scf::YieldOp::create(builder, otherwise);
+  own.thenBlock()->getOperations().splice(own.thenBlock()->end(), body->getOperations(),
+                                          head.begin(), head.end());
+  builder.setInsertionPointToEnd(own.thenBlock());
+  scf::YieldOp::create(builder, found);
+}
+
 /// Neighbouring passable ops, whose global reads move to the front in rounds: first those that
 /// need no other, then those that need only these, and so on.
 class Stretch {
@@ -206,6 +248,9 @@ struct OverlapReads : gpuopt::impl::OverlapReadsBase<OverlapReads> {
   }
 
   void visit(Block &block) {
+    for (scf::IfOp guard : block.getOps<scf::IfOp>())
+      if (isGuard(guard) && isPassable(guard) && !isSearch(guard))
+        splitOffSearch(guard);
     SmallVector<Operation *> ops = llvm::to_vector(llvm::make_pointer_range(block));
     Stretch stretch;
     for (Operation *op : ops) {

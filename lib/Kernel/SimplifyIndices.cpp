@@ -1,4 +1,5 @@
 #include "IndexAlgebra.h"
+#include "LinearForm.h"
 
 #include <numeric>
 
@@ -76,6 +77,37 @@ Value simplifyDivision(IndexAlgebra &algebra, Operation *op, Division division) 
   return algebra.emit(whole.plus(algebra.of(quotient)));
 }
 
+/// Takes the low bits of the C's counters out of a subscript that it sums in a narrower type. They
+/// never carry into the bits that a narrowing changes.
+Value simplifyWidening(IndexAlgebra &algebra, arith::IndexCastOp widening) {
+  constexpr int64_t largestDigit = 128;
+  LinearForm form = LinearForm::of(widening);
+  SmallVector<std::pair<Value, int64_t>> terms = form.terms.takeVector();
+  Polynomial sum;
+  ImplicitLocOpBuilder builder(widening.getLoc(), widening);
+  auto cast = [&](Value value, Type type) -> Value {
+    builder.setInsertionPointAfterValue(value);
+    return value.getType() == type ? value : arith::IndexCastOp::create(builder, type, value);
+  };
+  for (auto &[term, factor] : terms) {
+    auto counter = term.getDefiningOp<arith::IndexCastOp>();
+    if (!counter || !counter.getIn().getType().isIndex())
+      continue;
+    Polynomial whole = algebra.of(counter.getIn());
+    int64_t digit = lowDigit(algebra, whole, largestDigit);
+    Polynomial low = whole.divide(digit).second;
+    if (low.terms.empty())
+      continue;
+    term = cast(algebra.emit(whole.plus(low, -1)), term.getType());
+    sum = sum.plus(low, factor);
+  }
+  if (sum.terms.empty())
+    return nullptr;
+  for (auto [term, factor] : terms)
+    sum = sum.plus(algebra.of(cast(term, builder.getIndexType())), factor);
+  return algebra.emit(sum.plus(Polynomial::constant(form.constant)));
+}
+
 KnownRange difference(IndexAlgebra &algebra, Operation *op) {
   return algebra.range(algebra.of(op->getOperand(0)).plus(algebra.of(op->getOperand(1)), -1));
 }
@@ -94,6 +126,8 @@ std::optional<bool> decide(arith::CmpIPredicate predicate, KnownRange difference
 Value simplify(IndexAlgebra &algebra, Operation *op) {
   if (std::optional<Division> division = matchDivision(op, algebra.ranges))
     return simplifyDivision(algebra, op, *division);
+  if (auto cast = dyn_cast<arith::IndexCastOp>(op); cast && cast.getType().isIndex())
+    return simplifyWidening(algebra, cast);
   if (!isa<arith::CmpIOp, arith::MinSIOp, arith::MaxSIOp>(op) ||
       !op->getOperand(0).getType().isIndex())
     return nullptr;

@@ -47,3 +47,32 @@ func.func @halves(%n: index, %a: !bytes, %b: !bytes) {
   }
   return
 }
+
+// So do those whose subscript the C sums in 32 bits, where the tile's bits cannot carry.
+// CHECK-LABEL: @narrow
+// CHECK: gpuopt.write %{{.*}}[%[[BASE:.*]]] align 4
+// CHECK-NEXT: %[[NEXT:.*]] = arith.addi %[[BASE]], %c16
+// CHECK-NEXT: gpuopt.write %{{.*}}[%[[NEXT]]] align 4
+func.func @narrow(%n: index, %a: !bytes, %start: i32, %x: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %A = gpuopt.array "A" %a[%c0] sizes(%n) strides(%c4) : !bytes -> memref<?xf32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
+    scf.for %tile = %c0 to %n step %c1 {
+      scf.for %turn = %c0 to %c8 step %c4 {
+        %first = arith.muli %tile, %c8 : index
+        %within = arith.addi %turn, %tx : index
+        %i = arith.addi %first, %within : index
+        %counter = arith.index_cast %i : index to i32
+        %sum = arith.addi %start, %counter overflow<nsw> : i32
+        %subscript = arith.index_cast %sum : i32 to index
+        memref.store %x, %A[%subscript] : memref<?xf32>
+      } {gpuopt.unroll = 0}
+    }
+    gpu.terminator
+  }
+  return
+}

@@ -154,7 +154,7 @@ func.func @cold_copy(%n: index, %a: !bytes, %b: !bytes) {
       %i = affine.apply affine_map<(t, v) -> (2 * t + v)>(%tx, %v)
       %x = memref.load %A[%i] : memref<?xf32>
       memref.store %x, %tile[%i] : memref<1024xf32, #gpu.address_space<workgroup>>
-    } {gpuopt.vectorize}
+    } {gpuopt.vectorize = false}
     gpu.barrier
     scf.for %k = %c0 to %c512 step %c1 {
       %x = memref.load %tile[%k] : memref<1024xf32, #gpu.address_space<workgroup>>

@@ -62,12 +62,13 @@ func.func @rounds(%n: index, %a: !bytes, %b: !bytes) {
   return
 }
 
-// Both searches come before both guarded reads.
+// Both searches come before both guarded reads, the second with a copy of its guard.
 // CHECK-LABEL: @searches
 // CHECK: scf.while
-// CHECK: gpuopt.read %arg1
-// CHECK: scf.while
 // CHECK-COUNT-2: gpuopt.read %arg1
+// CHECK: scf.if
+// CHECK-NEXT: scf.while
+// CHECK: gpuopt.read %arg1
 // CHECK-COUNT-2: gpuopt.read %arg2
 // CHECK: arith.addf
 func.func @searches(%n: index, %a: !bytes, %b: !bytes) {
@@ -96,16 +97,16 @@ func.func @searches(%n: index, %a: !bytes, %b: !bytes) {
     } else {
       scf.yield %zero : f32
     }
-    %second = scf.while (%at = %first) : (index) -> index {
-      %next = memref.load %A[%at] : memref<?xindex>
-      %goes = arith.cmpi slt, %next, %n : index
-      scf.condition(%goes) %next : index
-    } do {
-    ^bb0(%at: index):
-      scf.yield %at : index
-    }
     %more = arith.cmpi sge, %length, %c4 : index
     %two = scf.if %more -> f32 {
+      %second = scf.while (%at = %first) : (index) -> index {
+        %next = memref.load %A[%at] : memref<?xindex>
+        %goes = arith.cmpi slt, %next, %n : index
+        scf.condition(%goes) %next : index
+      } do {
+      ^bb0(%at: index):
+        scf.yield %at : index
+      }
       %x = memref.load %B[%second] : memref<?xf32>
       %sum = arith.addf %one, %x : f32
       scf.yield %sum : f32

@@ -96,7 +96,9 @@ def PadTiles : NestPass<"pad-tiles"> {
   let description = [{
     A statement that writes only registers, and can neither trap nor loop, loses the guards that
     clip its tile, if the further iterations write only registers that nothing else uses. The cells
-    that they read are zeroed. The guarded copies back keep their results out of memory.
+    that they read are zeroed. The guarded copies back keep their results out of memory. Under a
+    loaded length, a statement that updates registers from read-only arrays loses the guard of one
+    register loop, whose further iterations repeat the reads of its first.
   }];
 }
 

@@ -50,7 +50,8 @@ def SimplifyIndices : KernelPass<"gpuopt-simplify-indices"> {
   let summary = "Simplify divisions, remainders and comparisons of indices";
   let description = [{
     `(t + 64) / 32` becomes `t / 32 + 2` and `(4 * t + 1) % 32` becomes `4 * (t % 8) + 1`, so that
-    unrolled accesses differ by constants. Comparisons that ranges decide are folded.
+    unrolled accesses differ by constants. So do they where the C adds a counter to loaded data in
+    32 bits, if the tile is a power of two. Comparisons that ranges decide are folded.
   }];
 }
 
@@ -117,7 +118,7 @@ def OverlapReads : KernelPass<"gpuopt-overlap-reads"> {
     those that give addresses before those that use them. Loops that only search for an index come
     first of all.
   }];
-  let options = [Option<"maxBytes", "max-bytes", "int64_t", "96",
+  let options = [Option<"maxBytes", "max-bytes", "int64_t", "256",
                         "Most bytes that a thread reads ahead at one point">];
 }
 
