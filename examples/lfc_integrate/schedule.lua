@@ -1,9 +1,9 @@
 -- The schedule that the real and the complex function share. A block takes one volume and a tile
 -- of vectors, and its warps share out the runs. Runs are short, so a warp lays only a few lanes
 -- along one, and the others along the vectors, where they read the same function values.
-return function(vectors, turns)
+return function(vectors, warps)
   local lanes = tunable("lanes", {4, 8})
-  local warps = tunable("warps", {4, 8})
+  local turns = tunable("turns", {4, 3, 2})
   local rows = 32 / lanes
   local functions = tunable("functions", {9, 4})
   local points = lanes * turns
@@ -27,7 +27,7 @@ return function(vectors, turns)
 
   -- With the vectors as the fastest block index, a volume's values stay in the cache.
   cudaize("integrate", require("sizes"), {block = {"nb", "w"}, thread = {"g", "n", "r"}})
-  launch_bounds("integrate", tunable("blocks", {3, 2}))
+  launch_bounds("integrate", tunable("blocks", {2, 3}))
   for _, loop in ipairs {"vector", "m", "turn"} do
     unroll(loop, 0)
   end

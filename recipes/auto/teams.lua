@@ -163,12 +163,13 @@ function teams.ragged_rows(k)
   end
   local text = "A few lanes share out loop %s for one value of %s, several turns at a time."
   begin(k, { shared }, text, shared.name, k.x.name)
-  local companion, lanes = find_companion(k, shared), k:size("lanes", { 8, 4, 16 })
+  local companion = find_companion(k, shared)
+  local lanes = k:size("lanes", companion and { 4, 8, 16 } or { 8, 4, 16 })
   if companion then
     k:reduce(companion)
   end
-  local blocks = k:tile_x(k:size("teams", companion and { 16, 32, 8 } or { 32, 64, 16 }, k.x))
-  local turns = k:size("turns", companion and { 2, 1, 3 } or { 6, 4, 3 })
+  local blocks = k:tile_x(k:size("teams", companion and { 32, 16, 8 } or { 32, 64, 16 }, k.x))
+  local turns = k:size("turns", companion and { 4, 2, 1 } or { 6, 4, 3 })
   local chunk, lane = k:tile(shared, times(lanes, turns), "chunk"), k:fresh("lane")
   local turn = k:tile(shared, lanes, "turn", { cyclic = true, tile = lane })
   if companion then

@@ -118,7 +118,7 @@ def OverlapReads : KernelPass<"gpuopt-overlap-reads"> {
     those that give addresses before those that use them. Loops that only search for an index come
     first of all.
   }];
-  let options = [Option<"maxBytes", "max-bytes", "int64_t", "256",
+  let options = [Option<"maxBytes", "max-bytes", "int64_t", "448",
                         "Most bytes that a thread reads ahead at one point">];
 }
 
