@@ -184,8 +184,10 @@ static batch *create_batch(const gpuopt_call *call) {
 }
 
 bool gpuopt_enqueue(gpuopt_call *call, const gpuopt_step *step) {
-  if (call->launches <= DIRECT_LAUNCHES && call->launches++ == DIRECT_LAUNCHES)
+  if (call->launches == DIRECT_LAUNCHES)
     call->batch = create_batch(call);
+  if (call->launches <= DIRECT_LAUNCHES)
+    call->launches++;
   batch *queued = call->batch;
   if (!queued)
     return gpuopt_start(call, step);
