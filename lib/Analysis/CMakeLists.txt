@@ -2,6 +2,8 @@ gpuopt_library(GPUOptAnalysis
   Access.cpp
   Collapsed.cpp
   Dependences.cpp
+  Example.cpp
   Legality.cpp
   Nest.cpp
+  Witness.cpp
   USES GPUOptDialect GPUOptPolyhedral)

@@ -2,9 +2,6 @@
 
 #include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Dialect/ProgramOps.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 
@@ -125,100 +122,6 @@ void recordCommand(NestOp nest, Location loc) {
     nest.removeIllegalSinceAttr();
   else if (!nest.getIllegalSinceAttr())
     nest.setIllegalSinceAttr(loc);
-}
-
-/// A point of `set` with small coordinates and parameters, if there is one.
-static isl::point smallPoint(const isl::set &set) {
-  for (int limit : {1, 2, 4, 16, 256, 65536}) {
-    for (int least : {0, -limit}) {
-      isl::set near = set;
-      for (isl_dim_type kind : {isl_dim_param, isl_dim_set})
-        for (unsigned at : llvm::seq<unsigned>(isl_set_dim(set.get(), kind)))
-          near = isl::manage(isl_set_upper_bound_si(
-              isl_set_lower_bound_si(near.release(), kind, at, least), kind, at, limit));
-      if (!near.is_empty())
-        return near.sample_point();
-    }
-  }
-  return set.sample_point();
-}
-
-static std::string coordinate(const isl::point &point, isl_dim_type kind, unsigned at) {
-  return poly::print(
-      isl::manage(isl_point_get_coordinate_val(point.get(), kind, static_cast<int>(at))));
-}
-
-/// Names the file too if it is not the nest's own: a header, or a recipe that added the statement.
-static std::string describeLine(const Access &access) {
-  // A statement may span many lines.
-  auto place = access.op->getLoc()->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    place = access.statement().getLoc()->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return "";
-  std::string text = " at line " + std::to_string(place.getLine());
-  auto home = access.op->getParentOfType<NestOp>().getLoc()->findInstanceOf<FileLineColLoc>();
-  if (home && home.getFilename() != place.getFilename())
-    text += " of " + llvm::sys::path::filename(place.getFilename()).str();
-  return text;
-}
-
-static std::string describeIteration(const Access &access, const isl::point &point) {
-  StatementOp statement = access.statement();
-  isl::set domain = poly::parse<isl::set>(statement.getDomain());
-  SmallVector<std::string> values;
-  for (unsigned at : llvm::seq(domain.tuple_dim())) {
-    StringRef name = statement->hasAttr(attr::iterators)
-                         ? loopsAround(statement)[at].getName()
-                         : isl_set_get_dim_name(domain.get(), isl_dim_set, at);
-    values.push_back(llvm::formatv("{0}={1}", name.empty() ? "index" : name,
-                                   coordinate(point, isl_dim_set, at)));
-  }
-  std::string text =
-      values.empty() ? "the statement" : "iteration (" + llvm::join(values, ", ") + ")";
-  return text + describeLine(access);
-}
-
-/// How many subscripts the C gives an array. A temporary has more, one for each loop that owns it.
-static unsigned rankInC(Value array) {
-  auto temporary = array.getDefiningOp<TemporaryOp>();
-  if (!temporary)
-    return cast<MemRefType>(array.getType()).getRank();
-  if (temporary.getSizes().empty())
-    for (ArrayOp privatized : temporary->getBlock()->getOps<ArrayOp>())
-      if (arrayName(privatized) == temporary.getName())
-        return privatized.getType().getRank();
-  return temporary.getSizes().size();
-}
-
-static std::string describeElement(const Access &access, const isl::point &iteration) {
-  std::string text = arrayName(access.array).str();
-  isl::point element = isl::set(iteration).apply(access.subscripts().as_map()).sample_point();
-  unsigned rank = poly::rank(element.space());
-  for (unsigned dim : llvm::seq(rank - std::min(rank, rankInC(access.array)), rank))
-    text += llvm::is_contained(access.indirectDims, dim)
-                ? "[...]"
-                : "[" + coordinate(element, isl_dim_set, dim) + "]";
-  return text;
-}
-
-std::string describeExample(const Dependence &dependence) {
-  const auto &[source, sink, pairs] = dependence;
-  isl::point example = smallPoint(isl::manage(isl_map_drop_unused_params(pairs.copy())).wrap());
-  isl::map pair = isl::set(example).unwrap();
-  isl::point first = pair.domain().sample_point();
-  isl::point second = pair.range().sample_point();
-  bool isCertain = source.array == sink.array && !source.isIndirect() && !sink.isIndirect();
-  std::string text = llvm::formatv(
-      "{0} {1} {2}, and then {3} {4}{5}{6} {7}", describeIteration(source, first),
-      source.writes ? "writes" : "reads", describeElement(source, first),
-      describeIteration(sink, second), isCertain ? "" : "may ", sink.writes ? "write" : "read",
-      isCertain ? "s" : "", isCertain ? "it" : "the same element");
-
-  SmallVector<std::string> parameters;
-  for (auto [at, name] : llvm::enumerate(poly::parameterNames(example.space())))
-    parameters.push_back(name + "=" + coordinate(example, isl_dim_param, at));
-  return parameters.empty() ? text : "with " + llvm::join(parameters, ", ") + ", " + text;
 }
 
 static std::string describeWayOut(const Violation &violation) {
