@@ -45,6 +45,10 @@ isl::pw_multi_aff Access::subscripts() const {
   return poly::parse<isl::pw_multi_aff>(text);
 }
 
+ValueRange Access::indirect() const {
+  return writes ? cast<StoreOp>(op).getIndirect() : cast<LoadOp>(op).getIndirect();
+}
+
 isl::map Access::elements() const {
   auto nest = op->getParentOfType<NestOp>();
   isl::map touched = subscripts().as_map().intersect_domain(domainOf(owner()));

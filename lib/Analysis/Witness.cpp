@@ -85,11 +85,6 @@ private:
 };
 } // namespace
 
-static ValueRange indirectOf(const Access &access) {
-  return access.writes ? cast<StoreOp>(access.op).getIndirect()
-                       : cast<LoadOp>(access.op).getIndirect();
-}
-
 static ArgumentAttr originOf(BlockArgument argument) {
   auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
   return function ? function.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument)
@@ -154,7 +149,7 @@ LogicalResult Search::findInputs() {
   for (const Access &access : {source, sink}) {
     pairs =
         isl::manage(isl_map_align_params(pairs.release(), access.subscripts().space().release()));
-    llvm::append_range(needed, indirectOf(access));
+    llvm::append_range(needed, access.indirect());
     if (source.array == sink.array)
       continue;
     auto view = access.array.getDefiningOp<ArrayOp>();
@@ -177,7 +172,7 @@ static bool completeElement(const Access &access, Touch &touch, Folder folder) {
   for (auto [iterator, value] :
        llvm::zip(access.statement().getBody()->getArguments(), touch.iteration))
     folder.set(iterator, value);
-  for (auto [dim, subscript] : llvm::zip_equal(access.indirectDims, indirectOf(access))) {
+  for (auto [dim, subscript] : llvm::zip_equal(access.indirectDims, access.indirect())) {
     std::optional<int64_t> value = folder.integer(subscript);
     if (!value)
       return false;

@@ -17,10 +17,8 @@ static void lowerAccess(const Access &access, const isl::pw_multi_aff &subscript
                         const Scope &scope) {
   OpBuilder builder(access.op);
   Location loc = access.op->getLoc();
-  ValueRange indirect = access.writes ? cast<StoreOp>(access.op).getIndirect()
-                                      : cast<LoadOp>(access.op).getIndirect();
   SmallVector<Value> indices(poly::rank(subscripts.space().range()));
-  for (auto [dim, value] : llvm::zip_equal(access.indirectDims, indirect))
+  for (auto [dim, value] : llvm::zip_equal(access.indirectDims, access.indirect()))
     indices[dim] = value;
   for (auto [dim, index] : llvm::enumerate(indices))
     if (!index)

@@ -18,6 +18,8 @@ struct Access {
   bool isUncertain() const;
 
   isl::pw_multi_aff subscripts() const;
+  /// The subscripts in `indirectDims`.
+  mlir::ValueRange indirect() const;
   /// Relates each iteration to the elements it may touch. Bounds take any value.
   isl::map elements() const;
   /// Points it at other elements. `indirect` operands stay in their dimensions.
