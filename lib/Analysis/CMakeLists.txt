@@ -3,6 +3,7 @@ gpuopt_library(GPUOptAnalysis
   Collapsed.cpp
   Dependences.cpp
   Example.cpp
+  Folder.cpp
   Legality.cpp
   Nest.cpp
   Witness.cpp

@@ -3,6 +3,7 @@
 #include "Witness.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Polyhedral/Points.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -11,29 +12,10 @@ using namespace mlir;
 
 namespace gpuopt {
 
-/// A point of `set` with small coordinates and parameters, if there is one.
-static isl::point smallPoint(const isl::set &set) {
-  for (int limit : {1, 2, 4, 16, 256, 65536}) {
-    for (int least : {0, -limit}) {
-      isl::set near = set;
-      for (isl_dim_type kind : {isl_dim_param, isl_dim_set})
-        for (unsigned at : llvm::seq<unsigned>(isl_set_dim(set.get(), kind)))
-          near = isl::manage(isl_set_upper_bound_si(
-              isl_set_lower_bound_si(near.release(), kind, at, least), kind, at, limit));
-      if (!near.is_empty())
-        return near.sample_point();
-    }
-  }
-  return set.sample_point();
-}
-
 using Words = SmallVector<std::string>;
 
 static Words coordinates(const isl::point &point, isl_dim_type kind) {
-  Words values;
-  for (int at : llvm::seq(isl_space_dim(point.space().get(), kind)))
-    values.push_back(poly::print(isl::manage(isl_point_get_coordinate_val(point.get(), kind, at))));
-  return values;
+  return llvm::to_vector(llvm::map_range(poly::coordinates(point, kind), poly::print<isl::val>));
 }
 
 static Words inWords(ArrayRef<int64_t> numbers) {
@@ -99,7 +81,7 @@ static bool isExact(const Dependence &dependence) {
 
 static Example smallExample(const Dependence &dependence) {
   isl::map pairs = isl::manage(isl_map_drop_unused_params(dependence.pairs.copy()));
-  isl::point point = smallPoint(pairs.wrap());
+  isl::point point = poly::smallPoint(pairs.wrap());
   isl::map pair = isl::set(point).unwrap();
   isl::set element = pair.domain().apply(dependence.source.subscripts().as_map());
   Example example{{},

@@ -1,8 +1,9 @@
 #include "Witness.h"
 
+#include "gpuopt/Analysis/Folder.h"
 #include "gpuopt/Dialect/ProgramOps.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/OwningOpRef.h"
+#include "gpuopt/Polyhedral/Points.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -19,40 +20,6 @@ constexpr size_t iterationsPerSide = 1024;
 constexpr int64_t stepsPerSearch = 4096;
 
 namespace {
-/// Computes values from those that were set, by folding.
-class Folder {
-public:
-  void set(Value value, int64_t number) {
-    known[value] = IntegerAttr::get(value.getType(), number);
-  }
-
-  /// Nothing where the C is undefined, as in a division by zero.
-  std::optional<int64_t> integer(Value value) {
-    auto number = dyn_cast_if_present<IntegerAttr>(fold(value));
-    return number ? number.getValue().trySExtValue() : std::nullopt;
-  }
-
-private:
-  Attribute fold(Value value) {
-    Operation *op = value.getDefiningOp();
-    if (!op || known.contains(value))
-      return known.lookup(value);
-    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value v) { return fold(v); });
-    // A fold may edit its op.
-    OwningOpRef<Operation *> copy = op->clone();
-    SmallVector<OpFoldResult> results;
-    Attribute result;
-    if (!llvm::is_contained(operands, nullptr) && succeeded(copy->fold(operands, results)) &&
-        !results.empty()) {
-      auto same = dyn_cast<Value>(results.front());
-      result = same ? fold(same) : cast<Attribute>(results.front());
-    }
-    return known[value] = result;
-  }
-
-  DenseMap<Value, Attribute> known;
-};
-
 struct Touch {
   Integers iteration;
   Integers element;
@@ -91,34 +58,6 @@ static ArgumentAttr originOf(BlockArgument argument) {
                   : nullptr;
 }
 
-static Integers coordinatesOf(const isl::point &point) {
-  Integers values;
-  for (int at : llvm::seq(isl_space_dim(point.space().get(), isl_dim_set)))
-    values.push_back(
-        isl::manage(isl_point_get_coordinate_val(point.get(), isl_dim_set, at)).num_si());
-  return values;
-}
-
-/// Some points of a set whose parameters are fixed. Under a loaded limit it has no end.
-static std::vector<Integers> somePoints(isl::set set) {
-  constexpr int far = 1 << 20;
-  for (unsigned dim : llvm::seq(set.tuple_dim()))
-    set = isl::manage(isl_set_upper_bound_si(
-        isl_set_lower_bound_si(set.release(), isl_dim_set, dim, -far), isl_dim_set, dim, far));
-  std::vector<isl::point> points;
-  isl_set_foreach_point(
-      set.get(),
-      [](isl_point *point, void *user) {
-        auto &found = *static_cast<std::vector<isl::point> *>(user);
-        found.push_back(isl::manage(point));
-        return found.size() < iterationsPerSide ? isl_stat_ok : isl_stat_error;
-      },
-      &points);
-  std::vector<Integers> numbers;
-  llvm::transform(points, std::back_inserter(numbers), coordinatesOf);
-  return numbers;
-}
-
 static bool relates(isl::map pairs, const Integers &first, const Integers &second) {
   for (auto [side, values] : {std::pair(isl_dim_in, &first), std::pair(isl_dim_out, &second)})
     for (auto [at, value] : llvm::enumerate(*values))
@@ -131,6 +70,11 @@ bool Search::isComputable(Value value) {
     return false;
   if (!visited.insert(value).second)
     return true;
+  if (auto choice = value.getDefiningOp<scf::IfOp>()) {
+    unsigned at = cast<OpResult>(value).getResultNumber();
+    return isComputable(choice.getCondition()) && isComputable(choice.thenYield().getOperand(at)) &&
+           isComputable(choice.elseYield().getOperand(at));
+  }
   if (Operation *op = value.getDefiningOp())
     return op->getNumRegions() == 0 && op->getNumResults() == 1 && isMemoryEffectFree(op) &&
            llvm::all_of(op->getOperands(), [&](Value operand) { return isComputable(operand); });
@@ -199,9 +143,11 @@ std::multimap<Integers, Touch> Search::touchesByPlace(const Access &access,
                                                       const isl::set &iterations, Folder &folder) {
   std::multimap<Integers, Touch> touches;
   unsigned rank = iterations.tuple_dim();
-  for (const Integers &point :
-       somePoints(access.subscripts().as_map().intersect_domain(iterations).wrap())) {
+  isl::set elements = access.subscripts().as_map().intersect_domain(iterations).wrap();
+  for (const isl::point &touched : poly::somePoints(elements, iterationsPerSide)) {
     --stepsLeft;
+    auto point = llvm::map_to_vector(poly::coordinates(touched, isl_dim_set),
+                                     std::mem_fn(&isl::val::num_si));
     Touch touch{Integers(ArrayRef(point).take_front(rank)),
                 Integers(ArrayRef(point).drop_front(rank))};
     if (completeElement(access, touch, folder))

@@ -1,6 +1,6 @@
 gpuopt_library(GPUOptHarness
-  Evaluator.cpp
   Glue.cpp
+  Iterations.cpp
   Noise.cpp
   Pack.cpp
   Problems.cpp

@@ -1,6 +1,6 @@
 #include "Problems.h"
 
-#include "Evaluator.h"
+#include "Iterations.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "runner/protocol.h"
 #include "llvm/ADT/StringExtras.h"
@@ -101,14 +101,14 @@ Attribute Chooser::integer(unsigned index, int64_t value) const {
 }
 
 SmallVector<RequireOp> Chooser::violations() const {
-  Evaluator evaluator(*subject.scheduled, values);
+  Folder folder(*subject.scheduled, values);
   return llvm::filter_to_vector(subject.scheduled.get().getOps<RequireOp>(), [&](RequireOp op) {
-    return evaluator.integer(op.getCondition()) == 0;
+    return folder.integer(op.getCondition()) == 0;
   });
 }
 
 std::vector<Extent> Chooser::extents() const {
-  Evaluator imported(*subject.imported, values), scheduled(*subject.scheduled, values);
+  Folder imported(*subject.imported, values), scheduled(*subject.scheduled, values);
   std::vector<Extent> result;
   for (const Argument &pointer : subject.pointers()) {
     Extent &extent = result.emplace_back();
@@ -144,7 +144,8 @@ double Chooser::work(const Style &style) const {
   double largest = 1;
   for (unsigned index : freeIntegers)
     largest = std::max<double>(largest, integer(index));
-  double work = Evaluator(*subject.imported, values).iterations(*subject.imported, largest);
+  Folder folder(*subject.imported, values);
+  double work = estimateIterations(*subject.imported, folder, largest);
   for (const Extent &extent : extents())
     work = std::max(work, extent.count / style.elementsPerIteration);
   return work;

@@ -1,7 +1,7 @@
 #include "gpuopt/Harness/Sample.h"
 
-#include "Evaluator.h"
 #include "Planned.h"
+#include "gpuopt/Analysis/Folder.h"
 #include "gpuopt/Driver/Workspace.h"
 
 using namespace mlir;
@@ -13,14 +13,14 @@ constexpr double maxContentBytes = 0x1p32;
 constexpr int64_t defaultIndexLimit = 4096;
 
 /// The least stride that steps over whole elements and is not the fastest.
-static int64_t rowBytesOf(const Argument &pointer, Value base, Evaluator &evaluator) {
+static int64_t rowBytesOf(const Argument &pointer, Value base, Folder &folder) {
   int64_t least = 0;
   for (Operation *user : base.getUsers()) {
     auto view = dyn_cast<ArrayOp>(user);
     if (!view || view.getStrides().empty())
       continue;
     for (Value step : view.getStrides().drop_back())
-      if (int64_t stride = evaluator.integer(step).value_or(0); stride > pointer.elementBytes)
+      if (int64_t stride = folder.integer(step).value_or(0); stride > pointer.elementBytes)
         least = least ? std::min(least, stride) : stride;
   }
   return least;
@@ -29,7 +29,7 @@ static int64_t rowBytesOf(const Argument &pointer, Value base, Evaluator &evalua
 static Sample describe(const Subject &subject, const Problem &problem) {
   Sample sample;
   sample.label = problem.label;
-  Evaluator evaluator(*subject.scheduled, problem.scalars);
+  Folder folder(*subject.scheduled, problem.scalars);
   auto extent = problem.extents.begin();
   for (auto [index, argument] : llvm::enumerate(subject.arguments)) {
     SampleArgument &described = sample.arguments.emplace_back();
@@ -39,8 +39,7 @@ static Sample describe(const Subject &subject, const Problem &problem) {
     described.elementBytes = argument.elementBytes;
     described.begin = extent->first * argument.elementBytes;
     described.end = described.begin + extent->count * argument.elementBytes;
-    described.rowBytes =
-        rowBytesOf(argument, subject.scheduled.get().getArgument(index), evaluator);
+    described.rowBytes = rowBytesOf(argument, subject.scheduled.get().getArgument(index), folder);
     int64_t length = extent++->count;
     llvm::to_integer(argument.size, length);
     auto isUncertain = [](RangeOp range) { return range.getCertainty() != Certainty::certain; };

@@ -1,6 +1,6 @@
 #include "Subject.h"
 
-#include "Evaluator.h"
+#include "gpuopt/Analysis/Folder.h"
 #include "llvm/Support/Regex.h"
 
 using namespace mlir;
@@ -15,15 +15,15 @@ static ParameterAttr findParameter(InterfaceAttr interface, StringRef expression
 }
 
 /// Adds the numbers within one element that `view` can reach.
-static void addFields(Argument &pointer, ArrayOp view, Evaluator &evaluator) {
+static void addFields(Argument &pointer, ArrayOp view, Folder &folder) {
   int64_t size = pointer.elementBytes;
   // More than one where a field is itself an array.
-  SmallVector<int64_t> offsets = {evaluator.integer(view.getOffset()).value_or(0)};
+  SmallVector<int64_t> offsets = {folder.integer(view.getOffset()).value_or(0)};
   for (auto [extent, step] : llvm::zip(view.getSizes(), view.getStrides())) {
-    int64_t stride = evaluator.integer(step).value_or(size);
+    int64_t stride = folder.integer(step).value_or(size);
     if (stride <= 0 || stride >= size)
       continue;
-    int64_t count = evaluator.integer(extent).value_or(0);
+    int64_t count = folder.integer(extent).value_or(0);
     count = count > 0 ? std::min(count, size / stride) : size / stride;
     for (int64_t first : SmallVector<int64_t>(offsets))
       for (int64_t i = 1; i < count; ++i)
@@ -77,7 +77,7 @@ Subject::Subject(const RecipeResult &recipe)
   fastMath = scheduled.get()->hasAttr(attr::fastMath);
   recipe.script.get().walk([&](Operation *op) { textureFilter |= op->hasAttr("linear_filter"); });
 
-  Evaluator evaluator(*imported, {});
+  Folder folder(*imported, {});
   for (BlockArgument value : imported->getArguments()) {
     unsigned index = value.getArgNumber();
     auto origin = imported->getArgAttrOfType<ArgumentAttr>(index, attr::argument);
@@ -92,7 +92,7 @@ Subject::Subject(const RecipeResult &recipe)
     argument.views = usersOf<ArrayOp>(value);
     argument.ranges = usersOf<RangeOp>(scheduled->getArgument(index));
     for (ArrayOp view : argument.views)
-      addFields(argument, view, evaluator);
+      addFields(argument, view, folder);
     auto size = scheduled->getArgAttrOfType<SizeAttr>(index, attr::size);
     auto isUnknown = [](RangeOp range) { return range.getCertainty() == Certainty::unknown; };
     if (size && llvm::any_of(argument.ranges, isUnknown))

@@ -2,6 +2,7 @@ gpuopt_library(GPUOptPolyhedral
   Effort.cpp
   ExprEmitter.cpp
   Isl.cpp
+  Points.cpp
   USES ${ISL_LINK_LIBRARIES})
 # libLLVM exports Polly's own isl, which would win if it came first on the link line. Options come
 # before all libraries, also in the projects that link the installed ones.
