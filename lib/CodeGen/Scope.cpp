@@ -58,17 +58,26 @@ const isl::set &Domains::of(StatementOp statement) {
   return domain;
 }
 
+const isl::set &Domains::without(StatementOp statement, const llvm::SmallBitVector &hidden) {
+  isl::set &seen = projected[{statement, hidden}];
+  if (!seen.is_null())
+    return seen;
+  isl::set rest = of(statement);
+  for (unsigned at : llvm::reverse(llvm::seq<unsigned>(hidden.size())))
+    if (hidden[at])
+      rest = isl::manage(isl_set_project_out(rest.release(), isl_dim_param, at, 1));
+  return seen = isl::manage(isl_set_remove_unknown_divs(rest.release()));
+}
+
 isl::set Domains::shadow(ArrayRef<Operation *> nodes, const Scope &scope, bool isUniform,
                          ArrayRef<std::string> also) {
   isl::set all = isl::set::empty(scope.known.space());
   for (Operation *node : nodes) {
     for (StatementOp statement : statementsIn(node)) {
-      isl::set seen = of(statement);
-      std::vector<std::string> names = poly::parameterNames(seen.space());
-      for (size_t at : llvm::reverse(llvm::seq(names.size())))
-        if (!scope.sees(names[at], isUniform) && !llvm::is_contained(also, names[at]))
-          seen = isl::manage(isl_set_project_out(seen.release(), isl_dim_param, at, 1));
-      seen = isl::manage(isl_set_remove_unknown_divs(seen.release()));
+      llvm::SmallBitVector hidden;
+      for (const std::string &name : poly::parameterNames(of(statement).space()))
+        hidden.push_back(!scope.sees(name, isUniform) && !llvm::is_contained(also, name));
+      isl::set seen = without(statement, hidden);
       if (!seen.is_disjoint(scope.known))
         all = all.unite(seen);
     }

@@ -6,6 +6,7 @@
 
 #include "BoundSites.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
+#include "llvm/ADT/SmallBitVector.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace gpuopt {
@@ -47,7 +48,11 @@ public:
                   llvm::ArrayRef<std::string> also = {});
 
 private:
+  /// A statement's domain with the `hidden` parameters projected out.
+  const isl::set &without(StatementOp statement, const llvm::SmallBitVector &hidden);
+
   llvm::DenseMap<mlir::Operation *, isl::set> bound;
+  llvm::DenseMap<std::pair<mlir::Operation *, llvm::SmallBitVector>, isl::set> projected;
 };
 
 } // namespace gpuopt

@@ -94,8 +94,21 @@ static void eraseDeadOps(Operation *function) {
   });
 }
 
+/// Likewise: after each fold, that driver would look at all the ops around it again.
+static void foldInnermostOps(Operation *function) {
+  SmallVector<Operation *> ops;
+  function->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op->getNumRegions() == 0)
+      ops.push_back(op);
+  });
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
+  (void)applyOpPatternsGreedily(ops, {}, config);
+}
+
 void cleanUp(Operation *function, Branches branches) {
   eraseDeadOps(function);
+  foldInnermostOps(function);
   // Not all canonicalisations: some regroup offsets, and some drop a truncating `index_cast`.
   MLIRContext *context = function->getContext();
   RewritePatternSet patterns(context);

@@ -124,9 +124,13 @@ Attribute describeRange(LoopOp loop) {
   scheduling::Trips trips = scheduling::tripsOf(loop);
   set("step", trips.step);
   set("trips", trips.most);
-  set("first", scheduling::constantBoundOf(loop, End::Lower, /*orClipped=*/false));
-  set("lower", scheduling::constantBoundOf(loop, End::Lower, /*orClipped=*/true));
-  set("upper", scheduling::constantBoundOf(loop, End::Upper, /*orClipped=*/true));
+  if (auto lower = scheduling::constantBoundOf(loop, End::Lower)) {
+    set("lower", lower->value);
+    if (!lower->isClipped)
+      set("first", lower->value);
+  }
+  if (auto upper = scheduling::constantBoundOf(loop, End::Upper))
+    set("upper", upper->value);
   return fields.getDictionary(loop.getContext());
 }
 

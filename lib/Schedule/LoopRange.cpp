@@ -63,19 +63,19 @@ Trips tripsOf(LoopOp loop) {
   return trips;
 }
 
-std::optional<int64_t> constantBoundOf(LoopOp loop, End end, bool orClipped) {
+std::optional<ConstantBound> constantBoundOf(LoopOp loop, End end) {
   std::optional<isl::pw_aff> bound = boundOf(loop, end);
   if (!bound)
     return std::nullopt;
   SmallVector<isl::aff> pieces = piecesOf(*bound);
-  if (!orClipped && pieces.size() != 1)
-    return std::nullopt;
   for (const isl::aff &piece : pieces) {
     if (!piece.is_cst())
       continue;
     isl::set beyond = end == End::Lower ? bound->lt_set(piece) : bound->gt_set(piece);
-    if (beyond.intersect(poly::prefix(rangeOf(loop), depthOf(loop))).is_empty())
-      return poly::toInteger(piece.constant_val());
+    if (!beyond.is_empty() && !beyond.is_disjoint(poly::prefix(rangeOf(loop), depthOf(loop))))
+      continue;
+    std::optional<int64_t> value = poly::toInteger(piece.constant_val());
+    return value ? std::optional(ConstantBound{*value, pieces.size() != 1}) : std::nullopt;
   }
   return std::nullopt;
 }

@@ -22,8 +22,13 @@ struct Trips {
 
 Trips tripsOf(LoopOp loop);
 
-/// A bound, if it is one constant. With `orClipped`, it may be tighter in some runs of the loop.
-std::optional<int64_t> constantBoundOf(LoopOp loop, End end, bool orClipped);
+struct ConstantBound {
+  int64_t value;
+  /// Whether the bound is tighter in some runs of the loop.
+  bool isClipped;
+};
+
+std::optional<ConstantBound> constantBoundOf(LoopOp loop, End end);
 
 } // namespace gpuopt::scheduling
 
