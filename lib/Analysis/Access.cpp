@@ -36,7 +36,7 @@ bool Access::isUncertain() const {
   if (conditional || isIndirect())
     return true;
   isl::set domain = domainOf(owner());
-  return !withoutBounds(op->getParentOfType<NestOp>(), domain).is_subset(domain);
+  return !poly::isSubset(withoutBounds(op->getParentOfType<NestOp>(), domain), domain);
 }
 
 isl::pw_multi_aff Access::subscripts() const {

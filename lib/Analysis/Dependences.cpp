@@ -36,6 +36,10 @@ isl::map fallingAt(const isl::map &pairs, unsigned at) {
   return isl::manage(isl_map_order_gt(pairs.copy(), isl_dim_in, dim, isl_dim_out, dim));
 }
 
+isl::map differingAt(const isl::map &pairs, unsigned at) {
+  return risingAt(pairs, at).unite(fallingAt(pairs, at));
+}
+
 /// Drops the accesses that add no conflict: repeats, and reads of what nothing writes.
 static SmallVector<Access> distinctAccesses(ArrayRef<Access> accesses) {
   llvm::SetVector<Value> written;
@@ -144,7 +148,18 @@ static std::vector<Dependence> findWantedConflicts(ArrayRef<Access> accesses, Pa
 }
 
 std::vector<Dependence> findConflicts(ArrayRef<Access> accesses) {
-  return findWantedConflicts(accesses, nullptr);
+  auto keyOf = [](const Access &access) {
+    return std::tuple(access.owner(), access.array,
+                      cast<Attribute>(access.op->getAttrDictionary()));
+  };
+  DenseSet<std::tuple<Operation *, Value, Attribute>> written;
+  for (const Access &access : accesses)
+    if (access.writes)
+      written.insert(keyOf(access));
+  auto isNeeded = [&](const Access &access) {
+    return access.writes || !written.contains(keyOf(access));
+  };
+  return findWantedConflicts(llvm::filter_to_vector(accesses, isNeeded), nullptr);
 }
 
 namespace {
@@ -244,26 +259,57 @@ static SmallVector<PermitAttr> permitsOf(StatementOp statement) {
   return llvm::to_vector(statement.getPermitsAttr().getAsRange<PermitAttr>());
 }
 
-isl::map waivedPairs(const Dependence &dependence, bool byReduce) {
-  isl::map waived = isl::map::empty(dependence.pairs.space());
+namespace {
+/// A permit that both ends of a dependence have, as the indices of its loops at each end.
+struct SharedPermit {
+  /// The pairs of iterations that its loop carries, or else all others.
+  isl::map pairs(bool areCarried) const {
+    isl::map all = source.space().range().map_from_set().universe_map();
+    unsigned last = all.range_tuple_dim() - 1;
+    isl::map carried = differingAt(equalUpTo(all, last), last);
+    auto among = [&](const isl::map &indices) {
+      return source.apply_range(indices).apply_range(sink.reverse());
+    };
+    if (areCarried)
+      return among(carried);
+    isl::map unknown =
+        isl::manage(isl_map_from_domain_and_range(source.domain().coalesce().release(),
+                                                  sink.domain().coalesce().release()))
+            .complement();
+    return among(all.subtract(carried)).unite(unknown);
+  }
+
+  isl::map source;
+  isl::map sink;
+};
+} // namespace
+
+static SmallVector<SharedPermit> permitsFor(const Dependence &dependence, bool byReduce) {
   bool isHidden = dependence.source.isIndirect() || dependence.sink.isIndirect() ||
                   dependence.source.array != dependence.sink.array;
-  if (byReduce ? !dependence.isBetweenUpdates() : !isHidden)
-    return waived;
-  for (PermitAttr from : permitsOf(dependence.source.statement())) {
-    for (PermitAttr to : permitsOf(dependence.sink.statement())) {
-      if (from.getId() != to.getId() || from.getCombining().has_value() != byReduce)
-        continue;
-      isl::map fromLoops = poly::parse<isl::map>(from.getLoops());
-      isl::map toLoops = poly::parse<isl::map>(to.getLoops());
-      unsigned last = fromLoops.range_tuple_dim() - 1;
-      isl::map outerEqual =
-          equalUpTo(fromLoops.space().range().map_from_set().universe_map(), last);
-      isl::map carried = risingAt(outerEqual, last).unite(fallingAt(outerEqual, last));
-      waived = waived.unite(fromLoops.apply_range(carried).apply_range(toLoops.reverse()));
-    }
-  }
+  SmallVector<SharedPermit> shared;
+  if (byReduce ? dependence.isBetweenUpdates() : isHidden)
+    for (PermitAttr from : permitsOf(dependence.source.statement()))
+      for (PermitAttr to : permitsOf(dependence.sink.statement()))
+        if (from.getId() == to.getId() && from.getCombining().has_value() == byReduce)
+          shared.push_back(
+              {poly::parse<isl::map>(from.getLoops()), poly::parse<isl::map>(to.getLoops())});
+  return shared;
+}
+
+isl::map waivedPairs(const Dependence &dependence, bool byReduce) {
+  isl::map waived = isl::map::empty(dependence.pairs.space());
+  for (const SharedPermit &permit : permitsFor(dependence, byReduce))
+    waived = waived.unite(permit.pairs(/*areCarried=*/true));
   return waived.intersect(dependence.pairs);
+}
+
+isl::map unwaivedPairs(const Dependence &dependence, bool byReduce) {
+  // Subtracting `waivedPairs` takes isl minutes where tiles bring many divisions.
+  isl::map kept = dependence.pairs;
+  for (const SharedPermit &permit : permitsFor(dependence, byReduce))
+    kept = kept.intersect(permit.pairs(/*areCarried=*/false));
+  return kept;
 }
 
 isl::map pairsOfIndices(const Dependence &dependence) {

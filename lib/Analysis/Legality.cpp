@@ -24,7 +24,7 @@ static bool staysTheSame(isl::pw_aff first, isl::pw_aff second, ArrayRef<bool> a
 /// Works on the iterators, one loop at a time: isl is slow with all the divisions of a deep tiling.
 static std::optional<Violation> findViolation(Dependence dependence) {
   for (bool byReduce : {false, true})
-    dependence.pairs = dependence.pairs.subtract(waivedPairs(dependence, byReduce));
+    dependence.pairs = unwaivedPairs(dependence, byReduce);
   StatementOp source = dependence.source.statement();
   StatementOp sink = dependence.sink.statement();
   auto violation = [&](const isl::map &broken, LoopOp loop, bool isParallel) {
@@ -45,15 +45,19 @@ static std::optional<Violation> findViolation(Dependence dependence) {
       continue;
     if (unordered.is_empty())
       return std::nullopt;
-    auto where = [&](auto compare) {
-      return unordered.intersect(isl::manage(compare(first.copy(), second.copy())));
+    // Restricted to the pairs at once, since most pieces of two indices never meet there.
+    isl::pw_aff distance = second.pullback(unordered.space().range_map_multi_aff())
+                               .intersect_domain(unordered.wrap())
+                               .sub(first.pullback(unordered.space().domain_map_multi_aff()));
+    auto where = [](const isl::pw_aff &function, auto test) {
+      return isl::manage(test(function.copy())).unwrap();
     };
     if (loops[level].getMapping())
-      if (isl::map carried = where(isl_pw_aff_lt_map); !carried.is_empty())
+      if (isl::map carried = where(distance, isl_pw_aff_pos_set); !carried.is_empty())
         return violation(carried, loops[level], /*isParallel=*/true);
-    if (isl::map reversed = where(isl_pw_aff_gt_map); !reversed.is_empty())
+    if (isl::map reversed = where(distance.neg(), isl_pw_aff_pos_set); !reversed.is_empty())
       return violation(reversed, loops[level], /*isParallel=*/false);
-    unordered = where(isl_pw_aff_eq_map);
+    unordered = where(distance, isl_pw_aff_zero_set);
   }
   if ((source != sink && precedes(source, sink)) || unordered.is_empty())
     return std::nullopt;

@@ -34,20 +34,7 @@ bool precedes(Operation *first, Operation *second) {
   return first->isBeforeInBlock(first->getBlock()->findAncestorOpInBlock(*second));
 }
 
-/// The same few texts are read over and over, and isl's parser is slow.
-template <typename T>
-static T parseOnce(StringRef text) {
-  constexpr unsigned maxEntries = 4096;
-  thread_local llvm::StringMap<T> parsed;
-  if (parsed.size() >= maxEntries)
-    parsed.clear();
-  T &entry = parsed[text];
-  if (entry.is_null())
-    entry = poly::parse<T>(text);
-  return entry;
-}
-
-isl::set contextOf(NestOp nest) { return parseOnce<isl::set>(nest.getContextSet()); }
+isl::set contextOf(NestOp nest) { return poly::parse<isl::set>(nest.getContextSet()); }
 
 Value parameterValue(NestOp nest, StringRef name) {
   for (auto [known, value] :
@@ -78,7 +65,7 @@ std::string addParameter(NestOp nest, StringRef wanted, Value value) {
 isl::set domainOf(Operation *op) {
   auto statement = dyn_cast<StatementOp>(op);
   StringRef text = statement ? statement.getDomain() : cast<BoundOp>(op).getDomain();
-  return parseOnce<isl::set>(text).intersect_params(contextOf(op->getParentOfType<NestOp>()));
+  return poly::parse<isl::set>(text).intersect_params(contextOf(op->getParentOfType<NestOp>()));
 }
 
 isl::set withoutBounds(NestOp nest, isl::set set) {
@@ -88,11 +75,26 @@ isl::set withoutBounds(NestOp nest, isl::set set) {
 }
 
 isl::pw_multi_aff scheduleOf(StatementOp statement) {
-  return parseOnce<isl::pw_multi_aff>(statement.getSchedule());
+  return poly::parse<isl::pw_multi_aff>(statement.getSchedule());
 }
 
 void setSchedule(StatementOp statement, const isl::pw_multi_aff &schedule) {
   statement.setSchedule(poly::print(schedule));
+}
+
+void editPermits(StatementOp statement,
+                 function_ref<isl::pw_multi_aff(const isl::pw_multi_aff &)> edit) {
+  ArrayAttr permits = statement.getPermitsAttr();
+  if (!permits)
+    return;
+  Builder builder(statement.getContext());
+  auto edited = llvm::map_to_vector(permits.getAsRange<PermitAttr>(), [&](PermitAttr permit) {
+    isl::pw_multi_aff loops = edit(poly::parse<isl::pw_multi_aff>(permit.getLoops()));
+    return cast<Attribute>(PermitAttr::get(statement.getContext(), permit.getId(),
+                                           builder.getStringAttr(poly::print(loops)),
+                                           permit.getCombining(), permit.getOrigin()));
+  });
+  statement.setPermitsAttr(builder.getArrayAttr(edited));
 }
 
 isl::map indicesOf(StatementOp statement) {

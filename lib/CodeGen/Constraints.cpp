@@ -1,6 +1,7 @@
 #include "Constraints.h"
 
 #include "IndexSpace.h"
+#include "gpuopt/Polyhedral/Effort.h"
 
 #include <isl/constraint.h>
 
@@ -78,6 +79,18 @@ static SmallVector<isl::aff> lowerBoundsOf(const isl::set &set) {
     }
   });
   return bounds;
+}
+
+std::optional<isl::pw_aff> findLowerBound(const isl::set &set, Bound wanted) {
+  if (wanted == Bound::tight)
+    if (auto minimum = poly::ifQuick([&] { return findMinimum(set); }))
+      return *minimum;
+  SmallVector<isl::aff> bounds =
+      lowerBoundsOf(hullOf(isl::manage(isl_set_remove_divs(set.copy()))));
+  if (bounds.empty())
+    return findMinimum(set);
+  auto *constant = llvm::find_if(bounds, std::mem_fn(&isl::aff::is_cst));
+  return withoutLastDim(constant == bounds.end() ? bounds.front() : *constant);
 }
 
 std::optional<Box> findBox(const isl::set &set) {

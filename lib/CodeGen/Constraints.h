@@ -32,6 +32,12 @@ bool hasEnd(const isl::set &set, bool isUpper);
 /// The least value of the last dimension of `set`, as a function of the others.
 std::optional<isl::pw_aff> findMinimum(const isl::set &set);
 
+/// A tight bound is the least value, and may need cases. A plain one is one formula.
+enum class Bound : uint8_t { tight, plain };
+
+/// A lower bound of that dimension. It is of the other kind if the wanted one is hard to find.
+std::optional<isl::pw_aff> findLowerBound(const isl::set &set, Bound wanted);
+
 /// A function on `space` that ignores its last dimension, as a function of the others.
 isl::pw_aff withoutLastDim(const isl::pw_aff &function);
 

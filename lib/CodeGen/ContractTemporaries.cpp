@@ -3,6 +3,7 @@
 #include "Layout.h"
 #include "Steps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Polyhedral/Effort.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -77,10 +78,16 @@ static isl::set along(const isl::set &touched, unsigned depth, unsigned dim) {
   return isl::manage(isl_set_project_out(kept.release(), isl_dim_set, depth, dim));
 }
 
-/// One more than the greatest value of `distance` on `set`, and 0 if that is empty.
+/// More than the greatest value of `distance` on `set`, and 0 where it has none.
 static isl::pw_aff sizeFor(const isl::pw_aff &distance, const isl::set &set) {
+  auto sizeOf = [](const isl::set &values) {
+    return isl::manage(isl_set_dim_max(values.copy(), 0)).add_constant(1);
+  };
   isl::set values = set.apply(distance.as_map());
-  isl::pw_aff size = isl::manage(isl_set_dim_max(values.release(), 0)).add_constant(1);
+  std::optional<isl::pw_aff> exact = poly::ifQuick([&] { return sizeOf(values); });
+  isl::pw_aff size = exact ? *exact
+                           : sizeOf(isl::manage(isl_set_lower_bound_si(
+                                 isl_set_remove_divs(values.copy()), isl_dim_set, 0, 0)));
   return size.union_add(size.domain().complement().pw_aff_on_domain(0)).coalesce();
 }
 
@@ -112,7 +119,7 @@ static LogicalResult keepInScratch(NestOp nest, TemporaryOp temporary,
       return llvm::is_contained(access.indirectDims, dim);
     });
     isl::pw_aff zero = poly::constant(poly::setSpace(depth), 0);
-    offsets.push_back(isIndirect ? zero : findMinimum(values).value_or(zero));
+    offsets.push_back(isIndirect ? zero : findLowerBound(values, Bound::tight).value_or(zero));
     isl::pw_aff subscript = poly::dimension(values.space(), depth);
     sizes.push_back(
         emitter.emit(sizeFor(subscript.sub(widen(offsets.back(), values.space())), values)));

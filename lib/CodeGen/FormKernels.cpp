@@ -124,7 +124,7 @@ private:
     conflicts = findConflicts(accesses);
     for (Dependence &conflict : conflicts)
       for (bool byReduce : {false, true})
-        conflict.pairs = conflict.pairs.subtract(waivedPairs(conflict, byReduce));
+        conflict.pairs = unwaivedPairs(conflict, byReduce);
   }
 
   /// A conflict between two blocks of one launch of `group`.

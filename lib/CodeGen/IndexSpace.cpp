@@ -14,20 +14,6 @@ std::string printSimplified(const isl::set &domain) {
   return poly::print(isl::manage(isl_set_remove_redundancies(domain.coalesce().release())));
 }
 
-static void reindexPermits(StatementOp statement, const isl::pw_multi_aff &oldFromNew) {
-  ArrayAttr permits = statement.getPermitsAttr();
-  if (!permits)
-    return;
-  Builder builder(statement.getContext());
-  auto moved = llvm::map_to_vector(permits.getAsRange<PermitAttr>(), [&](PermitAttr permit) {
-    isl::map loops = poly::parse<isl::map>(permit.getLoops()).preimage_domain(oldFromNew);
-    return cast<Attribute>(PermitAttr::get(statement.getContext(), permit.getId(),
-                                           builder.getStringAttr(poly::print(loops)),
-                                           permit.getCombining(), permit.getOrigin()));
-  });
-  statement.setPermitsAttr(builder.getArrayAttr(moved));
-}
-
 /// An access whose guard never holds has subscripts without a domain, which have no printed form.
 static void eraseUnreachable(const Access &access) {
   OpBuilder builder(access.op);
@@ -55,7 +41,8 @@ void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const i
     else
       access.redirect(access.array, subscripts);
   }
-  reindexPermits(statement, oldFromNew);
+  editPermits(statement,
+              [&](const isl::pw_multi_aff &loops) { return loops.pullback(oldFromNew); });
   statement.setDomain(printSimplified(points));
   statement.setSchedule(identityOn(points));
 }

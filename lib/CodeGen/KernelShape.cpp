@@ -76,10 +76,6 @@ SmallVector<KernelOp> kernelsIn(NestOp nest) {
   return kernels;
 }
 
-isl::map differingAt(const isl::map &pairs, unsigned dim) {
-  return risingAt(pairs, dim).unite(fallingAt(pairs, dim));
-}
-
 bool isBufferIn(Value array, Memory memory) {
   auto buffer = array.getDefiningOp<BufferOp>();
   return buffer && buffer.getMemory() == memory;

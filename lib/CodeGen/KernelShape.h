@@ -41,9 +41,6 @@ struct KernelShape {
 
 llvm::SmallVector<KernelOp> kernelsIn(NestOp nest);
 
-/// The pairs whose sides differ in dimension `dim`.
-isl::map differingAt(const isl::map &pairs, unsigned dim);
-
 /// Whether `array` is a buffer in `memory`.
 bool isBufferIn(mlir::Value array, Memory memory);
 

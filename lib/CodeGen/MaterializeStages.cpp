@@ -164,7 +164,7 @@ private:
     isl::set fillings = poly::prefix(cells, lifetime.depth);
     fillings = isl::manage(isl_set_remove_unknown_divs(fillings.release())).coalesce();
     isl::set wider = layout.allCells(fillings).intersect(certain.preimage(layout.element()));
-    return cells.is_subset(wider) && !wider.involves_locals() ? wider.coalesce() : cells;
+    return !wider.involves_locals() && cells.is_subset(wider) ? wider.coalesce() : cells;
   }
 
   LogicalResult apply(Layout &layout) {
@@ -177,7 +177,7 @@ private:
       isl::set exact = layout.footprint(at);
       cells.push_back(withBoundsKnownAt(shape, loop, isShared, exact));
       isCertain.push_back(!access.conditional && !access.isIndirect() &&
-                          cells[at].is_subset(exact));
+                          poly::isSubset(cells[at], exact));
       if (access.writes)
         continue;
       std::optional<isl::set> loaded = isCertain[at] ? cells[at] : loadable(layout, cells[at]);

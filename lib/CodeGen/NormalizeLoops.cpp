@@ -14,6 +14,9 @@ constexpr int64_t cyclicThreads = 256;
 constexpr int64_t cyclicLanes = 32;
 constexpr int64_t cyclicBlocks = 2048;
 
+/// The steps that follow compare the pieces of domains in pairs, and take minutes with many more.
+constexpr unsigned maxPieces = 6;
+
 static void moveToIndexSpace(StatementOp statement) {
   // A tile of a tile repeats the outer tile's division, and so equals its control index.
   isl::map indices = indicesOf(statement).detect_equalities();
@@ -123,10 +126,10 @@ static int64_t threadsFor(LoopOp loop) {
 }
 
 /// Rebases a mapped loop whose length is no constant.
-static LogicalResult normalizeRunTimeLoop(LoopOp loop) {
+static LogicalResult normalizeRunTimeLoop(LoopOp loop, Bound start) {
   MappingAttr mapping = loop.getMappingAttr();
   isl::set iterations = possibleIterations(loop);
-  std::optional<isl::pw_aff> first = findMinimum(iterations);
+  std::optional<isl::pw_aff> first = findLowerBound(iterations, start);
   if (!first)
     return emitError(mapping.getOrigin(), "loop '")
            << loop.getName() << "' cannot be mapped: where it starts depends on loaded values; "
@@ -141,7 +144,7 @@ static LogicalResult normalizeRunTimeLoop(LoopOp loop) {
 
 /// Normalizes loops of one depth. Several are siblings on one hardware index: they keep a common
 /// origin if that costs nothing, so that equal counters stay in the same thread.
-static LogicalResult normalizeTogether(ArrayRef<LoopOp> loops) {
+static LogicalResult normalizeTogether(ArrayRef<LoopOp> loops, Bound start) {
   SmallVector<std::optional<Box>> boxes;
   int64_t widest = 0;
   isl::set all;
@@ -160,7 +163,7 @@ static LogicalResult normalizeTogether(ArrayRef<LoopOp> loops) {
     if (box) {
       rebase(loop, box->offset);
       setExtent(loop, box->size);
-    } else if (loop.getMapping() && failed(normalizeRunTimeLoop(loop))) {
+    } else if (loop.getMapping() && failed(normalizeRunTimeLoop(loop, start))) {
       return failure();
     }
   }
@@ -177,31 +180,66 @@ static void removeDeadCode(Operation *root) {
   });
 }
 
+/// Normalizes the loops among `level`, and replaces it by their children.
+static LogicalResult normalizeLevel(SmallVector<Operation *> &level, Bound start) {
+  llvm::MapVector<std::tuple<const void *, int, int64_t, unsigned>, SmallVector<LoopOp>> groups;
+  for (Operation *node : level) {
+    auto loop = dyn_cast<LoopOp>(node);
+    if (MappingAttr mapping = loop ? loop.getMappingAttr() : nullptr)
+      groups[{mapping.getKernel().data(), static_cast<int>(mapping.getDim()), mapping.getPosition(),
+              depthOf(loop)}]
+          .push_back(loop);
+    else if (loop)
+      groups[{node, 0, 0, 0}].push_back(loop);
+  }
+  level.clear();
+  for (auto &[key, loops] : groups) {
+    if (failed(normalizeTogether(loops, start)))
+      return failure();
+    for (LoopOp loop : loops)
+      llvm::append_range(level, childrenOf(loop));
+  }
+  return success();
+}
+
+/// Reindexing leaves them with the cases of the domain, which every later comparison would pay for.
+static void simplifyPermits(StatementOp statement) {
+  editPermits(statement, [&](const isl::pw_multi_aff &loops) {
+    isl::set points = domainOf(statement);
+    SmallVector<isl::pw_aff> indices = poly::results(loops);
+    for (isl::pw_aff &index : indices)
+      index = poly::simplified(index, points);
+    return poly::tuple(points.space(), indices);
+  });
+}
+
+static unsigned mostPieces(Operation *root) {
+  unsigned most = 0;
+  for (StatementOp statement : statementsIn(root))
+    most = std::max(most, domainOf(statement).n_basic_set());
+  return most;
+}
+
 LogicalResult normalizeLoops(Operation *root) {
   removeDeadCode(root);
   for (StatementOp statement : statementsIn(root))
     moveToIndexSpace(statement);
 
-  SmallVector<Operation *> level = isa<LoopOp>(root) ? SmallVector{root} : childrenOf(root);
-  while (!level.empty()) {
-    llvm::MapVector<std::tuple<const void *, int, int64_t, unsigned>, SmallVector<LoopOp>> groups;
-    for (Operation *node : level) {
-      auto loop = dyn_cast<LoopOp>(node);
-      if (MappingAttr mapping = loop ? loop.getMappingAttr() : nullptr)
-        groups[{mapping.getKernel().data(), static_cast<int>(mapping.getDim()),
-                mapping.getPosition(), depthOf(loop)}]
-            .push_back(loop);
-      else if (loop)
-        groups[{node, 0, 0, 0}].push_back(loop);
-    }
-    level.clear();
-    for (auto &[key, loops] : groups) {
-      if (failed(normalizeTogether(loops)))
-        return failure();
-      for (LoopOp loop : loops)
-        llvm::append_range(level, childrenOf(loop));
+  // Tight starts leave no block idle, but their cases multiply from loop to loop.
+  OwningOpRef<Operation *> untouched = root->clone();
+  unsigned limit = std::max(maxPieces, mostPieces(root));
+  auto outermost = [&] { return isa<LoopOp>(root) ? SmallVector{root} : childrenOf(root); };
+  Bound start = Bound::tight;
+  for (SmallVector<Operation *> level = outermost(); !level.empty();) {
+    if (failed(normalizeLevel(level, start)))
+      return failure();
+    if (start == Bound::tight && isa<NestOp>(root) && mostPieces(root) > limit) {
+      root->getRegion(0).takeBody(untouched.get()->getRegion(0));
+      level = outermost();
+      start = Bound::plain;
     }
   }
+  llvm::for_each(statementsIn(root), simplifyPermits);
   return success();
 }
 

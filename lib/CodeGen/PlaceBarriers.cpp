@@ -26,7 +26,7 @@ bool isBetweenThreads(const KernelShape &shape, const Hazard &hazard) {
     near = hazard.isCarried && level + 1 == depth ? risingAt(near, level) : equalAt(near, level);
   isl::map pairs = hazard.pairs.intersect(near);
   return !pairs.is_empty() && llvm::any_of(shape.threadDims(), [&](unsigned dim) {
-    return !risingAt(pairs, dim).is_empty() || !fallingAt(pairs, dim).is_empty();
+    return !differingAt(pairs, dim).is_empty();
   });
 }
 
@@ -36,20 +36,20 @@ SmallVector<Hazard> findHazards(const KernelShape &shape) {
         return !isBufferIn(access.array, Memory::registers);
       });
   SmallVector<Hazard> hazards;
-  for (const Dependence &conflict : findConflicts(accesses)) {
+  for (Dependence &conflict : findConflicts(accesses)) {
     Operation *first = conflict.source.owner();
     Operation *second = conflict.sink.owner();
-    isl::map pairs = conflict.pairs.subtract(waivedPairs(conflict, /*byReduce=*/false));
+    conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/false);
     if (conflict.source.isAtomic() && conflict.sink.isAtomic())
-      pairs = pairs.subtract(waivedPairs(conflict, /*byReduce=*/true));
+      conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/true);
     SmallVector<LoopOp> loops = loopsAround(first);
     Operation *scope = shape.body;
     for (unsigned level : llvm::seq(shape.depth(), sharedDepth(first, second))) {
       scope = loops[level];
-      hazards.push_back({first, second, scope, true, pairs});
+      hazards.push_back({first, second, scope, true, conflict.pairs});
     }
     if (first != second && precedes(first, second))
-      hazards.push_back({first, second, scope, false, pairs});
+      hazards.push_back({first, second, scope, false, conflict.pairs});
   }
   return hazards;
 }

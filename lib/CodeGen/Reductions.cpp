@@ -21,8 +21,8 @@ PermitAttr permitOf(StatementOp statement) {
 }
 
 struct Conflict : Dependence {
-  /// The pairs whose order a `reduce` has given up.
-  isl::map reduced;
+  /// The pairs whose order no `reduce` has given up.
+  isl::map ordered;
 };
 
 class Finder {
@@ -30,16 +30,15 @@ public:
   explicit Finder(const KernelShape &shape) : shape(shape) {
     for (Dependence &conflict : findConflicts(accessesIn(shape.kernel))) {
       conflict.pairs = equalUpTo(conflict.pairs, shape.hostDepth);
-      conflict.pairs = conflict.pairs.subtract(waivedPairs(conflict, /*byReduce=*/false));
-      conflicts.push_back({conflict, waivedPairs(conflict, /*byReduce=*/true)});
+      conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/false);
+      conflicts.push_back({conflict, unwaivedPairs(conflict, /*byReduce=*/true)});
     }
   }
 
   SmallVector<Reduction, 0> run() {
     SmallVector<Reduction, 0> reductions;
     for (const Conflict &conflict : conflicts) {
-      if (taken.contains(conflict.source.op) ||
-          conflict.reduced.is_subset(equalUpTo(conflict.reduced, shape.depth())))
+      if (taken.contains(conflict.source.op) || !isReducedAmongThreads(conflict))
         continue;
       reductions.push_back(grow(conflict.source));
       for (const Access &update : reductions.back().updates)
@@ -49,6 +48,12 @@ public:
   }
 
 private:
+  bool isReducedAmongThreads(const Conflict &conflict) const {
+    isl::map reduced = waivedPairs(conflict, /*byReduce=*/true);
+    return llvm::any_of(llvm::seq(shape.hostDepth, shape.depth()),
+                        [&](unsigned dim) { return !differingAt(reduced, dim).is_empty(); });
+  }
+
   /// Widens the region from the statement to the outermost loop that it pays to collect over.
   Reduction grow(const Access &seed) {
     Reduction best = describe(seed, seed.statement());
@@ -116,8 +121,7 @@ private:
   bool mayBeDeferred(const Conflict &conflict, const Reduction &reduction) const {
     if (!isPartOf(conflict.sink, reduction))
       return withinRegion(conflict.pairs, reduction).is_empty();
-    return shape.acrossThreads(conflict.pairs, depthOf(reduction.region))
-        .is_subset(conflict.reduced);
+    return shape.acrossThreads(conflict.ordered, depthOf(reduction.region)).is_empty();
   }
 
   /// Relates the indices, down to the region's own, of updates that meet in one run of it.

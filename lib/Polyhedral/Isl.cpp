@@ -107,6 +107,10 @@ isl::map splitAt(const isl::set &set, unsigned count) {
       isl_map_move_dims(isl_map_from_range(set.copy()), isl_dim_in, 0, isl_dim_out, 0, count));
 }
 
+bool isSubset(const isl::set &part, const isl::set &whole) {
+  return part.get() == whole.get() || part.is_subset(whole);
+}
+
 static isl::multi_id idsFor(const isl::space &space, ArrayRef<std::string> names) {
   isl::id_list ids(context(), static_cast<int>(names.size()));
   for (const std::string &name : names)
@@ -120,6 +124,31 @@ isl::set bind(const isl::set &set, ArrayRef<std::string> names) {
 
 isl::pw_aff bind(const isl::pw_aff &function, ArrayRef<std::string> names) {
   return function.bind_domain(idsFor(function.space().domain(), names));
+}
+
+isl::pw_aff simplified(const isl::pw_aff &function, const isl::set &where) {
+  SmallVector<std::pair<isl::set, isl::pw_aff>> pieces;
+  function.coalesce().foreach_piece([&](const isl::set &set, const isl::multi_aff &piece) {
+    if (!set.intersect(where).is_empty())
+      pieces.emplace_back(set, piece.at(0));
+  });
+  if (pieces.empty())
+    return constant(where.space(), 0);
+  // One formula often holds on the other pieces too, where they are boundary cases.
+  for (const auto &candidate : pieces) {
+    auto agrees = [&](const auto &piece) {
+      return &piece == &candidate ||
+             piece.second.ne_set(candidate.second).intersect(piece.first).is_disjoint(where);
+    };
+    if (llvm::all_of(pieces, agrees))
+      return candidate.second;
+  }
+  isl::pw_aff result = pieces.pop_back_val().second;
+  for (const auto &[set, formula] : pieces) {
+    isl::set applies = set.gist(where);
+    result = result.subtract_domain(applies).union_add(formula.intersect_domain(applies));
+  }
+  return result.coalesce();
 }
 
 std::optional<int64_t> constantValue(const isl::pw_aff &function) {

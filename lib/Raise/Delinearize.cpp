@@ -110,7 +110,7 @@ std::vector<isl::pw_aff> ViewBuilder::distribute(const Reference &reference) {
     Polynomial term(poly::constant(polynomial.domain(), 0));
     term.terms[quotient(monomial, dim->monomial)] = coefficient;
     isl::pw_aff &subscript = subscripts[dim - dims.begin()];
-    subscript = simplified(subscript.add(*term.affine(prologue)), reference.scope.where);
+    subscript = poly::simplified(subscript.add(*term.affine(prologue)), reference.scope.where);
   }
   return subscripts;
 }

@@ -76,7 +76,7 @@ std::optional<Evaluator::Bits> Evaluator::bits(Value value) {
     Condition test = condition(value);
     if (!test.isExact())
       return std::nullopt;
-    return Bits{Polynomial(simplified(test.mayHold.indicator_function(), scope.where)), false,
+    return Bits{Polynomial(poly::simplified(test.mayHold.indicator_function(), scope.where)), false,
                 true};
   }
   if (std::optional<int64_t> literal = getConstantIntValue(value))
@@ -191,7 +191,7 @@ std::optional<Evaluator::Bits> Evaluator::ofDivision(Operation *op) {
   if (!by)
     return std::nullopt;
   auto result = [&](const isl::pw_aff &value) {
-    return Bits{Polynomial(simplified(value, scope.where)), !isUnsigned, isUnsigned};
+    return Bits{Polynomial(poly::simplified(value, scope.where)), !isUnsigned, isUnsigned};
   };
   int64_t divisor = literalValue(*by).value_or(-1);
   if (isa<arith::ShRSIOp, arith::ShRUIOp>(op))
@@ -230,7 +230,7 @@ std::optional<Evaluator::Bits> Evaluator::ofExtremum(Operation *op) {
     return std::nullopt;
   isl::pw_aff value =
       isa<arith::MinSIOp, arith::MinUIOp>(op) ? left->min(*right) : left->max(*right);
-  return Bits{Polynomial(simplified(value, scope.where)), !isUnsigned, isUnsigned};
+  return Bits{Polynomial(poly::simplified(value, scope.where)), !isUnsigned, isUnsigned};
 }
 
 std::optional<Evaluator::Bits> Evaluator::ofChoice(Value test, Value ifTrue, Value ifFalse) {
@@ -250,7 +250,7 @@ std::optional<Evaluator::Bits> Evaluator::ofChoice(Value test, Value ifTrue, Val
     term = taken.mayHold.indicator_function().cond(term, constant(0));
   Polynomial value = second->value + difference;
   for (isl::pw_aff &term : llvm::make_second_range(value.terms))
-    term = simplified(term, scope.where);
+    term = poly::simplified(term, scope.where);
   return Bits{value, first->isSigned && second->isSigned, first->isUnsigned && second->isUnsigned};
 }
 

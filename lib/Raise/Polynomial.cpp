@@ -58,41 +58,18 @@ int64_t content(const isl::pw_aff &function) {
   return poly::toInteger(divisor).value_or(1);
 }
 
-isl::pw_aff simplified(const isl::pw_aff &function, const isl::set &where) {
-  SmallVector<std::pair<isl::set, isl::pw_aff>> pieces;
-  function.coalesce().foreach_piece([&](const isl::set &set, const isl::multi_aff &piece) {
-    if (!set.intersect(where).is_empty())
-      pieces.emplace_back(set, piece.at(0));
-  });
-  if (pieces.empty())
-    return poly::constant(where.space(), 0);
-  // One formula often holds on the other pieces too, where they are boundary cases.
-  for (const auto &candidate : pieces) {
-    auto agrees = [&](const auto &piece) {
-      return &piece == &candidate ||
-             piece.second.ne_set(candidate.second).intersect(piece.first).is_disjoint(where);
-    };
-    if (llvm::all_of(pieces, agrees))
-      return candidate.second;
-  }
-  isl::pw_aff result = pieces.pop_back_val().second;
-  for (const auto &[set, formula] : pieces) {
-    isl::set applies = set.gist(where);
-    result = result.subtract_domain(applies).union_add(formula.intersect_domain(applies));
-  }
-  return result.coalesce();
-}
-
 isl::set image(const isl::pw_aff &function, const isl::set &where) {
   return where.apply(function.as_map());
 }
 
 isl::pw_aff leastOf(const isl::set &set, unsigned dim) {
-  return simplified(isl::manage(isl_set_dim_min(set.copy(), static_cast<int>(dim))), set.params());
+  return poly::simplified(isl::manage(isl_set_dim_min(set.copy(), static_cast<int>(dim))),
+                          set.params());
 }
 
 isl::pw_aff greatestOf(const isl::set &set, unsigned dim) {
-  return simplified(isl::manage(isl_set_dim_max(set.copy(), static_cast<int>(dim))), set.params());
+  return poly::simplified(isl::manage(isl_set_dim_max(set.copy(), static_cast<int>(dim))),
+                          set.params());
 }
 
 bool isBounded(const isl::set &set) { return isl_set_is_bounded(set.get()) == isl_bool_true; }

@@ -27,8 +27,6 @@ std::vector<std::string> usedParameters(const isl::pw_aff &function);
 std::optional<int64_t> literalValue(const isl::pw_aff &function);
 /// The greatest common divisor of all coefficients.
 int64_t content(const isl::pw_aff &function);
-/// A total function that agrees with `function` on `where`, in as few pieces as that allows.
-isl::pw_aff simplified(const isl::pw_aff &function, const isl::set &where);
 /// The values that `function` takes on `where`.
 isl::set image(const isl::pw_aff &function, const isl::set &where);
 /// The extremes of one dimension of a set, as total functions of the parameters.

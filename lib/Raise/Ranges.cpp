@@ -31,7 +31,7 @@ static bool hasIntricateEnds(const isl::set &elements) {
     for (const isl::pw_multi_aff &end :
          {elements.lexmin_pw_multi_aff(), elements.lexmax_pw_multi_aff()})
       for (const isl::pw_aff &subscript : poly::results(end))
-        poly::toC(simplified(subscript, subscript.domain()), subscript.domain());
+        poly::toC(poly::simplified(subscript, subscript.domain()), subscript.domain());
     return true;
   };
   return elements.involves_locals() && !poly::ifQuick(spellEnds);
@@ -152,7 +152,7 @@ void RangeWriter::writeConstantStrides(Certainty certainty, ArrayRef<Footprint> 
 Value RangeWriter::addressOf(ArrayOp view, const isl::pw_multi_aff &element) {
   Value address = view.getOffset();
   for (auto [subscript, stride] : llvm::zip_equal(poly::results(element), view.getStrides())) {
-    auto shorter = poly::ifQuick([&] { return simplified(subscript, subscript.domain()); });
+    auto shorter = poly::ifQuick([&] { return poly::simplified(subscript, subscript.domain()); });
     address = b.createOrFold<arith::AddIOp>(
         b.createOrFold<arith::MulIOp>(stride, prologue.emit(shorter.value_or(subscript))), address);
   }

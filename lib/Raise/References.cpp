@@ -30,7 +30,8 @@ void Reference::evaluate(Prologue &prologue) {
     std::optional<Polynomial> value = Evaluator(prologue, scope).subscript(index);
     polynomials.push_back(value);
     std::optional<isl::pw_aff> affine = value ? value->affine(prologue) : std::nullopt;
-    subscripts.push_back(affine ? std::optional(simplified(*affine, scope.where)) : std::nullopt);
+    subscripts.push_back(affine ? std::optional(poly::simplified(*affine, scope.where))
+                                : std::nullopt);
   }
 }
 

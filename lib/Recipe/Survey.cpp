@@ -153,7 +153,7 @@ Attribute describeStatement(StatementOp statement, const Positions &positions) {
 std::vector<Dependence> findOpenDependences(LoopOp loop) {
   std::vector<Dependence> dependences = findDependencesAmong(statementsIn(loop));
   for (Dependence &dependence : dependences)
-    dependence.pairs = dependence.pairs.subtract(waivedPairs(dependence, /*byReduce=*/false));
+    dependence.pairs = unwaivedPairs(dependence, /*byReduce=*/false);
   return dependences;
 }
 
@@ -184,7 +184,7 @@ void describeDependence(const Dependence &dependence, const Positions &positions
   record.number("sink", positions.lookup(sink.owner()));
   record.flag("update", dependence.isBetweenUpdates() && source.isIndirect() == sink.isIndirect() &&
                             !(source.isIndirect() && isComplex && source.update == Operator::mul));
-  record.flag("permitted", dependence.pairs.is_subset(waivedPairs(dependence, /*byReduce=*/true)));
+  record.flag("permitted", unwaivedPairs(dependence, /*byReduce=*/true).is_empty());
   record.flag("indirect", source.isIndirect() || sink.isIndirect());
   record.flag("temporary", source.array.getDefiningOp<TemporaryOp>() != nullptr);
 

@@ -128,16 +128,9 @@ void Merger::reschedule(const Iterators &member, const isl::set &points, StringR
   indices.erase(first + 1, first + loops.size());
   setSchedule(statement, poly::tuple(space, indices));
 
-  if (ArrayAttr old = statement.getPermitsAttr()) {
-    SmallVector<Attribute> permits;
-    for (PermitAttr permit : old.getAsRange<PermitAttr>()) {
-      auto function = poly::parse<isl::pw_multi_aff>(permit.getLoops()).pullback(member.oldFromNew);
-      permits.push_back(PermitAttr::get(builder.getContext(), permit.getId(),
-                                        builder.getStringAttr(poly::print(function)),
-                                        permit.getCombining(), permit.getOrigin()));
-    }
-    statement.setPermitsAttr(builder.getArrayAttr(permits));
-  }
+  editPermits(statement, [&](const isl::pw_multi_aff &indices) {
+    return indices.pullback(member.oldFromNew);
+  });
 
   if (ArrayAttr old = statement.getTextAttr()) {
     auto counters = llvm::map_range(member.positions, [&](unsigned at) {

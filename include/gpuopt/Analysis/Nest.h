@@ -35,6 +35,9 @@ isl::set withoutBounds(NestOp nest, isl::set set);
 
 isl::pw_multi_aff scheduleOf(StatementOp statement);
 void setSchedule(StatementOp statement, const isl::pw_multi_aff &schedule);
+/// Replaces the function that gives the loop indices in each of the statement's permits.
+void editPermits(StatementOp statement,
+                 llvm::function_ref<isl::pw_multi_aff(const isl::pw_multi_aff &)> edit);
 /// Relates each iteration to the indices of the loops around it.
 isl::map indicesOf(StatementOp statement);
 /// The values that the indices of `loop` (last) and the loops around it take together.

@@ -23,7 +23,8 @@ def NormalizeLoops : NestPass<"normalize-loops"> {
   let description = [{
     A loop whose iterations fit a window of constant size is rebased to that window and gets an
     `extent`. A thread loop of run-time length, and a block loop whose length is loaded from
-    memory, are dealt out cyclically to a fixed number of threads or blocks.
+    memory, are dealt out cyclically to a fixed number of threads or blocks. Mapped loops start at
+    a plain lower bound if their exact starts would split the domains into many pieces.
   }];
 }
 

@@ -8,6 +8,7 @@
 
 #include "mlir/IR/Location.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <isl/cpp.h>
 #include <optional>
@@ -21,9 +22,17 @@ isl::ctx context();
 /// Runs `work` with a limit on isl's effort. A failure of isl becomes an error at `loc`.
 llvm::LogicalResult guarded(mlir::Location loc, llvm::function_ref<llvm::LogicalResult()> work);
 
+/// The same few texts are read over and over and isl's parser is slow, so results are kept.
 template <typename T>
 T parse(llvm::StringRef text) {
-  return T(context(), text.str());
+  constexpr unsigned maxEntries = 4096;
+  thread_local llvm::StringMap<T> parsed;
+  if (parsed.size() >= maxEntries)
+    parsed.clear();
+  T &entry = parsed[text];
+  if (entry.is_null())
+    entry = T(context(), text.str());
+  return entry;
 }
 
 template <typename T>
@@ -64,9 +73,15 @@ isl::set prefix(const isl::set &set, unsigned count);
 /// Relates the first `count` dimensions of `set` to the rest.
 isl::map splitAt(const isl::set &set, unsigned count);
 
+/// As `is_subset`, which is slow to see that a set with divisions lies in itself.
+bool isSubset(const isl::set &part, const isl::set &whole);
+
 /// Turns the dimensions of a set, or the inputs of a function, into parameters.
 isl::set bind(const isl::set &set, llvm::ArrayRef<std::string> names);
 isl::pw_aff bind(const isl::pw_aff &function, llvm::ArrayRef<std::string> names);
+
+/// A total function that agrees with `function` on `where`, in as few pieces as that allows.
+isl::pw_aff simplified(const isl::pw_aff &function, const isl::set &where);
 
 /// The value of a function that has the same one wherever it is defined.
 std::optional<int64_t> constantValue(const isl::pw_aff &function);
