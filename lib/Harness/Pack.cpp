@@ -79,7 +79,7 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
   line("tuning", options.tuning);
   line("seed", options.seed);
   line("timeout", options.timeoutSeconds);
-  line("reference-timeout", options.referenceSeconds);
+  line("reference-ms", options.referenceMilliseconds);
 
   line("guessed-indices", findInputs(subject, options).empty() &&
                               llvm::any_of(subject.pointers(), [](const Argument &array) {

@@ -188,8 +188,8 @@ static void prepare_problems(void) {
   if (last_problem()->problem->timed)
     printf("timing with %s\n", last_problem()->problem->label);
   if (!last_problem()->has_reference)
-    printf("the C takes more than %ld s there, so results are checked at smaller sizes only\n",
-           plan.reference_seconds);
+    printf("the C takes more than %g s there, so results are checked at smaller sizes only\n",
+           (double)plan.reference_ms / 1000);
   fflush(stdout);
 }
 

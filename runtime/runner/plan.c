@@ -96,7 +96,7 @@ void read_plan(const char *folder) {
   plan.tuning = read_number(file, "tuning");
   plan.seed = read_number(file, "seed");
   plan.timeout_seconds = read_number(file, "timeout");
-  plan.reference_seconds = read_number(file, "reference-timeout");
+  plan.reference_ms = read_number(file, "reference-ms");
 
   plan.guessed_indices = read_number(file, "guessed-indices");
   plan.array_count = read_number(file, "arrays");

@@ -53,7 +53,7 @@ struct plan {
   bool tuning;
   /// Whether random integers decide what is accessed, since there is no inputs file.
   bool guessed_indices;
-  long seed, timeout_seconds, reference_seconds;
+  long seed, timeout_seconds, reference_ms;
   long array_count, problem_count, variant_count;
   struct array *arrays;
   struct problem *problems;

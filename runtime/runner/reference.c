@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,7 +33,7 @@ void load_references(void) {
 }
 
 /// Runs a reference in a child, which then calls `keep` on each buffer. Returns its wait status.
-static int run_apart(struct data *data, call_function *reference, long seconds,
+static int run_apart(struct data *data, call_function *reference, long limit_ms,
                      void (*keep)(struct data *, struct buffer *)) {
   fflush(NULL);
   pid_t child = fork();
@@ -40,7 +41,8 @@ static int run_apart(struct data *data, call_function *reference, long seconds,
     void *arrays[plan.array_count + 1];
     reset_actual(data, arrays);
     seed_noise(plan.seed * 1000 + data->noisy_runs);
-    alarm(seconds);
+    struct itimerval limit = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000}};
+    setitimer(ITIMER_REAL, &limit, NULL);
     reference(GPUOPT_ORIGINAL, NULL, data->index, arrays, NULL);
     alarm(0);
     for (long a = 0; a < plan.array_count; a++)
@@ -60,8 +62,9 @@ static void keep_expected(struct data *data, struct buffer *buffer) {
 
 void run_reference(struct data *data) {
   const struct problem *problem = data->problem;
-  long seconds = problem->timed ? plan.reference_seconds : plan.timeout_seconds;
-  int status = run_apart(data, call, seconds, keep_expected);
+  long seconds = plan.timeout_seconds;
+  int status =
+      run_apart(data, call, problem->timed ? plan.reference_ms : seconds * 1000, keep_expected);
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
     if (problem->timed)
       return;
@@ -96,8 +99,11 @@ static void keep_extremes(struct data *data, struct buffer *buffer) {
 bool add_noisy_run(struct data *data) {
   if (data->noisy_runs == MAX_NOISY_RUNS)
     return false;
+  if (data->noisy_runs == 0 && data->problem->timed)
+    puts("results differ at this size; rerunning the C with rounding errors, which can take "
+         "minutes (see --reference-timeout)");
   // A run that fails just leaves the interval narrower.
-  int status = run_apart(data, call_noisy, plan.timeout_seconds, keep_extremes);
+  int status = run_apart(data, call_noisy, plan.timeout_seconds * 1000, keep_extremes);
   bool hangs = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
   data->noisy_runs = hangs ? MAX_NOISY_RUNS : data->noisy_runs + 1;
   return true;

@@ -15,17 +15,15 @@ static TrialOptions trialOptions(command, /*defaultTimeout=*/60);
 static cl::opt<std::string> jsonPath("json", cl::value_desc("file"),
                                      cl::desc("Write the results here too"), cl::sub(command),
                                      cl::cat(optionCategory()));
-static cl::opt<unsigned> referenceSeconds(
-    "reference-timeout", cl::init(1), cl::value_desc("seconds"),
-    cl::desc("Check at the timed size if the C takes less than this (default: 1); 0 for always"),
-    cl::sub(command), cl::cat(optionCategory()));
+static ReferenceTimeout referenceTimeout(command);
 
 static int bench(mlir::MLIRContext &context) {
   if (trialOptions.onlyPacks() && !jsonPath.empty())
     return usageError("with --pack, give --json to the pack's `run`");
   PackOptions options;
   options.timed = true;
-  options.referenceSeconds = referenceSeconds;
+  if (int status = referenceTimeout.complete(options))
+    return status;
   llvm::SmallVector<llvm::StringRef> arguments;
   if (!jsonPath.empty())
     arguments = {"--json", jsonPath};

@@ -2,6 +2,8 @@
 
 #include "gpuopt/Driver/Workspace.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace gpuopt;
 namespace cl = llvm::cl;
@@ -32,6 +34,20 @@ int CallOptions::complete(MLIRContext &context, const CompileOptions &compile, P
   options.targets = *targets;
   options.arguments.assign(arguments.begin(), arguments.end());
   options.inputsPath = inputs;
+  return exitDone;
+}
+
+ReferenceTimeout::ReferenceTimeout(Command &command)
+    : seconds(
+          "reference-timeout", cl::init(1), cl::value_desc("seconds"),
+          cl::desc(
+              "Check at the timed size if the C takes less than this (default: 1); 0 for always"),
+          cl::sub(command), cl::cat(optionCategory())) {}
+
+int ReferenceTimeout::complete(PackOptions &options) const {
+  if (std::isnan(seconds) || seconds < 0 || seconds > UINT32_MAX)
+    return usageError("--reference-timeout takes seconds, such as 0.1 or 30, or 0 for always");
+  options.referenceMilliseconds = static_cast<int64_t>(std::ceil(seconds * 1000));
   return exitDone;
 }
 

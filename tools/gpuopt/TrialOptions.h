@@ -22,6 +22,18 @@ private:
   llvm::cl::opt<std::string> inputs;
 };
 
+/// `--reference-timeout`, for the commands that time.
+class ReferenceTimeout {
+public:
+  explicit ReferenceTimeout(Command &command);
+
+  /// Returns an `ExitStatus`.
+  int complete(PackOptions &options) const;
+
+private:
+  llvm::cl::opt<double> seconds;
+};
+
 class TrialOptions {
 public:
   TrialOptions(Command &command, unsigned defaultTimeout);

@@ -28,10 +28,7 @@ static cl::opt<unsigned> compileSeconds(
     "compile-timeout", cl::init(300), cl::value_desc("seconds"),
     cl::desc("Drop variants that take longer to compile (default: 300); 0 for never"),
     cl::sub(command), cl::cat(optionCategory()));
-static cl::opt<unsigned> referenceSeconds(
-    "reference-timeout", cl::init(1), cl::value_desc("seconds"),
-    cl::desc("Check at the timed size if the C takes less than this (default: 1); 0 for always"),
-    cl::sub(command), cl::cat(optionCategory()));
+static ReferenceTimeout referenceTimeout(command);
 static cl::list<std::string>
     readPaths("read", cl::value_desc("path"),
               cl::desc("Take in the results of a pack, or one file of them, and run nothing"),
@@ -58,7 +55,8 @@ static int runTune(mlir::MLIRContext &context) {
                       .jobs = jobs,
                       .maxSpillBytes = maxSpill,
                       .compileSeconds = compileSeconds};
-  options.pack.referenceSeconds = referenceSeconds;
+  if (int status = referenceTimeout.complete(options.pack))
+    return status;
   if (int status = trialOptions.complete(context, options.pack, "sm_90"))
     return status;
   if (options.pack.targets.size() != 1)

@@ -42,7 +42,8 @@ struct PackOptions {
   bool tuning = false;
   unsigned seed = 1;
   /// How long one call may take, and how long the C may take on the timed problem.
-  unsigned timeoutSeconds = 600, referenceSeconds = 1;
+  unsigned timeoutSeconds = 600;
+  int64_t referenceMilliseconds = 1000;
 };
 
 /// Compiles one schedule of the function into `folder`/variants/`name`. It leaves `recipe`
