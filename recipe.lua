@@ -1,6 +1,0 @@
-init("source.c", "columns") tile_by_index({"j", "i"}, {4, 32}, {l1_control = "quad", l2_control = "ii"}, {"quad", "ii", "i", "j"})
-cudaize("columns_gpu", {}, {thread = {"quad"}})
-copy_to_shared("i", "x")
-pipeline("ii", 2)
-vectorize("j")
-print_code()
