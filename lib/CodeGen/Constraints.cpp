@@ -1,7 +1,6 @@
 #include "Constraints.h"
 
 #include "IndexSpace.h"
-#include "gpuopt/Polyhedral/Effort.h"
 
 #include <isl/constraint.h>
 
@@ -29,6 +28,10 @@ isl::set holds(const isl::aff &constraint) {
   return isl::manage(isl_pw_aff_nonneg_set(isl::pw_aff(constraint).release()));
 }
 
+isl::set withoutDivisions(const isl::set &set) {
+  return isl::manage(isl_set_remove_divs(set.copy()));
+}
+
 isl::basic_set hullOf(const isl::set &set) {
   isl::set known = isl::manage(isl_set_remove_unknown_divs(set.copy())).coalesce();
   return isl::manage(isl_basic_set_remove_unknown_divs(isl_set_simple_hull(known.release())));
@@ -43,7 +46,7 @@ isl::pw_aff withoutLastDim(const isl::pw_aff &function) {
 
 bool hasEnd(const isl::set &set, bool isUpper) {
   // A step constrains the index from both sides, but is no bound.
-  isl::set linear = isl::manage(isl_set_remove_divs(set.copy()));
+  isl::set linear = withoutDivisions(set);
   auto *hasBound = isUpper ? isl_set_dim_has_upper_bound : isl_set_dim_has_lower_bound;
   return hasBound(linear.get(), isl_dim_set, set.tuple_dim() - 1) == isl_bool_true;
 }
@@ -81,16 +84,18 @@ static SmallVector<isl::aff> lowerBoundsOf(const isl::set &set) {
   return bounds;
 }
 
-std::optional<isl::pw_aff> findLowerBound(const isl::set &set, Bound wanted) {
-  if (wanted == Bound::tight)
-    if (auto minimum = poly::ifQuick([&] { return findMinimum(set); }))
-      return *minimum;
-  SmallVector<isl::aff> bounds =
-      lowerBoundsOf(hullOf(isl::manage(isl_set_remove_divs(set.copy()))));
+std::optional<isl::pw_aff> findPlainLowerBound(const isl::set &set) {
+  std::optional<isl::pw_aff> minimum = findMinimum(set);
+  if (!minimum || !isl::pw_multi_aff(*minimum).involves_locals())
+    return minimum;
+  SmallVector<isl::aff> bounds = lowerBoundsOf(hullOf(withoutDivisions(set)));
   if (bounds.empty())
-    return findMinimum(set);
-  auto *constant = llvm::find_if(bounds, std::mem_fn(&isl::aff::is_cst));
-  return withoutLastDim(constant == bounds.end() ? bounds.front() : *constant);
+    return minimum;
+  std::optional<isl::pw_aff> invariant;
+  for (const isl::aff &bound : bounds)
+    if (isl_aff_involves_dims(bound.get(), isl_dim_in, 0, set.tuple_dim()) == isl_bool_false)
+      invariant = invariant ? invariant->max(bound) : bound;
+  return withoutLastDim(invariant.value_or(bounds.front()));
 }
 
 std::optional<Box> findBox(const isl::set &set) {

@@ -14,6 +14,9 @@ llvm::SmallVector<isl::aff> constraintsOf(const isl::basic_set &piece);
 /// Where `constraint` is not negative.
 isl::set holds(const isl::aff &constraint);
 
+/// A superset of `set` with linear constraints only.
+isl::set withoutDivisions(const isl::set &set);
+
 /// A convex superset of `set` whose existential variables all have a known value.
 isl::basic_set hullOf(const isl::set &set);
 
@@ -32,11 +35,9 @@ bool hasEnd(const isl::set &set, bool isUpper);
 /// The least value of the last dimension of `set`, as a function of the others.
 std::optional<isl::pw_aff> findMinimum(const isl::set &set);
 
-/// A tight bound is the least value, and may need cases. A plain one is one formula.
-enum class Bound : uint8_t { tight, plain };
-
-/// A lower bound of that dimension. It is of the other kind if the wanted one is hard to find.
-std::optional<isl::pw_aff> findLowerBound(const isl::set &set, Bound wanted);
+/// That value if it needs no division, and otherwise a lower bound whose cases depend on the
+/// parameters alone.
+std::optional<isl::pw_aff> findPlainLowerBound(const isl::set &set);
 
 /// A function on `space` that ignores its last dimension, as a function of the others.
 isl::pw_aff withoutLastDim(const isl::pw_aff &function);

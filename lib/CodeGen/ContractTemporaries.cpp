@@ -78,6 +78,12 @@ static isl::set along(const isl::set &touched, unsigned depth, unsigned dim) {
   return isl::manage(isl_set_project_out(kept.release(), isl_dim_set, depth, dim));
 }
 
+/// At most the least value of the last dimension of `set`.
+static std::optional<isl::pw_aff> offsetFor(const isl::set &set) {
+  auto exact = poly::ifQuick([&] { return findMinimum(set); });
+  return exact ? *exact : findMinimum(withoutDivisions(set));
+}
+
 /// More than the greatest value of `distance` on `set`, and 0 where it has none.
 static isl::pw_aff sizeFor(const isl::pw_aff &distance, const isl::set &set) {
   auto sizeOf = [](const isl::set &values) {
@@ -87,7 +93,7 @@ static isl::pw_aff sizeFor(const isl::pw_aff &distance, const isl::set &set) {
   std::optional<isl::pw_aff> exact = poly::ifQuick([&] { return sizeOf(values); });
   isl::pw_aff size = exact ? *exact
                            : sizeOf(isl::manage(isl_set_lower_bound_si(
-                                 isl_set_remove_divs(values.copy()), isl_dim_set, 0, 0)));
+                                 withoutDivisions(values).release(), isl_dim_set, 0, 0)));
   return size.union_add(size.domain().complement().pw_aff_on_domain(0)).coalesce();
 }
 
@@ -119,7 +125,7 @@ static LogicalResult keepInScratch(NestOp nest, TemporaryOp temporary,
       return llvm::is_contained(access.indirectDims, dim);
     });
     isl::pw_aff zero = poly::constant(poly::setSpace(depth), 0);
-    offsets.push_back(isIndirect ? zero : findLowerBound(values, Bound::tight).value_or(zero));
+    offsets.push_back(isIndirect ? zero : offsetFor(values).value_or(zero));
     isl::pw_aff subscript = poly::dimension(values.space(), depth);
     sizes.push_back(
         emitter.emit(sizeFor(subscript.sub(widen(offsets.back(), values.space())), values)));

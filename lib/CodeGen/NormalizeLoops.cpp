@@ -17,6 +17,9 @@ constexpr int64_t cyclicBlocks = 2048;
 /// The steps that follow compare the pieces of domains in pairs, and take minutes with many more.
 constexpr unsigned maxPieces = 6;
 
+/// The loops that start at a plain lower bound, and not at their first iteration.
+using PlainLoops = DenseSet<Operation *>;
+
 static void moveToIndexSpace(StatementOp statement) {
   // A tile of a tile repeats the outer tile's division, and so equals its control index.
   isl::map indices = indicesOf(statement).detect_equalities();
@@ -126,10 +129,11 @@ static int64_t threadsFor(LoopOp loop) {
 }
 
 /// Rebases a mapped loop whose length is no constant.
-static LogicalResult normalizeRunTimeLoop(LoopOp loop, Bound start) {
+static LogicalResult normalizeRunTimeLoop(LoopOp loop, bool isPlain) {
   MappingAttr mapping = loop.getMappingAttr();
   isl::set iterations = possibleIterations(loop);
-  std::optional<isl::pw_aff> first = findLowerBound(iterations, start);
+  std::optional<isl::pw_aff> first =
+      isPlain ? findPlainLowerBound(iterations) : findMinimum(iterations);
   if (!first)
     return emitError(mapping.getOrigin(), "loop '")
            << loop.getName() << "' cannot be mapped: where it starts depends on loaded values; "
@@ -144,7 +148,7 @@ static LogicalResult normalizeRunTimeLoop(LoopOp loop, Bound start) {
 
 /// Normalizes loops of one depth. Several are siblings on one hardware index: they keep a common
 /// origin if that costs nothing, so that equal counters stay in the same thread.
-static LogicalResult normalizeTogether(ArrayRef<LoopOp> loops, Bound start) {
+static LogicalResult normalizeTogether(ArrayRef<LoopOp> loops, bool isPlain) {
   SmallVector<std::optional<Box>> boxes;
   int64_t widest = 0;
   isl::set all;
@@ -163,7 +167,7 @@ static LogicalResult normalizeTogether(ArrayRef<LoopOp> loops, Bound start) {
     if (box) {
       rebase(loop, box->offset);
       setExtent(loop, box->size);
-    } else if (loop.getMapping() && failed(normalizeRunTimeLoop(loop, start))) {
+    } else if (loop.getMapping() && failed(normalizeRunTimeLoop(loop, isPlain))) {
       return failure();
     }
   }
@@ -181,7 +185,7 @@ static void removeDeadCode(Operation *root) {
 }
 
 /// Normalizes the loops among `level`, and replaces it by their children.
-static LogicalResult normalizeLevel(SmallVector<Operation *> &level, Bound start) {
+static LogicalResult normalizeLevel(SmallVector<Operation *> &level, const PlainLoops &plain) {
   llvm::MapVector<std::tuple<const void *, int, int64_t, unsigned>, SmallVector<LoopOp>> groups;
   for (Operation *node : level) {
     auto loop = dyn_cast<LoopOp>(node);
@@ -194,7 +198,8 @@ static LogicalResult normalizeLevel(SmallVector<Operation *> &level, Bound start
   }
   level.clear();
   for (auto &[key, loops] : groups) {
-    if (failed(normalizeTogether(loops, start)))
+    bool isPlain = llvm::any_of(loops, [&](LoopOp loop) { return plain.contains(loop); });
+    if (failed(normalizeTogether(loops, isPlain)))
       return failure();
     for (LoopOp loop : loops)
       llvm::append_range(level, childrenOf(loop));
@@ -202,7 +207,7 @@ static LogicalResult normalizeLevel(SmallVector<Operation *> &level, Bound start
   return success();
 }
 
-/// Reindexing leaves them with the cases of the domain, which every later comparison would pay for.
+/// Reindexing gives permits the cases of the domain, which every later comparison would pay for.
 static void simplifyPermits(StatementOp statement) {
   editPermits(statement, [&](const isl::pw_multi_aff &loops) {
     isl::set points = domainOf(statement);
@@ -213,11 +218,36 @@ static void simplifyPermits(StatementOp statement) {
   });
 }
 
-static unsigned mostPieces(Operation *root) {
-  unsigned most = 0;
-  for (StatementOp statement : statementsIn(root))
-    most = std::max(most, domainOf(statement).n_basic_set());
-  return most;
+static SmallVector<unsigned> countPieces(Operation *root) {
+  return llvm::map_to_vector(statementsIn(root),
+                             [](StatementOp s) -> unsigned { return domainOf(s).n_basic_set(); });
+}
+
+/// Exact starts leave no block idle, but their cases multiply from loop to loop. When that shatters
+/// a statement's domain, this begins again with plain starts for the loops around it.
+static LogicalResult normalizeNest(NestOp nest) {
+  OwningOpRef<NestOp> untouched = nest.clone();
+  SmallVector<unsigned> before = countPieces(nest);
+  DenseSet<size_t> shattered;
+  PlainLoops plain;
+  for (SmallVector<Operation *> level = childrenOf(nest); !level.empty();) {
+    if (failed(normalizeLevel(level, plain)))
+      return failure();
+    size_t known = shattered.size();
+    for (auto [at, pieces] : llvm::enumerate(countPieces(nest)))
+      if (pieces > std::max(maxPieces, before[at]))
+        shattered.insert(at);
+    if (shattered.size() == known)
+      continue;
+    OwningOpRef<NestOp> fresh = untouched->clone();
+    nest->getRegion(0).takeBody(fresh.get()->getRegion(0));
+    level = childrenOf(nest);
+    plain.clear();
+    for (auto [at, statement] : llvm::enumerate(statementsIn(nest)))
+      if (shattered.contains(at))
+        plain.insert_range(loopsAround(statement));
+  }
+  return success();
 }
 
 LogicalResult normalizeLoops(Operation *root) {
@@ -225,19 +255,13 @@ LogicalResult normalizeLoops(Operation *root) {
   for (StatementOp statement : statementsIn(root))
     moveToIndexSpace(statement);
 
-  // Tight starts leave no block idle, but their cases multiply from loop to loop.
-  OwningOpRef<Operation *> untouched = root->clone();
-  unsigned limit = std::max(maxPieces, mostPieces(root));
-  auto outermost = [&] { return isa<LoopOp>(root) ? SmallVector{root} : childrenOf(root); };
-  Bound start = Bound::tight;
-  for (SmallVector<Operation *> level = outermost(); !level.empty();) {
-    if (failed(normalizeLevel(level, start)))
+  if (auto nest = dyn_cast<NestOp>(root)) {
+    if (failed(normalizeNest(nest)))
       return failure();
-    if (start == Bound::tight && isa<NestOp>(root) && mostPieces(root) > limit) {
-      root->getRegion(0).takeBody(untouched.get()->getRegion(0));
-      level = outermost();
-      start = Bound::plain;
-    }
+  } else {
+    for (SmallVector<Operation *> level = {root}; !level.empty();)
+      if (failed(normalizeLevel(level, {})))
+        return failure();
   }
   llvm::for_each(statementsIn(root), simplifyPermits);
   return success();

@@ -128,8 +128,8 @@ void Merger::reschedule(const Iterators &member, const isl::set &points, StringR
   indices.erase(first + 1, first + loops.size());
   setSchedule(statement, poly::tuple(space, indices));
 
-  editPermits(statement, [&](const isl::pw_multi_aff &indices) {
-    return indices.pullback(member.oldFromNew);
+  editPermits(statement, [&](const isl::pw_multi_aff &function) {
+    return function.pullback(member.oldFromNew);
   });
 
   if (ArrayAttr old = statement.getTextAttr()) {

@@ -38,16 +38,17 @@ int CallOptions::complete(MLIRContext &context, const CompileOptions &compile, P
 }
 
 ReferenceTimeout::ReferenceTimeout(Command &command)
-    : seconds(
-          "reference-timeout", cl::init(1), cl::value_desc("seconds"),
-          cl::desc(
-              "Check at the timed size if the C takes less than this (default: 1); 0 for always"),
-          cl::sub(command), cl::cat(optionCategory())) {}
+    : text("reference-timeout", cl::init("1"), cl::value_desc("seconds"),
+           cl::desc(
+               "Check at the timed size if the C takes less than this (default: 1); 0 for always"),
+           cl::sub(command), cl::cat(optionCategory())) {}
 
 int ReferenceTimeout::complete(PackOptions &options) const {
-  if (std::isnan(seconds) || seconds < 0 || seconds > UINT32_MAX)
+  double seconds = 0;
+  if (StringRef(text).getAsDouble(seconds) || std::isnan(seconds) || seconds < 0 ||
+      seconds > UINT32_MAX)
     return usageError("--reference-timeout takes seconds, such as 0.1 or 30, or 0 for always");
-  options.referenceMilliseconds = static_cast<int64_t>(std::ceil(seconds * 1000));
+  options.referenceMilliseconds = seconds == 0 ? 0 : std::max(1LL, std::llround(seconds * 1000));
   return exitDone;
 }
 

@@ -31,7 +31,7 @@ public:
   int complete(PackOptions &options) const;
 
 private:
-  llvm::cl::opt<double> seconds;
+  llvm::cl::opt<std::string> text;
 };
 
 class TrialOptions {

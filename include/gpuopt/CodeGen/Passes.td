@@ -23,8 +23,8 @@ def NormalizeLoops : NestPass<"normalize-loops"> {
   let description = [{
     A loop whose iterations fit a window of constant size is rebased to that window and gets an
     `extent`. A thread loop of run-time length, and a block loop whose length is loaded from
-    memory, are dealt out cyclically to a fixed number of threads or blocks. Mapped loops start at
-    a plain lower bound if their exact starts would split the domains into many pieces.
+    memory, are dealt out cyclically to a fixed number of threads or blocks. The loops around a
+    statement start at simpler lower bounds if exact ones would split its domain into many pieces.
   }];
 }
 
