@@ -40,20 +40,34 @@ isl::map differingAt(const isl::map &pairs, unsigned at) {
   return risingAt(pairs, at).unite(fallingAt(pairs, at));
 }
 
+bool canDifferAt(const isl::map &pairs, unsigned at) {
+  bool found = false;
+  pairs.foreach_basic_map([&](const isl::basic_map &piece) {
+    found = found || !risingAt(piece, at).is_empty() || !fallingAt(piece, at).is_empty();
+  });
+  return found;
+}
+
+/// Accesses of one statement to the same elements have the same key, whether they read or write.
+using AccessKey = std::tuple<Operation *, Value, Attribute>;
+
+static AccessKey keyOf(const Access &access) {
+  return {access.owner(), access.array, access.op->getAttrDictionary()};
+}
+
 /// Drops the accesses that add no conflict: repeats, and reads of what nothing writes.
 static SmallVector<Access> distinctAccesses(ArrayRef<Access> accesses) {
   llvm::SetVector<Value> written;
   for (const Access &access : accesses)
     if (access.writes)
       written.insert(access.array);
-  DenseSet<std::tuple<Operation *, Value, OperationName, Attribute>> seen;
+  DenseSet<std::pair<AccessKey, OperationName>> seen;
   SmallVector<Access> distinct;
   for (const Access &access : accesses) {
     auto meets = [&](Value array) {
       return array == access.array || mayAlias(array, access.array);
     };
-    std::tuple key(access.owner(), access.array, access.op->getName(),
-                   cast<Attribute>(access.op->getAttrDictionary()));
+    std::pair key(keyOf(access), access.op->getName());
     if (access.statement() && llvm::any_of(written, meets) && seen.insert(key).second)
       distinct.push_back(access);
   }
@@ -148,11 +162,7 @@ static std::vector<Dependence> findWantedConflicts(ArrayRef<Access> accesses, Pa
 }
 
 std::vector<Dependence> findConflicts(ArrayRef<Access> accesses) {
-  auto keyOf = [](const Access &access) {
-    return std::tuple(access.owner(), access.array,
-                      cast<Attribute>(access.op->getAttrDictionary()));
-  };
-  DenseSet<std::tuple<Operation *, Value, Attribute>> written;
+  DenseSet<AccessKey> written;
   for (const Access &access : accesses)
     if (access.writes)
       written.insert(keyOf(access));

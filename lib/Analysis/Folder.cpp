@@ -1,7 +1,7 @@
 #include "gpuopt/Analysis/Folder.h"
 
+#include "gpuopt/Analysis/Choice.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/OwningOpRef.h"
 
 using namespace mlir;
@@ -30,13 +30,9 @@ Attribute Folder::fold(OpResult result) {
     Value stored = onlyStoredValue(load);
     return stored ? evaluate(stored) : Attribute();
   }
-  if (auto branch = dyn_cast<scf::IfOp>(op)) {
-    std::optional<int64_t> taken = integer(branch.getCondition());
-    if (!taken)
-      return {};
-    scf::YieldOp yield = *taken ? branch.thenYield() : branch.elseYield();
-    return evaluate(yield.getOperand(result.getResultNumber()));
-  }
+  if (std::optional<Choice> choice = asChoice(result))
+    if (std::optional<int64_t> holds = integer(choice->condition))
+      return evaluate(choice->taken(*holds != 0));
   if (op->getNumRegions() > 0)
     return {};
 

@@ -1,9 +1,9 @@
 #include "Witness.h"
 
+#include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/Folder.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Points.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -70,11 +70,9 @@ bool Search::isComputable(Value value) {
     return false;
   if (!visited.insert(value).second)
     return true;
-  if (auto choice = value.getDefiningOp<scf::IfOp>()) {
-    unsigned at = cast<OpResult>(value).getResultNumber();
-    return isComputable(choice.getCondition()) && isComputable(choice.thenYield().getOperand(at)) &&
-           isComputable(choice.elseYield().getOperand(at));
-  }
+  if (std::optional<Choice> choice = asChoice(value))
+    return isComputable(choice->condition) && isComputable(choice->ifTrue) &&
+           isComputable(choice->ifFalse);
   if (Operation *op = value.getDefiningOp())
     return op->getNumRegions() == 0 && op->getNumResults() == 1 && isMemoryEffectFree(op) &&
            llvm::all_of(op->getOperands(), [&](Value operand) { return isComputable(operand); });

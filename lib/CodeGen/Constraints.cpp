@@ -28,10 +28,6 @@ isl::set holds(const isl::aff &constraint) {
   return isl::manage(isl_pw_aff_nonneg_set(isl::pw_aff(constraint).release()));
 }
 
-isl::set withoutDivisions(const isl::set &set) {
-  return isl::manage(isl_set_remove_divs(set.copy()));
-}
-
 isl::basic_set hullOf(const isl::set &set) {
   isl::set known = isl::manage(isl_set_remove_unknown_divs(set.copy())).coalesce();
   return isl::manage(isl_basic_set_remove_unknown_divs(isl_set_simple_hull(known.release())));
@@ -46,7 +42,7 @@ isl::pw_aff withoutLastDim(const isl::pw_aff &function) {
 
 bool hasEnd(const isl::set &set, bool isUpper) {
   // A step constrains the index from both sides, but is no bound.
-  isl::set linear = withoutDivisions(set);
+  isl::set linear = poly::withoutDivisions(set);
   auto *hasBound = isUpper ? isl_set_dim_has_upper_bound : isl_set_dim_has_lower_bound;
   return hasBound(linear.get(), isl_dim_set, set.tuple_dim() - 1) == isl_bool_true;
 }
@@ -88,7 +84,7 @@ std::optional<isl::pw_aff> findPlainLowerBound(const isl::set &set) {
   std::optional<isl::pw_aff> minimum = findMinimum(set);
   if (!minimum || !isl::pw_multi_aff(*minimum).involves_locals())
     return minimum;
-  SmallVector<isl::aff> bounds = lowerBoundsOf(hullOf(withoutDivisions(set)));
+  SmallVector<isl::aff> bounds = lowerBoundsOf(hullOf(poly::withoutDivisions(set)));
   if (bounds.empty())
     return minimum;
   std::optional<isl::pw_aff> invariant;

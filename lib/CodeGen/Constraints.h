@@ -14,9 +14,6 @@ llvm::SmallVector<isl::aff> constraintsOf(const isl::basic_set &piece);
 /// Where `constraint` is not negative.
 isl::set holds(const isl::aff &constraint);
 
-/// A superset of `set` with linear constraints only.
-isl::set withoutDivisions(const isl::set &set);
-
 /// A convex superset of `set` whose existential variables all have a known value.
 isl::basic_set hullOf(const isl::set &set);
 

@@ -15,9 +15,8 @@ namespace gpuopt {
 constexpr int64_t maxOnChipBytes = 16 << 10;
 
 static bool crosses(ArrayRef<Dependence> conflicts, unsigned dim) {
-  return llvm::any_of(conflicts, [&](const Dependence &conflict) {
-    return !differingAt(conflict.pairs, dim).is_empty();
-  });
+  return llvm::any_of(conflicts,
+                      [&](const Dependence &conflict) { return canDifferAt(conflict.pairs, dim); });
 }
 
 /// The number of loops around all of `accesses`.
@@ -81,7 +80,7 @@ static isl::set along(const isl::set &touched, unsigned depth, unsigned dim) {
 /// At most the least value of the last dimension of `set`.
 static std::optional<isl::pw_aff> offsetFor(const isl::set &set) {
   auto exact = poly::ifQuick([&] { return findMinimum(set); });
-  return exact ? *exact : findMinimum(withoutDivisions(set));
+  return exact ? *exact : findMinimum(poly::withoutDivisions(set));
 }
 
 /// More than the greatest value of `distance` on `set`, and 0 where it has none.
@@ -93,7 +92,7 @@ static isl::pw_aff sizeFor(const isl::pw_aff &distance, const isl::set &set) {
   std::optional<isl::pw_aff> exact = poly::ifQuick([&] { return sizeOf(values); });
   isl::pw_aff size = exact ? *exact
                            : sizeOf(isl::manage(isl_set_lower_bound_si(
-                                 withoutDivisions(values).release(), isl_dim_set, 0, 0)));
+                                 poly::withoutDivisions(values).release(), isl_dim_set, 0, 0)));
   return size.union_add(size.domain().complement().pw_aff_on_domain(0)).coalesce();
 }
 
@@ -107,7 +106,7 @@ static LogicalResult keepInScratch(NestOp nest, TemporaryOp temporary,
   unsigned depth = 0;
   while (depth < limit && !crosses(conflicts, depth))
     ++depth;
-  isl::set touched = touchedBy(accesses, depth);
+  isl::set touched = poly::affordable(touchedBy(accesses, depth));
   if (isl_set_is_bounded(touched.get()) != isl_bool_true)
     return emitError(temporary.getLoc(), "'")
            << temporary.getName() << "' would need a copy for each iteration of a loop whose "

@@ -148,7 +148,7 @@ private:
           continue;
         isl::map blocks = pairs.apply_domain(indexIn(slot, conflict.source.statement()).as_map())
                               .apply_range(indexIn(slot, conflict.sink.statement()).as_map());
-        if (!differingAt(blocks, 0).is_empty())
+        if (canDifferAt(blocks, 0))
           return conflict;
       }
     }

@@ -25,9 +25,8 @@ bool isBetweenThreads(const KernelShape &shape, const Hazard &hazard) {
   for (unsigned level : llvm::seq(shape.depth(), depth))
     near = hazard.isCarried && level + 1 == depth ? risingAt(near, level) : equalAt(near, level);
   isl::map pairs = hazard.pairs.intersect(near);
-  return !pairs.is_empty() && llvm::any_of(shape.threadDims(), [&](unsigned dim) {
-    return !differingAt(pairs, dim).is_empty();
-  });
+  return !pairs.is_empty() &&
+         llvm::any_of(shape.threadDims(), [&](unsigned dim) { return canDifferAt(pairs, dim); });
 }
 
 SmallVector<Hazard> findHazards(const KernelShape &shape) {

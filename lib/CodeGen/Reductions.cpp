@@ -51,7 +51,7 @@ private:
   bool isReducedAmongThreads(const Conflict &conflict) const {
     isl::map reduced = waivedPairs(conflict, /*byReduce=*/true);
     return llvm::any_of(llvm::seq(shape.hostDepth, shape.depth()),
-                        [&](unsigned dim) { return !differingAt(reduced, dim).is_empty(); });
+                        [&](unsigned dim) { return canDifferAt(reduced, dim); });
   }
 
   /// Widens the region from the statement to the outermost loop that it pays to collect over.
@@ -62,7 +62,7 @@ private:
       Reduction wider = describe(seed, node);
       if (!wider.layout)
         break;
-      if (!differingAt(sharedBy(wider), depthOf(node)).is_empty())
+      if (canDifferAt(sharedBy(wider), depthOf(node)))
         best = wider;
     }
     return best;
@@ -85,8 +85,7 @@ private:
       if (!isPartOf(conflict.source, reduction) || conflict.pairs.is_empty())
         continue;
       for (unsigned dim : llvm::seq(shape.hostDepth, shape.firstThread()))
-        if (!llvm::is_contained(reduction.blockDims, dim) &&
-            !differingAt(conflict.pairs, dim).is_empty())
+        if (!llvm::is_contained(reduction.blockDims, dim) && canDifferAt(conflict.pairs, dim))
           reduction.blockDims.push_back(dim);
       reduction.isObserved |= !conflict.isBetweenUpdates();
       if (region->isAncestor(conflict.sink.op))
@@ -97,8 +96,8 @@ private:
       return reduction;
 
     isl::map shared = sharedBy(reduction);
-    auto spanned = llvm::filter_to_vector(
-        shape.threadDims(), [&](unsigned dim) { return !differingAt(shared, dim).is_empty(); });
+    auto spanned = llvm::filter_to_vector(shape.threadDims(),
+                                          [&](unsigned dim) { return canDifferAt(shared, dim); });
     reduction.layout = findLayout(reduction.updates, {depthOf(region), spanned});
     if (reduction.layout && reduction.layout->size() > maxShare)
       reduction.layout.reset();

@@ -3,6 +3,17 @@
 namespace gpuopt::poly {
 
 constexpr unsigned long quickOperations = 200'000;
+constexpr int maxDivisions = 3;
+
+bool isIntricate(const isl::set &set) {
+  bool found = false;
+  set.foreach_basic_set([&](const isl::basic_set &piece) {
+    found |= isl_basic_set_dim(piece.get(), isl_dim_div) > maxDivisions;
+  });
+  return found;
+}
+
+isl::set affordable(const isl::set &set) { return isIntricate(set) ? withoutDivisions(set) : set; }
 
 void runIfQuick(llvm::function_ref<void()> work) {
   isl_ctx *ctx = context().get();

@@ -1,5 +1,6 @@
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 
+#include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -18,7 +19,7 @@ static isl::ast_expr toAst(const isl::pw_aff &function, const isl::set &known) {
   isl::set where = known.intersect(simple.domain());
   if (where.is_empty())
     return isl::manage(isl_ast_expr_from_val(isl::val::zero(context()).release()));
-  return buildFor(where, simple.space()).expr_from(simple);
+  return buildFor(affordable(where), simple.space()).expr_from(simple);
 }
 
 static isl::ast_expr toAst(const isl::set &condition, const isl::set &known) {
@@ -49,7 +50,7 @@ static std::optional<CmpIPredicate> comparisonOf(const isl::ast_expr &expr) {
 }
 
 ExprEmitter::ExprEmitter(OpBuilder &builder, Location loc, isl::set known, Lookup lookup)
-    : builder(builder), loc(loc), known(known), lookup(std::move(lookup)) {}
+    : builder(builder), loc(loc), known(affordable(known)), lookup(std::move(lookup)) {}
 
 Value ExprEmitter::emit(const isl::pw_aff &function) { return emitIndex(toAst(function, known)); }
 
@@ -148,11 +149,11 @@ Value ExprEmitter::emitCondition(const isl::ast_expr &expr) {
 }
 
 std::string toC(const isl::pw_aff &function, const isl::set &known) {
-  return toAst(function, known).to_C_str();
+  return toAst(function, affordable(known)).to_C_str();
 }
 
 std::string toC(const isl::set &condition, const isl::set &known) {
-  return toAst(condition, known).to_C_str();
+  return toAst(condition, affordable(known)).to_C_str();
 }
 
 } // namespace gpuopt::poly

@@ -107,6 +107,10 @@ isl::map splitAt(const isl::set &set, unsigned count) {
       isl_map_move_dims(isl_map_from_range(set.copy()), isl_dim_in, 0, isl_dim_out, 0, count));
 }
 
+isl::set withoutDivisions(const isl::set &set) {
+  return isl::manage(isl_set_remove_divs(set.copy()));
+}
+
 bool isSubset(const isl::set &part, const isl::set &whole) {
   return part.get() == whole.get() || part.is_subset(whole);
 }

@@ -1,5 +1,6 @@
 #include "Evaluator.h"
 
+#include "gpuopt/Analysis/Choice.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -58,10 +59,10 @@ std::optional<Condition> Evaluator::conditionOfOp(OpResult result) {
     return Condition{either(true), either(false)};
   };
   if (auto choice = asChoice(result)) {
-    Condition test = condition((*choice)[0]);
+    Condition test = condition(choice->condition);
     auto side = [&](bool branch) {
       llvm::SaveAndRestore restricted(scope.where, scope.where.intersect(test.branch(branch)));
-      return condition((*choice)[branch ? 1 : 2]);
+      return condition(choice->taken(branch));
     };
     Condition ifTrue = side(true);
     return choose(test, ifTrue, side(false));

@@ -1,7 +1,7 @@
 #include "Evaluator.h"
 
+#include "gpuopt/Analysis/Choice.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -53,15 +53,6 @@ static bool looksUnsigned(Value value) {
                arith::ShRSIOp, arith::MinSIOp, arith::MaxSIOp, arith::SelectOp, scf::ForOp>(user);
   };
   return widthOf(value) < 64 && llvm::none_of(value.getUsers(), isSignedUse);
-}
-
-std::optional<std::array<Value, 3>> asChoice(OpResult result) {
-  if (auto select = dyn_cast<arith::SelectOp>(result.getOwner()))
-    return {{select.getCondition(), select.getTrueValue(), select.getFalseValue()}};
-  if (auto branch = dyn_cast<scf::IfOp>(result.getOwner()))
-    return {{branch.getCondition(), branch.thenYield().getOperand(result.getResultNumber()),
-             branch.elseYield().getOperand(result.getResultNumber())}};
-  return std::nullopt;
 }
 
 Evaluator::Bits Evaluator::parameter(Value value, bool isUnsigned) {
@@ -124,7 +115,7 @@ std::optional<Evaluator::Bits> Evaluator::ofOp(OpResult result) {
   if (isa<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp>(op))
     return ofExtremum(op);
   if (auto choice = asChoice(result))
-    return ofChoice((*choice)[0], (*choice)[1], (*choice)[2]);
+    return ofChoice(choice->condition, choice->ifTrue, choice->ifFalse);
   if (!isa<arith::AndIOp>(op))
     return std::nullopt;
 

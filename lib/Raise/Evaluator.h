@@ -85,8 +85,6 @@ private:
 };
 
 bool isSignedComparison(mlir::arith::CmpIPredicate predicate);
-/// The condition and the two values of a `select` or of an `scf.if`.
-std::optional<std::array<mlir::Value, 3>> asChoice(mlir::OpResult result);
 
 /// A value of the prologue as a function of the parameters.
 isl::pw_aff evaluateInvariant(Prologue &prologue, mlir::Value value);

@@ -231,7 +231,7 @@ void RangeWriter::write(ArrayRef<Reference *> references) {
   auto widenIfIntricate = [](Footprint &footprint) {
     bool isIntricate = hasIntricateEnds(footprint.elements);
     if (isIntricate)
-      footprint.elements = isl::manage(isl_set_remove_divs(footprint.elements.copy())).coalesce();
+      footprint.elements = poly::withoutDivisions(footprint.elements).coalesce();
     return isIntricate;
   };
   llvm::for_each(possible, widenIfIntricate);

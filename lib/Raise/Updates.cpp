@@ -2,6 +2,7 @@
 
 #include "Cleanup.h"
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Analysis/Choice.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -144,7 +145,7 @@ public:
 
 private:
   bool follow(Value value);
-  bool followChoice(Operation *op, Value condition, Value ifTrue, Value ifFalse);
+  bool followChoice(Operation *op, const Choice &choice);
   bool applies(Operator next) { return (kind = kind.value_or(next)) == next; }
 
   LoadOp old;
@@ -171,7 +172,8 @@ Chain::Chain(LoadOp old, StoreOp store) : old(old), store(store) {
   }
 }
 
-bool Chain::followChoice(Operation *op, Value condition, Value ifTrue, Value ifFalse) {
+bool Chain::followChoice(Operation *op, const Choice &choice) {
+  auto [condition, ifTrue, ifFalse] = choice;
   if (!derived.contains(condition))
     return follow(ifTrue) && follow(ifFalse);
   std::optional<Operator> extremum = asExtremum(condition, ifTrue, ifFalse);
@@ -194,12 +196,8 @@ bool Chain::follow(Value value) {
   Operation *op = value.getDefiningOp();
   if (!links.insert(op).second)
     return true;
-  if (auto select = dyn_cast<arith::SelectOp>(op))
-    return followChoice(op, select.getCondition(), select.getTrueValue(), select.getFalseValue());
-  if (auto branch = dyn_cast<scf::IfOp>(op))
-    return branch.getNumResults() == 1 &&
-           followChoice(op, branch.getCondition(), branch.thenYield().getOperand(0),
-                        branch.elseYield().getOperand(0));
+  if (std::optional<Choice> choice = asChoice(value))
+    return op->getNumResults() == 1 && followChoice(op, *choice);
   if (isa<arith::ExtFOp, arith::TruncFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op)) {
     castsIntegers |= value.getType().isInteger();
     return follow(op->getOperand(0)) &&

@@ -97,8 +97,7 @@ void Collapser::addReference(const Access &access, const Member &member) {
   isl::set guard = function.domain();
   Reference reference{access, &member, {}, guard.gist(domainOf(member.statement)), {}, {}};
   // A loop of one iteration may share a subscript with another.
-  isl::set equalities =
-      isl::manage(isl_set_remove_divs(domainOf(member.statement).release())).affine_hull();
+  isl::set equalities = poly::withoutDivisions(domainOf(member.statement)).affine_hull();
   for (auto [dim, subscript] : llvm::enumerate(poly::results(function))) {
     bool isIgnored = llvm::is_contained(access.indirectDims, dim);
     reference.subscripts.push_back(isIgnored ? poly::constant(guard.space(), 0)

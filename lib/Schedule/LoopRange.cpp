@@ -35,11 +35,11 @@ std::optional<isl::pw_aff> boundOf(LoopOp loop, End end, ArrayRef<LoopOp> across
     exact = isl::manage(isl_set_eliminate(exact.release(), isl_dim_set, depthOf(ignored), 1));
 
   // The hull has the bounds as they were written, without the effect of steps and guards.
-  isl::set hull = isl::manage(isl_set_simple_hull(isl_set_remove_divs(exact.copy())));
+  isl::set hull = isl::manage(isl_set_simple_hull(poly::withoutDivisions(exact).release()));
   auto *hasBound = end == End::Lower ? isl_set_dim_has_lower_bound : isl_set_dim_has_upper_bound;
   for (const isl::set &range : {hull, exact}) {
     // A step constrains the index from both sides, but is no bound.
-    isl::set linear = isl::manage(isl_set_remove_divs(range.copy()));
+    isl::set linear = poly::withoutDivisions(range);
     if (hasBound(linear.get(), isl_dim_set, depth) != isl_bool_true)
       continue;
     isl::map indices = poly::splitAt(range, depth);

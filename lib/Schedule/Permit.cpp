@@ -11,7 +11,7 @@ static std::vector<Dependence> carriedBy(LoopOp loop) {
   std::vector<Dependence> carried = findDependencesAmong(statementsIn(loop));
   std::erase_if(carried, [&](const Dependence &dependence) {
     isl::map pairs = equalUpTo(pairsOfIndices(dependence), depth);
-    return differingAt(pairs, depth).is_empty();
+    return !canDifferAt(pairs, depth);
   });
   return carried;
 }

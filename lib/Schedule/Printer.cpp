@@ -117,7 +117,7 @@ void Printer::printLoop(LoopOp loop, Scope scope) {
   });
   scope.names.push_back(name);
   isl::set exact = iterationsOf(loop).detect_equalities();
-  isl::basic_set hull = isl::manage(isl_set_simple_hull(isl_set_remove_divs(exact.copy())));
+  isl::basic_set hull = isl::manage(isl_set_simple_hull(poly::withoutDivisions(exact).release()));
   isl::pw_aff index = poly::bind(poly::dimension(exact.space(), depthOf(loop)), scope.names);
   auto boundsAt = [&](End end) {
     SmallVector<isl::pw_aff> bounds = boundsIn(hull, end);

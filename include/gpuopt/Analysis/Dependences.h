@@ -40,6 +40,8 @@ isl::map equalUpTo(isl::map pairs, unsigned count);
 isl::map risingAt(const isl::map &pairs, unsigned at);
 isl::map fallingAt(const isl::map &pairs, unsigned at);
 isl::map differingAt(const isl::map &pairs, unsigned at);
+/// Whether `differingAt` has any pair. It stops at the first piece with one.
+bool canDifferAt(const isl::map &pairs, unsigned at);
 /// The part in which the sides first differ in a dimension of [first, end), the left being smaller.
 isl::map risingWithin(const isl::map &pairs, unsigned first, unsigned end);
 

@@ -5,6 +5,12 @@
 
 namespace gpuopt::poly {
 
+/// Whether a piece of `set` has so many divisions that isl's time on it grows steeply.
+bool isIntricate(const isl::set &set);
+
+/// `set`, or a linear superset if it is intricate. It is for uses that a superset only makes worse.
+isl::set affordable(const isl::set &set);
+
 /// Stops `work` if isl needs more than a moment for it. The effort is counted in steps, so it is
 /// the same on every machine.
 void runIfQuick(llvm::function_ref<void()> work);

@@ -73,6 +73,9 @@ isl::set prefix(const isl::set &set, unsigned count);
 /// Relates the first `count` dimensions of `set` to the rest.
 isl::map splitAt(const isl::set &set, unsigned count);
 
+/// A superset of `set` with linear constraints only.
+isl::set withoutDivisions(const isl::set &set);
+
 /// As `is_subset`, which is slow to see that a set with divisions lies in itself.
 bool isSubset(const isl::set &part, const isl::set &whole);
 
