@@ -3,8 +3,8 @@
 init("conv2d.c", "conv2d")
 
 local rows = tunable("rows", {8, 4})
-local warps = tunable("warps", {8, 4})
-local band = tunable("band", {4, 2, 8, 16})
+local warps = tunable("warps", {4, 8})
+local band = tunable("band", {2, 4, 8, 16})
 
 tile_by_index({"y", "x"}, {warps * rows, 128}, {l1_control = "yy", l2_control = "xx"},
               {"yy", "xx", "y", "x"})

@@ -1,4 +1,4 @@
 init("lfc_integrate.c", "lfc_integrate_complex")
 
 local schedule = require("schedule")
-schedule(tunable("vectors", {2, 1}), tunable("warps", {6, 4, 8}))
+schedule(2, tunable("blocks", {3, 2, 4}))

@@ -1,12 +1,10 @@
 -- The schedule that the real and the complex function share. A block takes one volume and a tile
 -- of vectors, and its warps share out the runs. Runs are short, so a warp lays only a few lanes
 -- along one, and the others along the vectors, where they read the same function values.
-return function(vectors, warps)
-  local lanes = tunable("lanes", {4, 8})
-  local turns = tunable("turns", {4, 3, 2})
-  local rows = 32 / lanes
-  local functions = tunable("functions", {9, 4})
-  local points = lanes * turns
+return function(vectors, blocks)
+  local lanes, rows, functions = 4, 8, 9
+  local warps = tunable("warps", {4, 3, 6})
+  local points = tunable("points", {4, 3, 2})
 
   tile_by_index({"i"}, {256}, {l1_control = "ib"}, {"ib", "i"})
   cudaize("clear", {}, {block = {"ib"}, thread = {"i"}})
@@ -18,17 +16,18 @@ return function(vectors, warps)
   reduce("r")
   reduce("g")
 
+  -- A lane takes consecutive points, so only its first read of a function waits for memory.
   tile_by_index({"n", "m", "r", "g"}, {rows * vectors, functions, warps, points},
-                {l1_control = "nb", l2_control = "mb", l3_control = "rb", l4_control = "gb"},
-                {"w", "nb", "mb", "r", "rb", "gb", "g", "m", "n"})
+                {l1_control = "nb", l2_control = "mb", l3_control = "rb", l4_control = "lane"},
+                {"w", "nb", "mb", "r", "rb", "lane", "g", "m", "n"})
   -- A thread keeps its sums for the loops m and vector in registers.
-  tile_by_index({"n", "g"}, {rows, lanes}, {l1_control = "vector", l2_control = "turn"},
-                {"w", "nb", "mb", "r", "n", "g", "rb", "gb", "turn", "m", "vector"})
+  tile_by_index({"n", "lane"}, {rows, lanes}, {l1_control = "vector", l2_control = "turn"},
+                {"w", "nb", "mb", "r", "n", "lane", "rb", "turn", "g", "m", "vector"})
 
   -- With the vectors as the fastest block index, a volume's values stay in the cache.
-  cudaize("integrate", require("sizes"), {block = {"nb", "w"}, thread = {"g", "n", "r"}})
-  launch_bounds("integrate", tunable("blocks", {2, 3}))
-  for _, loop in ipairs {"vector", "m", "turn"} do
+  cudaize("integrate", require("sizes"), {block = {"nb", "w"}, thread = {"lane", "n", "r"}})
+  launch_bounds("integrate", blocks)
+  for _, loop in ipairs {"vector", "m", "g"} do
     unroll(loop, 0)
   end
 end

@@ -1,8 +1,8 @@
 -- With the voxel loop outermost, the zeroing loop fuses with it and the sums stay in registers.
 init("mri_q.c", "mri_q")
 
-local threads = tunable("threads", {256, 128, 512, 1024})
-local voxels = tunable("voxels", {1, 2, 4})
+local threads = tunable("threads", {1024, 128, 256, 512})
+local voxels = tunable("voxels", {2, 1, 4})
 local chunk = tunable("chunk", {512, 1024})
 
 permute(1, {"v", "k"})
@@ -16,4 +16,4 @@ copy_to_shared(1, "k", "samples")
 for _, own in ipairs {"x", "y", "z", "q_re", "q_im"} do
   copy_to_registers(1, "tx", own)
 end
-unroll(1, "k", tunable("unroll", {8, 4, 16, 32}), {jam = false})
+unroll(1, "k", tunable("unroll", {4, 8, 16, 32}), {jam = false})

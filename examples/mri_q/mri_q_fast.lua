@@ -4,7 +4,7 @@ fast_math()
 
 local threads = tunable("threads", {1024, 128, 256, 512})
 local voxels = tunable("voxels", {2, 1, 4})
-local chunk = tunable("chunk", {512, 1024})
+local chunk = tunable("chunk", {1024, 512})
 
 permute(1, {"v", "k"})
 fuse({0, 1}, 1)
@@ -17,4 +17,4 @@ copy_to_shared(1, "k", "samples")
 for _, own in ipairs {"x", "y", "z", "q_re", "q_im"} do
   copy_to_registers(1, "tx", own)
 end
-unroll(1, "k", tunable("unroll", {8, 4, 16}), {jam = false})
+unroll(1, "k", tunable("unroll", {4, 8, 16}), {jam = false})

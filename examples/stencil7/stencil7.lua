@@ -4,7 +4,7 @@ init("stencil7.c", "stencil7")
 
 local width = tunable("width", {64, 32, 128})
 local height = tunable("height", {4, 2, 8})
-local depth = tunable("depth", {8, 4, 16})
+local depth = tunable("depth", {4, 8, 16})
 
 -- The interior starts at 1, but a warp should start at the beginning of a cache line.
 tile_by_index({"k", "j", "i"}, {depth, height, width},

@@ -1,0 +1,9 @@
+#include "spheres.c"
+
+void gpuopt_inputs(int nvec, int ngrid, int nfuncs, int nvolumes, struct lfc_volume *volumes,
+                   struct lfc_run *runs, double *values, double _Complex *phases, double dv,
+                   double _Complex *psi, double _Complex *proj) {
+  runs = gpuopt_resize(runs, (long)nvolumes * MAX_RUNS);
+  gpuopt_resize(values, make_spheres(ngrid, nfuncs, nvolumes, volumes, runs));
+  gpuopt_resize(psi, (long)nvec * ngrid);
+}
