@@ -5,13 +5,15 @@ namespace gpuopt::poly {
 constexpr unsigned long quickOperations = 200'000;
 constexpr int maxDivisions = 3;
 
-bool isIntricate(const isl::set &set) {
-  bool found = false;
+int mostDivisions(const isl::set &set) {
+  int most = 0;
   set.foreach_basic_set([&](const isl::basic_set &piece) {
-    found |= isl_basic_set_dim(piece.get(), isl_dim_div) > maxDivisions;
+    most = std::max(most, isl_basic_set_dim(piece.get(), isl_dim_div));
   });
-  return found;
+  return most;
 }
+
+bool isIntricate(const isl::set &set) { return mostDivisions(set) > maxDivisions; }
 
 isl::set affordable(const isl::set &set) { return isIntricate(set) ? withoutDivisions(set) : set; }
 

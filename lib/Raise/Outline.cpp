@@ -4,6 +4,7 @@
 #include "Scalars.h"
 #include "Text.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -62,6 +63,14 @@ static std::optional<Interval> limitRange(Value limit) {
   if (isa<arith::AddIOp>(op))
     return Interval{left->least + right->least, left->greatest + right->greatest};
   return Interval{left->least - right->greatest, left->greatest - right->least};
+}
+
+/// Whether three or more divisions pick the iterations out, other than as regular steps. Tiling and
+/// scanning such a domain can take isl minutes.
+static bool isSieve(const isl::set &iterations) {
+  return poly::mostDivisions(iterations) >= 3 && !poly::withoutDivisions(iterations)
+                                                      .intersect(iterations.affine_hull())
+                                                      .is_subset(iterations);
 }
 
 namespace {
@@ -152,7 +161,10 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
       bool taken = region.getRegionNumber() == 0;
       Place inner = place;
       inner.scope = place.scope.restrictedTo(condition.branch(taken));
-      if (!condition.isExact())
+      bool isCostly = condition.branch(taken).involves_locals() && isSieve(inner.scope.where);
+      if (isCostly)
+        inner.scope = place.scope.restrictedTo(poly::withoutDivisions(condition.branch(taken)));
+      if (isCostly || !condition.isExact())
         inner.predicates.push_back(
             {branch.getCondition(), taken, result.addGuard(place.scope.depth()), branch});
       if (!region.empty())
