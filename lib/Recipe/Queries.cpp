@@ -7,6 +7,7 @@
 #include "gpuopt/Schedule/Printer.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 
@@ -54,6 +55,8 @@ Attribute describeStatements(NestOp nest) {
                    loopsAround(statement), [&](LoopOp l) { return describeLoop(l, ids); })));
     fields.set("reads", describeArrays(statement, /*writes=*/false));
     fields.set("writes", describeArrays(statement, /*writes=*/true));
+    WalkResult search = statement.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); });
+    fields.set("holds_loop", builder.getBoolAttr(search.wasInterrupted()));
     fields.set("domain", statement.getDomainAttr());
     fields.set("schedule", statement.getScheduleAttr());
     for (int64_t number : statement.getNumbers()) {

@@ -247,6 +247,10 @@ local function fail_unknown_loop(s, name)
       break
     end
   end
+  if hint == "" and nest.statement(s).holds_loop then
+    hint = "; a loop inside it cannot be named, since it is a while, is left early, or has limits "
+      .. "that the function changes. Write it as a for that runs to fixed limits"
+  end
   if #listed == 0 then
     args.fail("statement %d is in no counted loop, so it has no loop '%s'%s", s, name, hint)
   end
