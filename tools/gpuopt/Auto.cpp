@@ -15,8 +15,8 @@ static Command
             {{"Show how gpuopt would schedule a function", "gpuopt auto sgemm.c --function sgemm"},
              {"Keep the recipe, to edit and tune it",
               "gpuopt auto sgemm.c --function sgemm -o sgemm.lua"}});
-static cl::opt<std::string> source(cl::Positional, cl::Required, cl::desc("FILE.c"),
-                                   cl::sub(command), cl::cat(optionCategory()));
+static cl::opt<std::string> source(cl::Positional, cl::desc("FILE.c"), cl::sub(command),
+                                   cl::cat(optionCategory()));
 static AutoOptions autoOptions(command);
 static InputOptions inputOptions(command);
 static cl::opt<std::string> output("o", cl::init("-"), cl::value_desc("file.lua"),

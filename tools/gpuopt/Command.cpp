@@ -10,7 +10,7 @@ std::vector<Command *> &Command::all() {
 }
 
 CompileOptions::CompileOptions(Command &command)
-    : recipe(cl::Positional, cl::Required, cl::desc("RECIPE.lua or FILE.c"), cl::sub(command),
+    : recipe(cl::Positional, cl::desc("RECIPE.lua or FILE.c"), cl::sub(command),
              cl::cat(optionCategory())),
       tuningPath("tuning", cl::value_desc("file.json"),
                  cl::desc("The file that holds the tuner's results"), cl::sub(command),

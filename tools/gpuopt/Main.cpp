@@ -89,6 +89,10 @@ int main(int argc, char **argv) {
   cl::extrahelp help(examplesText);
   if (!parse(arguments))
     return exitUsage;
+  for (const cl::Option *input : command->PositionalOpts)
+    if (!input->getNumOccurrences())
+      return usageError(command->getName() + " needs its input, " + input->HelpStr + "; `gpuopt " +
+                        command->getName() + " --help` has examples");
 
   Watch::catchCrashes();
   DialectRegistry registry;
