@@ -74,12 +74,7 @@ struct Example {
 };
 } // namespace
 
-static bool isExact(const Dependence &dependence) {
-  return dependence.source.array == dependence.sink.array && !dependence.source.isIndirect() &&
-         !dependence.sink.isIndirect();
-}
-
-static Example smallExample(const Dependence &dependence) {
+static Example smallExample(const Dependence &dependence, bool isCertain) {
   isl::map pairs = isl::manage(isl_map_drop_unused_params(dependence.pairs.copy()));
   isl::point point = poly::smallPoint(pairs.wrap());
   isl::map pair = isl::set(point).unwrap();
@@ -88,7 +83,7 @@ static Example smallExample(const Dependence &dependence) {
                   coordinates(pair.domain().sample_point(), isl_dim_set),
                   coordinates(pair.range().sample_point(), isl_dim_set),
                   coordinates(element.sample_point(), isl_dim_set),
-                  isExact(dependence)};
+                  isCertain};
   for (int64_t dim : dependence.source.indirectDims)
     example.element[dim] = "...";
   for (auto [name, value] :
@@ -112,15 +107,16 @@ static std::string describe(const Access &source, const Access &sink, const Exam
 
 std::string describeExample(const Dependence &dependence) {
   const auto &[source, sink, pairs] = dependence;
-  FailureOr<std::optional<Witness>> search = failure();
-  if (!isExact(dependence))
-    search = findWitness(dependence);
+  FailureOr<std::optional<Witness>> search = findWitness(dependence);
+  bool isExact = hasExactSubscripts(dependence);
   if (failed(search))
-    return describe(source, sink, smallExample(dependence));
+    return describe(source, sink, smallExample(dependence, isExact));
   if (const std::optional<Witness> &witness = *search)
     return describe(source, sink,
                     {witness->arguments, inWords(witness->source), inWords(witness->sink),
                      inWords(witness->element), true});
+  if (isExact)
+    return describe(source, sink, smallExample(dependence, /*isCertain=*/false));
   return llvm::formatv("the {0} of {1}{2} and the {3}{4} have subscripts that cannot be compared, "
                        "so they are taken to overlap, though no iterations tried at small sizes do",
                        source.writes ? "write" : "read", arrayName(source.array),

@@ -4,6 +4,7 @@
 #include "gpuopt/Analysis/Folder.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Points.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -33,9 +34,12 @@ public:
 
   LogicalResult findInputs();
   std::optional<Witness> run();
+  bool hasGuards() const { return !guards.empty(); }
 
 private:
   bool isComputable(Value value);
+  void findGuards(const Access &access);
+  bool complete(const Access &access, Touch &touch, Folder folder) const;
   std::optional<Witness> tryArguments(ArrayRef<int64_t> values);
   std::multimap<Integers, Touch> touchesByPlace(const Access &access, const isl::set &iterations,
                                                 Folder &folder);
@@ -47,6 +51,8 @@ private:
   isl::map pairs;
   NestOp nest;
   SmallVector<BlockArgument> arguments;
+  /// The branches around the accesses that integer arguments and iterators decide.
+  llvm::SetVector<Region *> guards;
   DenseSet<Value> visited;
   int64_t stepsLeft = stepsPerSearch;
 };
@@ -85,10 +91,24 @@ bool Search::isComputable(Value value) {
   return true;
 }
 
+void Search::findGuards(const Access &access) {
+  if (!access.conditional)
+    return;
+  for (Region *region = access.op->getParentRegion(); region->getParentOp() != access.owner();
+       region = region->getParentRegion()) {
+    auto branch = dyn_cast<scf::IfOp>(region->getParentOp());
+    // A copy tries first, since a failure leaves `visited` wrong.
+    if (branch && Search(*this).isComputable(branch.getCondition()) &&
+        isComputable(branch.getCondition()))
+      guards.insert(region);
+  }
+}
+
 LogicalResult Search::findInputs() {
   SmallVector<Value> needed;
   pairs = isl::manage(isl_map_drop_unused_params(pairs.release()));
   for (const Access &access : {source, sink}) {
+    findGuards(access);
     pairs =
         isl::manage(isl_map_align_params(pairs.release(), access.subscripts().space().release()));
     llvm::append_range(needed, access.indirect());
@@ -109,11 +129,19 @@ LogicalResult Search::findInputs() {
   return success();
 }
 
-/// Fills in the subscripts that are not affine.
-static bool completeElement(const Access &access, Touch &touch, Folder folder) {
+/// Fills in the subscripts that are not affine. Fails if the iteration does not make the access.
+bool Search::complete(const Access &access, Touch &touch, Folder folder) const {
   for (auto [iterator, value] :
        llvm::zip(access.statement().getBody()->getArguments(), touch.iteration))
     folder.set(iterator, value);
+  for (Region *guard : guards) {
+    if (!guard->isAncestor(access.op->getParentRegion()))
+      continue;
+    std::optional<int64_t> holds =
+        folder.integer(cast<scf::IfOp>(guard->getParentOp()).getCondition());
+    if (!holds || (*holds != 0) != (guard->getRegionNumber() == 0))
+      return false;
+  }
   for (auto [dim, subscript] : llvm::zip_equal(access.indirectDims, access.indirect())) {
     std::optional<int64_t> value = folder.integer(subscript);
     if (!value)
@@ -148,7 +176,7 @@ std::multimap<Integers, Touch> Search::touchesByPlace(const Access &access,
                                      std::mem_fn(&isl::val::num_si));
     Touch touch{Integers(ArrayRef(point).take_front(rank)),
                 Integers(ArrayRef(point).drop_front(rank))};
-    if (completeElement(access, touch, folder))
+    if (complete(access, touch, folder))
       if (std::optional<Integers> place = placeOf(access, touch.element, folder))
         touches.emplace(*place, touch);
   }
@@ -211,9 +239,14 @@ std::optional<Witness> Search::run() {
   return std::nullopt;
 }
 
+bool hasExactSubscripts(const Dependence &dependence) {
+  return dependence.source.array == dependence.sink.array && !dependence.source.isIndirect() &&
+         !dependence.sink.isIndirect();
+}
+
 FailureOr<std::optional<Witness>> findWitness(const Dependence &dependence) {
   Search search(dependence);
-  if (failed(search.findInputs()))
+  if (failed(search.findInputs()) || (hasExactSubscripts(dependence) && !search.hasGuards()))
     return failure();
   return search.run();
 }
