@@ -1,6 +1,7 @@
 #include "Constraints.h"
 
 #include "IndexSpace.h"
+#include "gpuopt/Polyhedral/Effort.h"
 
 #include <isl/constraint.h>
 
@@ -112,10 +113,17 @@ std::optional<Box> findBox(const isl::set &set) {
   for (const isl::aff &bound : lowerBoundsOf(set))
     if (!bound.is_cst())
       consider(bound);
-  if (!best && isl_set_n_basic_set(set.get()) > 1)
+  if (best || set.n_basic_set() == 1)
+    return best;
+  auto considerMinimum = [&] {
     if (std::optional<isl::pw_aff> least = findMinimum(set))
       consider(widen(*least, set.space()));
-  return best;
+    return best;
+  };
+  if (poly::mostDivisions(set) < 3)
+    return considerMinimum();
+  std::optional<std::optional<Box>> exact = poly::ifQuick(considerMinimum);
+  return exact ? *exact : findBox(poly::withoutDivisions(set).coalesce());
 }
 
 } // namespace gpuopt

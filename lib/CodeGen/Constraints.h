@@ -24,6 +24,7 @@ struct Box {
 };
 
 /// The smallest box around the last dimension of `set`. Its offset is a function of the others.
+/// Where divisions make that costly to find, it is the box of a linear superset.
 std::optional<Box> findBox(const isl::set &set);
 
 /// Whether the others bound the last dimension of `set` from above, or else from below.

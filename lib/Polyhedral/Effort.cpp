@@ -13,6 +13,10 @@ int mostDivisions(const isl::set &set) {
   return most;
 }
 
+bool isRegular(const isl::set &set) {
+  return withoutDivisions(set).intersect(set.affine_hull()).is_subset(set);
+}
+
 bool isIntricate(const isl::set &set) { return mostDivisions(set) > maxDivisions; }
 
 isl::set affordable(const isl::set &set) { return isIntricate(set) ? withoutDivisions(set) : set; }

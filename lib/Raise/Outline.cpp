@@ -65,14 +65,6 @@ static std::optional<Interval> limitRange(Value limit) {
   return Interval{left->least - right->greatest, left->greatest - right->least};
 }
 
-/// Whether three or more divisions pick the iterations out, other than as regular steps. Tiling and
-/// scanning such a domain can take isl minutes.
-static bool isSieve(const isl::set &iterations) {
-  return poly::mostDivisions(iterations) >= 3 && !poly::withoutDivisions(iterations)
-                                                      .intersect(iterations.affine_hull())
-                                                      .is_subset(iterations);
-}
-
 namespace {
 struct Predicate {
   Value condition;
@@ -161,7 +153,10 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
       bool taken = region.getRegionNumber() == 0;
       Place inner = place;
       inner.scope = place.scope.restrictedTo(condition.branch(taken));
-      bool isCostly = condition.branch(taken).involves_locals() && isSieve(inner.scope.where);
+      // Tiling and scanning such a domain can take isl minutes. The accesses keep the exact set.
+      bool isCostly = condition.branch(taken).involves_locals() &&
+                      poly::mostDivisions(inner.scope.where) >= 3 &&
+                      !poly::isRegular(inner.scope.where);
       if (isCostly)
         inner.scope = place.scope.restrictedTo(poly::withoutDivisions(condition.branch(taken)));
       if (isCostly || !condition.isExact())

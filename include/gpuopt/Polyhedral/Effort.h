@@ -8,6 +8,9 @@ namespace gpuopt::poly {
 /// The greatest number of divisions in a piece of `set`.
 int mostDivisions(const isl::set &set);
 
+/// Whether the divisions of `set` make nothing but regular steps, which cost isl little.
+bool isRegular(const isl::set &set);
+
 /// Whether a piece of `set` has so many divisions that isl's time on it grows steeply.
 bool isIntricate(const isl::set &set);
 
