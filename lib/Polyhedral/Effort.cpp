@@ -13,8 +13,26 @@ int mostDivisions(const isl::set &set) {
   return most;
 }
 
-bool isRegular(const isl::set &set) {
-  return withoutDivisions(set).intersect(set.affine_hull()).is_subset(set);
+bool isSieve(const isl::set &set) {
+  bool found = false;
+  set.foreach_basic_set([&](const isl::basic_set &piece) {
+    int ofParameters =
+        isl_basic_set_dim(isl::manage(isl_basic_set_remove_divs_involving_dims(
+                                          piece.copy(), isl_dim_set, 0, set.tuple_dim()))
+                              .get(),
+                          isl_dim_div);
+    int divisions = isl_basic_set_dim(piece.get(), isl_dim_div) - ofParameters;
+    isl_mat *equalities = isl_basic_set_equalities_matrix(piece.get(), isl_dim_cst, isl_dim_param,
+                                                          isl_dim_set, isl_dim_div);
+    found |= divisions >= 3 && divisions - isl_mat_rows(equalities) >= 2;
+    isl_mat_free(equalities);
+  });
+  return found;
+}
+
+isl::set withRegularSteps(const isl::set &set) {
+  isl::set linear = withoutDivisions(set);
+  return ifQuick([&] { return linear.intersect(set.affine_hull()); }).value_or(linear);
 }
 
 bool isIntricate(const isl::set &set) { return mostDivisions(set) > maxDivisions; }

@@ -1,7 +1,6 @@
 #include "Evaluator.h"
 
 #include "gpuopt/Analysis/Choice.h"
-#include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -88,10 +87,6 @@ Condition Evaluator::condition(Value value) {
   std::optional<Condition> result;
   if (isa<OpResult>(value) && --stepsLeft > 0)
     result = conditionOfOp(cast<OpResult>(value));
-  if (result)
-    for (isl::set *branch : {&result->mayHold, &result->mayFail})
-      if (poly::isIntricate(*branch) && !poly::isRegular(*branch))
-        *branch = poly::withoutDivisions(*branch).coalesce();
   if (result && result->mayHold.n_basic_set() <= maxPieces &&
       result->mayFail.n_basic_set() <= maxPieces)
     return *result;

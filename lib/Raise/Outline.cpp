@@ -69,7 +69,8 @@ namespace {
 struct Predicate {
   Value condition;
   bool taken;
-  Guard guard;
+  /// None if data plays no part.
+  std::optional<Guard> guard;
   Operation *branch;
 };
 
@@ -153,15 +154,16 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
       bool taken = region.getRegionNumber() == 0;
       Place inner = place;
       inner.scope = place.scope.restrictedTo(condition.branch(taken));
-      // Tiling and scanning such a domain can take isl minutes. The accesses keep the exact set.
-      bool isCostly = condition.branch(taken).involves_locals() &&
-                      poly::mostDivisions(inner.scope.where) >= 3 &&
-                      !poly::isRegular(inner.scope.where);
-      if (isCostly)
-        inner.scope = place.scope.restrictedTo(poly::withoutDivisions(condition.branch(taken)));
-      if (isCostly || !condition.isExact())
-        inner.predicates.push_back(
-            {branch.getCondition(), taken, result.addGuard(place.scope.depth()), branch});
+      // Tiling and scanning a sieve can take isl minutes. Its accesses keep the exact set.
+      bool isWidened =
+          condition.branch(taken).involves_locals() && poly::isSieve(inner.scope.where);
+      if (isWidened)
+        inner.scope = place.scope.restrictedTo(poly::withRegularSteps(condition.branch(taken)));
+      std::optional<Guard> guard;
+      if (!condition.isExact())
+        guard = result.addGuard(place.scope.depth());
+      if (guard || isWidened)
+        inner.predicates.push_back({branch.getCondition(), taken, guard, branch});
       if (!region.empty())
         visit(region.front(), inner);
     }
@@ -267,7 +269,8 @@ Outliner::Body Outliner::openBody(Operation *site, const Place &place) {
     auto branch = isa<BoundOp>(site)
                       ? scf::IfOp::create(builder, loc, builder.getIndexType(), condition, true)
                       : scf::IfOp::create(builder, loc, condition, false);
-    result.predicates[&branch.getThenRegion()] = predicate.guard;
+    if (predicate.guard)
+      result.predicates[&branch.getThenRegion()] = *predicate.guard;
     builder.setInsertionPointToStart(branch.thenBlock());
   }
   return body;

@@ -27,7 +27,7 @@ struct Outline {
   Guard addGuard(unsigned depth, bool isBound = false) { return {guardCount++, depth, isBound}; }
 
   std::vector<Site> sites;
-  /// The copies, in statements, of each branch that holds a loop.
+  /// The copies, in statements, of each branch on data that holds a loop.
   llvm::DenseMap<mlir::Region *, Guard> predicates;
   /// Each local variable, with the nest or the loop that it is declared in.
   llvm::MapVector<mlir::Value, mlir::Operation *> variables;

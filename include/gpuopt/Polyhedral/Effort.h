@@ -8,8 +8,11 @@ namespace gpuopt::poly {
 /// The greatest number of divisions in a piece of `set`.
 int mostDivisions(const isl::set &set);
 
-/// Whether the divisions of `set` make nothing but regular steps, which cost isl little.
-bool isRegular(const isl::set &set);
+/// Whether a piece of `set` has three divisions, of which two make no regular step.
+bool isSieve(const isl::set &set);
+
+/// A superset of `set` that keeps only those divisions that make regular steps.
+isl::set withRegularSteps(const isl::set &set);
 
 /// Whether a piece of `set` has so many divisions that isl's time on it grows steeply.
 bool isIntricate(const isl::set &set);
