@@ -5,27 +5,37 @@ namespace gpuopt::poly {
 constexpr unsigned long quickOperations = 200'000;
 constexpr int maxDivisions = 3;
 
+static int countDivisions(const isl::basic_set &piece) {
+  return isl_basic_set_dim(piece.get(), isl_dim_div);
+}
+
+static int countIteratorDivisions(const isl::basic_set &piece) {
+  isl::basic_set ofParameters = isl::manage(
+      isl_basic_set_remove_divs_involving_dims(piece.copy(), isl_dim_set, 0, piece.tuple_dim()));
+  return countDivisions(piece) - countDivisions(ofParameters);
+}
+
+static int countEqualities(const isl::basic_set &piece) {
+  isl_mat *equalities = isl_basic_set_equalities_matrix(piece.get(), isl_dim_cst, isl_dim_param,
+                                                        isl_dim_set, isl_dim_div);
+  int count = isl_mat_rows(equalities);
+  isl_mat_free(equalities);
+  return count;
+}
+
 int mostDivisions(const isl::set &set) {
   int most = 0;
-  set.foreach_basic_set([&](const isl::basic_set &piece) {
-    most = std::max(most, isl_basic_set_dim(piece.get(), isl_dim_div));
-  });
+  set.foreach_basic_set(
+      [&](const isl::basic_set &piece) { most = std::max(most, countDivisions(piece)); });
   return most;
 }
 
 bool isSieve(const isl::set &set) {
   bool found = false;
   set.foreach_basic_set([&](const isl::basic_set &piece) {
-    int ofParameters =
-        isl_basic_set_dim(isl::manage(isl_basic_set_remove_divs_involving_dims(
-                                          piece.copy(), isl_dim_set, 0, set.tuple_dim()))
-                              .get(),
-                          isl_dim_div);
-    int divisions = isl_basic_set_dim(piece.get(), isl_dim_div) - ofParameters;
-    isl_mat *equalities = isl_basic_set_equalities_matrix(piece.get(), isl_dim_cst, isl_dim_param,
-                                                          isl_dim_set, isl_dim_div);
-    found |= divisions >= 3 && divisions - isl_mat_rows(equalities) >= 2;
-    isl_mat_free(equalities);
+    // A regular step is a division that an equality fixes.
+    int divisions = countIteratorDivisions(piece);
+    found |= divisions >= 3 && divisions - countEqualities(piece) >= 2;
   });
   return found;
 }
