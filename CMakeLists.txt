@@ -4,6 +4,7 @@ project(gpuopt VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/GPUOptLibrary.cmake)
 
 add_subdirectory(runtime)

@@ -1,21 +1,3 @@
-# Upstream headers only: a change to gpuopt never rebuilds it.
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/pch.cpp CONTENT "")
-add_library(GPUOptPCH OBJECT ${PROJECT_BINARY_DIR}/pch.cpp)
-target_precompile_headers(GPUOptPCH PRIVATE
-  <isl/cpp.h> <llvm/ADT/MapVector.h> <llvm/ADT/StringExtras.h> <llvm/ADT/StringSet.h>
-  <llvm/ADT/TypeSwitch.h> <llvm/Support/CommandLine.h> <llvm/Support/FileSystem.h>
-  <llvm/Support/FormatVariadic.h> <llvm/Support/JSON.h> <llvm/Support/Path.h>
-  <mlir/Dialect/Affine/IR/AffineOps.h> <mlir/Dialect/Arith/IR/Arith.h>
-  <mlir/Dialect/Complex/IR/Complex.h> <mlir/Dialect/Func/IR/FuncOps.h>
-  <mlir/Dialect/GPU/IR/GPUDialect.h> <mlir/Dialect/LLVMIR/LLVMDialect.h>
-  <mlir/Dialect/Math/IR/Math.h> <mlir/Dialect/MemRef/IR/MemRef.h> <mlir/Dialect/SCF/IR/SCF.h>
-  <mlir/Dialect/Transform/IR/TransformOps.h> <mlir/Dialect/Vector/IR/VectorOps.h>
-  <mlir/IR/DialectImplementation.h> <mlir/IR/IRMapping.h> <mlir/Pass/Pass.h>
-  <mlir/Pass/PassManager.h> <mlir/Transforms/DialectConversion.h>
-  <mlir/Transforms/GreedyPatternRewriteDriver.h> <mlir/Transforms/Passes.h>)
-add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
-target_compile_options(GPUOptPCH PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
-
 # Everything that TableGen writes.
 add_custom_target(GPUOptGenerated)
 
@@ -44,18 +26,17 @@ function(gpuopt_passes folder)
   gpuopt_tablegen(${folder}/Passes .h.inc "-gen-pass-decls -name=${folder}")
 endfunction()
 
-# gpuopt_library(<name> <sources>... [USES <libraries>...] [OWN_PCH <headers>...])
+# gpuopt_library(<name> <sources>... [USES <libraries>...] [PRECOMPILED <headers>])
 function(gpuopt_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "USES;OWN_PCH")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "PRECOMPILED" "USES")
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC ${ARG_USES} MLIR LLVM)
   target_link_options(${name} INTERFACE ${GPUOPT_SANITIZER_FLAG})
   add_dependencies(${name} GPUOptGenerated)
-  if(ARG_OWN_PCH)
-    target_precompile_headers(${name} PRIVATE ${ARG_OWN_PCH})
-  else()
-    target_precompile_headers(${name} REUSE_FROM GPUOptPCH)
+  if(NOT ARG_PRECOMPILED)
+    set(ARG_PRECOMPILED MLIRHeaders)
   endif()
+  gpuopt_use_precompiled(${name} ${ARG_PRECOMPILED})
 endfunction()
 
 # gpuopt_executable(<name> <sources>... USES <libraries>...)
@@ -70,5 +51,5 @@ function(gpuopt_executable name)
     find_library(GPUOPT_MIMALLOC mimalloc REQUIRED)
     target_link_libraries(${name} PRIVATE ${GPUOPT_MIMALLOC})
   endif()
-  target_precompile_headers(${name} REUSE_FROM GPUOptPCH)
+  gpuopt_use_precompiled(${name} MLIRHeaders)
 endfunction()

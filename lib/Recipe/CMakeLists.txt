@@ -14,5 +14,4 @@ file(GLOB_RECURSE modules CONFIGURE_DEPENDS ${folder}/*.lua)
 add_custom_command(OUTPUT Library.cpp DEPENDS ${modules} EmbedLibrary.cmake
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -P ${CMAKE_CURRENT_SOURCE_DIR}/EmbedLibrary.cmake)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/Library.cpp PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}
-  SKIP_PRECOMPILE_HEADERS ON)
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR})
