@@ -1,6 +1,7 @@
 #include "Original.h"
 
 #include "Depfile.h"
+#include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Driver/MathDeclarations.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -86,18 +87,16 @@ static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
 }
 
 LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, StringRef object) {
-  std::vector<std::string> arguments = {"-x", stub.isCxx ? "c++" : "c"};
+  std::vector<std::string> arguments = bitcodeArguments(stub.originalPath, stub.originalFlags);
   mlir::FailureOr<std::string> directive =
       workspace.include(stub.originalPath, sourceAlias, arguments);
   // Taking its address makes Clang emit a static or inline function, and finds its symbol.
   if (failed(directive) || failed(workspace.write("source.c", *directive + stub.addressDefinition)))
     return failure();
 
-  llvm::append_range(arguments, stub.originalFlags);
-  llvm::append_values(arguments, "-O2", "-fPIC", "-ffp-contract=off", "-fno-strict-aliasing",
-                      "-fno-math-errno", "-Wno-everything", "-Xclang", "-disable-llvm-passes",
-                      "-emit-llvm", "-MD", "-MT", "source", "-MF", workspace.path("source.d"), "-c",
-                      workspace.path("source.c"), "-o", workspace.path("source.bc"));
+  llvm::append_values(arguments, "-Wno-everything", "-MD", "-MT", "source", "-MF",
+                      workspace.path("source.d"), "-c", workspace.path("source.c"), "-o",
+                      workspace.path("source.bc"));
   std::string purpose = "compile the original '" + stub.originalName + "'";
   if (failed(workspace.start("clang", arguments).finish(workspace.location, purpose)) ||
       failed(isolate(workspace, stub)))

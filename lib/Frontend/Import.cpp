@@ -82,9 +82,8 @@ private:
 
 std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, ArrayRef<std::string> flags,
                                       ErrorLog &log) {
-  std::vector<std::string> arguments = {isCxxSource(path) ? "-xc++" : "-xc", "-w",
-                                        "-ferror-limit=0"};
-  llvm::append_range(arguments, flags);
+  std::vector<std::string> arguments = sourceArguments(path, flags);
+  arguments.emplace_back("-ferror-limit=0");
   // Clang finds its own headers from the path of its driver.
   return clang::tooling::buildASTFromCodeWithArgs(
       code, arguments, path, llvmToolPath("clang"),

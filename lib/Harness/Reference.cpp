@@ -34,7 +34,10 @@ constexpr StringLiteral inputsHeader =
 static LogicalResult compileGlue(const Subject &subject, ArrayRef<Problem> problems,
                                  StringRef inputsPath, Workspace &workspace) {
   StringRef source = subject.interface.getSource();
-  std::vector<std::string> arguments = {isCxxSource(source) ? "-xc++" : "-xc"};
+  std::vector<std::string> flags;
+  if (ArrayAttr given = subject.interface.getFlags())
+    llvm::append_range(flags, given.getAsValueRange<StringAttr>());
+  std::vector<std::string> arguments = bitcodeArguments(source, flags);
   std::string glue = inputsHeader.str();
   for (auto [path, alias] : {std::pair(source, "gpuopt-source"), {inputsPath, "gpuopt-inputs"}}) {
     if (path.empty())
@@ -47,12 +50,8 @@ static LogicalResult compileGlue(const Subject &subject, ArrayRef<Problem> probl
   if (failed(workspace.write("glue.c", glue + emitGlue(subject, problems, !inputsPath.empty()))))
     return failure();
 
-  if (ArrayAttr flags = subject.interface.getFlags())
-    llvm::append_range(arguments, flags.getAsValueRange<StringAttr>());
   // Library calls stay calls, and the optimiser waits until the noise is in.
-  llvm::append_values(arguments, "-w", "-O2", "-fPIC", "-ffp-contract=off", "-fwrapv",
-                      "-fno-strict-aliasing", "-fno-builtin", "-Xclang", "-disable-llvm-passes",
-                      "-emit-llvm", "-c", workspace.path("glue.c"), "-o",
+  llvm::append_values(arguments, "-fwrapv", "-fno-builtin", "-c", workspace.path("glue.c"), "-o",
                       workspace.path("glue.bc"));
   std::string purpose = "compile " + subject.name;
   if (!inputsPath.empty())

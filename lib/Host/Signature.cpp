@@ -72,7 +72,7 @@ void Signature::readInterface(InterfaceAttr interface) {
     for (StringRef flag : interface.getFlags().getAsValueRange<StringAttr>())
       flags.push_back(flag.str());
   hasCxxLinkage = interface.getCxxLinkage();
-  isCxx = hasCxxLinkage || isCxxSource(source);
+  isCxx = hasCxxLinkage || isCxxSource(source, flags);
 
   auto declared = interface.getParameters().getAsRange<ParameterAttr>();
   for (ParameterAttr parameter : declared)

@@ -1,15 +1,44 @@
 #ifndef GPUOPT_DIALECT_LANGUAGE_H
 #define GPUOPT_DIALECT_LANGUAGE_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Path.h"
 
+#include <string>
+#include <vector>
+
 namespace gpuopt {
 
-/// Whether a source file is C++ and not C. The front end, the stub and the reference must agree.
-inline bool isCxxSource(llvm::StringRef path) {
+/// Whether a source file is C++ and not C: by its name, unless one of Clang's flags says so.
+inline bool isCxxSource(llvm::StringRef path, llvm::ArrayRef<std::string> flags = {}) {
+  for (llvm::StringRef flag : llvm::reverse(flags))
+    if (flag == "-xc" || flag == "-xc++")
+      return flag == "-xc++";
   return llvm::is_contained({".cpp", ".cc", ".cxx", ".C", ".c++", ".cu", ".hpp", ".hh"},
                             llvm::sys::path::extension(path));
+}
+
+/// Clang's arguments for the user's source, given the flags of its interface. The front end, the
+/// original in the library and the reference of `check` all use them, and so see one program.
+/// Callers may add only what defines no macro.
+inline std::vector<std::string> sourceArguments(llvm::StringRef path,
+                                                llvm::ArrayRef<std::string> flags) {
+  std::vector<std::string> arguments = {isCxxSource(path, flags) ? "-xc++" : "-xc"};
+  llvm::append_values(arguments, "-w", "-O2", "-fPIC", "-fno-math-errno", "-fno-strict-aliasing");
+  // How well we compile it must not show in the source.
+  llvm::append_values(arguments, "-U__OPTIMIZE__", "-D__NO_INLINE__", "-U__NO_MATH_ERRNO__");
+  llvm::append_range(arguments, flags);
+  return arguments;
+}
+
+/// The same, for making unoptimised bitcode of it. That contracts only if the flags ask for it.
+inline std::vector<std::string> bitcodeArguments(llvm::StringRef path,
+                                                 llvm::ArrayRef<std::string> flags) {
+  std::vector<std::string> arguments = {"-ffp-contract=off", "-Xclang", "-disable-llvm-passes",
+                                        "-emit-llvm"};
+  llvm::append_range(arguments, sourceArguments(path, flags));
+  return arguments;
 }
 
 /// Whether Clang's flags make plain `char` unsigned. The last that says so counts.
