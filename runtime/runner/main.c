@@ -149,6 +149,8 @@ static long run_worker(long first) {
 static void fill_queue(void) {
   if (plan.tuning)
     open_results(json_path);
+  else if (plan.problems[plan.problem_count - 1].timed)
+    protect_users_file(json_path);
   queue = allocate(plan.variant_count * sizeof *queue);
   long finished = 0;
   for (long v = shard % shard_count; v < plan.variant_count; v += shard_count) {

@@ -114,6 +114,8 @@ void read_plan(const char *folder) {
   for (long v = 0; v < plan.variant_count; v++) {
     plan.variants[v].name = read_text(file, "variant");
     plan.variants[v].settings_json = read_text(file, "settings");
+    if (ungetc(getc(file), file) == 'l')
+      plan.variants[v].loaded = read_text(file, "loaded");
   }
   fclose(file);
 }

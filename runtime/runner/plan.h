@@ -43,6 +43,8 @@ struct problem {
 struct variant {
   const char *name;
   const char *settings_json;
+  /// A digest of the files that its recipe loaded, or null.
+  const char *loaded;
 };
 
 struct plan {

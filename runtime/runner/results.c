@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char list_start[] = ", \"results\": [", ending[] = "\n]}\n";
@@ -27,6 +29,12 @@ static const char *heading(void) {
               string_member("arguments", plan.problems[plan.problem_count - 1].label));
 }
 
+/// The members that tell a variant from all others.
+static const char *variant_members(const struct variant *variant) {
+  return text("%s%s", string_member("variant", variant->name),
+              variant->loaded ? string_member("loaded", variant->loaded) : "");
+}
+
 static const char *line(const struct variant *variant, const struct result *result,
                         const char *more_if_passed) {
   static const char *const names[] = {[PASSED] = "ok",
@@ -34,16 +42,37 @@ static const char *line(const struct variant *variant, const struct result *resu
                                       [FAILED] = "failed",
                                       [CRASHED] = "crashed",
                                       [HUNG] = "hung"};
-  return text("\n  {\"settings\": %s%s%s%s%s}", variant->settings_json,
-              string_member("variant", variant->name), string_member("gpu", result->gpu),
-              string_member("status", names[result->outcome]),
+  return text("\n  {\"settings\": %s%s%s%s%s}", variant->settings_json, variant_members(variant),
+              string_member("gpu", result->gpu), string_member("status", names[result->outcome]),
               result->outcome != PASSED
                   ? string_member("message", result->message)
                   : text(", \"median_ms\": %.6g, \"least_ms\": %.6g, \"samples\": %ld%s",
                          result->median_ms, result->least_ms, result->samples, more_if_passed));
 }
 
+void protect_users_file(const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+    return;
+  // The standard output may have been sent to a file.
+  struct stat output;
+  if (fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == status.st_dev &&
+      output.st_ino == status.st_ino)
+    return;
+  char *first = NULL;
+  size_t room = 0;
+  FILE *file = fopen(path, "r");
+  if (!file || getline(&first, &room, file) < 0 || strstr(first, "{\"version\": ") != first ||
+      !strstr(first, "\"recipe_sha256\"") || !strstr(first, list_start))
+    die("the results would replace '%s', which gpuopt did not write; move it away, or give "
+        "another --json",
+        path);
+  free(first);
+  fclose(file);
+}
+
 void write_results(const char *path, const struct result *results, bool checked_at_timed_size) {
+  protect_users_file(path);
   FILE *file = fopen(path, "w");
   if (file) {
     fprintf(file, "%s%s%s", heading(), checked_member(checked_at_timed_size), list_start);
@@ -98,7 +127,7 @@ void open_results(const char *path) {
 }
 
 bool has_earlier_result(const struct variant *variant) {
-  return earlier && strstr(earlier, string_member("variant", variant->name));
+  return earlier && strstr(earlier, variant_members(variant));
 }
 
 void append_result(const struct variant *variant, const struct result *result,

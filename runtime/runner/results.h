@@ -5,6 +5,9 @@
 
 #include "trial.h"
 
+/// Ends the run if the file holds anything but results. This is the rule of Support/Outputs.h, for
+/// a machine that has no gpuopt.
+void protect_users_file(const char *path);
 /// Writes the file in one go. `results` has an entry for each variant of the plan.
 void write_results(const char *path, const struct result *results, bool checked_at_timed_size);
 
