@@ -5,6 +5,7 @@ gpuopt_library(GPUOptDriver
   Diagnostics.cpp
   Library.cpp
   Modules.cpp
+  Names.cpp
   Original.cpp
   Pipeline.cpp
   Registration.cpp

@@ -1,5 +1,6 @@
 #include "Depfile.h"
 #include "Modules.h"
+#include "Names.h"
 #include "Original.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Driver/Build.h"
@@ -106,7 +107,8 @@ LogicalResult LibraryBuilder::blameSizeEntry() {
 
 LogicalResult LibraryBuilder::link() {
   Location location = workspace.location;
-  if (failed(workspace.write("runtime.a", {gpuoptRuntimeArchive, gpuoptRuntimeArchiveBytes})))
+  if (failed(workspace.write("runtime.a", {gpuoptRuntimeArchive, gpuoptRuntimeArchiveBytes})) ||
+      failed(workspace.write("versions", versionScript(stub))))
     return failure();
   auto inputsAnd = [&](ArrayRef<std::string> flags) {
     SmallVector<std::string> arguments = objects;
@@ -117,8 +119,10 @@ LogicalResult LibraryBuilder::link() {
   std::string shared = products.emplace_back("lib" + stub.name + ".so");
   std::string archive = products.emplace_back("lib" + stub.name + ".a");
   Job sharedLink = workspace.start(
-      "clang", inputsAnd({"-shared", "-fuse-ld=lld", "-static-libgcc", "-Wl,--as-needed", "-lm",
-                          "-Wl,-soname," + shared, "-o", workspace.path(shared)}));
+      "clang",
+      inputsAnd({"-shared", "-fuse-ld=lld", "-static-libgcc", "-Wl,--as-needed", "-lm",
+                 "-Wl,-soname," + shared, "-Xlinker",
+                 "--version-script=" + workspace.path("versions"), "-o", workspace.path(shared)}));
 
   // One object in which only the exports are global, so that several libraries link together.
   std::string merged = workspace.path("lib" + stub.name + ".o");

@@ -1,6 +1,7 @@
 #include "Original.h"
 
 #include "Depfile.h"
+#include "Names.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Driver/MathDeclarations.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -28,20 +29,23 @@ static void setVisibilities(llvm::Module &module, llvm::Function &original, cons
     if (variable.hasAppendingLinkage()) // constructors, and lists of symbols to keep
       variable.eraseFromParent();
   for (GlobalValue &symbol : module.global_values()) {
-    if (symbol.isDeclaration())
-      continue;
     if (auto *object = llvm::dyn_cast<llvm::GlobalObject>(&symbol))
       object->setComdat(nullptr);
     bool isShared = llvm::isa<llvm::GlobalVariable>(symbol) &&
                     llvm::is_contained(stub.variables, sourceName(symbol));
     if (isShared && !symbol.hasLocalLinkage()) {
       // The program's own definition wins, if it has one.
-      symbol.setLinkage(GlobalValue::WeakAnyLinkage);
+      if (!symbol.isDeclaration())
+        symbol.setLinkage(GlobalValue::WeakAnyLinkage);
+      symbol.setVisibility(GlobalValue::DefaultVisibility);
+      symbol.setDSOLocal(false);
     } else if (isShared || &symbol == &original) {
       symbol.setName(isShared ? sourceName(symbol).str() : originalSymbol.str());
       symbol.setLinkage(GlobalValue::ExternalLinkage);
       symbol.setVisibility(GlobalValue::HiddenVisibility);
-    } else {
+    } else if (!symbol.isDeclaration()) {
+      // LLVM would take the file's own `sin` or `memset` for the library's.
+      symbol.setName("user." + symbol.getName().str());
       symbol.setLinkage(GlobalValue::InternalLinkage);
     }
   }
@@ -73,6 +77,8 @@ static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
   if (!original || original->isDeclaration())
     return emitError(workspace.location)
            << "'" << stub.originalPath << "' does not define '" << stub.originalName << "'";
+  if (failed(checkNames(workspace, stub, *module)))
+    return failure();
   setVisibilities(*module, *original, stub);
   correctMathDeclarations(*module);
   // It runs precisely when the arrays overlap, whatever `restrict` has promised.
