@@ -1,6 +1,7 @@
 #include "gpuopt/Driver/UntrustedIR.h"
 
 #include "gpuopt/Dialect/GPUOptDialect.h"
+#include "gpuopt/Frontend/InstructionSets.h"
 #include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Limits/Limits.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -55,8 +56,10 @@ std::unique_ptr<llvm::MemoryBuffer> openIR(MLIRContext *context, StringRef path)
 /// Takes the first flag off `flags`, with its value, and says whether it is harmless.
 static bool takeHarmlessFlag(ArrayRef<StringRef> &flags) {
   StringRef flag = flags.consume_front();
-  for (StringRef option : {"-I", "-D", "-U", "-std=", "--sysroot=", "-isystem", "-iquote",
-                           "-idirafter", "-imacros", "-include"}) {
+  for (StringRef option :
+       {"-I", "-D", "-U", "-std=", "--sysroot=", "-isystem", "-iquote", "-idirafter", "-imacros",
+        "-include", "-isysroot", "-iprefix", "-iwithprefixbefore", "-iwithprefix",
+        "-stdlib=", "-march=", "-mcpu=", "-ffp-contract=", "-fno-builtin-"}) {
     if (!flag.consume_front(option))
       continue;
     if (flag.empty() && !flags.empty() && !option.ends_with("="))
@@ -64,8 +67,12 @@ static bool takeHarmlessFlag(ArrayRef<StringRef> &flags) {
     // The one begins a longer option, and the other names a file of further flags.
     return !flag.empty() && !flag.starts_with("-") && !flag.starts_with("@");
   }
-  return llvm::is_contained({"-ansi", "-fms-extensions", "-fno-signed-char", "-fsigned-char",
-                             "-funsigned-char", "-pthread"},
+  if (isInstructionSetFlag(flag))
+    return true;
+  return llvm::is_contained({"-ansi", "-ffreestanding", "-fgnu89-inline", "-fms-extensions",
+                             "-fno-exceptions", "-fno-rtti", "-fno-signed-char", "-fsigned-char",
+                             "-funsigned-char", "-fwrapv", "-nostdinc", "-nostdinc++", "-pthread",
+                             "-trigraphs", "-undef", "-xc", "-xc++"},
                             flag);
 }
 

@@ -44,7 +44,6 @@ Value Memory::arrayOf(const Place &place) {
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(prologue.end());
   Type type = b.scalarType(place.type);
-  int64_t alignment = b.ast.getTypeAlignInChars(place.type.getCanonicalType()).getQuantity();
   SmallVector<Value> sizes, strides;
   int64_t fieldOffset = 0;
   for (const Level &level : place.levels) {
@@ -52,9 +51,6 @@ Value Memory::arrayOf(const Place &place) {
       fieldOffset += static_cast<int64_t>(b.ast.getFieldOffset(level.field) / 8);
     int64_t elementBytes =
         b.bytes(level.field ? b.ast.getBaseElementType(level.field->getType()) : object.element);
-    if (fieldOffset % alignment || elementBytes % alignment)
-      b.refuse("'" + object.name + pathOf(place) +
-               "' is misaligned in a packed struct, and a GPU cannot load it; remove the packing");
     SmallVector<Value> levelSizes = extents(place, level);
     while (level.isFlat && levelSizes.size() > 1) {
       Value last = levelSizes.pop_back_val();
@@ -126,8 +122,11 @@ Memory::Access Memory::access(const Place &place) {
     subscripts.append(own);
     sizes.append(levelSizes);
   }
-  if (object.kind == Object::Kind::Pointee)
-    return {arrayOf(place), subscripts};
+  if (object.kind == Object::Kind::Pointee) {
+    Value array = arrayOf(place);
+    alignArray(place, array.getDefiningOp());
+    return {array, subscripts};
+  }
   if (object.kind == Object::Kind::Table)
     return {globalOf(place, sizes), subscripts};
   Leaf &leaf = object.leaves[pathOf(place)];
@@ -169,6 +168,8 @@ Scalar Memory::loadScalar(const Place &place) {
   }
   if (place.type->isPointerType())
     return loadPointer(place);
+  if (!object.byteType.isNull())
+    return loadBytes(place);
   auto [memref, subscripts] = access(place);
   return memref::LoadOp::create(b, memref, subscripts).getResult();
 }
@@ -179,6 +180,8 @@ void Memory::storeScalar(const Place &place, const Scalar &value) {
              "' is written through a cast or a temporary; write to a variable that is not const");
   if (place.type->isPointerType())
     return storePointer(place, value.pointer);
+  if (!place.object->byteType.isNull())
+    return storeBytes(place, value.number);
   auto [memref, subscripts] = access(place);
   memref::StoreOp::create(b, value.number, memref, subscripts);
 }
@@ -200,6 +203,8 @@ static Place wholeOf(Emitter &b, Place part) {
 }
 
 RValue Memory::load(const Place &place) {
+  if (isChoice(place))
+    return loadChoice(place);
   checkAccessible(b, place);
   if (place.part == Place::Part::Whole)
     return llvm::map_to_vector<1>(scalarsOf(place),
@@ -211,6 +216,8 @@ RValue Memory::load(const Place &place) {
 }
 
 void Memory::store(const Place &place, const RValue &value) {
+  if (isChoice(place))
+    return storeChoice(place, value);
   checkAccessible(b, place);
   if (place.part == Place::Part::Whole) {
     for (auto [target, scalar] : llvm::zip_equal(scalarsOf(place), value))

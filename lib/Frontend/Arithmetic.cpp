@@ -98,8 +98,10 @@ Value convertReal(Emitter &b, Number number, QualType type) {
                                : arith::ExtUIOp::create(b, to, value);
 }
 
-arith::IntegerOverflowFlags overflowOf(QualType type) {
-  return isSigned(type) ? arith::IntegerOverflowFlags::nsw : arith::IntegerOverflowFlags::none;
+arith::IntegerOverflowFlags overflowOf(Emitter &b, QualType type) {
+  return isSigned(type) && !b.ast.getLangOpts().isSignedOverflowDefined()
+             ? arith::IntegerOverflowFlags::nsw
+             : arith::IntegerOverflowFlags::none;
 }
 
 Value applyInteger(Emitter &b, clang::BinaryOperatorKind op, Number lhs, Number rhs) {
@@ -108,11 +110,11 @@ Value applyInteger(Emitter &b, clang::BinaryOperatorKind op, Number lhs, Number 
   Value x = lhs.value, y = convertReal(b, rhs, lhs.type);
   switch (op) {
   case clang::BO_Add:
-    return arith::AddIOp::create(b, x, y, overflowOf(lhs.type));
+    return arith::AddIOp::create(b, x, y, overflowOf(b, lhs.type));
   case clang::BO_Sub:
-    return arith::SubIOp::create(b, x, y, overflowOf(lhs.type));
+    return arith::SubIOp::create(b, x, y, overflowOf(b, lhs.type));
   case clang::BO_Mul:
-    return arith::MulIOp::create(b, x, y, overflowOf(lhs.type));
+    return arith::MulIOp::create(b, x, y, overflowOf(b, lhs.type));
   case clang::BO_Div:
     return sign ? Value(arith::DivSIOp::create(b, x, y)) : arith::DivUIOp::create(b, x, y);
   case clang::BO_Rem:

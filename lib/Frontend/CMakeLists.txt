@@ -1,17 +1,24 @@
 gpuopt_library(GPUOptFrontend
   Accesses.cpp
+  Alignment.cpp
   Arithmetic.cpp
   Calls.cpp
+  Choices.cpp
   CompileCommands.cpp
+  CompilerFlags.cpp
+  CompilerName.cpp
   Conditions.cpp
   CountedLoop.cpp
   Emitter.cpp
   Expressions.cpp
+  Extensions.cpp
   Import.cpp
   Interface.cpp
   Library.cpp
+  Linkage.cpp
   Loops.cpp
   Objects.cpp
+  OpenMP.cpp
   Pointers.cpp
   Prologue.cpp
   Prototype.cpp

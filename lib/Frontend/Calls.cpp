@@ -1,8 +1,8 @@
 // Function bodies: the imported one, and the calls in it.
 
+#include "Linkage.h"
 #include "Lowering.h"
 
-#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -29,6 +29,7 @@ void Lowering::run() {
     frame.result = memory.pointee("result", prologue.resultArgument(b.bytes(type)), type,
                                   prologue.hoist(b.index(1)));
   functionBody({function->getBody()});
+  checkStartup(b, externalVariables());
   prologue.finish();
 }
 
@@ -39,6 +40,8 @@ void Lowering::functionBody(ArrayRef<const Stmt *> body) {
 }
 
 static StringRef adviceFor(StringRef callee) {
+  if (callee.starts_with("omp_"))
+    return "let the work depend on the loop counter, and not on the thread";
   callee.consume_front("__builtin_");
   return llvm::StringSwitch<StringRef>(callee)
       .Cases({"malloc", "calloc", "realloc", "free", "alloca", "aligned_alloc", "posix_memalign"},
@@ -60,6 +63,23 @@ void Lowering::callSinCos(const clang::CallExpr *expr) {
   memory.store(cosine, {callLibrary(b, "cos", angle, cosine.type)});
 }
 
+/// An argument that is passed by reference is read after the others have had their side effects.
+SmallVector<Number> Lowering::libraryOperands(const clang::CallExpr *expr) {
+  if (!isStdExtreme(expr) || !expr->getArg(1)->HasSideEffects(b.ast))
+    return llvm::map_to_vector(expr->arguments(), [&](const Expr *item) { return number(item); });
+  Place first = place(expr->getArg(0));
+  Number second = number(expr->getArg(1));
+  return {{memory.load(first)[0].number, second.type}, second};
+}
+
+Place Lowering::extremePlace(const clang::CallExpr *expr) {
+  Place first = place(expr->getArg(0)), second = place(expr->getArg(1));
+  Number x{memory.load(first)[0].number, expr->getType()};
+  Number y{memory.load(second)[0].number, expr->getType()};
+  bool isMin = expr->getDirectCallee()->getName() == "min";
+  return memory.either(compare(b, isMin ? clang::BO_LT : clang::BO_GT, y, x), second, first);
+}
+
 /// A call that returns a reference gives a pointer.
 RValue Lowering::call(const clang::CallExpr *expr) {
   const FunctionDecl *callee = expr->getDirectCallee();
@@ -68,6 +88,9 @@ RValue Lowering::call(const clang::CallExpr *expr) {
   if (const auto *method = dyn_cast<clang::CXXMethodDecl>(callee); method && !method->isStatic())
     b.refuse("the member function '" + callee->getQualifiedNameAsString() +
              "' is not supported; use plain functions, pointers and '_Complex'");
+  if (const auto *member = dyn_cast<clang::MemberExpr>(expr->getCallee()->IgnoreParenImpCasts());
+      member && member->getBase()->HasSideEffects(b.ast))
+    value(member->getBase());
   std::string name = callee->getNameAsString();
   // Hints for a CPU's compiler.
   if (name == "__builtin_assume_aligned")
@@ -77,13 +100,11 @@ RValue Lowering::call(const clang::CallExpr *expr) {
   if (name == "__builtin_prefetch" && !expr->getArg(0)->HasSideEffects(b.ast))
     return {};
   const FunctionDecl *definition = callee->getDefinition();
-  if (!definition || b.ast.getSourceManager().isInSystemHeader(definition->getLocation())) {
+  if (isFromLibrary(callee)) {
     bool takesNumbers = llvm::all_of(
         expr->arguments(), [](const Expr *argument) { return isNumber(argument->getType()); });
     if (takesNumbers && isLibraryFunction(name, expr->getNumArgs())) {
-      SmallVector<Number> operands;
-      for (const Expr *argument : expr->arguments())
-        operands.push_back(number(argument));
+      SmallVector<Number> operands = libraryOperands(expr);
       RValue result{callLibrary(b, name, operands, expr->getType())};
       return expr->isGLValue() ? RValue{memory.fixed(name, expr->getType(), result)} : result;
     }
@@ -94,9 +115,12 @@ RValue Lowering::call(const clang::CallExpr *expr) {
       return {};
     }
   }
+  if (definition && definition->hasDefiningAttr())
+    b.refuse("'" + name + "' stands for another function; call that one by its name");
   if (!definition || !definition->getBody())
     b.refuse("'" + name + "' has no definition here, so it cannot run on the GPU; " +
              adviceFor(name));
+  checkInlinable(b, definition);
   return inlineCall(expr, definition);
 }
 
@@ -113,14 +137,19 @@ RValue Lowering::inlineCall(const clang::CallExpr *expr, const FunctionDecl *cal
   if (++inlinedCalls > maxInlinedCalls || callStack.size() > maxCallDepth)
     b.refuse("inlining takes more than " + Twine(maxInlinedCalls) + " calls or " +
              Twine(maxCallDepth) + " levels; replace repeated calls by a loop");
-  SmallVector<RValue> operands;
-  for (auto [parameter, argument] : llvm::zip(callee->parameters(), expr->arguments())) {
-    QualType type = parameter->getType();
+  SmallVector<RValue> operands(expr->getNumArgs());
+  auto order = llvm::to_vector(llvm::seq(expr->getNumArgs()));
+  // An overloaded assignment evaluates its right side first, as the built-in one does.
+  if (const auto *op = dyn_cast<clang::CXXOperatorCallExpr>(expr); op && op->isAssignmentOp())
+    std::ranges::reverse(order);
+  for (unsigned position : order) {
+    QualType type = callee->getParamDecl(position)->getType();
+    const Expr *argument = expr->getArg(position);
     // An old-style definition gets its arguments promoted.
     if (isNumber(type) && isNumber(argument->getType()))
-      operands.push_back({convert(b, number(argument), type)});
+      operands[position] = {convert(b, number(argument), type)};
     else
-      operands.push_back(type->isReferenceType() ? RValue{place(argument)} : value(argument));
+      operands[position] = type->isReferenceType() ? RValue{place(argument)} : value(argument);
   }
 
   bool marksSources =

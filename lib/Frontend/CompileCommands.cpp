@@ -2,9 +2,7 @@
 
 #include "gpuopt/Limits/InputFile.h"
 #include "mlir/IR/Diagnostics.h"
-#include "clang/Options/Options.h"
 #include "clang/Tooling/JSONCompilationDatabase.h"
-#include "llvm/Option/ArgList.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -12,89 +10,14 @@
 #include "llvm/Support/VirtualFileSystem.h"
 
 using namespace mlir;
-using namespace clang::options;
+using namespace gpuopt::frontend;
 namespace tooling = clang::tooling;
 namespace fs = llvm::sys::fs;
 
 using Flags = std::vector<std::string>;
 
-/// The compiler's arguments, with those that it would pass on to its preprocessor among them.
-static Flags unwrap(ArrayRef<std::string> commandLine) {
-  Flags words;
-  for (StringRef word : commandLine) {
-    if (word.consume_front("-Wp,"))
-      for (StringRef part : llvm::split(word, ','))
-        words.push_back(part.str());
-    else if (word != "-Xclang" && word != "-Xpreprocessor")
-      words.push_back(word.str());
-  }
-  return words;
-}
-
 static SmallVector<const char *> pointersTo(const Flags &words) {
   return llvm::map_to_vector(words, [](const std::string &word) { return word.c_str(); });
-}
-
-static std::string resolve(StringRef path, StringRef directory) {
-  SmallString<128> absolute(path);
-  llvm::sys::path::make_absolute(directory, absolute);
-  return absolute.str().str();
-}
-
-/// Whether the flag gives types another layout or arithmetic another result than the kernels and
-/// the stub would have.
-static bool isUnsupported(StringRef flag) {
-  return llvm::is_contained({"-m16", "-m32", "-mx32", "-fshort-enums", "-fshort-wchar",
-                             "-fpack-struct", "-mms-bitfields", "-fsso-struct",
-                             "-fsingle-precision-constant"},
-                            flag.split('=').first);
-}
-
-static Flags selectFlags(const tooling::CompileCommand &command) {
-  Flags words = unwrap(command.CommandLine);
-  auto pointers = pointersTo(words);
-  unsigned missingAt = 0, missingCount = 0;
-  llvm::opt::InputArgList arguments = clang::getDriverOptTable().ParseArgs(
-      pointers, missingAt, missingCount, llvm::opt::Visibility(ClangOption));
-  Flags flags;
-  for (const llvm::opt::Arg *argument : arguments) {
-    std::string name = argument->getOption().getPrefixedName().str();
-    switch (argument->getOption().getID()) {
-    case OPT_I:
-    case OPT_iquote:
-    case OPT_isystem:
-    case OPT_idirafter:
-    case OPT__sysroot_EQ:
-      flags.push_back(name + resolve(argument->getValue(), command.Directory));
-      break;
-    case OPT_include:
-    case OPT_imacros: {
-      // The compiler looks in its working directory first, and then in the include folders.
-      std::string file = resolve(argument->getValue(), command.Directory);
-      llvm::append_values(flags, name, fs::exists(file) ? file : argument->getValue());
-      break;
-    }
-    case OPT_D:
-    case OPT_U:
-    case OPT_std_EQ:
-      flags.push_back(name + argument->getValue());
-      break;
-    case OPT_ansi:
-    case OPT_pthread:
-    case OPT_fms_extensions:
-    case OPT_fsigned_char:
-    case OPT_fno_signed_char:
-    case OPT_funsigned_char:
-      flags.push_back(name);
-      break;
-    case OPT_fno_unsigned_char:
-      flags.emplace_back("-fsigned-char");
-      break;
-    default:
-      break;
-    }
-  }
-  return flags;
 }
 
 namespace {
@@ -154,9 +77,12 @@ findCommands(StringRef path, StringRef source, Location location) {
   return commands;
 }
 
-LogicalResult gpuopt::frontend::addCompileCommand(Flags &flags, const ImportOptions &options,
-                                                  Location location) {
+FailureOr<CompilerFlags> gpuopt::frontend::flagsOf(const ImportOptions &options,
+                                                   Location location) {
   StringRef database = options.compileCommands, source = options.path;
+  if (database.empty())
+    return CompilerFlags{
+        .flags = options.flags, .hasOpenMP = false, .gccVersion = "", .unsupported = ""};
   FailureOr<std::vector<tooling::CompileCommand>> commands =
       findCommands(database, source, location);
   if (failed(commands))
@@ -166,26 +92,25 @@ LogicalResult gpuopt::frontend::addCompileCommand(Flags &flags, const ImportOpti
     expandResponseFiles(command, filesRead);
   if (options.flagFiles)
     llvm::append_range(*options.flagFiles, filesRead);
-  for (StringRef word : unwrap(commands->front().CommandLine)) {
-    if (isUnsupported(word))
-      return emitError(location) << "'" << database << "' compiles '" << source << "' with " << word
-                                 << ", which gpuopt cannot follow; compile the file and its "
-                                    "callers without it";
+  for (StringRef word : unwrap(commands->front().CommandLine))
     if (word.starts_with("@"))
       return emitError(location) << "cannot read '" << word.drop_front()
                                  << "', which holds flags for '" << source << "'";
-    if (word == "-fwrapv" || word == "-fno-strict-overflow")
-      emitWarning(location) << "'" << source << "' is compiled with " << word
-                            << ", but its kernels assume that signed arithmetic does not "
-                               "overflow; use unsigned types where it may";
-  }
-  Flags added = selectFlags(commands->front());
-  if (llvm::any_of(llvm::drop_begin(*commands),
-                   [&](const auto &other) { return selectFlags(other) != added; }))
+  CompilerFlags project = readCompilerFlags(commands->front());
+  if (!project.unsupported.empty())
+    return emitError(location) << "'" << database << "' compiles '" << source << "' with "
+                               << project.unsupported
+                               << ", which gpuopt cannot follow; compile the file and its "
+                                  "callers without it";
+  if (llvm::any_of(llvm::drop_begin(*commands), [&](const auto &other) {
+        return readCompilerFlags(other).flags != project.flags;
+      }))
     emitWarning(location) << "'" << database << "' compiles '" << source
-                          << "' in several ways; the first is used: " << llvm::join(added, " ");
+                          << "' in several ways; the first is used: "
+                          << llvm::join(project.flags, " ");
   // The first folder wins, and the last definition.
-  auto macros = llvm::find_if(flags, [](StringRef flag) { return flag.starts_with("-D"); });
-  flags.insert(macros, added.begin(), added.end());
-  return success();
+  auto macros = llvm::find_if(options.flags, [](StringRef flag) { return flag.starts_with("-D"); });
+  project.flags.insert(project.flags.begin(), options.flags.begin(), macros);
+  project.flags.insert(project.flags.end(), macros, options.flags.end());
+  return project;
 }

@@ -1,15 +1,15 @@
 #ifndef GPUOPT_LIB_FRONTEND_COMPILECOMMANDS_H
 #define GPUOPT_LIB_FRONTEND_COMPILECOMMANDS_H
 
+#include "CompilerFlags.h"
 #include "gpuopt/Frontend/Import.h"
 
 namespace gpuopt::frontend {
 
-/// Adds to `flags` those that say what the source means, from its command in the compilation
-/// database. Folders and macros that are in `flags` already take precedence. A flag whose meaning
-/// the kernels cannot have is refused at `location`.
-mlir::LogicalResult addCompileCommand(std::vector<std::string> &flags, const ImportOptions &options,
-                                      mlir::Location location);
+/// The flags that say what the source means: those of its command in the compilation database, if
+/// there is one, and the given folders and macros, which take precedence. A flag whose meaning the
+/// kernels cannot have is refused at `location`.
+mlir::FailureOr<CompilerFlags> flagsOf(const ImportOptions &options, mlir::Location location);
 
 } // namespace gpuopt::frontend
 

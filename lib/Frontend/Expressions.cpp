@@ -1,5 +1,6 @@
 // The values and places that expressions stand for.
 
+#include "Linkage.h"
 #include "Lowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -29,8 +30,11 @@ static bool isComplexPart(const clang::UnaryOperator *expr) {
 }
 
 Place Lowering::member(const clang::MemberExpr *expr) {
-  if (const auto *shared = dyn_cast<VarDecl>(expr->getMemberDecl()))
+  if (const auto *shared = dyn_cast<VarDecl>(expr->getMemberDecl())) {
+    if (expr->getBase()->HasSideEffects(b.ast))
+      value(expr->getBase());
     return variable(shared);
+  }
   const auto *field = dyn_cast<clang::FieldDecl>(expr->getMemberDecl());
   if (!field)
     b.refuse("member functions are not supported; write a function that takes the struct");
@@ -51,6 +55,10 @@ Place Lowering::place(const Expr *expr) {
   if (const auto *element = dyn_cast<clang::ArraySubscriptExpr>(expr)) {
     if (!element->getBase()->getType()->isPointerType())
       b.refuse("vector types are not supported; use an array or a struct");
+    if (element->getBase() == element->getRHS()) {
+      Number offset = number(element->getIdx());
+      return offsetPointer(pointer(element->getBase()), offset, /*backwards=*/false);
+    }
     Place base = pointer(element->getBase());
     return offsetPointer(base, number(element->getIdx()), /*backwards=*/false);
   }
@@ -71,13 +79,13 @@ Place Lowering::place(const Expr *expr) {
       return *table;
   if (const auto *callee = dyn_cast<clang::CallExpr>(expr);
       callee && expr->isGLValue() && !isStructAssignment(expr))
-    return call(callee)[0].pointer;
+    return isStdExtreme(callee) ? extremePlace(callee) : call(callee)[0].pointer;
+  if (const auto *choice = dyn_cast<clang::ConditionalOperator>(expr); choice && expr->isGLValue())
+    return chosenPlace(choice);
   if (expr->isGLValue() && !type.isConstQualified() &&
       !isa<clang::CompoundLiteralExpr, clang::MaterializeTemporaryExpr>(expr))
     b.refuse("this cannot be assigned or referred to; name a variable or an element");
-  if (expr->isGLValue() &&
-      !isa<clang::CompoundLiteralExpr, clang::MaterializeTemporaryExpr, clang::ConditionalOperator>(
-          expr))
+  if (expr->isGLValue() && !isa<clang::CompoundLiteralExpr, clang::MaterializeTemporaryExpr>(expr))
     b.refuse("'" + b.text(expr) + "' is not supported; use a variable");
   return memory.fixed("temporary", type, value(expr));
 }
@@ -102,7 +110,7 @@ RValue Lowering::value(const Expr *expr) {
       isa<clang::MemberExpr, clang::ArraySubscriptExpr, clang::StringLiteral>(expr))
     return memory.load(place(expr));
   if (const auto *choice = dyn_cast<clang::ConditionalOperator>(expr))
-    return choose(
+    return memory.choose(
         condition(choice->getCond()), [&] { return value(choice->getTrueExpr()); },
         [&] { return value(choice->getFalseExpr()); });
   if (const auto *callee = dyn_cast<clang::CallExpr>(expr)) {

@@ -1,9 +1,14 @@
 #include "gpuopt/Frontend/Import.h"
 
 #include "CompileCommands.h"
+#include "CompilerName.h"
+#include "Extensions.h"
 #include "Interface.h"
+#include "Linkage.h"
 #include "Lowering.h"
+#include "OpenMP.h"
 #include "gpuopt/Dialect/Language.h"
+#include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Limits/Limits.h"
 #include "gpuopt/Limits/Watch.h"
@@ -34,7 +39,7 @@ constexpr size_t maxTokens = 8'000'000;
 /// Reading the C gets one part in this many of a stage's time.
 constexpr unsigned timeShare = 10;
 
-/// Keeps Clang's errors until it is known which functions matter.
+/// Keeps Clang's errors, and what its AST leaves out, until it is known which functions matter.
 class ErrorLog : public clang::DiagnosticConsumer {
 public:
   struct Error {
@@ -43,14 +48,22 @@ public:
     bool isFatal;
   };
 
-  explicit ErrorLog(Watch &watch) : watch(watch) {}
+  /// With a `gccVersion`, the user's files take the compiler for that GCC.
+  explicit ErrorLog(Watch &watch, StringRef gccVersion = "")
+      : watch(watch), gccVersion(gccVersion) {}
 
   /// Tells the watch which line Clang has reached.
   void BeginSourceFile(const clang::LangOptions &, const clang::Preprocessor *reader) override {
     if (!reader)
       return;
     const clang::SourceManager &sources = reader->getSourceManager();
-    const_cast<clang::Preprocessor *>(reader)->setTokenWatcher([&](const clang::Token &token) {
+    auto &preprocessor = const_cast<clang::Preprocessor &>(*reader);
+    extensions.attach(preprocessor);
+    findCompilerTest(preprocessor, compilerTest);
+    if (!gccVersion.empty())
+      poseAsGcc(preprocessor, gccVersion);
+    preprocessor.setTokenWatcher([&](const clang::Token &token) {
+      extensions.read(token);
       auto [file, offset] = sources.getDecomposedExpansionLoc(token.getLocation());
       if (file == sources.getMainFileID() && !token.isOneOf(clang::tok::eof, clang::tok::r_brace))
         watch.place.line = sources.getLineNumber(file, offset);
@@ -74,15 +87,21 @@ public:
   }
 
   SmallVector<Error> errors;
+  Extensions extensions;
+  clang::SourceLocation compilerTest;
 
 private:
   Watch &watch;
+  StringRef gccVersion;
   size_t tokens = 0;
 };
 
-std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, ArrayRef<std::string> flags,
+std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, const CompilerFlags &project,
                                       ErrorLog &log) {
-  std::vector<std::string> arguments = sourceArguments(path, flags);
+  std::vector<std::string> arguments = sourceArguments(path, project.flags);
+  // This reads all directives, and defines no macro.
+  if (project.hasOpenMP)
+    arguments.emplace_back("-fopenmp-simd");
   arguments.emplace_back("-ferror-limit=0");
   // Clang finds its own headers from the path of its driver.
   return clang::tooling::buildASTFromCodeWithArgs(
@@ -167,13 +186,13 @@ void checkSyntaxSize(Emitter &b, const FunctionDecl *function) {
       b.refuse("this is nested more than " + Twine(maxSyntaxDepth) +
                " operators or statements deep; split it into several statements");
     }
-    for (const Stmt *child : node->children())
+    for (const Stmt *child : partsOf(node))
       waiting.emplace_back(child,
                            depth + (isa<clang::ImplicitCastExpr, clang::ParenExpr>(node) ? 0 : 1));
   }
 }
 
-const FunctionDecl *findFunction(Emitter &b, const ImportOptions &options, const ErrorLog &log) {
+const FunctionDecl *findFunction(Emitter &b, const ImportOptions &options, ErrorLog &log) {
   SmallVector<const FunctionDecl *> functions;
   collectFunctions(b.ast.getTranslationUnitDecl(), functions);
   SmallVector<const FunctionDecl *> candidates = candidatesFor(options.function, functions);
@@ -201,7 +220,23 @@ const FunctionDecl *findFunction(Emitter &b, const ImportOptions &options, const
              "it to file scope");
   if (function->isVariadic() || (!function->hasWrittenPrototype() && function->getNumParams()))
     b.refuse("'" + function->getName() + "' needs a prototype with a fixed list of parameters");
+  checkReplaceable(b, function);
+  for (const FunctionDecl *used :
+       llvm::concat<const FunctionDecl *const>(ArrayRef(function), uses.callees())) {
+    log.extensions.check(b, used);
+    checkOpenMP(b, used);
+  }
   return function;
+}
+
+/// Adds the flags that keep Clang from taking the file's own `fabs`, say, for the library's.
+bool forgetHiddenBuiltins(const clang::ASTUnit &unit, std::vector<std::string> &flags) {
+  SmallVector<const FunctionDecl *> functions;
+  collectFunctions(unit.getASTContext().getTranslationUnitDecl(), functions);
+  llvm::erase_if(functions, [](const FunctionDecl *function) { return !hidesBuiltin(function); });
+  for (const FunctionDecl *function : functions)
+    flags.push_back(("-fno-builtin-" + function->getName()).str());
+  return !functions.empty();
 }
 
 OwningOpRef<ModuleOp> lower(Emitter &b, const FunctionDecl *function, StringRef source,
@@ -219,6 +254,36 @@ OwningOpRef<ModuleOp> lower(Emitter &b, const FunctionDecl *function, StringRef 
     } catch (const NotCounted &discovery) {
       uncounted.insert(discovery.loop);
     }
+  }
+}
+
+/// Apart from locations and the C's own text.
+bool computeTheSame(ModuleOp first, ModuleOp second) {
+  auto print = [](ModuleOp module) {
+    OwningOpRef<ModuleOp> bare = module.clone();
+    bare->walk([](Operation *op) {
+      op->removeAttr(attr::text);
+      if (isa<SourceOp>(op))
+        op->erase();
+    });
+    std::string text;
+    llvm::raw_string_ostream(text) << *bare;
+    return text;
+  };
+  return print(first) == print(second);
+}
+
+/// Whether the project's GCC sees the function that Clang has seen.
+bool isSameForGcc(ModuleOp module, StringRef code, StringRef source, const ImportOptions &options,
+                  const CompilerFlags &project, Watch &watch) {
+  ErrorLog log(watch, project.gccVersion);
+  std::unique_ptr<clang::ASTUnit> unit = parse(code, source, project, log);
+  ScopedDiagnosticHandler silent(module.getContext(), [](Diagnostic &) { return success(); });
+  try {
+    Emitter b(module.getContext(), unit->getASTContext(), options.path);
+    return computeTheSame(module, *lower(b, findFunction(b, options, log), source, project.flags));
+  } catch (const Refusal &) {
+    return false;
   }
 }
 
@@ -244,10 +309,10 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
     return nullptr;
   }
   llvm::sys::path::append(source, llvm::sys::path::filename(options.path));
-  std::vector<std::string> flags = options.flags;
-  if (!options.compileCommands.empty() &&
-      failed(frontend::addCompileCommand(flags, options, requestedAt)))
+  FailureOr<frontend::CompilerFlags> project = frontend::flagsOf(options, requestedAt);
+  if (failed(project))
     return nullptr;
+  std::vector<std::string> &flags = project->flags;
   // glibc defines these macros of C11 for GCC alone.
   if (StringRef(*code).contains("CMPLX"))
     flags.insert(flags.end(), {"-DCMPLX(x,y)=__builtin_complex((double)(x),(double)(y))",
@@ -256,8 +321,12 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
   Watch watch({options.path, 1}, seconds,
               "reading this C takes more than " + std::to_string(seconds) +
                   " s; look for macros or helpers that multiply, or raise --time-limit");
-  frontend::ErrorLog log(watch);
-  std::unique_ptr<clang::ASTUnit> unit = frontend::parse(*code, source, flags, log);
+  frontend::ErrorLog firstLog(watch), secondLog(watch);
+  std::unique_ptr<clang::ASTUnit> unit = frontend::parse(*code, source, *project, firstLog);
+  bool readsAgain = unit && frontend::forgetHiddenBuiltins(*unit, flags);
+  if (readsAgain)
+    unit = frontend::parse(*code, source, *project, secondLog);
+  frontend::ErrorLog &log = readsAgain ? secondLog : firstLog;
   if (!unit) {
     emitError(requestedAt) << "cannot parse '" << options.path << "'"
                            << (log.errors.empty() ? "" : ": " + log.errors[0].message);
@@ -268,6 +337,12 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
     b.setLoc(requestedAt);
     OwningOpRef<ModuleOp> module =
         frontend::lower(b, frontend::findFunction(b, options, log), source, flags);
+    if (!project->gccVersion.empty() && log.compilerTest.isValid() &&
+        !frontend::isSameForGcc(*module, *code, source, options, *project, watch)) {
+      b.setLoc(b.locate(log.compilerTest));
+      b.refuse("the source asks which compiler reads it, and the function differs between the "
+               "project's GCC and gpuopt's Clang; test a macro of your own, and set it with -D");
+    }
     return succeeded(verify(*module)) ? std::move(module) : nullptr;
   } catch (const frontend::Refusal &) {
     return nullptr;

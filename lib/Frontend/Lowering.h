@@ -75,11 +75,12 @@ private:
   Value condition(const Expr *expr);
   Value comparison(const clang::BinaryOperator *expr);
   Value conjunction(Value first, llvm::function_ref<Value()> second);
-  RValue choose(Value test, llvm::function_ref<RValue()> whenTrue,
-                llvm::function_ref<RValue()> whenFalse);
+  Place chosenPlace(const clang::ConditionalOperator *expr);
 
   // Calls.cpp
   RValue call(const clang::CallExpr *expr);
+  SmallVector<Number> libraryOperands(const clang::CallExpr *expr);
+  Place extremePlace(const clang::CallExpr *expr);
   void callSinCos(const clang::CallExpr *expr);
   RValue inlineCall(const clang::CallExpr *expr, const FunctionDecl *callee);
   RValue returnedValue(const Expr *expr);

@@ -12,6 +12,9 @@ namespace gpuopt::frontend {
 
 struct Object;
 
+/// No scalar needs more.
+inline constexpr int64_t maxAlignment = 16;
+
 /// An object or a field of it, with the subscripts that follow: `grid[i][j]`, or `.v[k]`.
 struct Level {
   const clang::FieldDecl *field = nullptr;
@@ -75,7 +78,9 @@ struct Object {
     /// In `memref.global`s.
     Table,
     /// Behind a pointer argument, seen through `gpuopt.array`s.
-    Pointee
+    Pointee,
+    /// One of two places, as a reference to `c ? a : b` is.
+    Choice
   };
 
   Kind kind = Kind::Local;
@@ -85,9 +90,20 @@ struct Object {
   SmallVector<Value> sizes;
   /// A pointee's argument, and its distance from it in bytes.
   Value base, offset;
+  /// What is known to divide `offset`, and the least that a pointer's type has said of its address.
+  int64_t offsetFactor = maxAlignment, alignment = maxAlignment;
+  /// Set if a pointee's first subscript counts bytes. It is then accessed through these.
+  QualType byteType;
+  /// A choice is its first arm if `test` holds.
+  Value test;
+  SmallVector<Place, 0> arms;
   /// By the path of fields: `.position.x`.
   std::map<std::string, Leaf> leaves;
 };
+
+inline bool isChoice(const Place &place) {
+  return place.object && place.object->kind == Object::Kind::Choice;
+}
 
 /// Whether two pointers differ in their subscripts alone.
 bool pointIntoSameArray(const Place &lhs, const Place &rhs);
@@ -134,6 +150,14 @@ public:
   Value distance(Place lhs, Place rhs);
   Value isNonNull(const Place &pointer);
 
+  // Choices.cpp
+  /// Evaluates only the side that `test` chooses, as far as anything can tell.
+  RValue choose(Value test, llvm::function_ref<RValue()> whenTrue,
+                llvm::function_ref<RValue()> whenFalse);
+  /// A place that is found, and may be accessed, only if `test` holds.
+  Place placeIf(Value test, llvm::function_ref<Place()> find);
+  Place either(Value test, Place whenTrue, Place whenFalse);
+
 private:
   struct Access {
     Value memref;
@@ -155,10 +179,23 @@ private:
   bool countsElements(const Place &place);
   Place flatten(Place place);
   Place reinterpret(const Place &pointer, QualType pointee);
-  Place view(const Object &of, Value offset, QualType element, ArrayRef<Value> rowSizes);
+  Place view(const Object &of, Value offset, QualType element, ArrayRef<Value> rowSizes,
+             QualType byteType);
   Place loadPointer(const Place &place);
   void storePointer(const Place &place, Place target);
   PointerVariable &pointerVariable(const Place &place);
+
+  Place mapArms(const Place &choice, llvm::function_ref<Place(Place)> step);
+  RValue loadChoice(const Place &choice);
+  void storeChoice(const Place &choice, const RValue &value);
+  void checkNoChoice(const Place &pointer);
+
+  // Alignment.cpp
+  void trustAlignment(Object &object, QualType pointee);
+  void alignArray(const Place &place, mlir::Operation *array);
+  SmallVector<Place> bytesOf(const Place &place);
+  Value loadBytes(const Place &place);
+  void storeBytes(const Place &place, Value value);
 
   Emitter &b;
   Prologue &prologue;

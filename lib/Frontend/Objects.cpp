@@ -70,9 +70,12 @@ SmallVector<const clang::FieldDecl *> Memory::fieldsOf(QualType type) {
 }
 
 Place Memory::field(Place place, const clang::FieldDecl *field) {
+  if (isChoice(place))
+    return mapArms(place, [&](Place arm) { return this->field(std::move(arm), field); });
   fieldsOf(b.ast.getCanonicalTagType(field->getParent()));
   place.levels.emplace_back().field = field;
-  place.type = field->getType();
+  place.type =
+      place.type.isVolatileQualified() ? field->getType().withVolatile() : field->getType();
   return place;
 }
 
@@ -209,6 +212,7 @@ Place Memory::pointee(StringRef name, Value base, QualType type, Value rows) {
   }
   object.sizes.insert(object.sizes.begin(), rows);
   object.base = base;
+  trustAlignment(object, type);
   object.offset = prologue.hoist(b.index(0));
   place.levels[0].subscripts.push_back(object.offset);
   return place;

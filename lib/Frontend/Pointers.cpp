@@ -9,6 +9,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace gpuopt::frontend {
@@ -27,7 +29,12 @@ bool Memory::countsElements(const Place &place) {
   return level.isFlat || level.subscripts.size() == extents(place, level).size();
 }
 
+static bool countsBytes(const Place &place) {
+  return place.levels.size() == 1 && !place.object->byteType.isNull();
+}
+
 Place Memory::flatten(Place place) {
+  checkNoChoice(place);
   Level &level = place.levels.back();
   SmallVector<Value> sizes = extents(place, level);
   if (level.subscripts.empty() && !sizes.empty())
@@ -60,6 +67,8 @@ Place Memory::release(Place pointer) {
 }
 
 Place Memory::firstElement(Place array) {
+  if (isChoice(array))
+    return mapArms(array, [&](Place arm) { return firstElement(std::move(arm)); });
   if (array.object && !countsElements(array))
     array.levels.back().subscripts.push_back(b.index(0));
   array.type = b.ast.getAsArrayType(array.type)->getElementType();
@@ -69,20 +78,31 @@ Place Memory::firstElement(Place array) {
 Place Memory::advance(Place pointer, Value elements) {
   if (!pointer.object || constantOf(elements) == 0)
     return pointer;
-  if (pointer.levels.back().subscripts.empty() || pointer.part != Place::Part::Whole)
+  if (isChoice(pointer) && pointer.part == Place::Part::Whole)
+    return mapArms(pointer, [&](Place arm) {
+      arm.levels.back().mayLeaveRow |= pointer.levels.back().mayLeaveRow;
+      return advance(std::move(arm), elements);
+    });
+  if (pointer.levels.back().subscripts.empty() || pointer.part != Place::Part::Whole) {
+    int64_t alignment = pointer.object->alignment;
     pointer = reinterpret(pointer, pointer.type);
+    pointer.object->alignment = std::min(pointer.object->alignment, alignment);
+  }
   if (pointer.levels.back().mayLeaveRow)
     pointer = flatten(pointer);
   if (countsElements(pointer))
     elements = b.multiply(elements, elementCount(pointer.type));
+  if (countsBytes(pointer))
+    elements = b.multiply(elements, b.index(b.bytes(pointer.object->element)));
   Value &last = pointer.levels.back().subscripts.back();
   last = b.add(last, elements);
   return pointer;
 }
 
-Place Memory::view(const Object &of, Value offset, QualType element, ArrayRef<Value> rowSizes) {
+Place Memory::view(const Object &of, Value offset, QualType element, ArrayRef<Value> rowSizes,
+                   QualType byteType) {
   auto found = llvm::find_if(objects, [&](const Object &other) {
-    return other.base == of.base && other.offset == offset &&
+    return other.base == of.base && other.offset == offset && other.byteType == byteType &&
            b.ast.hasSameUnqualifiedType(other.element, element) &&
            ArrayRef(other.sizes).drop_front() == rowSizes;
   });
@@ -90,6 +110,7 @@ Place Memory::view(const Object &of, Value offset, QualType element, ArrayRef<Va
   if (!object) {
     object = pointee(of.name, of.base, element, nullptr).object;
     object->offset = offset;
+    object->byteType = byteType;
     object->sizes.append(rowSizes.begin(), rowSizes.end());
   }
   Place place{object, {Level()}, element};
@@ -99,6 +120,7 @@ Place Memory::view(const Object &of, Value offset, QualType element, ArrayRef<Va
 
 /// Sees the bytes behind `pointer` as an array of `pointee`.
 Place Memory::reinterpret(const Place &pointer, QualType pointee) {
+  checkNoChoice(pointer);
   const Object &object = *pointer.object;
   if (object.kind != Object::Kind::Pointee)
     b.refuse("'" + object.name + "' is not an array of '" +
@@ -106,34 +128,54 @@ Place Memory::reinterpret(const Place &pointer, QualType pointee) {
              "', and only a pointer parameter can be seen as one; access it by its own type");
   QualType element = b.ast.getBaseElementType(pointee);
   int64_t elementBytes = b.bytes(element);
-  // `offset` is in bytes and invariant; the rest of the address is `position`, in elements.
-  Value offset = object.offset, position = b.index(0);
+  // `offset` is in bytes and invariant. The rest of the address is subscripts times strides.
+  Value offset = object.offset;
+  int64_t offsetFactor = object.offsetFactor;
+  auto addToOffset = [&](Value count, int64_t bytes) {
+    offset = b.add(offset, b.multiply(count, b.index(bytes)));
+    offsetFactor = std::gcd(offsetFactor, constantOf(count).value_or(1) % maxAlignment * bytes);
+  };
+  SmallVector<std::pair<Value, int64_t>> terms;
+  // Elements at a finer step than their size could overlap one another, which no array allows.
+  bool isBytewise = false;
   if (pointer.part == Place::Part::Imaginary)
-    offset = b.add(offset, b.index(b.bytes(pointer.type)));
+    addToOffset(b.index(1), b.bytes(pointer.type));
   for (size_t depth = 0; depth < pointer.levels.size(); ++depth) {
     Place outer = pointer;
     outer.levels.truncate(depth + 1);
     Level level = flatten(outer).levels.back();
     if (level.field)
-      offset = b.add(offset, b.index(static_cast<int64_t>(b.ast.getFieldOffset(level.field) / 8)));
+      addToOffset(b.index(1), static_cast<int64_t>(b.ast.getFieldOffset(level.field) / 8));
     if (level.subscripts.empty())
       continue;
     int64_t stride =
         b.bytes(level.field ? b.ast.getBaseElementType(level.field->getType()) : object.element);
+    if (countsBytes(outer))
+      stride = 1;
     bool divides = elementBytes && stride % elementBytes == 0;
-    if (prologue.hoist(level.subscripts[0]) && (!divides || pointee->isArrayType()))
-      offset = b.add(offset, b.multiply(level.subscripts[0], b.index(stride)));
-    else if (divides)
-      position = b.add(position, b.multiply(level.subscripts[0], b.index(stride / elementBytes)));
-    else
-      b.refuse("this pointer into '" + object.name + "' moves in steps smaller than '" +
-               element.getAsString() + "'; cast '" + object.name + "' first and index the result");
+    if (prologue.hoist(level.subscripts[0]) && (!divides || pointee->isArrayType())) {
+      addToOffset(level.subscripts[0], stride);
+    } else {
+      terms.emplace_back(level.subscripts[0], stride);
+      isBytewise |= !divides;
+    }
   }
+  Value position = b.index(0);
+  for (auto [subscript, stride] : terms)
+    position = b.add(position,
+                     b.multiply(subscript, b.index(isBytewise ? stride : stride / elementBytes)));
   SmallVector<Value> rowSizes = llvm::map_to_vector(
       extents(pointee), [&](Value size) { return size ? prologue.hoist(size) : nullptr; });
   if (constantOf(position) != 0 || llvm::is_contained(rowSizes, nullptr))
     rowSizes.clear();
-  Place place = view(object, prologue.hoist(offset), element, rowSizes);
+  QualType byteType;
+  if (isBytewise && object.element->isCharType())
+    byteType = object.element.getCanonicalType().getUnqualifiedType();
+  else if (isBytewise)
+    byteType = object.byteType.isNull() ? b.ast.UnsignedCharTy : object.byteType;
+  Place place = view(object, prologue.hoist(offset), element, rowSizes, byteType);
+  place.object->offsetFactor = offsetFactor;
+  trustAlignment(*place.object, pointee);
   place.levels[0].subscripts[0] = position;
   place.type = pointee;
   return place;
@@ -143,9 +185,11 @@ Place Memory::castPointer(Place pointer, QualType pointee) {
   // A `void *` remembers what it points to.
   if (pointee->isVoidType() || !pointer.object)
     return pointer.object ? pointer : Place{nullptr, {}, pointee};
+  checkNoChoice(pointer);
   if (!b.ast.hasSameUnqualifiedType(b.ast.getBaseElementType(pointer.type),
                                     b.ast.getBaseElementType(pointee)))
     return reinterpret(pointer, pointee);
+  trustAlignment(*pointer.object, pointee);
 
   const Level &level = pointer.levels.back();
   SmallVector<Value> sizes = extents(pointer, level);
@@ -165,6 +209,7 @@ Place Memory::castPointer(Place pointer, QualType pointee) {
 }
 
 Value Memory::distance(Place lhs, Place rhs) {
+  checkNoChoice(lhs);
   if (lhs.object && rhs.object && (!pointIntoSameArray(lhs, rhs) || countsElements(lhs))) {
     lhs = flatten(lhs);
     rhs = flatten(rhs);
@@ -181,6 +226,8 @@ Value Memory::distance(Place lhs, Place rhs) {
     return b.index(0);
   Value difference =
       b.subtract(lhs.levels.back().subscripts.back(), rhs.levels.back().subscripts.back());
+  if (countsBytes(lhs))
+    difference = arith::DivSIOp::create(b, difference, b.index(b.bytes(lhs.object->element)));
   if (!countsElements(lhs) || !lhs.type->isArrayType())
     return difference;
   return arith::DivSIOp::create(b, difference, elementCount(lhs.type));

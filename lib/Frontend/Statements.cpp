@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "clang/AST/StmtOpenMP.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -216,6 +217,9 @@ void Lowering::statement(const Stmt *stmt) {
   At at(b, stmt->getBeginLoc());
   if (const auto *expr = dyn_cast<Expr>(stmt))
     return expressionStatement(expr);
+  // `checkOpenMP` has made sure that the directive leaves the result as it is.
+  if (isa<clang::OMPExecutableDirective>(stmt))
+    return sequence(partsOf(stmt));
   switch (stmt->getStmtClass()) {
   case Stmt::CompoundStmtClass:
   case Stmt::AttributedStmtClass:

@@ -1,6 +1,7 @@
 #include "Syntax.h"
 
 #include "clang/AST/StmtCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 
@@ -15,6 +16,38 @@ static bool isLoop(const Stmt *stmt) {
   return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(stmt);
 }
 
+SmallVector<const Stmt *> partsOf(const Stmt *stmt) {
+  if (const auto *argument = dyn_cast<CXXDefaultArgExpr>(stmt))
+    return {argument->getExpr()};
+  if (const auto *init = dyn_cast<CXXDefaultInitExpr>(stmt))
+    return {init->getExpr()};
+  if (const auto *directive = dyn_cast<OMPExecutableDirective>(stmt))
+    return {directive->hasAssociatedStmt() ? directive->getRawStmt() : nullptr};
+  SmallVector<const Stmt *> parts(stmt->children());
+  if (const auto *list = dyn_cast<InitListExpr>(stmt))
+    parts.push_back(list->getArrayFiller());
+  return parts;
+}
+
+/// A call whose result outlives the expression, and may refer to what is passed by reference.
+void Uses::visitEscaping(const CallExpr *call) {
+  visit(call->getCallee());
+  for (const Expr *argument : call->arguments()) {
+    if (!argument->isGLValue() || !argument->getType().isConstQualified()) {
+      visit(argument);
+      continue;
+    }
+    argument = argument->IgnoreImpCasts();
+    const VarDecl *variable = variableOf(argument);
+    if (variable)
+      read.insert(variable->getCanonicalDecl());
+    // A reference in a loop's body ends before the counter steps.
+    if (!variable ||
+        llvm::none_of(steps, [&](const Expr *step) { return Uses(step).modifies(variable); }))
+      visitPlace(argument, referred);
+  }
+}
+
 void Uses::visitPlace(const Expr *expr, Variables &use) {
   expr = expr->IgnoreParens();
   const auto *member = dyn_cast<MemberExpr>(expr);
@@ -22,6 +55,8 @@ void Uses::visitPlace(const Expr *expr, Variables &use) {
   const auto *choice = dyn_cast<ConditionalOperator>(expr);
   if (const VarDecl *variable = variableOf(expr)) {
     use.insert(variable->getCanonicalDecl());
+  } else if (isa<CallExpr>(expr) && expr->isGLValue() && (&use == &escaped || &use == &referred)) {
+    visitEscaping(cast<CallExpr>(expr));
   } else if (member && !member->isArrow()) {
     visitPlace(member->getBase(), use);
   } else if (element && decayedArray(element->getBase())) {
@@ -29,11 +64,17 @@ void Uses::visitPlace(const Expr *expr, Variables &use) {
     visit(element->getIdx());
   } else if (choice) {
     visit(choice->getCond());
-    visitPlace(choice->getTrueExpr(), use);
-    visitPlace(choice->getFalseExpr(), use);
+    for (const Expr *arm : {choice->getTrueExpr(), choice->getFalseExpr()})
+      visitPlace(arm->isGLValue() ? arm->IgnoreImpCasts() : arm, use);
   } else {
     visit(expr);
   }
+}
+
+void Uses::visitCallee(const Decl *decl) {
+  const auto *function = dyn_cast<FunctionDecl>(decl);
+  if (function && function->getDefinition() && called.insert(function->getDefinition()))
+    visit(function->getBody());
 }
 
 void Uses::visit(const Stmt *stmt) {
@@ -53,22 +94,34 @@ void Uses::visit(const Stmt *stmt) {
   }
   if (const auto *op = dyn_cast<UnaryOperator>(stmt); op && op->isIncrementDecrementOp())
     return visitPlace(op->getSubExpr(), assigned);
+  if (const auto *op = dyn_cast<UnaryOperator>(stmt);
+      op && op->getOpcode() == UO_AddrOf &&
+      isa<CallExpr, ConditionalOperator>(op->getSubExpr()->IgnoreParens()))
+    return visitPlace(op->getSubExpr(), escaped);
+  if (const auto *call = dyn_cast<CallExpr>(stmt); call && call->getType()->isPointerType())
+    return visitEscaping(call);
+  if (const auto *member = dyn_cast<MemberExpr>(stmt))
+    visitCallee(member->getMemberDecl());
   if (const auto *reference = dyn_cast<DeclRefExpr>(stmt)) {
-    const auto *function = dyn_cast<FunctionDecl>(reference->getDecl());
     if (const VarDecl *variable = variableOf(reference))
       (variable->getType().isConstQualified() ? read : escaped)
           .insert(variable->getCanonicalDecl());
-    else if (function && function->getDefinition() &&
-             called.insert(function->getDefinition()).second)
-      visit(function->getBody());
+    visitCallee(reference->getDecl());
   }
   if (const auto *declarations = dyn_cast<DeclStmt>(stmt))
     for (const Decl *decl : declarations->decls())
       if (const auto *alias = dyn_cast<VarDecl>(decl);
           alias && alias->getType()->isReferenceType() && alias->hasInit())
         visitPlace(alias->getInit()->IgnoreImpCasts(), escaped);
-  for (const Stmt *child : stmt->children())
+  const auto *loop = dyn_cast<ForStmt>(stmt);
+  for (const Stmt *child : partsOf(stmt)) {
+    bool isBody = loop && child == loop->getBody();
+    if (isBody)
+      steps.push_back(loop->getInc());
     visit(child);
+    if (isBody)
+      steps.pop_back();
+  }
 }
 
 Jumps jumpsOutOf(const Stmt *stmt) {

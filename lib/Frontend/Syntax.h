@@ -3,6 +3,7 @@
 
 #include "Emitter.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 // What can be told about a piece of C without lowering it.
@@ -14,16 +15,22 @@ public:
   explicit Uses(const Stmt *stmt) { visit(stmt); }
   explicit Uses(const FunctionDecl *definition) { visit(definition->getBody()); }
 
-  bool mentions(const VarDecl *variable) const { return reads(variable) || modifies(variable); }
+  bool mentions(const VarDecl *variable) const {
+    return reads(variable) || modifies(variable) || referred.contains(variable->getCanonicalDecl());
+  }
   /// An initialiser is no modification.
   bool modifies(const VarDecl *variable) const {
     return assigned.contains(variable->getCanonicalDecl()) || escapes(variable);
   }
-  /// Whether a pointer or reference that may write it is made.
+  /// Whether a pointer or reference is made that may write it, or see it change.
   bool escapes(const VarDecl *variable) const {
-    return escaped.contains(variable->getCanonicalDecl());
+    variable = variable->getCanonicalDecl();
+    return escaped.contains(variable) ||
+           (referred.contains(variable) && assigned.contains(variable));
   }
   bool calls(const FunctionDecl *definition) const { return called.contains(definition); }
+  /// The definitions of the functions that are called, directly or not.
+  ArrayRef<const FunctionDecl *> callees() const { return called.getArrayRef(); }
   bool hasLoop() const { return loops; }
 
 private:
@@ -31,10 +38,15 @@ private:
 
   bool reads(const VarDecl *variable) const { return read.contains(variable->getCanonicalDecl()); }
   void visit(const Stmt *stmt);
+  void visitCallee(const clang::Decl *decl);
+  void visitEscaping(const clang::CallExpr *call);
   void visitPlace(const Expr *expr, Variables &use);
 
-  Variables read, assigned, escaped;
-  llvm::SmallPtrSet<const FunctionDecl *, 4> called;
+  /// `referred` may have a reference to const, which a call has returned.
+  Variables read, assigned, escaped, referred;
+  /// What the headers of the loops around the visited statement step.
+  SmallVector<const Expr *> steps;
+  llvm::SmallSetVector<const FunctionDecl *, 4> called;
   bool loops = false;
 };
 
@@ -49,6 +61,8 @@ Jumps jumpsOutOf(const Stmt *stmt);
 /// True only if the end of `stmt` is certainly not reached.
 bool alwaysJumps(const Stmt *stmt);
 
+/// What running `stmt` may run: its children, with what Clang keeps elsewhere. Some may be null.
+SmallVector<const Stmt *> partsOf(const Stmt *stmt);
 /// The operands of nested uses of `op`, from left to right. None for a null `expr`.
 SmallVector<const Expr *> operandsOf(clang::BinaryOperatorKind op, const Expr *expr);
 /// The variable that `expr` is, apart from parentheses, or null.

@@ -1,5 +1,6 @@
 // Parameters, local variables and file-scope variables.
 
+#include "Linkage.h"
 #include "Lowering.h"
 
 #include "gpuopt/Dialect/GPUOptDialect.h"
@@ -109,18 +110,15 @@ Place Lowering::fileScopeVariable(const VarDecl *decl) {
   const VarDecl *defined = nullptr;
   const Expr *init = decl->getAnyInitializer(defined);
   QualType type = (init ? defined : decl->getMostRecentDecl())->getType();
-  if (init && type.isConstant(b.ast))
+  if (init && isConstantVariable(defined))
     if (std::optional<Place> table = memory.table(name, type, init))
       return *table;
-  if (decl->isStaticLocal())
-    b.refuse("the static variable '" + name +
-             "' keeps its value between calls; make it const, or pass it as a parameter");
-  if (!decl->isExternallyVisible())
-    b.refuse("'" + name + "' is static, so the generated library cannot reach it; make it a " +
-             "const table, remove 'static', or pass it as a parameter");
-  if (decl->getTLSKind() || type->isReferenceType() ||
-      !(decl->isExternC() || decl->getDeclContext()->getRedeclContext()->isTranslationUnit()))
-    b.refuse("'" + name + "' is not a plain file-scope variable; pass it as a parameter");
+  checkReachable(b, decl);
+  if (llvm::any_of(function->parameters(), [&](const clang::ParmVarDecl *parameter) {
+        return parameter->getName() == name;
+      }))
+    b.refuse("the file-scope variable '" + name + "' has the name of a parameter of '" +
+             function->getName() + "'; rename one of them");
   externals.insert(decl->getMostRecentDecl());
 
   if (const clang::ArrayType *array = b.ast.getAsArrayType(type)) {
@@ -147,11 +145,6 @@ Place Lowering::variable(const VarDecl *decl) {
   if (!decl->hasGlobalStorage())
     b.refuse("'" + decl->getName() + "' is used where its declaration has not run; declare it " +
              "earlier");
-  if (llvm::any_of(function->parameters(), [&](const clang::ParmVarDecl *parameter) {
-        return parameter->getName() == decl->getName() && !decl->getType().isConstant(b.ast);
-      }))
-    b.refuse("the file-scope variable '" + decl->getName() + "' has the name of a parameter of '" +
-             function->getName() + "'; rename one of them");
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(prologue.end());
   Place place = fileScopeVariable(decl);
@@ -187,7 +180,7 @@ void Lowering::declare(const clang::Decl *decl) {
   const auto *local = dyn_cast<VarDecl>(decl);
   if (!local || local->hasGlobalStorage())
     return;
-  if (isa<clang::DecompositionDecl>(local) || local->hasAttr<clang::CleanupAttr>())
+  if (isa<clang::DecompositionDecl>(local))
     b.refuse("this kind of declaration is not supported; declare a plain variable");
   StringRef name = local->getName();
   QualType type = local->getType();
@@ -197,7 +190,7 @@ void Lowering::declare(const clang::Decl *decl) {
     variables[local] = memory.local(name, type);
     return;
   }
-  if (type->isArrayType() && type.isConstant(b.ast)) {
+  if (type->isArrayType() && isConstantVariable(local)) {
     if (std::optional<Place> table = memory.table(name, type, init)) {
       variables[local] = *table;
       return;

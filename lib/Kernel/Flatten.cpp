@@ -1,5 +1,6 @@
 #include "Access.h"
 #include "IndexAlgebra.h"
+#include "gpuopt/Dialect/Alignment.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_FLATTENACCESSES
@@ -19,6 +20,8 @@ struct Layout {
   SmallVector<Polynomial> strides;
   int64_t number;
   int64_t field = -1;
+  /// Set if the elements are aligned to less than their size.
+  IntegerAttr alignment = nullptr;
 };
 
 class Flattener {
@@ -80,6 +83,7 @@ private:
         layout.strides.push_back(algebra.of(stride));
       if (array.getField())
         layout.field = static_cast<int64_t>(*array.getField());
+      layout.alignment = array->getAttrOfType<IntegerAttr>(alignmentAttr);
       layouts[memref] = layout;
     }
     auto found = layouts.find(memref);
@@ -96,6 +100,10 @@ private:
         update && complex && update.getKind() != Operator::add)
       return emitError(op->getLoc(), "complex numbers cannot be multiplied atomically; "
                                      "use reduce with combine=\"tree\"");
+
+    if (isa<UpdateOp>(op) && layout->alignment)
+      return emitError(op->getLoc(), "an element that may be misaligned cannot be updated "
+                                     "atomically; remove the packing, or keep this loop in order");
 
     Polynomial offset = layout->offset;
     SmallVector<int64_t> element = {layout->number, layout->field};
@@ -116,7 +124,7 @@ private:
       if (value && complex)
         value = part == 0 ? builder.createOrFold<complex::ReOp>(scalar, value)
                           : builder.createOrFold<complex::ImOp>(scalar, value);
-      Operation *access = createAccess(builder, op, layout->memory, address, scalar, value);
+      Operation *access = createAccess(builder, op, *layout, address, scalar, value);
       access->setAttr(elementAttr, builder.getDenseI64ArrayAttr(element));
       if (Attribute mark = op->getAttr(attr::vectorize))
         access->setAttr(attr::vectorize, mark);
@@ -132,17 +140,19 @@ private:
     return true;
   }
 
-  static Operation *createAccess(ImplicitLocOpBuilder &builder, Operation *original, Value memory,
-                                 Value offset, Type type, Value value) {
+  static Operation *createAccess(ImplicitLocOpBuilder &builder, Operation *original,
+                                 const Layout &layout, Value offset, Type type, Value value) {
     if (type.isInteger(1)) {
       type = builder.getI8Type();
       value = value ? arith::ExtUIOp::create(builder, type, value) : value;
     }
+    Value memory = layout.memory;
+    int64_t alignment = layout.alignment ? layout.alignment.getInt() : byteSize(type);
     if (auto update = dyn_cast<UpdateOp>(original))
       return AtomicOp::create(builder, update.getKind(), value, memory, offset);
     if (value)
-      return WriteOp::create(builder, value, memory, offset, byteSize(type));
-    return ReadOp::create(builder, type, memory, offset, byteSize(type));
+      return WriteOp::create(builder, value, memory, offset, alignment);
+    return ReadOp::create(builder, type, memory, offset, alignment);
   }
 
   gpu::LaunchOp launch;

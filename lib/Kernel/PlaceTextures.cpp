@@ -1,4 +1,5 @@
 #include "Interpolation.h"
+#include "gpuopt/Dialect/Alignment.h"
 
 #include "gpuopt/Dialect/TextureOps.h"
 #include "mlir/IR/Iterators.h"
@@ -31,6 +32,8 @@ bool hasRows(ArrayOp array) {
 StringRef obstacleTo(ArrayOp array) {
   if (!isTexel(texelOf(array)))
     return "a texture holds only integers, floats and doubles";
+  if (array->hasAttr(alignmentAttr))
+    return "its elements may be misaligned";
   if (!isa<BlockArgument>(array.getBase()))
     return "it is not reached through a parameter";
   for (Operation *view : array.getBase().getUsers())

@@ -103,7 +103,7 @@ def to_upstream(module: str) -> str:
         elif "func.func" in line:
             line = re.sub(r" \{gpuopt.argument = .*?>\}| attributes \{.*\}", "", line)
             lines.append(line.replace("@test_", "@imported_test_"))
-        elif "gpuopt.source" not in line:
+        elif not re.search(r"gpuopt\.(source|require)", line):
             lines.append(line)
     return "\n".join(lines)
 

@@ -1,0 +1,262 @@
+#include "Linkage.h"
+
+#include "Arithmetic.h"
+#include "Syntax.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace clang;
+
+namespace gpuopt::frontend {
+
+static bool isInSystemHeader(const Decl *decl) {
+  return decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation());
+}
+
+bool isFromLibrary(const FunctionDecl *callee) {
+  const FunctionDecl *definition = callee->getDefinition();
+  if (!callee->getIdentifier() || (definition && !isInSystemHeader(definition)))
+    return false;
+  if (callee->getName().starts_with("__builtin_") || callee->isInStdNamespace())
+    return true;
+  const auto *label = callee->getMostRecentDecl()->getAttr<AsmLabelAttr>();
+  if (!callee->isExternC() || (label && label->getLabel() != callee->getName()))
+    return false;
+  // The declaration may be the user's own, as in old sources.
+  return callee->getASTContext()
+      .Idents.get(("__builtin_" + callee->getName()).str())
+      .getBuiltinID();
+}
+
+bool isStdExtreme(const CallExpr *call) {
+  const FunctionDecl *callee = call->getDirectCallee();
+  return callee && isFromLibrary(callee) && call->getNumArgs() == 2 && isNumber(call->getType()) &&
+         call->isGLValue() && (callee->getName() == "min" || callee->getName() == "max");
+}
+
+bool hidesBuiltin(const FunctionDecl *function) {
+  return function->getBuiltinID() && function->isExternC() && !isFromLibrary(function);
+}
+
+void checkReplaceable(Emitter &b, const FunctionDecl *function) {
+  std::string name = "'" + function->getNameAsString() + "'";
+  const FunctionDecl *last = function->getMostRecentDecl();
+  if (last->hasAttr<AsmLabelAttr>())
+    b.refuse(name + " has another name in the object file, which its library would lack; remove " +
+             "the 'asm' label");
+  if (last->hasAttr<ConstructorAttr>() || last->hasAttr<DestructorAttr>())
+    b.refuse(name + " runs without a call, which its library would not; call it from a function " +
+             "that has the attribute");
+  if (function->getType()->castAs<FunctionType>()->getCallConv() != CC_C)
+    b.refuse(name + " has a calling convention of its own; remove the attribute");
+  if (function->isMultiVersion() && !function->isTargetClonesMultiVersion())
+    b.refuse(name + " has versions for several CPUs; give this version a name of its own");
+}
+
+void checkInlinable(Emitter &b, const FunctionDecl *definition) {
+  std::string name = "'" + definition->getNameAsString() + "'";
+  if (definition->getMostRecentDecl()->isWeak() || definition->isWeak())
+    b.refuse(name + " is weak, so the program may replace it; remove 'weak', or call a function " +
+             "that is not");
+  if (definition->isMultiVersion() && !definition->isTargetClonesMultiVersion())
+    b.refuse(name + " has versions for several CPUs; call one version by a name of its own");
+  if (b.ast.GetGVALinkageForFunction(definition) != GVA_AvailableExternally)
+    return;
+  // A compiler may choose an inline definition over the external one, unless it is told not to.
+  bool isRedefined = llvm::any_of(definition->redecls(), [&](const FunctionDecl *other) {
+    return other != definition && other->doesThisDeclarationHaveABody();
+  });
+  if (isRedefined || definition->hasAttr<NoInlineAttr>())
+    b.refuse("calls of " + name + " reach another definition than its inline one; keep one " +
+             "definition, and make it 'static inline'");
+}
+
+bool isConstantVariable(const VarDecl *variable) {
+  const ASTContext &ast = variable->getASTContext();
+  const CXXRecordDecl *record = ast.getBaseElementType(variable->getType())->getAsCXXRecordDecl();
+  return variable->getType().isConstant(ast) && !variable->getMostRecentDecl()->isWeak() &&
+         !(record && record->hasDefinition() && record->hasMutableFields());
+}
+
+static bool hasDynamicInitializer(const VarDecl *variable) {
+  const Expr *init = variable->getInit();
+  if (!init || init->isValueDependent() || !variable->getASTContext().getLangOpts().CPlusPlus)
+    return false;
+  const auto *construct = dyn_cast<CXXConstructExpr>(init);
+  bool doesNothing =
+      construct && !construct->getNumArgs() && construct->getConstructor()->isTrivial();
+  return !doesNothing && !variable->hasConstantInitialization();
+}
+
+void checkReachable(Emitter &b, const VarDecl *variable) {
+  std::string name = "'" + variable->getNameAsString() + "'";
+  const VarDecl *last = variable->getMostRecentDecl(), *definition = variable->getDefinition();
+  if (variable->isStaticLocal())
+    b.refuse("the static variable " + name +
+             " keeps its value between calls; make it const, with a constant initialiser, or pass "
+             "it as a parameter");
+  if (definition && hasDynamicInitializer(definition))
+    b.refuse(name + " gets its value when the program starts, from code that the generated " +
+             "library leaves out; give it a constant initialiser, define it in another file, or " +
+             "pass it as a parameter");
+  if (!variable->isExternallyVisible())
+    b.refuse(name + " is static, so the generated library cannot reach it; make it a " +
+             "const table, remove 'static', or pass it as a parameter");
+  if (variable->getTLSKind() || last->hasAttr<OMPThreadPrivateDeclAttr>() ||
+      variable->getType()->isReferenceType() || isa<VarTemplateSpecializationDecl>(variable) ||
+      !(variable->isExternC() ||
+        variable->getDeclContext()->getRedeclContext()->isTranslationUnit()))
+    b.refuse(name + " is not a plain file-scope variable; pass it as a parameter");
+  if (last->hasAttr<AliasAttr>() || last->hasAttr<AsmLabelAttr>())
+    b.refuse(name + " stands for another symbol; use that one, or pass it as a parameter");
+  if (last->isWeak() && variable->hasDefinition() == VarDecl::DeclarationOnly)
+    b.refuse(name + " is weak, so the program may lack it; remove 'weak', or pass it as a " +
+             "parameter");
+  if (variable->getName().starts_with_insensitive("gpuopt_"))
+    b.refuse("names that begin with 'gpuopt_' belong to the generated library; rename " + name);
+}
+
+namespace {
+
+/// The functions and static variables that can be reached from some, through bodies and
+/// initialisers.
+class Reach {
+public:
+  void add(const Decl *decl);
+  void addDestructor(QualType type);
+
+  llvm::SetVector<const VarDecl *> variables;
+  /// Those of `variables` of which more than the value is used.
+  llvm::SmallPtrSet<const VarDecl *, 8> written;
+  /// One of the user's that is defined elsewhere, and so may do anything.
+  const FunctionDecl *unknown = nullptr;
+
+private:
+  void visit(const Stmt *stmt, bool isRead);
+
+  llvm::SmallPtrSet<const Decl *, 16> seen;
+};
+
+void Reach::addDestructor(QualType type) {
+  const CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition() || record->hasTrivialDestructor() ||
+      !seen.insert(record).second)
+    return;
+  add(record->getDestructor());
+  for (const FieldDecl *field : record->fields())
+    addDestructor(field->getType());
+  for (const CXXBaseSpecifier &base : record->bases())
+    addDestructor(base.getType());
+}
+
+void Reach::add(const Decl *decl) {
+  if (!decl || !seen.insert(decl->getCanonicalDecl()).second)
+    return;
+  if (const auto *variable = dyn_cast<VarDecl>(decl)) {
+    addDestructor(variable->getType());
+    if (variable->hasGlobalStorage()) {
+      variables.insert(variable->getCanonicalDecl());
+      visit(variable->getAnyInitializer(), /*isRead=*/false);
+    }
+  }
+  const auto *function = dyn_cast<FunctionDecl>(decl);
+  if (!function)
+    return;
+  const FunctionDecl *definition = function->getDefinition();
+  const auto *method = dyn_cast<CXXMethodDecl>(function);
+  bool isOpen = !definition || function->isWeak() || (method && method->isVirtual());
+  if (isOpen && !function->isImplicit() && !function->isDefaulted() &&
+      !isInSystemHeader(function->getFirstDecl()) && !isFromLibrary(function))
+    unknown = function;
+  if (const auto *constructor = dyn_cast_if_present<CXXConstructorDecl>(definition))
+    for (const CXXCtorInitializer *init : constructor->inits())
+      visit(init->getInit(), /*isRead=*/false);
+  visit(function->getBody(), /*isRead=*/false);
+}
+
+void Reach::visit(const Stmt *stmt, bool isRead) {
+  if (!stmt || isa<UnaryExprOrTypeTraitExpr>(stmt))
+    return;
+  if (const auto *reference = dyn_cast<DeclRefExpr>(stmt)) {
+    if (const VarDecl *variable = variableOf(reference);
+        variable && !isRead && !isConstantVariable(variable))
+      written.insert(variable->getCanonicalDecl());
+    add(reference->getDecl());
+  } else if (const auto *member = dyn_cast<MemberExpr>(stmt)) {
+    add(member->getMemberDecl());
+  } else if (const auto *construct = dyn_cast<CXXConstructExpr>(stmt)) {
+    add(construct->getConstructor());
+    addDestructor(construct->getType());
+  } else if (const auto *declarations = dyn_cast<DeclStmt>(stmt)) {
+    for (const Decl *decl : declarations->decls())
+      add(decl);
+  }
+  // What a pointer that is read points to may still be written.
+  const auto *cast = dyn_cast<ImplicitCastExpr>(stmt);
+  if (cast && cast->getCastKind() == CK_LValueToRValue)
+    isRead = isNumber(cast->getType());
+  else if (!cast && !isa<ParenExpr, MemberExpr, ArraySubscriptExpr>(stmt))
+    isRead = false;
+  for (const Stmt *child : partsOf(stmt))
+    visit(child, isRead);
+}
+
+} // namespace
+
+static bool runsOutsideMain(const Decl *decl) {
+  if (isa<FunctionDecl>(decl))
+    return decl->hasBody() && (decl->hasAttr<ConstructorAttr>() || decl->hasAttr<DestructorAttr>());
+  const auto *variable = dyn_cast<VarDecl>(decl);
+  if (!variable || variable->isThisDeclarationADefinition() == VarDecl::DeclarationOnly)
+    return false;
+  if (const auto *section = variable->getAttr<SectionAttr>())
+    for (StringRef list : {".init_array", ".preinit_array", ".fini_array", ".ctors", ".dtors"})
+      if (section->getName().starts_with(list))
+        return true;
+  return hasDynamicInitializer(variable) || variable->needsDestruction(decl->getASTContext());
+}
+
+static void checkStartupIn(Emitter &b, const DeclContext *scope, const Reach &used) {
+  for (const Decl *decl : scope->decls()) {
+    if (isInSystemHeader(decl) || decl->isTemplated() || decl->isInvalidDecl())
+      continue;
+    if (isa<LinkageSpecDecl, NamespaceDecl, CXXRecordDecl>(decl))
+      checkStartupIn(b, cast<DeclContext>(decl), used);
+    if (!runsOutsideMain(decl))
+      continue;
+    Reach code;
+    code.add(decl);
+    const auto *object = dyn_cast<VarDecl>(decl);
+    if (object)
+      code.written.insert(object->getCanonicalDecl());
+    bool runsAtExit =
+        decl->hasAttr<DestructorAttr>() || (object && object->needsDestruction(b.ast));
+    for (const VarDecl *variable : used.variables) {
+      bool isTouched =
+          code.written.contains(variable) || (runsAtExit && code.variables.contains(variable));
+      if (isConstantVariable(variable) || !(isTouched || code.unknown))
+        continue;
+      At at(b, decl->getLocation());
+      b.refuse(llvm::formatv(
+          "'{0}' runs code outside 'main' that {1} '{2}', and the generated library leaves that "
+          "code out; move '{0}' to another file of the program, or pass '{2}' as a parameter",
+          cast<NamedDecl>(decl)->getNameAsString(),
+          isTouched ? "uses" : "calls '" + code.unknown->getNameAsString() + "', which may set",
+          variable->getName()));
+    }
+  }
+}
+
+void checkStartup(Emitter &b, ArrayRef<const VarDecl *> variables) {
+  Reach used;
+  for (const VarDecl *variable : variables)
+    used.add(variable);
+  if (!variables.empty())
+    checkStartupIn(b, b.ast.getTranslationUnitDecl(), used);
+}
+
+} // namespace gpuopt::frontend

@@ -1,0 +1,32 @@
+// What a name stands for once the program is linked and has started, which need not be what the
+// file shows.
+
+#ifndef GPUOPT_FRONTEND_LINKAGE_H
+#define GPUOPT_FRONTEND_LINKAGE_H
+
+#include "Emitter.h"
+
+namespace gpuopt::frontend {
+
+/// Whether `callee` is the compiler's or the C or C++ library's, and no namesake.
+bool isFromLibrary(const FunctionDecl *callee);
+/// Whether this is `std::min` or `std::max` of two numbers, which refers to one of them.
+bool isStdExtreme(const clang::CallExpr *call);
+/// Whether the file defines a function that the compiler would otherwise know as the library's.
+bool hidesBuiltin(const FunctionDecl *function);
+
+/// Refuses a function whose place the library cannot take.
+void checkReplaceable(Emitter &b, const FunctionDecl *function);
+/// Refuses a helper whose calls may reach another definition.
+void checkInlinable(Emitter &b, const FunctionDecl *definition);
+/// Whether a variable holds its initialiser in every program and for good.
+bool isConstantVariable(const VarDecl *variable);
+/// Refuses a file-scope variable that the stub cannot refer to by its name.
+void checkReachable(Emitter &b, const VarDecl *variable);
+/// Refuses code that runs before or after `main` and has to do with `variables`. The library leaves
+/// it out, since the program may also link the file itself.
+void checkStartup(Emitter &b, ArrayRef<const VarDecl *> variables);
+
+} // namespace gpuopt::frontend
+
+#endif
