@@ -58,11 +58,26 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Call:
+    n: int
+    m: int
+    # An `enum data` of runner/call.h.
+    data: str = "small"
+    cap: int = 0
+    # Two arrays, and how many elements into the first the second begins: with -1, at its end.
+    overlap: tuple[str, str, int] | None = None
+    has_nulls: bool = False
+    is_on_device: bool = False
+
+
+@dataclass(frozen=True)
 class Recipe:
     commands: tuple[Command, ...]
     target: str
-    # The values of n and m to run with.
-    sizes: tuple[tuple[int, int], ...]
+    calls: tuple[Call, ...]
+    # What `known` says, in Python.
+    fact: str = "True"
+    has_wrong_sizes: bool = False
 
     def text(self) -> str:
         prelude = [TRY] if any(command.is_tried for command in self.commands) else []

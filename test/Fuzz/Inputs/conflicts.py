@@ -112,7 +112,7 @@ def conflict(
             for reference, values in zip(references, (one, other), strict=True)
         ]
         # The compiler has its own dimensions for these.
-        is_reshaped = array.local or array.flat
+        is_reshaped = array.is_variable or array.flat
         if may_equal(*places) and (is_reshaped or may_equal(*places, element)):
             return True
     return False

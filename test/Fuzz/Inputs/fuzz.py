@@ -10,9 +10,12 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
+from calls import spell
 from commands import COMMANDS, Recipe
+from harness import harness
 from mutants import MUTATIONS, judge_mutant
 from programs import random_program
 from schedules import random_recipe
@@ -21,6 +24,7 @@ from syntax import Listing
 from trial import Bench, Verdict, list_entry, run
 
 RECIPES_PER_PROGRAM = 5
+SHRUNK_OF_A_KIND = 3
 
 
 @functools.lru_cache(maxsize=1)
@@ -36,15 +40,15 @@ def pairs(options: argparse.Namespace) -> Iterator[tuple[int, Listing, Recipe]]:
 
 def keep(path: Path, listing: Listing, recipe: Recipe, verdict: Verdict) -> None:
     """Writes a lit test that passes once the fault is mended."""
-    sizes = " ".join(f"{n},{m}" for n, m in recipe.sizes)
+    calls = " ".join(spell(listing, recipe))
     parts = {
         "kernel.c": listing.source(),
         "recipe.lua": recipe.text(),
-        "reference.c": listing.harness(),
+        "reference.c": harness(listing),
     }
     path.write_text(
         f"{verdict.outcome}: {verdict.message[:1500].strip()}\n\n"
-        f"RUN: %fuzz replay %t %s {recipe.target} {sizes} | FileCheck %s\nCHECK: matched\n\n"
+        f"RUN: %fuzz replay %t %s {recipe.target} -- {calls} | FileCheck %s\nCHECK: matched\n\n"
         + "".join(f"//--- {name}\n{text}" for name, text in parts.items())
     )
 
@@ -57,6 +61,9 @@ def shrink_and_keep(
 
     listing, recipe = pair
     if budget and verdict.outcome != "hang":
+        if failed := re.search(r"in the call (\S+)", verdict.message):
+            alone = (replace(recipe, calls=(call,)) for call in recipe.calls)
+            recipe = next((r for r in alone if spell(listing, r) == [failed[1]]), recipe)
         program, recipe = shrink(listing.program, recipe, fails, budget)
         listing = Listing(program)
         verdict = bench.judge(listing, recipe)
@@ -74,7 +81,7 @@ def campaign(bench: Bench, options: argparse.Namespace) -> int:
             if verdict.is_fault():
                 faults[verdict.signature()] += 1
                 path = options.folder / f"{seed}.test"
-                is_new = faults[verdict.signature()] == 1 or verdict.outcome == "miscompile"
+                is_new = faults[verdict.signature()] <= SHRUNK_OF_A_KIND
                 shrink_and_keep(bench, path, (listing, recipe), verdict, options.shrink * is_new)
                 print(f"{path}: {verdict.signature()}", flush=True)
     return report(bench, options)
@@ -92,7 +99,7 @@ def report(_: Bench, options: argparse.Namespace) -> int:
     share = 100 * len(matched) // max(len(rows), 1)
     print(f"{len(rows)} pairs: {len(matched)} matched ({share}%),", end=" ")
     print(f"{len(refused)} refused, {faults} faults")
-    print(f"{sum(row['checks'] for row in matched)} runs were compared")
+    print(f"{sum(row['checks'] for row in matched)} calls were compared")
     print(f"{sum(row['checks'] for row in refused)} refusals named a true conflict")
     print("in matching pairs:", ", ".join(f"{name} {counts[name]}" for name in sorted(COMMANDS)))
     rare = [name for name in COMMANDS if counts[name] < options.least_each]
@@ -106,9 +113,8 @@ def report(_: Bench, options: argparse.Namespace) -> int:
 def replay(bench: Bench, options: argparse.Namespace) -> int:
     pieces = re.split(r"^//--- (.*)\n", options.test.read_text(), flags=re.MULTILINE)
     parts = dict(zip(pieces[1::2], pieces[2::2], strict=True))
-    sizes = tuple((int(n), int(m)) for n, m in (size.split(",") for size in options.sizes))
     bench.load(parts["kernel.c"], parts["reference.c"])
-    verdict = bench.judge_text(parts["recipe.lua"], options.target, sizes)
+    verdict = bench.judge_text(parts["recipe.lua"], options.target, options.calls)
     is_vacuous = verdict.outcome == "matched" and not verdict.checks
     print("nothing compared" if is_vacuous else verdict.outcome, verdict.message, sep="\n")
     return int(verdict.is_fault())
@@ -132,7 +138,12 @@ def pack(bench: Bench, options: argparse.Namespace) -> int:
         reference, library = f"program{seed // RECIPES_PER_PROGRAM}.so", f"seed{seed}.so"
         shutil.copy(bench.folder / "reference.so", options.folder / reference)
         bench.must("llvm-strip", "out/libf.so", "-o", options.folder.resolve() / library)
-        entries.append(list_entry(reference, library, recipe.sizes))
+        # The runner has no device memory but the simulator's.
+        if not options.target.startswith("sim"):
+            recipe = replace(
+                recipe, calls=tuple(replace(c, is_on_device=False) for c in recipe.calls)
+            )
+        entries.append(list_entry(reference, library, spell(listing, recipe)))
     (options.folder / "pairs.txt").write_text("".join(entries))
     shutil.copy(str(shutil.which("gpuopt-fuzz-run")), options.folder / "run")
     size = sum(file.stat().st_size for file in options.folder.iterdir() if file.is_file())
@@ -176,10 +187,12 @@ def parse_options() -> argparse.Namespace:
         sub[name].add_argument(
             "--least-each", type=int, default=0, help="matching pairs for each command"
         )
-    sub["run"].add_argument("--shrink", type=int, default=80, help="the most tries for one fault")
+    sub["run"].add_argument(
+        "--shrink", type=int, default=80, help="the most tries to shrink a fault; 0 for none"
+    )
     sub["replay"].add_argument("test", type=Path)
     sub["replay"].add_argument("target")
-    sub["replay"].add_argument("sizes", nargs="+", metavar="N,M")
+    sub["replay"].add_argument("calls", nargs="+", metavar="N,M[,WORD]...")
     sub["pack"].add_argument("--target", default="sm_90")
     sub["pack"].add_argument("--accepted", type=int, default=500, help="how many pairs to pack")
     sub["teeth"].add_argument("mutation", choices=MUTATIONS)

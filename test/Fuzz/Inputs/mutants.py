@@ -2,6 +2,7 @@
 
 import re
 
+from calls import spell
 from commands import Recipe
 from syntax import Listing
 from trial import Bench, Verdict, judge_refusal, run
@@ -56,4 +57,4 @@ def judge_mutant(bench: Bench, listing: Listing, recipe: Recipe, mutation: str) 
         return None
     (bench.folder / "mutant.mlir").write_text(mutant)
     status, _ = bench.compile("mutant.mlir", recipe.target)
-    return None if status else bench.execute(recipe.sizes)
+    return None if status else bench.execute(spell(listing, recipe))

@@ -1,10 +1,20 @@
-"""Random loop nests. Their subscripts stay inside the arrays, and their values are small."""
+"""Random loop nests. Their subscripts stay inside the arrays, and their loops end."""
 
-import random
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from arithmetic import (
+    COMPLEX,
+    COMPLEX_FUNCTIONS,
+    DELICATE,
+    REAL_FUNCTIONS,
+    SUMS,
+    extrema,
+    suffix,
+    tests,
+)
+from expressions import INDICES, Chooser, Counter, ExpressionWriter, Scope, constant
 from syntax import (
-    FIELDS,
+    BYTE,
     Array,
     Assign,
     Bound,
@@ -22,7 +32,6 @@ from syntax import (
 
 ROWS = Array("row", "int", 1, contents="OFFSETS")
 LENGTHS = Array("len", "int", 1, contents="INDICES", limit=Bound(constant=6))
-INDICES = Array("idx", "int", 1, contents="INDICES", limit=Bound(1, 0, 2))
 # It is longer than any outermost loop.
 PERMUTATION = Array("perm", "int", 1, contents="PERMUTATION", least=Bound(1, 1, 64))
 # The depths of a program's nests.
@@ -30,178 +39,16 @@ SHAPES = [[1], [2], [2], [2], [2], [3], [3], [3], [1, 1], [2, 1], [2, 2], [4]]
 UNSIGNED_COUNTERS = ("unsigned", "unsigned long")
 
 
-@dataclass(frozen=True)
-class Counter:
-    """Its values lie in [least, end)."""
-
-    name: str
-    least: int
-    end: Bound
-    is_signed: bool = True
-
-    def plus(self, offset: int) -> Expression:
-        text = f"{self.name} {'-' if offset < 0 else '+'} {abs(offset)}" if offset else self.name
-        return affine(text, self.end + Bound(constant=max(offset, 0)))
-
-
-@dataclass(frozen=True)
-class Scope:
-    counters: tuple[Counter, ...] = ()
-    variables: tuple[Array, ...] = ()
-    # What the innermost loop is to update.
-    total: Reference | None = None
-    # Subscripts that are variables which a loop advances.
-    cursors: tuple[Expression, ...] = ()
-
-
-def constant(value: int) -> Expression:
-    return affine(str(value), Bound(constant=value + 1))
-
-
-class Chooser(random.Random):
-    def chance(self, probability: float) -> bool:
-        return self.random() < probability
-
-
-class Writer:
-    def __init__(self, rng: Chooser) -> None:
-        self.rng = rng
-        self.type = rng.choice([*FIELDS, "float", "float", "float", "int", "unsigned"])
-        self.is_integer = FIELDS[self.type][0] not in "fd"
-        self.is_ordered = "Complex" not in self.type
-        # Plain programs take most schedules, and odd ones try the analyses.
-        self.oddity = rng.choice([0.2, 0.4, 0.6, 1, 1.6])
-        self.has_early_counters = rng.chance(0.15)
-        self.limits = [Bound(n=1), Bound(m=1)]
-        if rng.chance(0.2):
-            self.limits = [Bound(constant=rng.choice([6, 8, 13, 16, 24, 33])) for _ in range(2)]
-        self.inputs = [self.array(name, rank) for name, rank in (("A", 2), ("B", 2), ("x", 1))]
-        self.outputs = [
-            self.array(name, rank) for name, rank in zip("yzPQR", (1, 1, 2, 2, 3), strict=True)
-        ]
-        self.written: list[Array] = []
-        self.names = 0
-
-    def odd(self, probability: float) -> bool:
-        return self.rng.chance(probability * self.oddity)
-
-    def array(self, name: str, rank: int) -> Array:
-        flat = self.rng.chance(0.3)
-        if name != "B" and self.odd(0.12):
-            members = (self.type, self.rng.choice([self.type, "short"]), self.type)
-            return Array(name, f"struct {name}_item", rank, flat, members=members)
-        return Array(name, "short" if name == "B" and self.odd(0.2) else self.type, rank, flat)
-
-    def variable(self, rank: int) -> Array:
-        self.names += 1
-        return Array(f"{'st'[rank]}{self.names}", self.type, rank, local=True, least=Bound(0, 0, 3))
-
-    def element(
-        self, array: Array, subscripts: list[Expression], writes: bool = False
-    ) -> Reference:
-        member = "." + self.rng.choice("ac" if writes else "abc") if array.members else ""
-        return Reference(array, tuple(subscripts), member)
-
-    def lookup(self, table: Array, counter: Counter) -> Expression:
-        read = Reference(table, (counter.plus(0),))
-        return Expression("$", (read,), None, table.limit | table.least)
-
-    def subscript(self, scope: Scope, one: Counter | None = None) -> Expression:
-        if not scope.counters:
-            return constant(self.rng.randrange(3))
-        one, other = one or self.rng.choice(scope.counters), self.rng.choice(scope.counters)
-        i, j, both = one.name, other.name, one.end + other.end
-        if scope.cursors and self.rng.chance(0.4):
-            return self.rng.choice(scope.cursors)
-        if not self.odd(0.2):
-            return one.plus(self.rng.choice([0, 0, 0, 1, 2, -min(one.least, 1), -one.least]))
-        return self.rng.choice(
-            [
-                affine(f"{i} + {j}", both),
-                affine(f"{i} + {j}", both),
-                affine(f"2 * {i} + {self.rng.randrange(2)}", one.end + one.end),
-                affine(f"{one.end} - 1 - {i}", one.end),
-                affine(f"{i} + {other.end} - {j}", both),
-                affine(f"{i} / {self.rng.choice([2, 3])}", one.end),
-                affine(f"{i} % 3", Bound(constant=3)),
-                affine(f"({i} + 1) % ({one.end})", one.end),
-                Expression(f"{i} > 0 ? {i} - 1 : 0", (), f"max({i} - 1, 0)", one.end),
-                Expression(f"(int)floorf(0.5f * {i} + 0.25f * {j})", (), None, both),
-                self.lookup(INDICES, one),
-                constant(self.rng.randrange(3)),
-            ]
-        )
-
-    def inside(self, variable: Array, scope: Scope) -> Reference:
-        """A reference to a local variable."""
-        if variable.rank == 0:
-            return Reference(variable)
-        choices = [constant(self.rng.randrange(3))]
-        for counter in scope.counters:
-            is_short = counter.end == Bound(constant=3)
-            choices += [counter.plus(0)] * 8 if is_short else []
-            choices += [affine(f"{counter.name} % 3")] if self.odd(0.3) else []
-        return Reference(variable, (self.rng.choice(choices),))
-
-    def read(self, scope: Scope, arrays: list[Array]) -> Reference:
-        array = self.rng.choice(arrays)
-        counters = self.rng.sample(scope.counters, min(array.rank, len(scope.counters)))
-        if self.rng.chance(0.7):
-            counters.sort(key=scope.counters.index)
-        subscripts = [self.subscript(scope, counter) for counter in counters]
-        subscripts += [self.subscript(scope) for _ in range(array.rank - len(subscripts))]
-        return self.element(array, subscripts)
-
-    def interpolation(self, counter: Counter) -> Expression:
-        place = f"0.25f * {counter.name}"
-        left, right = (
-            self.element(self.inputs[2], [Expression(text, (), None, counter.plus(1).end)])
-            for text in (f"(int)floorf({place})", f"(int)floorf({place}) + 1")
-        )
-        return Expression(f"($ + ({place} - floorf({place})) * ($ - $))", (left, right, left))
-
-    def term(self, scope: Scope) -> Expression:
-        one, other = self.read(scope, self.inputs), self.read(scope, self.inputs)
-        if self.written and self.odd(0.15):
-            return Expression("$", (self.read(scope, self.written),))
-        if scope.counters and self.type == "float" and self.odd(0.05):
-            return self.interpolation(self.rng.choice(scope.counters))
-        if self.odd(0.08):
-            condition = self.condition(scope)
-            return Expression(f"({condition.text} ? $ : 1)", (*condition.reads, one))
-        if scope.counters and self.rng.chance(0.15):
-            return Expression(f"(int){self.rng.choice(scope.counters).name}")
-        return self.rng.choice([Expression("$ * $", (one, other)), Expression("$", (one,))])
-
-    def condition(self, scope: Scope) -> Expression:
-        if self.rng.chance(0.35):
-            arrays = self.written if self.written and self.odd(0.2) else self.inputs
-            test = self.rng.choice(["$ > 0", "$ < 3"]) if self.is_ordered else "$ != 0"
-            return Expression(test, (self.read(scope, arrays),))
-        names = [counter.name for counter in scope.counters] or ["n"]
-        i, j = self.rng.choice(names), self.rng.choice(names)
-        tests = [f"{i} > 0", f"{i} % 2 == 0", f"{i} <= {j} + 1", f"{i} + 2 < n", f"{i} != {j}"]
-        tests += [f"{i} == 2", f"{i} + {j} < m", "n > m", f"({i} + {j}) % 3 != 1"]
-        count = 2 if self.odd(0.2) else 1
-        return affine(self.rng.choice([" && ", " || "]).join(self.rng.sample(tests, count)))
-
-    def update(self) -> str:
-        forms = ["T += V;"] * 8 + ["T -= V;", "T = T + V;", "T = 2 * T + V;"]
-        if self.is_integer:
-            forms += ["T ^= V;", "T |= V;", "T &= V;", "T *= 2 * (V) + 1;"]
-        elif self.is_ordered:
-            suffix = "f" if self.type == "float" else ""
-            forms += [f"T = fmax{suffix}(T, V);", f"T = fmin{suffix}(V, T);"]
-        if self.is_ordered:
-            forms += ["if (V > T) T = V;", "T = V < T ? V : T;"]
-        return self.rng.choice(forms)
-
+class Writer(ExpressionWriter):
     def target(self, scope: Scope) -> Reference:
         counters = scope.counters
         if scope.variables and self.odd(0.15):
             return self.inside(self.rng.choice(scope.variables), scope)
+        if self.globals and self.rng.chance(0.15):
+            return self.inside(self.rng.choice(self.globals), scope)
         if counters and self.odd(0.07):
             name, table = self.rng.choice([("H", INDICES), ("S", PERMUTATION)])
+            name, table = ("H", INDICES) if self.cap_type == BYTE else (name, table)
             counter = counters[0] if table is PERMUTATION else self.rng.choice(counters)
             return Reference(Array(name, self.type, 1), (self.lookup(table, counter),))
         rank = max(1, len(counters) - self.rng.choice([0, 0, 1]) if len(counters) < 3 else 2)
@@ -221,9 +68,9 @@ class Writer:
             terms.append(Expression("$", (self.inside(others[-1], scope),)))
         is_update = target is not None or self.rng.chance(0.5)
         target = target or self.target(scope)
-        if target.subscripts and not target.array.local and self.odd(0.12):
+        if target.subscripts and not target.array.is_variable and self.odd(0.12):
             terms.append(Expression("$", (self.neighbour(target, scope),)))
-        return Assign(target, self.update() if is_update else "T = V;", tuple(terms))
+        return Assign(target, self.rng.choice(self.forms) if is_update else "T = V;", tuple(terms))
 
     def neighbour(self, target: Reference, scope: Scope) -> Reference:
         """A read that makes a loop carry a dependence."""
@@ -237,13 +84,48 @@ class Writer:
         return replace(target, subscripts=tuple(subscripts))
 
     def guarded(self, scope: Scope, *nodes: Node) -> list[Node]:
-        if not self.odd(0.15):
+        if not (self.odd(0.15) or (self.cap_type and self.rng.chance(0.25))):
             return list(nodes)
         otherwise = (self.assignment(scope),) if self.rng.chance(0.3) else ()
         return [If(self.condition(scope), nodes, otherwise)]
 
+    def repeated(self, scope: Scope, nodes: list[Node]) -> list[Node]:
+        """Sometimes puts a `while` around the nodes, whose test may read what they write."""
+        if not self.rng.chance(0.025):
+            return nodes
+        arrays = self.written if self.written and self.rng.chance(0.7) else self.inputs
+        test = Expression(self.rng.choice(tests(self.types)), (self.read(scope, arrays),))
+        return [If(test, tuple(nodes), repeats=True)]
+
+    def library_call(self, scope: Scope) -> Assign:
+        """Its result is only stored, since nothing that used it could be compared."""
+        function = self.rng.choice(self.rng.choice([REAL_FUNCTIONS, COMPLEX_FUNCTIONS]))
+        real = self.rng.choice(["float", "double"])
+        self.names += 1
+        subscripts = tuple(counter.plus(0) for counter in scope.counters[:2])
+
+        def element(stem: str, is_complex: bool, contents: str, roundings: int = 0) -> Reference:
+            name, type = f"{stem}{self.names}", COMPLEX[real] if is_complex else real
+            array = Array(name, type, len(subscripts), contents=contents, roundings=roundings)
+            return Reference(array, subscripts)
+
+        stems = "FG"[: function.text.count("$")]
+        operands = tuple(element(stem, function.takes_complex, "OPERANDS") for stem in stems)
+        target = element("E", function.gives_complex, function.measure, function.roundings)
+        value = Expression(function.text.replace("@", suffix(real)), operands)
+        return Assign(target, "T = V;", (value,))
+
+    def byte_header(self, name: str) -> tuple[Loop, Counter]:
+        """It wraps for some values of `cap`, and ends for all."""
+        first, step, spelling = self.rng.choice([(0, 7, ""), (1, 5, ""), (240, 1, "!=")])
+        loop = Loop(name, affine(str(first)), Expression("cap"), step, BYTE, spelling)
+        return loop, Counter(name, 0, Bound(constant=256), is_signed=False)
+
     def header(self, name: str, scope: Scope) -> tuple[Loop, Counter]:
         rng = self.rng
+        is_short = all(counter.end.constant < 256 for counter in scope.counters)
+        if self.cap_type == BYTE and is_short and rng.chance(0.6):
+            return self.byte_header(name)
         least = rng.choice([0, 0, 0, 1, 1, 2])
         bound = rng.choice(self.limits)
         if scope.counters and rng.chance(0.2):
@@ -252,6 +134,7 @@ class Writer:
         kind = rng.choice(["long", "short", *UNSIGNED_COUNTERS]) if self.odd(0.15) else "int"
         if step < -1 and kind in UNSIGNED_COUNTERS:
             kind = "long"
+        kind = "long" if self.cap_type == "long" and rng.chance(0.6) else kind
         kind = "" if self.has_early_counters else kind
         is_signed = kind not in UNSIGNED_COUNTERS
         first, end = affine(str(least)), affine(str(bound))
@@ -283,7 +166,13 @@ class Writer:
             spelling = "i-- >"
         elif step == 1 and (first.text, end.text) == ("0", str(bound)) and rng.chance(0.05):
             spelling = "!="
-        return Loop(name, first, end, step, kind, spelling), Counter(name, least, bound, is_signed)
+        loop = Loop(name, first, end, step, kind, spelling)
+        if self.cap_type not in ("", BYTE) and step > 0 and not spelling and rng.chance(0.5):
+            if is_signed and end.text == str(bound) and rng.chance(0.5):
+                loop = replace(loop, end=Expression(f"({bound} < cap ? {bound} : cap)"))
+            else:
+                loop = replace(loop, is_capped=True)
+        return loop, Counter(name, least, bound, is_signed)
 
     def declare(self, scope: Scope) -> Declare:
         if not self.odd(0.25):
@@ -320,10 +209,14 @@ class Writer:
             if self.odd(0.12):
                 nodes.append(declaration := self.declare(scope))
                 scope = replace(scope, variables=(*scope.variables, declaration.target.array))
+            if self.calls_library:
+                nodes += [self.library_call(scope) for _ in range(rng.choice([1, 2]))]
+                if rng.chance(0.7):
+                    return nodes
             total = scope.total
-            if total and total.array.local:
+            if total and total.array.is_variable:
                 total = self.inside(total.array, scope)
-            nodes += self.guarded(scope, self.assignment(scope, total))
+            nodes += self.repeated(scope, self.guarded(scope, self.assignment(scope, total)))
             return nodes + (self.guarded(scope, self.assignment(scope)) if self.odd(0.25) else [])
 
         if not scope.total and rng.chance(0.2 * len(scope.counters)):
@@ -355,23 +248,48 @@ class Writer:
         nodes.append(replace(loop, body=(*body, *self.body(names[1:], inner))))
         if self.has_early_counters and self.rng.chance(0.25):
             nodes.append(Assign(self.target(scope), "T += V;", (Expression(counter.name),)))
-        return self.guarded(scope, *nodes) if self.rng.chance(0.3) else nodes
+        return self.repeated(scope, self.guarded(scope, *nodes) if self.rng.chance(0.3) else nodes)
+
+    def fold(self) -> Program:
+        """One update of a total or of each row's result, which schedules are keen to reorder."""
+        rng = self.rng
+        outer, i = self.header("i", Scope())
+        inner, j = self.header("j", Scope((i,)))
+        loops, scope = rng.choice([([outer], Scope((i,))), *[([outer, inner], Scope((i, j)))] * 3])
+        is_total = len(loops) == 1 or rng.chance(0.2)
+        target = self.element(self.outputs[0], [rng.choice([i, i, j]).plus(0)], writes=True)
+        target = Reference(self.variable(0)) if is_total else target
+        form = rng.choice(rng.choice([SUMS, (*DELICATE, DELICATE[0]), tuple(extrema(self.types))]))
+        term = rng.choice([self.term(scope), Expression("$", (self.read(scope, self.inputs),))])
+        body: tuple[Node, ...] = (Assign(target, form, (term,)),)
+        for loop in reversed(loops):
+            body = (replace(loop, body=body),)
+        body = (Declare(target, self.term(Scope())), *body) if is_total else body
+        return Program(body, "int", target if is_total else None, self.cap_type, self.contracts)
 
     def program(self) -> Program:
         rng = self.rng
+        if self.is_fold:
+            return self.fold()
         nodes: list[Node] = []
         scope, result = Scope(), None
-        if rng.chance(0.2):
+        if self.globals and rng.chance(0.4):
+            # A pointer to one element, which a call can aim at a file-scope variable.
+            out = Array("out", self.globals[0].type, 1, flat=True)
+            nodes.append(self.assignment(scope, Reference(out, (constant(0),))))
+        if rng.chance(0.25):
             nodes.append(declaration := self.declare(scope))
             variable = declaration.target.array
             scope = Scope((), (variable,), declaration.target if rng.chance(0.6) else None)
             result = declaration.target if variable.rank == 0 and rng.chance(0.5) else None
-        for depth in rng.choice(SHAPES):
+        is_shallow = self.calls_library or self.cap_type == BYTE
+        for depth in rng.choice([shape for shape in SHAPES if max(shape) < 3 or not is_shallow]):
             nodes += self.loop("ijkl"[:depth], scope)
         if scope.variables and not result:
             last = Expression("$", (self.inside(scope.variables[0], scope),))
             nodes.append(Assign(self.target(Scope()), "T += V;", (last,)))
-        return Program(tuple(nodes), "long" if self.odd(0.15) else "int", result)
+        size_type = "long" if self.odd(0.15) or self.cap_type == "long" else "int"
+        return Program(tuple(nodes), size_type, result, self.cap_type, self.contracts)
 
 
 def random_program(seed: int) -> Program:

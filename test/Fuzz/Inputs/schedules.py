@@ -2,6 +2,7 @@
 
 import re
 
+from calls import is_delicate, random_calls
 from commands import (
     FINISHING,
     LOOP_QUERIES,
@@ -14,8 +15,8 @@ from commands import (
     Recipe,
     lua,
 )
-from programs import Chooser
-from syntax import Assign, Declare, Line, Listing, Loop, accesses, own_accesses, walk
+from expressions import Chooser
+from syntax import BYTE, Assign, Declare, Line, Listing, Loop, accesses, own_accesses, walk
 
 
 def guess_kind(loop: Loop) -> str:
@@ -51,6 +52,9 @@ def only_permutation_hides(listing: Listing) -> bool:
     lines = listing.lines.values()
     if any(loop.first.reads or loop.end.reads for line in lines for loop in line.loops):
         return False
+    # Subscripts in a loop that is not counted depend on data too.
+    if listing.program.cap_type or any(line.is_repeated for line in lines):
+        return False
     return all(
         reference.array.name == "S"
         or (not reference.array.flat or reference.array.rank == 1)
@@ -69,6 +73,10 @@ class Scheduler:
         # The late dialect numbers its statements.
         self.is_late = rng.chance(0.5)
         self.kernels = 0
+        self.fact = "True"
+        self.is_delicate = is_delicate(listing)
+        # The factor by which the entries of the size table are off.
+        self.size_error = rng.choice([" / 2", " * 3 + 2000"]) if rng.chance(0.04) else ""
         self.is_deep = any(len(line.loops) > 2 for line in self.statements)
         small, large = (
             rng.randint(2, 7),
@@ -126,19 +134,20 @@ class Scheduler:
 
     def size_table(self) -> dict[str, str]:
         arrays = [array for array in self.listing.parameters if array.flat]
-        return {a.name: self.listing.count(a) for a in arrays} if self.rng.chance(0.97) else {}
+        table = {array.name: self.listing.count(array) + self.size_error for array in arrays}
+        return table if self.rng.chance(0.97) else {}
 
     def set_up(self) -> None:
         rng = self.rng
         if rng.chance(0.1):
             n, m = self.sizes[-1]
             fact = rng.choice(["n > 3", "m >= 1", "n <= 24", "m <= n", f"n == {n}", f"m == {m}"])
-            self.sizes = [s for s in self.sizes if eval(fact, {"n": s[0], "m": s[1]})]
+            self.fact = fact
             self.call("known", *(["n", n] if fact.startswith("n ==") else [fact]))
         if rng.chance(0.06):
             values = zip("nm", rng.choice(self.sizes), strict=True)
             self.call("specialize", dict(rng.sample(list(values), rng.choice([1, 2]))))
-        if rng.chance(0.04):
+        if rng.chance(0.05) and not self.is_delicate:
             self.call("fast_math")
         if rng.chance(0.04):
             self.call("tunable", "width", [4, 8])
@@ -159,7 +168,7 @@ class Scheduler:
             self.kinds |= dict.fromkeys(self.order[: at + 1] if has_scratch else [], "parallel")
 
     def permit_reductions(self) -> None:
-        for loop in self.order:
+        for loop in [] if self.is_delicate else self.order:
             if self.rng.chance(0.55 if self.kinds[loop] == "reduction" else 0.03):
                 is_atomic = self.rng.chance(0.9 if "H" in self.arrays else 0.3)
                 self.on_statement("reduce", loop, *([{"combine": "atomic"}] if is_atomic else []))
@@ -390,10 +399,14 @@ class Scheduler:
     def recipe(self) -> Recipe:
         rng = self.rng
         self.set_up()
-        is_automatic = rng.chance(0.06)
+        # Few commands can do anything with what a `while` holds.
+        is_repeated = any(line.is_repeated for line in self.statements)
+        is_fold = len(self.statements) == 1 and "reduction" in self.kinds.values()
+        is_automatic = rng.chance(0.4 if is_repeated or is_fold else 0.12)
         if is_automatic:
             # Its tiles are large.
-            self.sizes += [] if self.commands or self.is_deep else [(260, 132)]
+            is_heavy = self.is_deep or self.listing.program.cap_type == BYTE
+            self.sizes += [(260, 132)] if rng.chance(0.5) and not is_heavy else []
         elif "parallel" in self.kinds.values() and rng.chance(0.07):
             self.register_tiles()
         else:
@@ -409,9 +422,11 @@ class Scheduler:
                 self.schedule_nest()
         if is_automatic or rng.chance(0.02):
             self.call("auto_schedule", {"sizes": self.size_table(), "reassociate": rng.chance(0.7)})
-        return Recipe(
-            tuple(self.commands), "sim64" if rng.chance(0.1) else "sim", tuple(self.sizes)
-        )
+        # An overlap would make the claim of assume_parallel false.
+        may_overlap = all(command.name != "assume_parallel" for command in self.commands)
+        calls = random_calls(rng, self.listing, self.sizes, may_overlap)
+        target = "sim64" if rng.chance(0.1) else "sim"
+        return Recipe(tuple(self.commands), target, calls, self.fact, bool(self.size_error))
 
 
 def random_recipe(seed: int, listing: Listing) -> Recipe:

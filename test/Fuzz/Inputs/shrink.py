@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from commands import Recipe
-from programs import constant
+from expressions import constant
 from syntax import (
+    BYTE,
     Assign,
     Declare,
     Expression,
@@ -32,6 +33,9 @@ def simpler_references(reference: Reference) -> Iterator[Reference]:
 def simpler_terms(term: Expression) -> Iterator[Expression]:
     if term.reads:
         yield Expression("1")
+    # It would lose the test for null.
+    if any(read.array.contents == "OPTIONAL" for read in term.reads):
+        return
     if term.text == "$":
         yield from (Expression("$", (read,)) for read in simpler_references(term.reads[0]))
     else:
@@ -56,9 +60,9 @@ def simpler_nodes(node: Node) -> Iterator[tuple[Node, ...]]:
         yield node.body
         yield from ((replace(node, otherwise=body),) for body in simpler_blocks(node.otherwise))
     elif isinstance(node, Loop):
-        if node.step != 1 or node.spelling:
-            yield (replace(node, step=1, spelling=""),)
-        if node.type not in ("int", ""):
+        if node.step != 1 or node.spelling or node.is_capped:
+            yield (replace(node, step=1, spelling="", is_capped=False),)
+        if node.type not in ("int", "", BYTE):
             yield (replace(node, type="int"),)
     if isinstance(node, If | Loop):
         yield from ((replace(node, body=body),) for body in simpler_blocks(node.body) if body)

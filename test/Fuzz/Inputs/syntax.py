@@ -14,7 +14,18 @@ FIELDS = {
     "short": "h",
     "unsigned char": "B",
     "float _Complex": "ff",
+    "double _Complex": "dd",
 }
+BYTE = "unsigned char"
+
+
+def is_real(type: str) -> bool:
+    """Whether the type is made of floating-point numbers."""
+    return FIELDS[type][0] in "fd"
+
+
+def is_complex(type: str) -> bool:
+    return "Complex" in type
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,7 @@ class Bound:
 
 @dataclass(frozen=True)
 class Array:
-    """A parameter, or with `local` a variable. A scalar has rank 0."""
+    """A parameter, or with `local` or `is_global` a variable. A scalar has rank 0."""
 
     name: str
     type: str
@@ -55,6 +66,20 @@ class Array:
     contents: str = "VALUES"
     limit: Bound = Bound()
     least: Bound = Bound()
+    is_global: bool = False
+    # A first size that is not the real one.
+    declared: str = ""
+    # How far its elements may be from the C's.
+    roundings: int = 0
+
+    @property
+    def number(self) -> str:
+        """The type of an element, or of its first member."""
+        return self.members[0] if self.members else self.type
+
+    @property
+    def is_variable(self) -> bool:
+        return self.local or self.is_global
 
 
 @dataclass(frozen=True)
@@ -105,6 +130,8 @@ class If:
     condition: Expression
     body: tuple["Node", ...]
     otherwise: tuple["Node", ...] = ()
+    # Makes it a `while` of at most three rounds.
+    repeats: bool = False
 
 
 @dataclass(frozen=True)
@@ -126,6 +153,8 @@ class Loop:
     # Another way to write the same header: `<=`, `!=` or `i-- >`.
     spelling: str = ""
     body: tuple["Node", ...] = ()
+    # It also ends at the parameter `cap`.
+    is_capped: bool = False
 
 
 Node = Assign | Declare | If | Jump | Loop
@@ -136,6 +165,10 @@ class Program:
     body: tuple[Node, ...]
     size_type: str = "int"
     result: Reference | None = None
+    # The type of the parameter `cap`, if there is one.
+    cap_type: str = ""
+    # Whether a product and a sum may become one operation.
+    contracts: bool = True
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -182,6 +215,7 @@ class Line:
     node: Node
     loops: tuple[Loop, ...] = ()
     guards: tuple[tuple[Expression, bool], ...] = ()
+    is_repeated: bool = False
 
 
 @dataclass
@@ -201,30 +235,37 @@ class Listing:
             for at, subscript in enumerate(reference.subscripts):
                 extents[at] |= subscript.end
             self.written |= {array} if writes else set()
-        self.parameters = sorted((a for a in self.extents if not a.local), key=lambda a: a.name)
+        self.shared = sorted((a for a in self.extents if not a.local), key=lambda a: a.name)
+        self.parameters = [array for array in self.shared if not array.is_global]
 
-        for array in self.parameters:
+        self.text += [] if self.program.contracts else ["#pragma STDC FP_CONTRACT OFF"]
+        for array in self.shared:
+            if array.is_global:
+                self.text.append(self.declaration(array).removeprefix("const ") + ";")
             if array.members:
                 members = (f"{t} {name};" for t, name in zip(array.members, "abc", strict=False))
                 self.text.append(f"{array.type} {{ {' '.join(members)} }};")
         result, size = self.program.result, self.program.size_type
         declarations = [f"{size} n", f"{size} m", *map(self.declaration, self.parameters)]
+        declarations += [f"{self.program.cap_type} cap"] if self.program.cap_type else []
         self.text.append(
             f"{result.array.type if result else 'void'} f({', '.join(declarations)}) {{"
         )
         early = {n.counter for n in walk(self.program.body) if isinstance(n, Loop) and not n.type}
         self.text += [f"  int {counter} = 0;" for counter in sorted(early)]
-        self.block(self.program.body, (), ())
+        self.block(self.program.body, (), (), False)
         self.text += [f"  return {result.array.name};", "}"] if result else ["}"]
 
     def declaration(self, array: Array) -> str:
         prefix = f"{'' if array in self.written else 'const '}{array.type} "
         if array.flat:
             return f"{prefix}*{array.name}"
-        return prefix + array.name + "".join(f"[{extent}]" for extent in self.extents[array])
+        sizes = [str(extent) for extent in self.extents[array]]
+        sizes = [array.declared, *sizes[1:]] if array.declared else sizes
+        return prefix + array.name + "".join(f"[{size}]" for size in sizes)
 
     def count(self, array: Array) -> str:
-        return " * ".join(f"({extent})" for extent in self.extents[array])
+        return " * ".join(f"({extent})" for extent in self.extents[array]) or "1"
 
     def reference(self, reference: Reference) -> str:
         subscripts = [self.expression(subscript) for subscript in reference.subscripts]
@@ -250,6 +291,7 @@ class Listing:
         if loop.step < 0:
             return f"for ({declared} = {end} - 1; {name} >= {first}; {name} -= {-loop.step})"
         test = f"{name} {loop.spelling or '<'} {end}{' - 1' if loop.spelling == '<=' else ''}"
+        test += f" && {name} < cap" if loop.is_capped else ""
         advance = f"{name}++" if loop.step == 1 else f"{name} += {loop.step}"
         return f"for ({declared} = {first}; {test}; {advance})"
 
@@ -270,54 +312,33 @@ class Listing:
         nodes: tuple[Node, ...],
         loops: tuple[Loop, ...],
         guards: tuple[tuple[Expression, bool], ...],
+        is_repeated: bool,
         indent: str = "  ",
     ) -> None:
+        deeper = indent + "  "
         for node in nodes:
-            self.lines[len(self.text) + 1] = Line(node, loops, guards)
+            self.lines[len(self.text) + 1] = Line(node, loops, guards, is_repeated)
             if isinstance(node, Loop):
                 self.text.append(f"{indent}{self.header(node)} {{")
-                self.block(node.body, (*loops, node), guards, indent + "  ")
+                self.block(node.body, (*loops, node), guards, is_repeated, deeper)
                 self.text.append(indent + "}")
             elif isinstance(node, If):
-                self.text.append(f"{indent}if ({self.expression(node.condition)}) {{")
-                self.block(node.body, loops, (*guards, (node.condition, True)), indent + "  ")
+                test, name = self.expression(node.condition), f"round{len(self.text)}"
+                head = f"int {name} = 0; while ({name}++ < 3 && ({test}))"
+                self.text.append(f"{indent}{head if node.repeats else f'if ({test})'} {{")
+                this_side = (*guards, (node.condition, True))
+                self.block(node.body, loops, this_side, is_repeated or node.repeats, deeper)
                 if node.otherwise:
                     self.text.append(indent + "} else {")
                     other_side = (*guards, (node.condition, False))
-                    self.block(node.otherwise, loops, other_side, indent + "  ")
+                    self.block(node.otherwise, loops, other_side, is_repeated, deeper)
                 self.text.append(indent + "}")
             else:
                 self.text.append(indent + self.statement(node))
-                self.block(children(node), loops, guards, indent)
+                self.block(children(node), loops, guards, is_repeated, indent)
                 if isinstance(node, Jump):
                     guards = (*guards, (node.condition, False))
 
     def source(self) -> str:
-        text = "\n".join(self.text) + "\n"
-        return re.sub(r"\b(floorf|fmax|fmin)", r"__builtin_\1", text)
-
-    def harness(self) -> str:
-        """The C that reference.h asks for."""
-        rows = [
-            f'{{"{a.name}", "{"".join(FIELDS[t] for t in a.members or [a.type])}", '
-            f"{self.count(a)}, {a.contents}, {a.limit}}}"
-            for a in self.parameters
-        ]
-        arguments = ["n", "m", *(f"a[{at}]" for at in range(len(rows)))]
-        original = f"f({', '.join(arguments)})"
-        if result := self.program.result:
-            arguments.append(f"a[{len(rows)}]")
-            original = f"*({result.array.type} *){arguments[-1]} = {original}"
-            rows.append(f'{{"return", "{FIELDS[result.array.type]}", 1}}')
-        types = ", ".join([self.program.size_type] * 2 + ["void *"] * len(rows))
-        return "\n".join(
-            [
-                "void describe(long n, long m, struct array *a) {",
-                *(f"  *a++ = (struct array){row};" for row in [*rows, "{0}"]),
-                "}",
-                "int call(void *host, long n, long m, void **a) {",
-                f"  return host ? ((int (*)({types}))host)({', '.join(arguments)})",
-                f"              : ({original}, 0);",
-                "}\n",
-            ]
-        )
+        """Library functions are spelt as built-ins, since their headers are slow to read."""
+        return re.sub(r"\b(\w{3,}\()", r"__builtin_\1", "\n".join(self.text) + "\n")

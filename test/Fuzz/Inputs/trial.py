@@ -1,5 +1,6 @@
 """Compiles and runs one pair of a program and a recipe, and says what came of it."""
 
+import functools
 import re
 import shutil
 import signal
@@ -7,8 +8,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from calls import spell
 from commands import UNSUPPORTED, Recipe
 from conflicts import judge_example
+from harness import harness
 from syntax import Listing
 
 HERE = Path(__file__).parent
@@ -19,7 +22,7 @@ INTERNAL = re.compile(
     r"could not be analysed|'\w+\.[\w.]+' op |does not dominate|failed to|attempt to|bad argument"
     r"|\b(commands|core|auto)[/.]\w+(\.lua)?:\d+|internal|nil value|unexpected"
 )
-# The reference traps where C is undefined, and the runner then skips that size.
+# The reference traps where C is undefined, and the runner then skips that call.
 UNDEFINED = "signed-integer-overflow,float-cast-overflow"
 
 
@@ -30,7 +33,7 @@ class Verdict:
     message: str = ""
     # The commands that succeeded.
     commands: frozenset[str] = frozenset()
-    # Whether the example of a refusal was confirmed, or how many sizes were compared.
+    # Whether the example of a refusal was confirmed, or how many calls were compared.
     checks: int = 0
 
     def is_fault(self) -> bool:
@@ -39,7 +42,7 @@ class Verdict:
     def signature(self) -> str:
         """What stays the same while a fault is shrunk."""
         gist = "" if self.outcome == "false example" else self.message.partition("\n")[0]
-        gist = re.sub(r"^.*?error:|'\w+'|-?\d+|(: thread|: number|#).*", "", gist)
+        gist = re.sub(r"^.*?error:|'\w+'|-?\d+|(: thread|: element|#).*", "", gist)
         return f"{self.outcome}: {' '.join(gist.split())[:90]}"
 
 
@@ -49,9 +52,15 @@ def run(*command: str | Path, cwd: Path) -> subprocess.CompletedProcess[str]:
     )
 
 
-def list_entry(reference: str, library: str, sizes: tuple[tuple[int, int], ...]) -> str:
+@functools.cache
+def libgcc() -> str:
+    """It has the products and quotients of complex numbers."""
+    return run("clang", "-print-libgcc-file-name", cwd=HERE).stdout.strip()
+
+
+def list_entry(reference: str, library: str, calls: list[str]) -> str:
     """A line of the runner's pairs.txt."""
-    return " ".join([f"./{reference}", f"./{library}", *(f"{n} {m}" for n, m in sizes)]) + "\n"
+    return " ".join([f"./{reference}", f"./{library}", *calls]) + "\n"
 
 
 class Bench:
@@ -85,7 +94,7 @@ class Bench:
         if not self.has_reference:
             includes = ["-include", str(HERE / "runner/reference.h"), "-include", "kernel.c"]
             traps = [f"-fsanitize={UNDEFINED}", f"-fsanitize-trap={UNDEFINED}"]
-            flags = ["-w", "-fPIC", "-ffp-contract=off", "-fcx-limited-range", *traps, *includes]
+            flags = ["-w", "-fPIC", "-ffp-contract=off", *traps, *includes]
             self.must("clang", *flags, "-c", "reference.c")
             self.must(
                 "ld",
@@ -95,6 +104,7 @@ class Bench:
                 "-znoseparate-code",
                 "-Bsymbolic",
                 "reference.o",
+                libgcc(),
                 "-o",
                 "reference.so",
             )
@@ -119,21 +129,21 @@ class Bench:
         status, self.server = self.server.returncode, None
         return min(status, -1), errors.read_text()
 
-    def execute(self, sizes: tuple[tuple[int, int], ...]) -> Verdict:
+    def execute(self, calls: list[str]) -> Verdict:
         """Links what the compiler wrote, and runs it."""
         self.build_reference()
         stub = run("clang", "-w", "-fPIC", "-ffp-contract=off", "-c", "stub.c", cwd=self.folder)
         if stub.returncode:
             return Verdict("bad stub", stub.stdout)
         kernels = list(self.folder.glob("kernels.o"))
-        self.must("ld", "-shared", "stub.o", *kernels, "runtime.a", "-o", "libf.so")
-        (self.folder / "pairs.txt").write_text(list_entry("reference.so", "libf.so", sizes))
+        self.must("ld", "-shared", "stub.o", *kernels, "runtime.a", libgcc(), "-o", "libf.so")
+        (self.folder / "pairs.txt").write_text(list_entry("reference.so", "libf.so", calls))
         result = run("gpuopt-fuzz-run", ".", cwd=self.folder)
-        if compared := re.search(r"matched at (\d+)", result.stdout):
+        if compared := re.search(r"matched in (\d+)", result.stdout):
             return Verdict("matched", checks=int(compared[1]))
         return Verdict("miscompile", result.stdout.replace(f"{self.folder}/", ""))
 
-    def judge_text(self, recipe: str, target: str, sizes: tuple[tuple[int, int], ...]) -> Verdict:
+    def judge_text(self, recipe: str, target: str, calls: list[str]) -> Verdict:
         (self.folder / "recipe.lua").write_text(recipe)
         status, log = self.compile("recipe.lua", target)
         if status < 0:
@@ -154,12 +164,12 @@ class Bench:
         commands |= set(re.findall(r"^(\w+)\(", recipe, re.MULTILINE)) - {"try", "init"}
         if commands & set(UNSUPPORTED):
             return Verdict("ignored command", log)
-        result = self.execute(sizes)
+        result = self.execute(calls)
         return Verdict(result.outcome, result.message or log, frozenset(commands), result.checks)
 
     def judge(self, listing: Listing, recipe: Recipe) -> Verdict:
-        self.load(listing.source(), listing.harness())
-        verdict = self.judge_text(recipe.text(), recipe.target, recipe.sizes)
+        self.load(listing.source(), harness(listing))
+        verdict = self.judge_text(recipe.text(), recipe.target, spell(listing, recipe))
         return judge_refusal(listing, verdict.message) if verdict.outcome == "refused" else verdict
 
 

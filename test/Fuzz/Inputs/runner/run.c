@@ -1,20 +1,19 @@
-// Runs libraries against their references, and compares every element exactly.
+// Runs libraries against their references.
 //
 //   run [FOLDER [JOBS]]
 //
-// Each line of FOLDER/pairs.txt has a reference, a library, and values of n and m in turn. FOLDER
-// is by default the one that holds this program. Each pair runs in a process of its own.
+// Each line of FOLDER/pairs.txt has a reference, a library, and calls as docs/fuzzing.md spells
+// them. FOLDER is by default the one that holds this program. Each pair runs in a process of its
+// own.
 #define _GNU_SOURCE
-#include "../../../../runtime/runner/random.h"
-#include "reference.h"
+#include "../../../../runtime/gpuopt_status.h"
+#include "call.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
 #include <libgen.h>
-#include <math.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,180 +22,194 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, CPU_SECONDS = 20, WALL_SECONDS = 600, LINE_BYTES = 1024 };
+enum { PAGE = 4096, GAP = 16 * PAGE, CPU_SECONDS = 20, WALL_SECONDS = 600, LINE_BYTES = 4096 };
 
-/// Past this, a sum that is exact in the C's order might round in another.
-static const double largest_real = 1 << 20;
+enum outcome { SKIPPED, COMPARED, FELL_BACK, OUTCOMES };
 
-static const char *library_name;
-static uint64_t random_state;
+static const char *library_name, *call_text = "";
+static void *reference, *library;
 static sigjmp_buf after_trap;
 
-static long draw(long limit) { return (long)(random_bits(&random_state) % (uint64_t)limit); }
-
-static long field_bytes(char field) {
-  return strchr("bB", field) ? 1 : strchr("hH", field) ? 2 : strchr("iIf", field) ? 4 : 8;
+static _Noreturn void fail(const char *what, const char *detail) {
+  dprintf(STDOUT_FILENO, "%s: %s%s\n  in the call %s\n", library_name, what, detail, call_text);
+  _exit(1);
 }
 
-static long round_up(long bytes, long unit) { return (bytes + unit - 1) / unit * unit; }
-
-/// The offset of field `index`, or with the number of fields, the size of an element.
-static long offset_of(const struct array *array, long index) {
-  long offset = 0, widest = 1;
-  for (const char *field = array->fields; *field; field++) {
-    long bytes = field_bytes(*field);
-    offset = round_up(offset, bytes);
-    if (field - array->fields == index)
-      return offset;
-    offset += bytes;
-    widest = bytes > widest ? bytes : widest;
-  }
-  return round_up(offset, widest);
+static void *find(void *file, const char *symbol) {
+  void *address = dlsym(file, symbol);
+  if (!address)
+    fail("no symbol ", symbol);
+  return address;
 }
 
-static long element_bytes(const struct array *array) {
-  return offset_of(array, (long)strlen(array->fields));
+static void *load(const char *file, int flags) {
+  void *handle = dlopen(file, RTLD_LAZY | flags);
+  if (!handle)
+    fail("", dlerror());
+  return handle;
 }
 
-static void store(char *place, char field, long value) {
-  if (field == 'f')
-    *(float *)place = (float)value;
-  else if (field == 'd')
-    *(double *)place = (double)value;
-  else
-    memcpy(place, &value, field_bytes(field));
-}
-
-static long double load(const char *place, char field) {
-  if (field == 'f' || field == 'd')
-    return field == 'f' ? *(const float *)place : *(const double *)place;
-  unsigned long bits = 0;
-  memcpy(&bits, place, field_bytes(field));
-  return bits;
-}
-
-/// The array ends at an inaccessible page.
-static char *allocate(long bytes) {
-  long usable = round_up(bytes, PAGE);
-  char *pages =
-      mmap(NULL, usable + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED || mprotect(pages + usable, PAGE, PROT_NONE))
-    abort();
-  return pages + usable - bytes;
-}
-
-static void fill(const struct array *array, char *memory) {
-  long stride = element_bytes(array);
-  int *integers = (int *)memory;
-  for (long at = 0; at < array->count; at++) {
-    if (array->contents == INDICES) {
-      integers[at] = (int)draw(array->limit);
-    } else if (array->contents == OFFSETS) {
-      integers[at] = at ? integers[at - 1] + (int)draw(4) : 0;
-    } else if (array->contents == PERMUTATION) {
-      long other = draw(at + 1);
-      integers[at] = integers[other];
-      integers[other] = (int)at;
-    } else {
-      for (long f = 0; array->fields[f]; f++)
-        store(memory + at * stride + offset_of(array, f), array->fields[f],
-              draw(9) - (strchr("BHIL", array->fields[f]) ? 0 : 4));
+static struct call parse_call(char *text) {
+  // The kinds of data come first, in the order of their enum.
+  enum { CAP_VALUE = WILD + 1, OVERLAP, DEVICE, NULLS, ROUNDS, SIGNS, FALLBACK };
+  char *const words[] = {"small",   "special", "zeros", "tiny",   "rough", "wild",     "cap",
+                         "overlap", "device",  "nulls", "rounds", "signs", "fallback", NULL};
+  struct call call = {.n = strtol(strsep(&text, ","), NULL, 10)};
+  call.m = text ? strtol(strsep(&text, ","), NULL, 10) : 0;
+  for (char *value; text && *text;) {
+    int word = getsubopt(&text, words, &value);
+    if (word < 0 || (word == CAP_VALUE || word == OVERLAP) != (value != NULL))
+      fail("a word of the call is wrong", "");
+    call.data = word <= WILD ? (enum data)word : call.data;
+    call.is_on_device |= word == DEVICE;
+    call.has_nulls |= word == NULLS;
+    call.rounds_alike |= word == ROUNDS;
+    call.has_signed_zeros |= word == SIGNS;
+    call.may_fall_back |= word == FALLBACK;
+    if (word == CAP_VALUE)
+      call.cap = (long)strtoul(value, NULL, 10);
+    if (word == OVERLAP) {
+      call.under = strsep(&value, ":");
+      call.over = strsep(&value, ":");
+      call.offset = value ? strtol(value, NULL, 10) : -1;
     }
+  }
+  return call;
+}
+
+/// The memory lies between inaccessible pages, and touches one of them.
+static char *allocate(long bytes, bool touches_end) {
+  long usable = (bytes + PAGE - 1) / PAGE * PAGE;
+  char *pages = mmap(NULL, GAP + usable + GAP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED || mprotect(pages + GAP, usable, PROT_READ | PROT_WRITE))
+    abort();
+  return pages + GAP + (touches_end ? usable - bytes : 0);
+}
+
+static long bytes_of(const struct array *array) { return array->count * element_bytes(array); }
+
+static struct array *named(struct array *arrays, const char *name) {
+  for (; name && arrays->name; arrays++)
+    if (strcmp(arrays->name, name) == 0)
+      return arrays;
+  return NULL;
+}
+
+/// Gives each array its address, which is null for those that the call leaves out.
+static void place(const struct call *call, struct array *arrays) {
+  bool touches_end = (call->n ^ call->m) % 4 != 1;
+  struct array *under = named(arrays, call->under), *over = named(arrays, call->over);
+  if (under && over) {
+    long offset = call->offset < 0 ? bytes_of(under) : call->offset * element_bytes(under);
+    long end = offset + bytes_of(over);
+    bool fits = end <= bytes_of(under);
+    if (!under->address)
+      under->address = allocate(fits ? bytes_of(under) : end, touches_end), fits = true;
+    if (fits)
+      over->address = (char *)under->address + offset;
+  }
+  for (struct array *array = arrays; array->name; array++) {
+    if (call->has_nulls && (array->contents == OPTIONAL || array->count == 0))
+      array->count = 0, array->address = NULL;
+    else if (!array->address)
+      array->address = allocate(bytes_of(array), touches_end);
   }
 }
 
 static void leave_reference(int signal) { siglongjmp(after_trap, signal); }
 
-/// Whether the C's result is defined and exact. Its undefined operations are compiled to traps.
-static bool run_reference(call_function *call, long n, long m, void **arrays) {
+/// Whether the C's result is the only right one. Its undefined operations are compiled to traps.
+static bool run_reference(const struct call *call, const struct array *arrays, void **addresses) {
+  call_function *invoke = find(reference, "call");
   signal(SIGILL, leave_reference);
   if (sigsetjmp(after_trap, 1))
     return false;
   feclearexcept(FE_ALL_EXCEPT);
-  call(NULL, n, m, arrays);
+  invoke(NULL, call->n, call->m, addresses);
   signal(SIGILL, SIG_DFL);
-  return !fetestexcept(FE_INEXACT | FE_INVALID);
-}
-
-/// Ends the process at a difference. Returns false if the values are too large to be sure of.
-static bool compare(const struct array *array, const char *expected, const char *actual, long n,
-                    long m) {
-  long stride = element_bytes(array);
-  for (long f = 0; array->fields[f]; f++) {
-    char field = array->fields[f];
-    for (long at = 0, offset = offset_of(array, f); at < array->count; at++, offset += stride) {
-      long double wanted = load(expected + offset, field);
-      if (strchr("fd", field) && fabsl(wanted) > largest_real)
-        return false;
-      if (actual && load(actual + offset, field) != wanted) {
-        printf("%s: wrong result with n=%ld m=%ld: number %ld of %s[%ld] is %Lg, but the C gives "
-               "%Lg\n",
-               library_name, n, m, f, array->name, at, load(actual + offset, field), wanted);
-        exit(1);
-      }
-    }
-  }
-  return true;
-}
-
-static void *find(const char *file, const char *symbol) {
-  void *library = dlopen(file, RTLD_LAZY);
-  void *address = library ? dlsym(library, symbol) : NULL;
-  if (!address) {
-    printf("%s: %s\n", library_name, dlerror());
-    exit(1);
-  }
-  return address;
-}
-
-/// Returns whether the results could be compared.
-static bool run_size(const char *reference, long n, long m) {
-  call_function *call = find(reference, "call");
-  struct array arrays[MAX_ARRAYS];
-  void *expected[MAX_ARRAYS], *actual[MAX_ARRAYS];
-  ((describe_function *)find(reference, "describe"))(n, m, arrays);
-  random_state = n * 1000 + m;
-  for (int a = 0; arrays[a].name; a++) {
-    long bytes = arrays[a].count * element_bytes(&arrays[a]);
-    fill(&arrays[a], expected[a] = allocate(bytes));
-    actual[a] = memcpy(allocate(bytes), expected[a], bytes);
-  }
-  if (!run_reference(call, n, m, expected))
+  // A quotient would show the sign of a zero.
+  if (!call->has_signed_zeros && fetestexcept(FE_DIVBYZERO))
     return false;
-  for (int a = 0; arrays[a].name; a++)
-    if (!compare(&arrays[a], expected[a], NULL, n, m))
-      return false;
+  if (call->rounds_alike)
+    return true;
+  bool is_exact = !fetestexcept(FE_INEXACT);
+  for (; is_exact && arrays->name; arrays++)
+    is_exact = is_exact_in_any_order(call, arrays, arrays->address);
+  return is_exact;
+}
 
-  if (call(find(library_name, "f_host"), n, m, actual)) {
-    printf("%s: error with n=%ld m=%ld: %s\n", library_name, n, m,
-           ((const char *(*)(void))find(library_name, "f_last_error"))());
-    exit(1);
-  }
+static void save(const struct array *arrays, char **copies) {
   for (int a = 0; arrays[a].name; a++)
-    compare(&arrays[a], expected[a], actual[a], n, m);
-  return true;
+    if (arrays[a].count)
+      copies[a] = memcpy(malloc(bytes_of(&arrays[a])), arrays[a].address, bytes_of(&arrays[a]));
+}
+
+/// The C and the library run on the same memory, since they share the file-scope variables.
+static enum outcome run_call(const struct call *call) {
+  struct array arrays[MAX_ARRAYS];
+  void *addresses[MAX_ARRAYS];
+  char *before[MAX_ARRAYS] = {}, *expected[MAX_ARRAYS] = {};
+  describe_function *describe = find(reference, "describe");
+  describe(call->n < 0 ? 0 : call->n, call->m < 0 ? 0 : call->m, arrays);
+  place(call, arrays);
+  for (int a = 0; arrays[a].name; a++)
+    fill(call, &arrays[a], addresses[a] = arrays[a].address);
+  save(arrays, before);
+  if (!run_reference(call, arrays, addresses))
+    return SKIPPED;
+  save(arrays, expected);
+  for (int a = 0; arrays[a].name; a++)
+    if (arrays[a].count)
+      memcpy(arrays[a].address, before[a], bytes_of(&arrays[a]));
+
+  call_function *invoke = find(reference, "call");
+  void *entry = find(library, call->is_on_device ? "f_device" : "f_host");
+  int status = invoke(entry, call->n, call->m, addresses);
+  bool falls_back = status == GPUOPT_ERROR_ASSUMPTION;
+  if (status && !(falls_back && call->may_fall_back))
+    fail(falls_back ? "needless fallback: " : "failure: ",
+         ((const char *(*)(void))find(library, "f_last_error"))());
+  if (falls_back && call->is_on_device)
+    return FELL_BACK;
+  // Outside GPUOPT_STRICT, the C would now run on these arrays.
+  for (int a = 0; arrays[a].name; a++) {
+    const char *wanted = falls_back ? before[a] : expected[a];
+    const char *difference = find_difference(call, &arrays[a], wanted, arrays[a].address);
+    if (difference)
+      fail(falls_back ? "changed before the fallback: " : "wrong result: ", difference);
+  }
+  return falls_back ? FELL_BACK : COMPARED;
 }
 
 static void report_signal(int signal) {
   // NOLINTNEXTLINE(bugprone-signal-handler): the process is lost already.
-  dprintf(STDOUT_FILENO, "%s: stopped by SIG%s\n", library_name, sigabbrev_np(signal));
-  _exit(1);
+  fail("stopped by SIG", sigabbrev_np(signal));
 }
 
 static void run_pair(char *line) {
-  const char *reference = strsep(&line, " ");
+  const char *reference_name = strsep(&line, " ");
   library_name = strsep(&line, " ");
   const int signals[] = {SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGSEGV, SIGXCPU};
   for (size_t at = 0; at < sizeof signals / sizeof *signals; at++)
     signal(signals[at], report_signal);
   setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS, CPU_SECONDS + 1});
   alarm(WALL_SECONDS);
-  int compared = 0, given = 0;
-  for (; *line != '\n'; given++) {
-    long n = strtol(line, &line, 10);
-    compared += run_size(reference, n, strtol(line, &line, 10));
+  reference = load(reference_name, RTLD_GLOBAL);
+  library = load(library_name, RTLD_LOCAL);
+  int counts[OUTCOMES] = {};
+  while ((call_text = strsep(&line, " \n")) && *call_text) {
+    char words[LINE_BYTES];
+    snprintf(words, sizeof words, "%s", call_text);
+    struct call call = parse_call(words);
+    enum outcome outcome = run_call(&call);
+    if (outcome == SKIPPED && call.data != SMALL) {
+      call.data = SMALL;
+      outcome = run_call(&call);
+    }
+    counts[outcome]++;
   }
-  printf("%s: matched at %d of %d sizes\n", library_name, compared, given);
+  printf("%s: matched in %d calls, fell back in %d, and %d were skipped\n", library_name,
+         counts[COMPARED], counts[FELL_BACK], counts[SKIPPED]);
   exit(0);
 }
 
