@@ -1,6 +1,7 @@
 // Copies a planned nest for the argument values that the recipe names.
 #include "Steps.h"
 #include "gpuopt/Analysis/Nest.h"
+#include "gpuopt/Dialect/Folding.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -55,7 +56,7 @@ void refold(OpBuilder &builder, ArrayRef<Operation *> prologue, IRMapping &mappi
       continue;
     Operation *copy = builder.clone(*op, mapping);
     SmallVector<Value> folded;
-    if (succeeded(builder.tryFold(copy, folded)) && !folded.empty()) {
+    if (foldsExactly(copy) && succeeded(builder.tryFold(copy, folded)) && !folded.empty()) {
       mapping.map(op->getResults(), folded);
       copy->erase();
     }

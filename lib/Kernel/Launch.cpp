@@ -1,5 +1,6 @@
 #include "Launch.h"
 
+#include "gpuopt/Dialect/Folding.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/CSE.h"
@@ -98,7 +99,7 @@ static void eraseDeadOps(Operation *function) {
 static void foldInnermostOps(Operation *function) {
   SmallVector<Operation *> ops;
   function->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op->getNumRegions() == 0)
+    if (op->getNumRegions() == 0 && foldsExactly(op))
       ops.push_back(op);
   });
   GreedyRewriteConfig config;
@@ -106,18 +107,39 @@ static void foldInnermostOps(Operation *function) {
   (void)applyOpPatternsGreedily(ops, {}, config);
 }
 
+namespace {
+/// Stands in for the greedy driver's own folding, which spares no op.
+struct FoldExactly : RewritePattern {
+  explicit FoldExactly(MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/100, context) {}
+
+  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
+    SmallVector<Value> results;
+    if (!foldsExactly(op) || failed(rewriter.tryFold(op, results)))
+      return failure();
+    if (results.empty())
+      rewriter.modifyOpInPlace(op, [] {});
+    else
+      rewriter.replaceOp(op, results);
+    return success();
+  }
+};
+} // namespace
+
 void cleanUp(Operation *function, Branches branches) {
   eraseDeadOps(function);
   foldInnermostOps(function);
-  // Not all canonicalisations: some regroup offsets, and some drop a truncating `index_cast`.
+  // Not all canonicalisations: some regroup offsets, and some drop conversions.
   MLIRContext *context = function->getContext();
   RewritePatternSet patterns(context);
+  patterns.add<FoldExactly>(context);
   if (branches == Branches::simplify) {
     scf::IfOp::getCanonicalizationPatterns(patterns, context);
     scf::ForOp::getCanonicalizationPatterns(patterns, context);
   }
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  config.enableFolding(false);
   (void)applyPatternsGreedily(function, std::move(patterns), config);
 
   function->walk(hoistFromLoops);

@@ -218,13 +218,25 @@ private:
   Operation *root = nullptr;
 };
 
+/// Flags permit more than their names say: under `contract`, MLIR and LLVM drop conversions, and
+/// AMD's back end approximates `1 / sqrt(x)`. So each op gets only those that it needs.
+arith::FastMathFlags flagsFor(Operation *op, bool isFast) {
+  using enum arith::FastMathFlags;
+  auto isConversion = llvm::IsaPred<arith::ExtFOp, arith::TruncFOp>;
+  if (isConversion(op))
+    return none;
+  // Without reassoc: LLVM would sink unrolled accumulations, and their terms would spill.
+  if (isFast)
+    return contract | afn | arcp;
+  // LLVM narrows `(float)((double)x * y)` to a product of floats, which must still be rounded.
+  bool isConverted = llvm::any_of(op->getUsers(), isConversion);
+  return isSum(op) || (isProduct(op) && !isConverted) ? contract : none;
+}
+
 struct OptimizeFloats : gpuopt::impl::OptimizeFloatsBase<OptimizeFloats> {
   void runOnOperation() override {
-    using Flags = arith::FastMathFlags;
-    Flags flags = Flags::contract;
-    if (getOperation()->hasAttr(attr::fastMath)) {
-      // Without reassoc: LLVM would sink unrolled accumulations, and their terms would spill.
-      flags = flags | Flags::afn | Flags::arcp;
+    bool isFast = getOperation()->hasAttr(attr::fastMath);
+    if (isFast) {
       for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
         launch.walk(multiplyByInverseRoot);
       for (auto rewrite :
@@ -236,12 +248,13 @@ struct OptimizeFloats : gpuopt::impl::OptimizeFloatsBase<OptimizeFloats> {
           cleanUp(getOperation(), Branches::keep);
       }
     }
-    auto attribute = arith::FastMathFlagsAttr::get(&getContext(), flags);
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation())) {
       fuseSineAndCosine(launch);
       launch.walk([&](arith::ArithFastMathInterface op) {
-        if (isFree(op))
-          op->setAttr(op.getFastMathAttrName(), attribute);
+        arith::FastMathFlags flags = flagsFor(op, isFast);
+        if (isFree(op) && flags != arith::FastMathFlags::none)
+          op->setAttr(op.getFastMathAttrName(),
+                      arith::FastMathFlagsAttr::get(&getContext(), flags));
       });
     }
   }

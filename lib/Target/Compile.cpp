@@ -7,7 +7,10 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -81,6 +84,29 @@ OwningOpRef<ModuleOp> extract(gpu::GPUModuleOp source, const llvm::TargetMachine
       {machine.getTargetTriple().isNVPTX() ? LLVM::DIEmissionKind::DebugDirectivesOnly
                                            : LLVM::DIEmissionKind::LineTablesOnly}));
   return succeeded(passes.run(*module)) ? std::move(module) : nullptr;
+}
+
+/// LLVM selects a minimum for `x < 0 ? x : 0`, and a GPU's minimum of -0 and 0 is -0. So choices
+/// between a compared number and a zero are made on their bits, except for `x > 0 ? x : 0`.
+void keepSignsOfZeros(llvm::Function &function) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Instruction &op : llvm::make_early_inc_range(llvm::instructions(function))) {
+    llvm::Value *x = nullptr;
+    if (!match(&op, m_c_Select(m_AnyZeroFP(), m_Value(x))))
+      continue;
+    llvm::Value *test = op.getOperand(0);
+    if (!match(test, m_FCmp(m_Specific(x), m_AnyZeroFP())) ||
+        match(&op, m_Select(m_SpecificFCmp(llvm::FCmpInst::FCMP_OGT, m_Value(), m_Value()),
+                            m_Value(), m_PosZeroFP())))
+      continue;
+    llvm::IRBuilder<> builder(&op);
+    llvm::Type *type = op.getType();
+    llvm::Type *bits = type->getWithNewType(builder.getIntNTy(type->getScalarSizeInBits()));
+    llvm::Value *ifTrue = builder.CreateBitCast(op.getOperand(1), bits);
+    llvm::Value *ifFalse = builder.CreateBitCast(op.getOperand(2), bits);
+    op.replaceAllUsesWith(builder.CreateBitCast(builder.CreateSelect(test, ifTrue, ifFalse), type));
+    op.eraseFromParent();
+  }
 }
 
 } // namespace
@@ -183,6 +209,7 @@ LogicalResult Compilation::linkLibrary(StringRef path) {
 FailureOr<std::string> Compilation::finish(llvm::CodeGenFileType type) {
   if (llvm::Error error = makeOptimizingTransformer(optimization, 0, machine.get())(module.get()))
     return emitError(location, toString(std::move(error)));
+  llvm::for_each(*module, keepSignsOfZeros);
   SmallString<0> code;
   {
     llvm::raw_svector_ostream stream(code);
