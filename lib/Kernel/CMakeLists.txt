@@ -4,6 +4,9 @@ gpuopt_library(GPUOptKernel
   AdvanceReads.cpp
   Alignment.cpp
   CheckLimits.cpp
+  ComplexFunctions.cpp
+  ComplexOperators.cpp
+  DeferRecovery.cpp
   Emitter.cpp
   ExpandAffine.cpp
   Flatten.cpp

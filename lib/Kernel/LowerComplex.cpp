@@ -1,8 +1,10 @@
+#include "ComplexFormulas.h"
 #include "Launch.h"
 
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_LOWERCOMPLEX
@@ -29,15 +31,6 @@ void replaceByParts(ImplicitLocOpBuilder &builder, Operation *op, Parts parts) {
   result.replaceAllUsesWith(
       complex::CreateOp::create(builder, result.getType(), parts.first, parts.second));
   op->erase();
-}
-
-Parts multiply(ImplicitLocOpBuilder &builder, Parts x, Parts y) {
-  Value realReal = arith::MulFOp::create(builder, x.first, y.first);
-  Value imagImag = arith::MulFOp::create(builder, x.second, y.second);
-  Value realImag = arith::MulFOp::create(builder, x.first, y.second);
-  Value imagReal = arith::MulFOp::create(builder, x.second, y.first);
-  Value re = arith::SubFOp::create(builder, realReal, imagImag);
-  return {re, arith::AddFOp::create(builder, realImag, imagReal)};
 }
 
 /// Registers and tables of complex numbers get a last dimension of two reals.
@@ -85,15 +78,68 @@ void splitTable(memref::GlobalOp table) {
       DenseElementsAttr::get(RankedTensorType::get(shape, element.getElementType()), parts));
 }
 
-/// Expands what upstream does not, or does with code for infinities.
-void expandPlainly(Operation *op) {
+/// The parts of an op's result, or nothing for an op that is left to upstream.
+SmallVector<Term, 2> formulaFor(Operation *op, Complex x, Complex y, bool isFast) {
+  using Terms = SmallVector<Term, 2>;
+  auto both = [](Complex z) { return Terms{z.re, z.im}; };
+  return llvm::TypeSwitch<Operation *, Terms>(op)
+      .Case([&](complex::AddOp) { return Terms{x.re + y.re, x.im + y.im}; })
+      .Case([&](complex::SubOp) { return Terms{x.re - y.re, x.im - y.im}; })
+      .Case([&](complex::MulOp) {
+        return both(isFast || op->hasAttr(deferredAttr) ? plainProduct(x, y) : product(x, y));
+      })
+      .Case([&](complex::DivOp) { return both(isFast ? plainQuotient(x, y) : quotient(x, y)); })
+      .Case([&](complex::AbsOp) { return Terms{modulus(x)}; })
+      .Case([&](complex::AngleOp) { return Terms{argument(x)}; })
+      .Case([&](complex::ExpOp) { return both(exponential(x)); })
+      .Case([&](complex::LogOp) { return both(logarithm(x)); })
+      .Case([&](complex::PowOp) { return both(power(x, y)); })
+      .Case([&](complex::SqrtOp) { return both(squareRoot(x)); })
+      .Case([&](complex::SinOp) { return both(sine(x)); })
+      .Case([&](complex::CosOp) { return both(cosine(x)); })
+      .Case([&](complex::TanOp) { return both(tangent(x)); })
+      .Case([&](complex::TanhOp) { return both(hyperbolicTangent(x)); })
+      .Default([](Operation *) { return Terms(); });
+}
+
+/// Expands C's operators and functions, for which upstream's formulas are not accurate enough.
+void expandArithmetic(Operation *op, bool isFast) {
+  auto isOfC = [](Type type) {
+    auto complex = dyn_cast<ComplexType>(type);
+    return complex && isa<Float32Type, Float64Type>(complex.getElementType());
+  };
+  if (!isa_and_present<complex::ComplexDialect>(op->getDialect()) || op->getNumOperands() == 0 ||
+      isa<complex::ReOp, complex::ImOp>(op) || !llvm::all_of(op->getOperandTypes(), isOfC))
+    return;
+  Operation *before = op->getPrevNode();
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  auto operand = [&](Value value) -> Complex {
+    auto [re, im] = split(builder, value);
+    return {{&builder, re}, {&builder, im}};
+  };
+  Complex x = operand(op->getOperand(0));
+  SmallVector<Term, 2> parts = formulaFor(op, x, operand(op->getOperands().back()), isFast);
+  if (op->hasAttr(attr::exact) ||
+      !isa<complex::AddOp, complex::SubOp, complex::MulOp, complex::DivOp>(op))
+    for (Operation *built = op->getPrevNode(); built != before; built = built->getPrevNode())
+      built->walk([&](Operation *step) {
+        if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(step))
+          step->setAttr(attr::exact, builder.getUnitAttr());
+      });
+  if (parts.size() == 2) {
+    replaceByParts(builder, op, {parts[0].value, parts[1].value});
+  } else if (parts.size() == 1) {
+    op->replaceAllUsesWith(ValueRange(parts[0].value));
+    op->erase();
+  }
+}
+
+/// Splits the ops that upstream does not know or leaves whole.
+void splitOther(Operation *op) {
   if (op->getNumResults() != 1 || !isa<ComplexType>(op->getResult(0).getType()))
     return;
   ImplicitLocOpBuilder builder(op->getLoc(), op);
-  if (auto product = dyn_cast<complex::MulOp>(op)) {
-    Parts lhs = split(builder, product.getLhs());
-    replaceByParts(builder, op, multiply(builder, lhs, split(builder, product.getRhs())));
-  } else if (auto constant = dyn_cast<complex::ConstantOp>(op)) {
+  if (auto constant = dyn_cast<complex::ConstantOp>(op)) {
     Value re = arith::ConstantOp::create(builder, cast<TypedAttr>(constant.getValue()[0]));
     Value im = arith::ConstantOp::create(builder, cast<TypedAttr>(constant.getValue()[1]));
     replaceByParts(builder, op, {re, im});
@@ -147,7 +193,9 @@ void turnIntoVectors(gpu::LaunchOp launch) {
 
 LogicalResult lower(gpu::LaunchOp launch) {
   splitCaptures(launch);
-  launch.walk(expandPlainly);
+  bool isFast = launch->getParentOfType<func::FuncOp>()->hasAttr(attr::fastMath);
+  launch.walk(splitOther);
+  launch.walk([&](Operation *op) { expandArithmetic(op, isFast); });
   MLIRContext *context = launch.getContext();
   ConversionTarget target(*context);
   target.addIllegalDialect<complex::ComplexDialect>();

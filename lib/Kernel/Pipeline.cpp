@@ -16,6 +16,7 @@ static gpuopt::PlaceTexturesOptions textureOptions(ArrayRef<gpuopt::TargetAttr> 
 void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> targets) {
   OpPassManager &structured = module.nest<func::FuncOp>();
   structured.addPass(createExpandAffine());
+  structured.addPass(createDeferRecovery());
   structured.addPass(createSplitVersions());
   structured.addPass(createPlaceConstants());
   structured.addPass(createUnrollLoops());

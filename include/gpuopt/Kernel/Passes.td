@@ -17,6 +17,15 @@ def ExpandAffine : KernelPass<"gpuopt-expand-affine"> {
   }];
 }
 
+def DeferRecovery : KernelPass<"gpuopt-defer-recovery"> {
+  let summary = "Test sums of complex products for lost infinities once, after their loop";
+  let description = [{
+    It acts on a loop that writes only registers. Its products that go only into sums are marked
+    `gpuopt.deferred`, and get the plain formula. If a sum is NaN after the loop, a rolled copy
+    without those marks starts again from the saved registers.
+  }];
+}
+
 def SplitVersions : KernelPass<"gpuopt-split-versions"> {
   let summary = "Give each launch a fast and a general version";
   let description = [{
@@ -88,8 +97,9 @@ def FlattenAccesses : KernelPass<"gpuopt-flatten"> {
 def LowerComplex : KernelPass<"gpuopt-lower-complex", "::mlir::ModuleOp"> {
   let summary = "Turn complex arithmetic in launches into real arithmetic";
   let description = [{
-    The formulas give C's results for finite values. A value that crosses a loop or a branch is a
-    vector of two reals.
+    Each operator and function is a short formula, with a rarely taken branch for infinities and
+    the ends of the range. In a function marked `gpuopt.fast_math`, products and quotients have no
+    such branch. A value that crosses a loop or a branch is a vector of two reals.
   }];
 }
 
@@ -125,9 +135,10 @@ def OverlapReads : KernelPass<"gpuopt-overlap-reads"> {
 def OptimizeFloats : KernelPass<"gpuopt-optimize-floats"> {
   let summary = "Set fast-math flags, fuse sines with cosines, and reassociate where allowed";
   let description = [{
-    Every op may contract. In a function marked `gpuopt.fast_math`, division by a root becomes a
-    product, and sums and products are regrouped so that their invariant and common parts are
-    computed once. Infinities and NaNs are never assumed away.
+    Sums and products may contract, unless they are marked `gpuopt.exact`. Conversions get no flag.
+    In a function marked `gpuopt.fast_math`, division by a root becomes a product, and sums and
+    products are regrouped so that their invariant and common parts are computed once. Infinities
+    and NaNs are never assumed away.
   }];
 }
 

@@ -1,0 +1,236 @@
+// Takes the test for lost infinities out of loops that accumulate complex products.
+//
+// The plain formula of a product is wrong only where it gives NaN in both parts, and a sum that has
+// met a NaN keeps it. So such a loop runs without tests, and its sums are tested after it. If one
+// is NaN, a rolled copy of the loop, with the tests, starts again from the saved registers.
+#include "Access.h"
+#include "ComplexFormulas.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+#include <list>
+
+namespace gpuopt {
+#define GEN_PASS_DEF_DEFERRECOVERY
+#include "gpuopt/Kernel/Passes.h.inc"
+} // namespace gpuopt
+
+using namespace mlir;
+using namespace gpuopt;
+using namespace gpuopt::kernel;
+
+namespace {
+
+/// Saving and testing an element costs about as much as testing this many products.
+constexpr int64_t productsPerElement = 2;
+constexpr int64_t assumedTrips = 16;
+
+MemRefType typeOf(Value buffer) { return cast<MemRefType>(buffer.getType()); }
+
+bool isRegisters(Value memory) {
+  auto buffer = memory.getDefiningOp<memref::AllocaOp>();
+  return buffer && !buffer->hasAttr(attr::spill) && buffer.getType().hasStaticShape() &&
+         buffer.getType().getNumElements() <= maxRegisters;
+}
+
+/// The stores that `source` reaches, if a NaN in all its parts makes all parts of them NaN, and
+/// has no other effect.
+std::optional<SmallVector<memref::StoreOp>> storesReachedBy(Value source) {
+  SetVector<Value> reached;
+  reached.insert(source);
+  SmallVector<memref::StoreOp> stores;
+  for (size_t i = 0; i < reached.size(); ++i)
+    for (Operation *user : reached[i].getUsers()) {
+      if (auto store = dyn_cast<memref::StoreOp>(user))
+        stores.push_back(store);
+      else if (isa<complex::AddOp, complex::SubOp, complex::MulOp, complex::NegOp, complex::ConjOp,
+                   complex::ReOp, complex::ImOp, complex::CreateOp, arith::AddFOp, arith::SubFOp,
+                   arith::MulFOp, arith::DivFOp, arith::NegFOp, arith::ExtFOp, arith::TruncFOp>(
+                   user))
+        reached.insert(user->getResult(0));
+      else
+        return std::nullopt;
+    }
+  for (Value value : reached)
+    if (auto pair = value.getDefiningOp<complex::CreateOp>();
+        pair && !(reached.contains(pair.getReal()) && reached.contains(pair.getImaginary())))
+      return std::nullopt;
+  return stores;
+}
+
+/// Whether `loop` uses `buffer` only to update elements, in ways that keep a NaN.
+bool isSum(Value buffer, scf::ForOp loop) {
+  auto accesses = llvm::filter_to_vector(buffer.getUsers(),
+                                         [&](Operation *user) { return loop->isAncestor(user); });
+  DenseSet<Operation *> updates;
+  for (Operation *access : accesses) {
+    auto load = dyn_cast<memref::LoadOp>(access);
+    if (!load)
+      continue;
+    auto stores = storesReachedBy(load);
+    if (!stores || stores->size() != 1)
+      return false;
+    memref::StoreOp store = stores->front();
+    if (store.getMemRef() != buffer || store->getBlock() != load->getBlock() ||
+        !llvm::equal(store.getIndices(), load.getIndices()))
+      return false;
+    for (Operation *op = load->getNextNode(); op != store; op = op->getNextNode())
+      if (llvm::any_of(accesses, [&](Operation *other) { return op->isAncestor(other); }))
+        return false;
+    updates.insert_range(std::array<Operation *, 2>{load, store});
+  }
+  return updates.size() == accesses.size();
+}
+
+/// About how often `op` runs in one run of `loop`.
+int64_t runsIn(Operation *op, scf::ForOp loop) {
+  int64_t runs = 1;
+  while (op != loop) {
+    auto around = op->getParentOfType<scf::ForOp>();
+    std::optional<APInt> trips = around.getStaticTripCount();
+    runs *= trips ? static_cast<int64_t>(trips->getLimitedValue(INT16_MAX)) : assumedTrips;
+    runs = std::min<int64_t>(runs, INT32_MAX);
+    op = around;
+  }
+  return runs;
+}
+
+void forEachElement(ImplicitLocOpBuilder &builder, Value buffer,
+                    function_ref<void(ValueRange)> visit) {
+  SmallVector<int64_t> strides = computeSuffixProduct(typeOf(buffer).getShape());
+  for (int64_t position : llvm::seq(typeOf(buffer).getNumElements()))
+    visit(llvm::map_to_vector(delinearize(position, strides), [&](int64_t index) -> Value {
+      return arith::ConstantIndexOp::create(builder, index);
+    }));
+}
+
+void copy(ImplicitLocOpBuilder &builder, Value from, Value to) {
+  forEachElement(builder, from, [&](ValueRange indices) {
+    memref::StoreOp::create(builder, memref::LoadOp::create(builder, from, indices), to, indices);
+  });
+}
+
+class Deferral {
+public:
+  explicit Deferral(scf::ForOp loop) : loop(loop), builder(loop.getLoc(), loop) {}
+
+  /// Returns whether the loop can be repeated, and has enough products for that to pay.
+  bool plan() {
+    if (loop.getNumResults() != 0 || !findBuffers())
+      return false;
+    int64_t gain = 0;
+    for (complex::MulOp product : collect<complex::MulOp>(loop)) {
+      auto stores = storesReachedBy(product);
+      if (!stores || !llvm::all_of(*stores, [&](memref::StoreOp store) {
+            return written.contains(store.getMemRef()) && isSum(store.getMemRef(), loop);
+          }))
+        continue;
+      products.push_back(product);
+      for (memref::StoreOp store : *stores)
+        sums.insert(store.getMemRef());
+      gain += runsIn(product, loop);
+    }
+    for (Value buffer : written)
+      gain -= productsPerElement * typeOf(buffer).getNumElements();
+    return !sums.empty() && gain >= 0;
+  }
+
+  /// The rolled loops index copies in local memory, so that the originals can stay in registers.
+  /// All loops share the copies in `known`.
+  void apply(IRMapping &known) {
+    for (Value buffer : used)
+      if (!known.contains(buffer))
+        OpBuilder(buffer.getDefiningOp())
+            .clone(*buffer.getDefiningOp(), known)
+            ->setAttr(attr::spill, builder.getUnitAttr());
+    IRMapping copies = known;
+    for (Value buffer : written)
+      copy(builder, buffer, copies.lookup(buffer));
+    builder.setInsertionPointAfter(loop);
+    builder.setInsertionPointToStart(scf::IfOp::create(builder, anySumIsNaN()).thenBlock());
+    for (Value buffer : used)
+      if (!written.contains(buffer))
+        copy(builder, buffer, copies.lookup(buffer));
+    builder.clone(*loop, copies)->walk(makeCompact);
+    for (Value buffer : written)
+      copy(builder, copies.lookup(buffer), buffer);
+    for (Operation *product : products)
+      product->setAttr(deferredAttr, builder.getUnitAttr());
+  }
+
+private:
+  /// Returns false if the loop has an effect on anything but registers.
+  bool findBuffers() {
+    auto visit = [&](Operation *op) {
+      bool isStore = isa<memref::StoreOp>(op);
+      if (!isStore && !isa<memref::LoadOp>(op))
+        return !isSynchronization(op) &&
+               (isa<scf::ForOp, scf::IfOp, scf::WhileOp, memref::AllocaOp>(op) ||
+                isMemoryEffectFree(op));
+      Value memory = op->getOperand(isStore ? 1 : 0);
+      if (!isRegisters(memory))
+        return !isStore;
+      if (isDefinedOutside(memory, loop)) {
+        used.insert(memory);
+        if (isStore)
+          written.insert(memory);
+      }
+      return true;
+    };
+    return !loop.walk([&](Operation *op) { return WalkResult(success(visit(op))); })
+                .wasInterrupted();
+  }
+
+  Value anySumIsNaN() {
+    Value any = arith::ConstantIntOp::create(builder, 0, 1);
+    for (Value sum : sums)
+      forEachElement(builder, sum, [&](ValueRange indices) {
+        Value element = memref::LoadOp::create(builder, sum, indices);
+        if (isa<ComplexType>(element.getType()))
+          element = complex::ReOp::create(builder, element);
+        any = builder.createOrFold<arith::OrIOp>(isNaN({&builder, element}).value, any);
+      });
+    return any;
+  }
+
+  static void makeCompact(Operation *op) {
+    op->removeAttr(attr::unroll);
+    op->removeAttr(attr::vectorize);
+    if (isa<scf::ForOp>(op))
+      keepRolled(op);
+    if (isa<memref::AllocaOp>(op))
+      op->setAttr(attr::spill, UnitAttr::get(op->getContext()));
+  }
+
+  scf::ForOp loop;
+  ImplicitLocOpBuilder builder;
+  /// Register buffers from outside the loop. Each set lies within the one before it.
+  SetVector<Value> used, written, sums;
+  SmallVector<Operation *> products;
+};
+
+struct DeferRecovery : gpuopt::impl::DeferRecoveryBase<DeferRecovery> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    DeferRecoveryBase::getDependentDialects(registry);
+    registry.insert<LLVM::LLVMDialect>();
+  }
+
+  void runOnOperation() override {
+    if (getOperation()->hasAttr(attr::fastMath))
+      return;
+    std::list<Deferral> planned;
+    for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
+      launch.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
+        if (planned.emplace_back(loop).plan())
+          return WalkResult::skip();
+        planned.pop_back();
+        return WalkResult::advance();
+      });
+    IRMapping copies;
+    for (Deferral &deferral : planned)
+      deferral.apply(copies);
+  }
+};
+
+} // namespace
