@@ -31,6 +31,13 @@ public:
         defines("D", llvm::cl::Prefix, llvm::cl::value_desc("name[=value]"),
                 llvm::cl::desc("Define a macro for the C file"), llvm::cl::sub(command),
                 llvm::cl::cat(optionCategory())),
+        contraction(
+            "ffp-contract",
+            llvm::cl::desc("Whether products may fuse with sums, as in a C compiler"),
+            llvm::cl::values(clEnumValN(Contraction::off, "off", "Never"),
+                             clEnumValN(Contraction::on, "on", "Unless a pragma forbids it"),
+                             clEnumValN(Contraction::fast, "fast", "The same as on")),
+            llvm::cl::sub(command), llvm::cl::cat(optionCategory())),
         database("compile-commands", llvm::cl::value_desc("path"),
                  llvm::cl::desc(
                      "Take the C file's flags from this compile_commands.json, or its folder"),
@@ -48,6 +55,9 @@ public:
       flags.push_back("-I" + folder);
     for (const std::string &macro : defines)
       flags.push_back("-D" + macro);
+    if (contraction.getNumOccurrences() != 0)
+      flags.emplace_back(contraction == Contraction::off ? "-ffp-contract=off"
+                                                         : "-ffp-contract=on");
     return flags;
   }
 
@@ -68,7 +78,10 @@ public:
   }
 
 private:
+  enum class Contraction : uint8_t { off, on, fast };
+
   llvm::cl::list<std::string> includes, defines;
+  llvm::cl::opt<Contraction> contraction;
   llvm::cl::opt<std::string> database;
   llvm::cl::alias databaseAlias;
   llvm::cl::list<std::string, bool, AssignmentParser> settings;

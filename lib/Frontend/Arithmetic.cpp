@@ -11,6 +11,11 @@ bool isSigned(QualType type) { return type->isSignedIntegerOrEnumerationType(); 
 
 bool isNumber(QualType type) { return type->isArithmeticType() || type->isEnumeralType(); }
 
+QualType partType(QualType type) {
+  const auto *complex = type->getAs<clang::ComplexType>();
+  return complex ? complex->getElementType() : type;
+}
+
 Attribute fold(Emitter &b, const Expr *expr) {
   Expr::EvalResult result;
   if (!isNumber(expr->getType()) || expr->isValueDependent() ||
@@ -54,11 +59,6 @@ struct Parts {
 };
 
 bool isComplex(Value value) { return isa<ComplexType>(value.getType()); }
-
-QualType partType(QualType type) {
-  const auto *complex = type->getAs<clang::ComplexType>();
-  return complex ? complex->getElementType() : type;
-}
 
 Parts split(Emitter &b, Value value) {
   if (!isComplex(value))
@@ -137,23 +137,23 @@ Value applyInteger(Emitter &b, clang::BinaryOperatorKind op, Number lhs, Number 
 
 Value applyFloat(Emitter &b, clang::BinaryOperatorKind op, Value x, Value y) {
   if (op == clang::BO_Add)
-    return arith::AddFOp::create(b, x, y);
+    return b.rounded(arith::AddFOp::create(b, x, y));
   if (op == clang::BO_Sub)
-    return arith::SubFOp::create(b, x, y);
+    return b.rounded(arith::SubFOp::create(b, x, y));
   if (op == clang::BO_Mul)
-    return arith::MulFOp::create(b, x, y);
+    return b.rounded(arith::MulFOp::create(b, x, y));
   return arith::DivFOp::create(b, x, y);
 }
 
 Value applyComplex(Emitter &b, clang::BinaryOperatorKind op, Value x, Value y) {
   if (op == clang::BO_Div && isComplex(y))
-    return complex::DivOp::create(b, toComplex(b, x), y);
+    return b.rounded(complex::DivOp::create(b, toComplex(b, x), y));
   if (isComplex(x) && isComplex(y)) {
     if (op == clang::BO_Add)
-      return complex::AddOp::create(b, x, y);
+      return b.rounded(complex::AddOp::create(b, x, y));
     if (op == clang::BO_Sub)
-      return complex::SubOp::create(b, x, y);
-    return complex::MulOp::create(b, x, y);
+      return b.rounded(complex::SubOp::create(b, x, y));
+    return b.rounded(complex::MulOp::create(b, x, y));
   }
   Parts lhs = split(b, x), rhs = split(b, y);
   Value re = applyFloat(b, op, lhs.re, rhs.re);

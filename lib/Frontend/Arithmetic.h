@@ -14,6 +14,8 @@ struct Number {
 
 bool isSigned(QualType type);
 bool isNumber(QualType type);
+/// The type of a complex number's parts, or any other type itself.
+QualType partType(QualType type);
 
 /// The value of a constant expression, or null. A complex value is an array of its two parts.
 mlir::Attribute fold(Emitter &b, const Expr *expr);

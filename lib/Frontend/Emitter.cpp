@@ -1,5 +1,6 @@
 #include "Emitter.h"
 
+#include "gpuopt/Dialect/GPUOptDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "clang/Basic/SourceManager.h"
@@ -94,8 +95,20 @@ Value Emitter::multiply(Value lhs, Value rhs) {
   return arith::MulIOp::create(*this, lhs, rhs, arith::IntegerOverflowFlags::nsw);
 }
 
-At::At(Emitter &emitter, clang::SourceLocation where) : emitter(emitter), before(emitter.getLoc()) {
+Value Emitter::rounded(Operation *op) {
+  if (!contracts)
+    op->setAttr(attr::exact, getUnitAttr());
+  return op->getResult(0);
+}
+
+At::At(Emitter &emitter, clang::SourceLocation where)
+    : emitter(emitter), before(emitter.getLoc()), contractedBefore(emitter.contracts) {
   emitter.setLoc(emitter.locate(where));
+}
+
+At::At(Emitter &emitter, const Expr *expr) : At(emitter, expr->getExprLoc()) {
+  emitter.contracts = expr->getFPFeaturesInEffect(emitter.ast.getLangOpts()).getFPContractMode() !=
+                      clang::LangOptions::FPM_Off;
 }
 
 std::optional<int64_t> constantOf(Value value) {

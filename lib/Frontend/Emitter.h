@@ -47,23 +47,34 @@ public:
   Value subtract(Value lhs, Value rhs);
   Value multiply(Value lhs, Value rhs);
 
+  /// Returns the result of a sum or a product, which must not fuse where the C forbids that.
+  Value rounded(mlir::Operation *op);
+
   clang::ASTContext &ast;
 
 private:
+  friend class At;
   std::string path;
+  bool contracts = true;
 };
 
 /// Moves an Emitter to a place in the source for the length of a scope.
 class At {
 public:
   At(Emitter &emitter, clang::SourceLocation where);
+  /// Also takes on the floating-point pragmas and flags that hold for the expression.
+  At(Emitter &emitter, const Expr *expr);
   At(const At &) = delete;
   At &operator=(const At &) = delete;
-  ~At() { emitter.setLoc(before); }
+  ~At() {
+    emitter.setLoc(before);
+    emitter.contracts = contractedBefore;
+  }
 
 private:
   Emitter &emitter;
   mlir::Location before;
+  bool contractedBefore;
 };
 
 /// The value of an integer constant, sign-extended.

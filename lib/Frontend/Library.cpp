@@ -146,7 +146,7 @@ Value powerOfTen(const Call &call) {
 Value positiveDifference(const Call &call) {
   Value x = floating(call)[0], y = call[1];
   Value none = arith::CmpFOp::create(call.b, arith::CmpFPredicate::OLE, x, y);
-  Value difference = arith::SubFOp::create(call.b, x, y);
+  Value difference = call.b.rounded(arith::SubFOp::create(call.b, x, y));
   return arith::SelectOp::create(call.b, none, constant(call.b, zeroAttr(x.getType())), difference);
 }
 
