@@ -8,9 +8,9 @@
 // CHECK: scf.for
 // CHECK: %[[DOT:.*]] = arith.addf {{.*}} fastmath<contract>
 // CHECK: %[[ANGLE:.*]] = arith.mulf %arg3, %[[DOT]] fastmath<contract>
-// CHECK: math.sincos %[[ANGLE]] fastmath<contract>
+// CHECK: math.sincos %[[ANGLE]] : f32
 // CHECK: math.sqrt
-// CHECK: arith.divf {{.*}} fastmath<contract>
+// CHECK: arith.divf %{{[0-9a-z]+}}, %{{[0-9a-z]+}} : f32
 func.func @exact(%n: index, %a: !bytes, %b: !bytes, %scale: f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

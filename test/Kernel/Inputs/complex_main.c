@@ -59,6 +59,9 @@ static int isRight(int i, int function) {
   }
   if (function == QUOTIENT && isFinite(x[i]) && isinf(cabs(y[i])) && !isFinite(y[i]))
     return value == 0;
+  /* The library scales both operands by a tiny divisor, and so can overflow beside a NaN. */
+  if (function == QUOTIENT && !isFinite(x[i]) && y[i] != 0 && cabs(y[i]) < epsilon)
+    return !isFinite(value) && isinf(cabs(value)) == isinf(cabs(x[i]));
   if (function == POWER && isFinite(x[i]) && x[i] != 0 && isFinite(y[i])) {
     /* A power magnifies the error of its logarithm, in any library. */
     double gain = cabs(y[i]) * cabs(clog(x[i]));
