@@ -108,9 +108,9 @@ FailureOr<CompilerFlags> gpuopt::frontend::flagsOf(const ImportOptions &options,
     emitWarning(location) << "'" << database << "' compiles '" << source
                           << "' in several ways; the first is used: "
                           << llvm::join(project.flags, " ");
-  // The first folder wins, and the last definition.
-  auto macros = llvm::find_if(options.flags, [](StringRef flag) { return flag.starts_with("-D"); });
-  project.flags.insert(project.flags.begin(), options.flags.begin(), macros);
-  project.flags.insert(project.flags.end(), macros, options.flags.end());
+  // The first folder wins, and the last of any other option.
+  auto rest = llvm::find_if(options.flags, [](StringRef flag) { return !flag.starts_with("-I"); });
+  project.flags.insert(project.flags.begin(), options.flags.begin(), rest);
+  project.flags.insert(project.flags.end(), rest, options.flags.end());
   return project;
 }

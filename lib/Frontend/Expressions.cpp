@@ -92,7 +92,7 @@ Place Lowering::place(const Expr *expr) {
 
 RValue Lowering::value(const Expr *expr) {
   expr = essence(expr);
-  At at(b, expr->getExprLoc());
+  At at(b, expr);
   llvm::SaveAndRestore depth(expressionDepth, expressionDepth + 1);
   if (expressionDepth > maxExpressionDepth)
     b.refuse("this expression is more than " + Twine(maxExpressionDepth) +
@@ -211,9 +211,10 @@ Scalar Lowering::increment(const clang::UnaryOperator *expr) {
   } else {
     QualType wide = b.ast.isPromotableIntegerType(type) ? b.ast.getPromotedIntegerType(type) : type;
     Number lhs{convert(b, {before.number, type}, wide), wide};
+    QualType part = partType(wide);
     Number rhs{b.scalarType(wide).isInteger() ? b.integer(b.scalarType(wide), 1)
-                                              : convert(b, one, wide),
-               wide};
+                                              : convert(b, one, part),
+               part};
     Value sum = applyBinary(b, expr->isIncrementOp() ? clang::BO_Add : clang::BO_Sub, lhs, rhs);
     after = convert(b, {sum, wide}, type);
   }

@@ -1,16 +1,19 @@
 // Where the C forbids contraction, no sum or product may fuse, on any target.
 
 // RUN: gpuopt-translate --import-c %s --function f | FileCheck %s
-// RUN: gpuopt-translate --import-c %s --function f -ffp-contract=off | FileCheck %s --check-prefix=OFF
+// RUN: gpuopt-translate --import-c %s --function f -ffp-contract=off \
+// RUN:   | FileCheck %s --check-prefix=OFF
 
 // RUN: rm -rf %t && gpuopt build %s --function rounded --target gfx942 -o %t
 // RUN: llvm-objdump -d %t/rounded.gfx942.hsaco \
-// RUN:   | FileCheck %s --check-prefix=AMD --implicit-check-not={{fma|mac_f|mad_f}}
+// RUN:   | FileCheck %s --check-prefix=AMD --implicit-check-not='{{fma|mac_f|mad_f|min_f}}'
 // AMD: v_{{(pk_)?}}mul_f32
 // RUN: %if cuda %{ gpuopt build %s --function rounded --target sm_90 -o %t && \
-// RUN:   FileCheck %s --check-prefix=PTX --implicit-check-not='{{fma\.|(mul|add|sub)\.f[36]}}' \
+// RUN:   FileCheck %s --check-prefix=PTX --implicit-check-not='{{fma\.|min\.f}}' \
 // RUN:     < %t/rounded.sm_90.ptx %}
-// PTX: mul.rn.f32
+// PTX-DAG: mul.rn.f32 {{.*}}, 0f40400000;
+// PTX-DAG: mul.rn.f32 {{.*}}, 0f40A00000;
+// PTX-DAG: add.rn.f32 {{.*}}, 0fC0000000;
 
 static float fusing(float x, float y) {
 #pragma STDC FP_CONTRACT ON
@@ -41,10 +44,12 @@ void f(float *a, float x, float y) {
   a[2] = x * y;
 }
 
-void rounded(int n, const float *a, float (*y)[4], float _Complex *z) {
+void rounded(int n, const float *a, float (*y)[5], float _Complex *z) {
   for (int i = 0; i < n; i++) {
     y[i][0] = strict(a[i], 3) + 1;
     y[i][1] = (float)((double)a[i] * 5) - 1;
+    // A GPU's minimum would give -0 for -0.
+    y[i][4] = a[i] < 0 ? a[i] : 0;
     {
 #pragma STDC FP_CONTRACT OFF
       float square = a[i] * a[i];

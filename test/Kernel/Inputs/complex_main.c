@@ -29,6 +29,7 @@ static REAL anywhere(int binades) {
   return ldexp(2 * drand48() - 1, (int)((2 * drand48() - 1) * binades));
 }
 
+static int isInfinite(REAL _Complex z) { return isinf(creal(z)) || isinf(cimag(z)); }
 static int isFinite(REAL _Complex z) { return isfinite(creal(z)) && isfinite(cimag(z)); }
 
 /* Where an operand or the result is not finite, C leaves some signs open. */
@@ -57,11 +58,12 @@ static int isRight(int i, int function) {
     slack = fminl(cancels / norm, largest);
     hasSign = 0;
   }
-  if (function == QUOTIENT && isFinite(x[i]) && isinf(cabs(y[i])) && !isFinite(y[i]))
+  if (function == QUOTIENT && isFinite(x[i]) && isInfinite(y[i]))
     return value == 0;
-  /* The library scales both operands by a tiny divisor, and so can overflow beside a NaN. */
-  if (function == QUOTIENT && !isFinite(x[i]) && y[i] != 0 && cabs(y[i]) < epsilon)
-    return !isFinite(value) && isinf(cabs(value)) == isinf(cabs(x[i]));
+  /* C asks only for some infinity, and which one the library gives depends on its scaling. */
+  if (function == QUOTIENT && !isFinite(x[i]) && isFinite(y[i]) &&
+      (creal(y[i]) == -least || cimag(y[i]) == -least))
+    return !isFinite(value) && isInfinite(value) == isInfinite(x[i]);
   if (function == POWER && isFinite(x[i]) && x[i] != 0 && isFinite(y[i])) {
     /* A power magnifies the error of its logarithm, in any library. */
     double gain = cabs(y[i]) * cabs(clog(x[i]));
