@@ -1,5 +1,6 @@
 gpuopt_library(GPUOptAnalysis
   Access.cpp
+  AllowedArguments.cpp
   Choice.cpp
   Collapsed.cpp
   Dependences.cpp

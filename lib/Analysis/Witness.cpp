@@ -1,5 +1,6 @@
 #include "Witness.h"
 
+#include "AllowedArguments.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/Folder.h"
 #include "gpuopt/Dialect/ProgramOps.h"
@@ -30,7 +31,7 @@ class Search {
 public:
   explicit Search(const Dependence &dependence)
       : source(dependence.source), sink(dependence.sink), pairs(dependence.pairs),
-        nest(source.op->getParentOfType<NestOp>()) {}
+        nest(source.op->getParentOfType<NestOp>()), allowed(nest) {}
 
   LogicalResult findInputs();
   std::optional<Witness> run();
@@ -41,6 +42,7 @@ private:
   void findGuards(const Access &access);
   bool complete(const Access &access, Touch &touch, Folder folder) const;
   std::optional<Witness> tryArguments(ArrayRef<int64_t> values);
+  std::optional<Witness> trySmallArguments();
   std::multimap<Integers, Touch> touchesByPlace(const Access &access, const isl::set &iterations,
                                                 Folder &folder);
   std::optional<Integers> placeOf(const Access &access, const Integers &element,
@@ -50,6 +52,7 @@ private:
   Access sink;
   isl::map pairs;
   NestOp nest;
+  AllowedArguments allowed;
   SmallVector<BlockArgument> arguments;
   /// The branches around the accesses that integer arguments and iterators decide.
   llvm::SetVector<Region *> guards;
@@ -198,7 +201,7 @@ std::optional<Witness> Search::tryArguments(ArrayRef<int64_t> values) {
     fixed = isl::manage(isl_map_fix_val(fixed.release(), isl_dim_param, at,
                                         isl::val(poly::context(), *value).release()));
   }
-  if (fixed.is_empty())
+  if (fixed.is_empty() || !allowed.complete(arguments, values))
     return std::nullopt;
 
   std::multimap<Integers, Touch> later = touchesByPlace(sink, fixed.range(), folder);
@@ -223,9 +226,7 @@ static bool advance(Integers &values, int64_t largest) {
   return false;
 }
 
-std::optional<Witness> Search::run() {
-  if (arguments.empty())
-    return tryArguments({});
+std::optional<Witness> Search::trySmallArguments() {
   for (int64_t largest : llvm::seq_inclusive<int64_t>(1, largestArgument)) {
     Integers values(arguments.size(), 1);
     do {
@@ -237,6 +238,21 @@ std::optional<Witness> Search::run() {
     } while (advance(values, largest));
   }
   return std::nullopt;
+}
+
+std::optional<Witness> Search::run() {
+  if (arguments.empty())
+    return tryArguments({});
+  if (std::optional<Witness> witness = trySmallArguments())
+    return witness;
+  // The assumptions may rule out all that is small.
+  std::optional<AllowedArguments::Values> values = allowed.findFor(pairs.wrap());
+  if (!values)
+    return std::nullopt;
+  stepsLeft = stepsPerSearch;
+  Folder folder = allowed.folderFor(*values);
+  return tryArguments(llvm::map_to_vector(
+      arguments, [&](BlockArgument argument) { return folder.integer(argument).value_or(1); }));
 }
 
 bool hasExactSubscripts(const Dependence &dependence) {
