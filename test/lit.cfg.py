@@ -18,6 +18,10 @@ config.substitutions.append(("%root", config.source_root))
 # A crash must not pass for a refusal.
 config.environment["GPUOPT_BACKTRACE"] = "1"
 
+# Without --target, a build is for the machine's GPUs. The tests are the same on every machine.
+for name in ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"):
+    config.environment[name] = "-1"
+
 for name in ("CUDA_HOME", "ROCM_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS"):
     if name in os.environ:
         config.environment[name] = os.environ[name]

@@ -17,6 +17,15 @@ static cl::opt<std::string> output("o", cl::init("-"), cl::value_desc("file"),
 static LimitOptions limitOptions(cl::SubCommand::getTopLevel(), optionCategory(),
                                  /*runsRecipes=*/false);
 
+/// The module, and whatever the options of passes name, such as libraries of transform scripts.
+static std::vector<std::string> inputsOf(ArrayRef<char *> arguments) {
+  SmallVector<StringRef> words = {input};
+  for (StringRef argument : arguments)
+    if (argument.starts_with("-") && !argument.ltrim('-').starts_with("o="))
+      llvm::SplitString(argument.split('=').second, words, "=, {}()");
+  return {words.begin(), words.end()};
+}
+
 int gpuopt::runPassDriver(int argc, char **argv, DialectRegistry &registry) {
   llvm::InitLLVM init(argc, argv);
   Watch::catchCrashes();
@@ -38,7 +47,9 @@ int gpuopt::runPassDriver(int argc, char **argv, DialectRegistry &registry) {
   llvm::raw_string_ostream os(result);
   bool isDone = succeeded(MlirOptMain(os, std::move(buffer), registry, config));
   // The parts of a split file that did pass are still worth seeing.
-  if (isDone || output == "-")
-    isDone &= succeeded(writeOutput(&context, output, result));
-  return isDone ? exitDone : exitRefused;
+  if (!isDone && output != "-")
+    return exitRefused;
+  int status = writeOutput(FileKind::intermediate, output, std::move(result),
+                           inputsOf(ArrayRef(argv, argc)));
+  return isDone ? status : exitRefused;
 }

@@ -3,7 +3,7 @@
 #ifndef GPUOPT_TOOLS_TOOL_H
 #define GPUOPT_TOOLS_TOOL_H
 
-#include "mlir/IR/Diagnostics.h"
+#include "gpuopt/Support/Outputs.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace gpuopt {
@@ -17,16 +17,22 @@ inline int usageError(const llvm::Twine &message) {
   return exitUsage;
 }
 
-/// Replaces a file as a whole or not at all. `-` is the standard output.
-inline mlir::LogicalResult writeOutput(mlir::MLIRContext *context, llvm::StringRef path,
-                                       llvm::StringRef contents) {
-  if (llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream &os) {
-        os << contents;
-        return llvm::Error::success();
-      }))
-    return emitError(mlir::UnknownLoc::get(context),
-                     "cannot write " + llvm::toString(std::move(error)));
-  return mlir::success();
+/// Prints the error, if it is one, and returns the exit status.
+inline int finishWith(llvm::Error error) {
+  if (!error)
+    return exitDone;
+  llvm::errs() << "gpuopt: error: " << llvm::toString(std::move(error)) << '\n';
+  return exitRefused;
+}
+
+/// Writes the one result of a command, and returns the exit status. `-` is the standard output, and
+/// among the inputs the standard input.
+inline int writeOutput(FileKind kind, llvm::StringRef path, std::string contents,
+                       std::vector<std::string> inputs) {
+  std::ranges::replace(inputs, std::string("-"), "/dev/stdin");
+  Outputs outputs(std::move(inputs));
+  outputs.add(kind, path, std::move(contents));
+  return finishWith(outputs.commit());
 }
 
 inline llvm::cl::OptionCategory &optionCategory() {

@@ -117,12 +117,13 @@ static FailureOr<std::string> translateModule(ModuleOp module) {
                                                           : emitCubin(*kernels, *ptx, options);
 }
 
-static FailureOr<std::string> translate(MLIRContext *context) {
+static FailureOr<std::string> translate(MLIRContext *context, std::vector<std::string> &inputs) {
   Location nowhere = UnknownLoc::get(context);
   if (translation == Translation::ImportC) {
-    OwningOpRef<ModuleOp> module = importC(
-        context, {input, functionName, inputOptions.clangFlags(), inputOptions.compileCommands()},
-        nowhere);
+    OwningOpRef<ModuleOp> module = importC(context,
+                                           {input, functionName, inputOptions.clangFlags(),
+                                            inputOptions.compileCommands(), &inputs, &inputs},
+                                           nowhere);
     if (!module)
       return failure();
     return print(*module, OpPrintingFlags());
@@ -134,6 +135,7 @@ static FailureOr<std::string> translate(MLIRContext *context) {
     FailureOr<RecipeResult> recipe = schedule(context, options, inputOptions.clangFlags());
     if (failed(recipe))
       return failure();
+    llvm::append_range(inputs, recipe->files);
     // With locations, the later steps can refuse at the user's own lines.
     return print(*recipe->script, OpPrintingFlags().enableDebugInfo());
   }
@@ -160,6 +162,10 @@ int main(int argc, char **argv) {
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   DiagnosticPrinter printer(&context);
-  FailureOr<std::string> result = translate(&context);
-  return failed(result) || failed(writeOutput(&context, output, *result)) ? exitRefused : exitDone;
+  std::vector<std::string> inputs = {input};
+  FailureOr<std::string> result = translate(&context, inputs);
+  if (failed(result))
+    return exitRefused;
+  FileKind kind = translation == Translation::ToHostStub ? FileKind::stub : FileKind::intermediate;
+  return writeOutput(kind, output, std::move(*result), std::move(inputs));
 }

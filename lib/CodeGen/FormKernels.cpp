@@ -246,10 +246,6 @@ KernelOp createKernel(const Group &group) {
     return KernelOp::create(builder, mapping.getOrigin(), mapping.getKernel());
   }
   StringRef function = group.front()->getParentOfType<func::FuncOp>().getName();
-  for (Operation *node : group)
-    if (auto loop = dyn_cast<LoopOp>(node); loop && extentOf(loop).value_or(INT64_MAX) > 1024)
-      emitRemark(loop.getLoc(), "loop '")
-          << loop.getName() << "' is in no cudaize, so one GPU thread runs all of it";
   return KernelOp::create(builder, group.front()->getLoc(), (function + "_serial").str());
 }
 

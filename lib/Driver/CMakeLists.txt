@@ -4,12 +4,15 @@ gpuopt_library(GPUOptDriver
   Depfile.cpp
   Diagnostics.cpp
   Library.cpp
+  LocalMemory.cpp
   Modules.cpp
   Names.cpp
   Original.cpp
   Pipeline.cpp
   Registration.cpp
+  RemarkSequential.cpp
   Resources.cpp
+  Summary.cpp
   UntrustedIR.cpp
   Version.cpp
   Workspace.cpp

@@ -7,20 +7,44 @@
 #include "gpuopt/Target/Passes.h"
 #include "mlir/Dialect/Transform/Transforms/Passes.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SHA256.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace gpuopt;
+namespace fs = llvm::sys::fs;
+
+/// Folders, a byte-order mark and CRLF do not count, so the digest is the same in every checkout.
+static std::string digest(ArrayRef<std::string> paths, ArrayRef<std::string> except) {
+  llvm::SHA256 hash;
+  llvm::StringSet<> seen;
+  for (const std::string &path : paths) {
+    auto isSame = [&](const std::string &other) { return fs::equivalent(path, other); };
+    if (!fs::is_regular_file(path) || llvm::any_of(except, isSame) || !seen.insert(path).second)
+      continue;
+    auto file = llvm::MemoryBuffer::getFile(path);
+    StringRef bytes = file ? (*file)->getBuffer() : "";
+    bytes.consume_front("\xEF\xBB\xBF");
+    std::string text = llvm::join(llvm::split(bytes, "\r\n"), "\n");
+    hash.update((llvm::sys::path::filename(path) + "/" + Twine(text.size()) + "/").str());
+    hash.update(text);
+  }
+  return seen.empty() ? "none" : llvm::toHex(ArrayRef(hash.final()).take_front(8), true);
+}
 
 FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions options,
                                          ArrayRef<std::string> clangFlags) {
-  std::vector<std::string> flagFiles;
+  std::vector<std::string> flagFiles, headers, mainFiles = {options.path};
   options.importC = [&](StringRef path, StringRef function, Location requestedAt) {
-    return importC(
-        context,
-        {path.str(), function.str(), clangFlags.vec(), options.compileCommands, &flagFiles},
-        requestedAt);
+    mainFiles.push_back(path.str());
+    return importC(context,
+                   {path.str(), function.str(), clangFlags.vec(), options.compileCommands,
+                    &flagFiles, &headers},
+                   requestedAt);
   };
   options.plan = [&](ModuleOp module) {
     PassManager passes(context);
@@ -33,8 +57,11 @@ FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions opt
     return passes.run(module);
   };
   FailureOr<RecipeResult> result = runRecipe(context, options);
-  if (succeeded(result))
-    llvm::append_range(result->files, flagFiles);
+  if (failed(result))
+    return failure();
+  llvm::append_range(result->files, headers);
+  result->loaded = digest(result->files, mainFiles);
+  llvm::append_range(result->files, flagFiles);
   return result;
 }
 
@@ -60,9 +87,26 @@ LogicalResult gpuopt::applyScript(ModuleOp module) {
   return failed(passes.run(module)) ? failure() : checkClangFlags(module);
 }
 
-LogicalResult gpuopt::lower(ModuleOp module, ArrayRef<TargetAttr> targets) {
+namespace {
+struct KernelObserver : PassInstrumentation {
+  explicit KernelObserver(std::vector<KernelOutline> &outlines) : outlines(outlines) {}
+
+  void runAfterPass(Pass *pass, Operation *module) override {
+    if (pass->getTypeID() == formsKernels)
+      outlines = outlineKernels(cast<ModuleOp>(module));
+  }
+
+  std::vector<KernelOutline> &outlines;
+  TypeID formsKernels = createFormKernels()->getTypeID();
+};
+} // namespace
+
+LogicalResult gpuopt::lower(ModuleOp module, ArrayRef<TargetAttr> targets,
+                            std::vector<KernelOutline> *outlines) {
   Watch watch(module.getLoc(), "generating the kernels");
   PassManager passes(module.getContext());
+  if (outlines)
+    passes.addInstrumentation(std::make_unique<KernelObserver>(*outlines));
   auto kernels = module.getOps<gpu::GPUModuleOp>();
   if (kernels.empty())
     buildLowerPipeline(passes, targets);

@@ -1,13 +1,12 @@
 #include "Depfile.h"
 
-#include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <set>
 
-using namespace mlir;
+using namespace llvm;
 using namespace gpuopt;
 namespace fs = llvm::sys::fs;
 
@@ -56,41 +55,13 @@ static std::string format(const Rule &rule) {
   return text + "\n" + emptyRules;
 }
 
-static SmallString<128> normalize(StringRef path) {
-  SmallString<128> absolute(path);
-  std::ignore = fs::make_absolute(absolute);
-  llvm::sys::path::remove_dots(absolute, /*remove_dot_dot=*/true);
-  return absolute;
-}
-
-LogicalResult gpuopt::writeDepfile(MLIRContext *context, StringRef path, const Rule &rule,
-                                   function_ref<LogicalResult()> publish) {
-  auto refuse = [&](const Twine &cause) {
-    return emitError(UnknownLoc::get(context))
-           << "cannot write the depfile '" << path << "': " << cause;
-  };
-  for (const std::string &file : llvm::concat<const std::string>(rule.outputs, rule.inputs)) {
+llvm::Error gpuopt::addDepfile(Outputs &outputs, StringRef path, const Rule &rule) {
+  for (const std::string &file : llvm::concat<const std::string>(rule.outputs, rule.inputs))
     if (StringRef(file).contains('\n'))
-      return refuse("Make cannot name '" + file + "', which has a line break");
-    if (fs::equivalent(file, path) || normalize(file) == normalize(path))
-      return refuse("the build itself reads or writes that file");
-  }
-  if (fs::is_directory(path))
-    return refuse("it is a folder");
-  if (std::error_code error =
-          fs::create_directories(llvm::sys::path::parent_path(normalize(path)), true, fs::all_all))
-    return refuse(error.message());
-
-  LogicalResult published = success();
-  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream &os) -> llvm::Error {
-    os << format(rule);
-    published = publish();
-    return succeeded(published)
-               ? llvm::Error::success()
-               : llvm::errorCodeToError(std::make_error_code(std::errc::operation_canceled));
-  });
-  if (!error)
-    return success();
-  std::string cause = llvm::errorToErrorCode(std::move(error)).message();
-  return failed(published) ? failure() : refuse(cause);
+      return llvm::createStringError("cannot write the depfile '" + path + "': Make cannot name '" +
+                                     file + "', which has a line break");
+  if (StringRef folder = llvm::sys::path::parent_path(path); !folder.empty())
+    outputs.addFolder(folder);
+  outputs.add(FileKind::depfile, path, format(rule));
+  return llvm::Error::success();
 }

@@ -3,7 +3,7 @@
 #ifndef GPUOPT_LIB_DRIVER_DEPFILE_H
 #define GPUOPT_LIB_DRIVER_DEPFILE_H
 
-#include "mlir/IR/MLIRContext.h"
+#include "gpuopt/Support/Outputs.h"
 
 #include <string>
 #include <vector>
@@ -18,9 +18,7 @@ struct Rule {
 /// The paths after the colon of a rule whose target has no colon of its own.
 std::vector<std::string> prerequisitesOf(llvm::StringRef rule);
 
-/// Replaces `path` only if `publish` succeeds, and calls that only if `path` can be written.
-mlir::LogicalResult writeDepfile(mlir::MLIRContext *context, llvm::StringRef path, const Rule &rule,
-                                 llvm::function_ref<mlir::LogicalResult()> publish);
+llvm::Error addDepfile(Outputs &outputs, llvm::StringRef path, const Rule &rule);
 
 } // namespace gpuopt
 

@@ -1,4 +1,5 @@
 #include "Depfile.h"
+#include "LocalMemory.h"
 #include "Modules.h"
 #include "Names.h"
 #include "Original.h"
@@ -7,7 +8,8 @@
 #include "gpuopt/Limits/Watch.h"
 #include "gpuopt/Support/EmbeddedRuntime.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace gpuopt;
@@ -16,7 +18,8 @@ namespace {
 
 class LibraryBuilder {
 public:
-  LibraryBuilder(Workspace &workspace, const Stub &stub) : workspace(workspace), stub(stub) {}
+  LibraryBuilder(Workspace &workspace, const Stub &stub, ArrayRef<KernelOutline> outlines)
+      : workspace(workspace), stub(stub), outlines(outlines) {}
 
   LogicalResult build(ModuleOp module, EmitOptions options);
   LogicalResult addProduct(const Twine &name, StringRef contents);
@@ -34,6 +37,7 @@ private:
 
   Workspace &workspace;
   const Stub &stub;
+  ArrayRef<KernelOutline> outlines;
   SmallVector<std::string> objects;
   /// Assembly that defines the symbols of the device code.
   std::string images = ".section .note.GNU-stack,\"\",@progbits\n.section .rodata\n";
@@ -63,13 +67,28 @@ LogicalResult LibraryBuilder::addImage(TargetAttr target, StringRef kind,
 
 LogicalResult LibraryBuilder::addDeviceCode(gpu::GPUModuleOp kernels, TargetAttr target,
                                             EmitOptions options) {
-  if (target.getVendor() == Vendor::amd)
-    return addImage(target, "hsaco", emitHsaco(kernels, options));
+  bool hasRegisterCopies = llvm::any_of(
+      outlines, [](const KernelOutline &kernel) { return !kernel.registerCopies.empty(); });
+  if (target.getVendor() == Vendor::amd) {
+    if (failed(addImage(target, "hsaco", emitHsaco(kernels, options))))
+      return failure();
+    if (!hasRegisterCopies)
+      return success();
+    Job notes = workspace.start("llvm-readelf", {"--notes", workspace.path(products.back())});
+    if (notes.wait())
+      remarkOnLocalMemory(kernels, outlines, parseResources(notes.output()));
+    return success();
+  }
   if (target.getVendor() == Vendor::nvidia) {
     FailureOr<std::string> ptx = emitPTX(kernels, options);
-    return success(succeeded(addImage(target, "ptx", ptx)) &&
-                   succeeded(addImage(target, "cubin", emitCubin(kernels, *ptx, options))));
+    std::string report;
+    if (failed(addImage(target, "ptx", ptx)) ||
+        failed(addImage(target, "cubin", emitCubin(kernels, *ptx, options, &report))))
+      return failure();
+    remarkOnLocalMemory(kernels, outlines, parseResources(report));
+    return success();
   }
+  remarkOnLocalMemory(kernels, outlines, {});
   std::string symbol = imageSymbol(target, "module");
   FailureOr<std::string> object = emitSimulatorObject(kernels, symbol);
   newObject(symbol);
@@ -164,40 +183,46 @@ LogicalResult LibraryBuilder::build(ModuleOp module, EmitOptions options) {
   return link();
 }
 
-/// Refuses to replace a file that does not begin as `file` does.
-static LogicalResult protectUsersFile(const TextFile &file, StringRef kind, StringRef folder,
-                                      Location location) {
-  std::string path = (folder + "/" + file.name).str();
-  auto existing = llvm::MemoryBuffer::getFile(path);
-  if (!llvm::sys::fs::is_regular_file(path) ||
-      (existing && (*existing)->getBuffer().starts_with(StringRef(file.text).split('\n').first)))
-    return success();
-  return emitError(location) << "the generated " << kind << " would replace '" << path
-                             << "', which gpuopt did not write; choose another folder with -o";
+/// Whether some build of `function` writes a file of this name, for its targets or options.
+static bool isOptionalProduct(StringRef name, StringRef function) {
+  return name.consume_front(function) &&
+         llvm::Regex("^(_stub\\.c(pp)?|\\.py|\\.f90|\\.(sm_|gfx)[0-9a-z]+\\.(ptx|cubin|hsaco))$")
+             .match(name);
 }
 
-/// Beside the source, a header of the same name is likely to be the user's own.
-static LogicalResult protectUsersHeader(const Stub &stub, StringRef folder, Location location) {
-  SmallString<128> beside(llvm::sys::path::parent_path(stub.originalPath));
-  llvm::sys::path::append(beside, stub.name + ".h");
-  if (stub.originalPath.empty() ||
-      !llvm::sys::fs::equivalent(beside, folder + "/" + stub.name + ".h"))
-    return success();
-  return protectUsersFile({stub.name + ".h", stub.header}, "header", folder, location);
-}
+/// Puts the products in the place of all that an earlier build of the function left in `folder`.
+static LogicalResult publish(const Workspace &workspace, const Stub &stub,
+                             ArrayRef<std::string> products, StringRef folder,
+                             const LibraryOptions &options) {
+  Location nowhere = UnknownLoc::get(workspace.location.getContext());
+  auto refuse = [&](llvm::Error error) { return emitError(nowhere, toString(std::move(error))); };
+  Rule rule{.outputs = {}, .inputs = options.inputs};
+  llvm::append_range(rule.inputs, filesOfOriginal(workspace, stub));
+  Outputs outputs(rule.inputs);
+  outputs.addFolder(folder);
+  for (const std::string &product : products)
+    if (llvm::Error error = outputs.addCopy(
+            workspace.path(product), rule.outputs.emplace_back((folder + "/" + product).str())))
+      return refuse(std::move(error));
+  if (!options.depfile.empty())
+    if (llvm::Error error = addDepfile(outputs, options.depfile, rule))
+      return refuse(std::move(error));
 
-/// A module that an earlier build left may not match the new signature.
-static void warnOfStaleModules(const Stub &stub, ArrayRef<std::string> products, StringRef folder,
-                               Location location) {
-  for (auto [extension, option] : {std::pair(".py", "--python"), {".f90", "--fortran"}}) {
-    std::string name = stub.name + extension, path = (folder + "/" + name).str();
-    if (llvm::is_contained(products, name) || !llvm::sys::fs::is_regular_file(path))
-      continue;
-    auto file = llvm::MemoryBuffer::getFile(path);
-    if (file && (*file)->getBuffer().substr(1).starts_with(" Generated by gpuopt."))
-      emitWarning(location) << "'" << path << "' is from an earlier build; give " << option
-                            << " again, or delete it";
-  }
+  SmallVector<std::string> stale;
+  std::error_code unlisted;
+  for (llvm::sys::fs::directory_iterator file(folder, unlisted), end; !unlisted && file != end;
+       file.increment(unlisted))
+    if (isOptionalProduct(llvm::sys::path::filename(file->path()), stub.name) &&
+        outputs.retire(file->path()))
+      stale.push_back(file->path());
+  if (llvm::Error error = outputs.commit())
+    return refuse(std::move(error));
+  llvm::sort(stale);
+  for (StringRef path : stale)
+    if (kindOfProduct(path) == FileKind::module)
+      emitRemark(nowhere) << "'" << path << "' was from an earlier build, and is deleted; give "
+                          << (path.ends_with(".py") ? "--python" : "--fortran") << " to have it";
+  return success();
 }
 
 LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
@@ -208,25 +233,14 @@ LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
   func::FuncOp function = *findHostFunction(module);
   Watch watch(function.getLoc(), "compiling the kernels");
   Workspace workspace(function.getLoc());
-  LibraryBuilder builder(workspace, *stub);
-  if (failed(protectUsersHeader(*stub, folder, workspace.location)) || failed(workspace.create()) ||
-      failed(builder.build(module, options.emit)))
+  LibraryBuilder builder(workspace, *stub, options.kernels);
+  if (failed(workspace.create()) || failed(builder.build(module, options.emit)))
     return failure();
   FailureOr<std::vector<TextFile>> modules = emitModules(function, *stub, options);
   if (failed(modules))
     return failure();
   for (const TextFile &file : *modules)
-    if (failed(protectUsersFile(file, "module", folder, workspace.location)) ||
-        failed(builder.addProduct(file.name, file.text)))
+    if (failed(builder.addProduct(file.name, file.text)))
       return failure();
-
-  warnOfStaleModules(*stub, builder.products, folder, workspace.location);
-  auto publish = [&] { return workspace.publish(builder.products, folder); };
-  if (options.depfile.empty())
-    return publish();
-  Rule rule{.outputs = {}, .inputs = options.inputs};
-  for (const std::string &product : builder.products)
-    rule.outputs.push_back((folder + "/" + product).str());
-  llvm::append_range(rule.inputs, filesOfOriginal(workspace, *stub));
-  return writeDepfile(module.getContext(), options.depfile, rule, publish);
+  return publish(workspace, *stub, builder.products, folder, options);
 }

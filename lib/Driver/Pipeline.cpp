@@ -90,6 +90,7 @@ private:
 
 void gpuopt::buildLowerPipeline(OpPassManager &module, ArrayRef<TargetAttr> targets) {
   module.addPass(createEraseScript());
+  module.addPass(createRemarkSequential());
   buildCodeGenPipeline(module);
   buildKernelPipeline(module, targets);
   buildTargetPipeline(module);

@@ -8,16 +8,32 @@ using namespace mlir;
 
 namespace gpuopt {
 
-/// The largest number that the pattern's group matches in any line.
-static int64_t largest(StringRef report, StringRef pattern) {
-  llvm::Regex regex(pattern);
-  int64_t most = 0;
+llvm::StringMap<Resources> parseResources(StringRef report) {
+  struct Figure {
+    llvm::Regex pattern;
+    int64_t Resources::*field;
+    int64_t unit = 1;
+  };
+  static const std::array<Figure, 6> figures = {
+      {{StringRef("Used ([0-9]+) registers"), &Resources::registers},
+       {StringRef("([0-9]+) bytes spill stores"), &Resources::spilledBytes},
+       {StringRef("([0-9]+) bytes stack frame"), &Resources::stackBytes},
+       {StringRef("\\.vgpr_count: +([0-9]+)"), &Resources::registers},
+       {StringRef("\\.vgpr_spill_count: +([0-9]+)"), &Resources::spilledBytes, 4},
+       {StringRef("\\.private_segment_fixed_size: +([0-9]+)"), &Resources::stackBytes}}};
+  static const llvm::Regex heading("(Compiling entry function '|\\.name: +)([^' ]+)");
+  llvm::StringMap<Resources> kernels;
+  StringRef kernel;
   for (StringRef line : llvm::split(report, '\n')) {
     SmallVector<StringRef> groups;
-    if (int64_t number = 0; regex.match(line, &groups) && llvm::to_integer(groups[1], number, 10))
-      most = std::max(most, number);
+    if (heading.match(line, &groups))
+      kernel = groups[2];
+    for (const auto &[pattern, field, unit] : figures)
+      if (int64_t number = 0;
+          pattern.match(line, &groups) && llvm::to_integer(groups[1], number, 10))
+        kernels[kernel].*field = std::max(kernels[kernel].*field, number * unit);
   }
-  return most;
+  return kernels;
 }
 
 FailureOr<Resources> readResources(StringRef stem, TargetAttr target, Location location) {
@@ -35,14 +51,11 @@ FailureOr<Resources> readResources(StringRef stem, TargetAttr target, Location l
                                      workspace.path("cubin")});
   if (failed(job.finish(location, "count the registers and spills")))
     return failure();
-  std::string report = job.output();
-  if (isAmd)
-    return Resources{largest(report, "\\.vgpr_count: +([0-9]+)"),
-                     4 * largest(report, "\\.vgpr_spill_count: +([0-9]+)"),
-                     largest(report, "\\.private_segment_fixed_size: +([0-9]+)")};
-  return Resources{largest(report, "Used ([0-9]+) registers"),
-                   largest(report, "([0-9]+) bytes spill stores"),
-                   largest(report, "([0-9]+) bytes stack frame")};
+  Resources most;
+  for (const auto &kernel : parseResources(job.output()))
+    for (auto field : {&Resources::registers, &Resources::spilledBytes, &Resources::stackBytes})
+      most.*field = std::max(most.*field, kernel.getValue().*field);
+  return most;
 }
 
 } // namespace gpuopt

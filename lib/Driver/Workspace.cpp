@@ -1,8 +1,8 @@
 #include "gpuopt/Driver/Workspace.h"
 
+#include "gpuopt/Support/Outputs.h"
 #include "gpuopt/Support/Paths.h"
 #include "mlir/IR/Diagnostics.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -82,27 +82,12 @@ Job Workspace::start(StringRef tool, ArrayRef<std::string> arguments) {
 }
 
 LogicalResult Workspace::publish(ArrayRef<std::string> names, StringRef destination) const {
-  auto refuse = [&](const Twine &file, std::error_code error) {
-    return emitError(UnknownLoc::get(location.getContext()))
-           << "cannot write '" << file << "': " << error.message();
-  };
-  if (std::error_code error = fs::create_directories(destination, true, fs::all_all))
-    return refuse(destination, error);
-  // A rename cannot leave the file system, so the copies are made beside their places.
-  SmallString<128> staging;
-  SmallString<128> prefix({destination, "/.gpuopt"});
-  std::error_code error = fs::make_absolute(prefix);
-  if (error || (error = fs::createUniqueDirectory(prefix, staging)))
-    return refuse(destination, error);
-  llvm::scope_exit cleanUp([&] { std::ignore = fs::remove_directories(staging); });
-  for (const std::string &name : names) {
-    if (fs::is_directory(destination + "/" + name))
-      error = std::make_error_code(std::errc::is_a_directory);
-    if (error || (error = fs::copy_file(path(name), staging + "/" + name)))
-      return refuse(destination + "/" + name, error);
-  }
+  Outputs outputs;
+  outputs.addFolder(destination);
   for (const std::string &name : names)
-    if ((error = fs::rename(staging + "/" + name, destination + "/" + name)))
-      return refuse(destination + "/" + name, error);
+    if (llvm::Error error = outputs.addCopy(path(name), destination + "/" + name))
+      return emitError(location, llvm::toString(std::move(error)));
+  if (llvm::Error error = outputs.commit())
+    return emitError(location, llvm::toString(std::move(error)));
   return success();
 }

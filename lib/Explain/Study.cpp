@@ -3,6 +3,7 @@
 #include "Chips.h"
 #include "Promotion.h"
 #include "gpuopt/CodeGen/Passes.h"
+#include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Driver/Workspace.h"
 #include "gpuopt/Kernel/Passes.h"
 #include "gpuopt/Target/Passes.h"
@@ -16,6 +17,7 @@ namespace gpuopt::explain {
 std::unique_ptr<Study> Study::create(ModuleOp scheduled, TargetAttr target) {
   OwningOpRef<ModuleOp> module = scheduled.clone();
   PassManager passes(scheduled.getContext());
+  passes.addPass(createRemarkSequential());
   buildCodeGenPipeline(passes);
   buildKernelPipeline(passes, target);
   if (failed(passes.run(*module)))

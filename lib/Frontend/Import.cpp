@@ -110,6 +110,16 @@ std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, const Comp
       clang::tooling::getClangStripDependencyFileAdjuster(), {}, &log);
 }
 
+void collectHeaders(const clang::SourceManager &sources, std::vector<std::string> &headers) {
+  for (unsigned at : llvm::seq(sources.local_sloc_entry_size())) {
+    const clang::SrcMgr::SLocEntry &entry = sources.getLocalSLocEntry(at);
+    if (entry.isFile() && entry.getFile().getIncludeLoc().isValid() &&
+        !clang::SrcMgr::isSystem(entry.getFile().getFileCharacteristic()))
+      if (clang::OptionalFileEntryRef file = entry.getFile().getContentCache().OrigEntry)
+        headers.push_back(file->getName().str());
+  }
+}
+
 /// The functions that the user's own files define.
 void collectFunctions(const clang::DeclContext *scope, SmallVector<const FunctionDecl *> &found) {
   const clang::SourceManager &sources = scope->getParentASTContext().getSourceManager();
@@ -332,6 +342,8 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
                            << (log.errors.empty() ? "" : ": " + log.errors[0].message);
     return nullptr;
   }
+  if (options.headers)
+    frontend::collectHeaders(unit->getSourceManager(), *options.headers);
   try {
     frontend::Emitter b(context, unit->getASTContext(), options.path);
     b.setLoc(requestedAt);

@@ -3,6 +3,7 @@ gpuopt_library(GPUOptHarness
   Iterations.cpp
   Noise.cpp
   Pack.cpp
+  PackFolder.cpp
   Problems.cpp
   Reference.cpp
   Sample.cpp

@@ -66,6 +66,8 @@ static void printVariants(raw_ostream &os, ArrayRef<Variant> variants) {
     for (const Tunable &tunable : variant.tunables)
       settings[json::fixUTF8(tunable.name)] = json::fixUTF8(tunable.chosen);
     os << "variant " << variant.name << "\nsettings " << json::Value(std::move(settings)) << '\n';
+    if (!variant.loaded.empty())
+      os << "loaded " << variant.loaded << '\n';
   }
 }
 
@@ -194,10 +196,6 @@ LogicalResult gpuopt::writePlanned(const Subject &subject, ArrayRef<Problem> pro
       failed(copyRunner(workspace)) ||
       failed(workspace.publish({"plan.txt", "reference.so", "noisy.so", "run"}, folder)))
     return failure();
-  if (std::error_code error =
-          fs::setPermissions(folder + "/run", fs::all_read | fs::all_exe | fs::owner_write))
-    return emitError(location) << "cannot make " << folder
-                               << "/run executable: " << error.message();
   return success();
 }
 

@@ -8,19 +8,11 @@ using namespace mlir;
 
 namespace gpuopt {
 
-/// Gives the library a `require` for its own modules, notes the files that the recipe names, and
-/// hands over to it.
+/// Gives the library a `require` for its own modules, and hands over to it.
 constexpr const char *bootstrap = R"lua(
   table.insert(package.searchers, 1, function(name)
     return assert(load(native.library[name:gsub("%.", "/") .. ".lua"], "=[gpuopt] " .. name))
   end)
-  local source = require("core.source")
-  local resolve = source.resolve
-  function source.resolve(name)
-    local path = resolve(name)
-    native.note_file(path)
-    return path
-  end
   native.note_file(native.path)
   return require("core.main")()
 )lua";

@@ -1,1 +1,1 @@
-gpuopt_library(GPUOptSupport Paths.cpp Suggest.cpp)
+gpuopt_library(GPUOptSupport Outputs.cpp Ownership.cpp Paths.cpp Suggest.cpp)

@@ -224,7 +224,7 @@ FailureOr<std::string> Compilation::finish(llvm::CodeGenFileType type) {
 }
 
 FailureOr<std::string> runTool(Location location, StringRef program, ArrayRef<StringRef> arguments,
-                               StringRef input) {
+                               StringRef input, std::string *log) {
   enum : uint8_t { In, Out, Log, Count };
   std::array<SmallString<128>, Count> paths;
   std::array<llvm::FileRemover, Count> removers;
@@ -250,6 +250,8 @@ FailureOr<std::string> runTool(Location location, StringRef program, ArrayRef<St
     return emitError(location) << program << " wrote nothing: " << output.getError().message();
   if (status != 0)
     return emitError(location) << program << " failed: " << reason << (*output)->getBuffer().trim();
+  if (auto printed = llvm::MemoryBuffer::getFile(paths[Log]); log && printed)
+    *log = (*printed)->getBuffer();
   return (*output)->getBuffer().str();
 }
 

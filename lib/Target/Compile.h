@@ -47,9 +47,10 @@ private:
 };
 
 /// Runs `program arguments... INPUT -o OUTPUT` on temporary files, and returns the output.
+/// `log`, if not null, gets what it prints.
 mlir::FailureOr<std::string> runTool(mlir::Location location, llvm::StringRef program,
                                      llvm::ArrayRef<llvm::StringRef> arguments,
-                                     llvm::StringRef input);
+                                     llvm::StringRef input, std::string *log = nullptr);
 
 } // namespace gpuopt::target
 

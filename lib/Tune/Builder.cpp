@@ -44,6 +44,7 @@ struct Report {
   /// Empty unless the variant was refused.
   std::string error;
   int64_t spilledBytes = 0;
+  std::string loaded;
 };
 
 } // namespace
@@ -52,7 +53,8 @@ static json::Value toJSON(const Report &report) {
   return json::Object{{"tunables", json::Array(report.trace.tunables)},
                       {"excluded", report.trace.isExcluded},
                       {"error", json::fixUTF8(report.error)},
-                      {"spilled", report.spilledBytes}};
+                      {"spilled", report.spilledBytes},
+                      {"loaded", report.loaded}};
 }
 
 static Report readReport(StringRef path) {
@@ -61,12 +63,13 @@ static Report readReport(StringRef path) {
   auto value = llvm::expectedToOptional(json::parse(file ? (*file)->getBuffer() : ""));
   json::Path::Root root;
   if (!value || !value->getAsObject())
-    return {{}, "its compilation could not be recorded; see TMPDIR", 0};
+    return {{}, "its compilation could not be recorded; see TMPDIR", 0, {}};
   json::ObjectMapper object(*value, root);
   object.map("tunables", report.trace.tunables);
   object.map("excluded", report.trace.isExcluded);
   object.map("error", report.error);
   object.map("spilled", report.spilledBytes);
+  object.map("loaded", report.loaded);
   return report;
 }
 
@@ -140,8 +143,10 @@ int VariantBuilder::compile(const Claim &claim, const std::string &reportName) c
   // Should the compiler crash, the tuner still learns which tunables there are.
   save();
   FailureOr<int64_t> spilled = failure();
-  if (succeeded(result))
+  if (succeeded(result)) {
+    report.loaded = result->loaded;
     spilled = compileLibrary(*result, variantName(settings));
+  }
   if (succeeded(spilled))
     report.spilledBytes = *spilled;
   else
@@ -154,7 +159,7 @@ std::optional<Variant> VariantBuilder::collect(const std::string &reportName, in
   std::ignore = fs::remove(workspace.path(reportName));
   space.learn(report.trace);
   Settings settings = report.trace.settings(recipe.fixed);
-  Variant variant{variantName(settings), {}};
+  Variant variant{variantName(settings), {}, report.loaded};
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
     report.error =
         llvm::formatv("not compiled after {0} s; see --compile-timeout", options.compileSeconds);

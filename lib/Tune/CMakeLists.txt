@@ -1,6 +1,7 @@
 gpuopt_library(GPUOptTune
   Builder.cpp
   Children.cpp
+  Currency.cpp
   Guide.cpp
   Intake.cpp
   Results.cpp

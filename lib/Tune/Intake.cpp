@@ -1,6 +1,6 @@
 #include "Intake.h"
 
-#include "Space.h"
+#include "Currency.h"
 #include "gpuopt/Tune/Tune.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -103,13 +103,20 @@ TuneStatus gpuopt::readPackResults(const TunedRecipe &recipe, ArrayRef<std::stri
   for (const std::string &path : paths)
     warnOfMissingResults(recipe, path);
   bool allHaveBest = true;
-  for (const Search &search : *searches) {
+  Currency currency(recipe, *sample);
+  for (Search &search : *searches) {
     if (llvm::none_of(*news, [&](const Search &added) { return added.hasKeyOf(search); }))
       continue;
+    bool isStale = search.identity != identity || llvm::any_of(*news, [&](Search added) {
+                     return added.hasKeyOf(search) && currency.dropStale(added);
+                   });
+    if (!isStale)
+      currency.dropStale(search);
     allHaveBest &= printBest(search, recipe);
-    if (search.identity != identity)
-      emitWarning(recipe.location) << "the pack was made from another version of the recipe or "
-                                   << "its C, or with other -D; its results are kept for that one";
+    if (isStale)
+      emitWarning(recipe.location) << "the pack was made from another version of the recipe, its C "
+                                   << "or a file that they load, or with other -D; its results are "
+                                   << "kept for that one";
   }
   return allHaveBest ? TuneStatus::done : TuneStatus::nonePassed;
 }

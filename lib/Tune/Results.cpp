@@ -1,6 +1,7 @@
 #include "Results.h"
 
 #include "gpuopt/Limits/InputFile.h"
+#include "gpuopt/Support/Outputs.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -46,7 +47,8 @@ std::vector<const Result *> Search::ranking(const Settings &fixed) const {
 
 static bool fromJSON(const json::Value &value, Result &result, json::Path path) {
   json::ObjectMapper object(value, path);
-  if (!object || !object.map("settings", result.settings) || !object.map("status", result.status))
+  if (!object || !object.map("settings", result.settings) || !object.map("status", result.status) ||
+      !object.mapOptional("loaded", result.loaded))
     return false;
   if (!result.passed()) {
     if (is_contained({"wrong", "failed", "crashed", "hung"}, StringRef(result.status)))
@@ -173,12 +175,16 @@ static void printResult(raw_ostream &os, const Result &result) {
         stream.attribute(name, value);
     });
     stream.attribute("status", result.status);
-    if (!result.passed())
-      return stream.attribute("message", result.message);
-    stream.attributeBegin("median_ms");
-    stream.rawValue([&](raw_ostream &raw) { raw << format("%.6g", result.medianMs); });
-    stream.attributeEnd();
-    stream.attribute("checked_at_timed_size", result.checkedAtTimedSize);
+    if (result.passed()) {
+      stream.attributeBegin("median_ms");
+      stream.rawValue([&](raw_ostream &raw) { raw << format("%.6g", result.medianMs); });
+      stream.attributeEnd();
+      stream.attribute("checked_at_timed_size", result.checkedAtTimedSize);
+    } else {
+      stream.attribute("message", result.message);
+    }
+    if (!result.loaded.empty())
+      stream.attribute("loaded", result.loaded);
   });
 }
 
@@ -204,7 +210,9 @@ static void merge(std::vector<Search> &searches, const Search &addition) {
     std::rotate(found, found + 1, searches.end());
   std::vector<Result> &results = searches.back().results;
   for (const Result &result : addition.results) {
-    auto earlier = std::ranges::find(results, result.settings, &Result::settings);
+    auto earlier = find_if(results, [&](const Result &other) {
+      return other.settings == result.settings && other.loaded == result.loaded;
+    });
     if (earlier == results.end())
       results.push_back(result);
     else if (earlier->passed() && !result.passed())
@@ -227,19 +235,20 @@ Expected<std::vector<Search>> addToTuningFile(StringRef path, ArrayRef<Search> a
   erase_if(*searches, [](const Search &search) { return search.results.empty(); });
   for (const Search &addition : additions)
     merge(*searches, addition);
-  if (Error error = writeToOutput(path, [&](raw_ostream &os) {
-        json::OStream stream(os, /*IndentSize=*/2);
-        stream.object([&] {
-          stream.attribute("version", formatVersion);
-          stream.attributeArray("searches", [&] {
-            for (const Search &search : *searches)
-              stream.object([&] { printSearch(stream, search); });
-          });
-        });
-        os << '\n';
-        return Error::success();
-      }))
-    return createStringError("cannot write " + toString(std::move(error)));
+  std::string text;
+  raw_string_ostream os(text);
+  json::OStream stream(os, /*IndentSize=*/2);
+  stream.object([&] {
+    stream.attribute("version", formatVersion);
+    stream.attributeArray("searches", [&] {
+      for (const Search &search : *searches)
+        stream.object([&] { printSearch(stream, search); });
+    });
+  });
+  Outputs outputs;
+  outputs.add(FileKind::tuning, path, text + '\n');
+  if (Error error = outputs.commit())
+    return error;
   return searches;
 }
 

@@ -12,6 +12,8 @@ namespace gpuopt::tuner {
 struct Result {
   Settings settings;
   std::string status, message;
+  /// As in `RecipeResult`. It is empty in results of the first release.
+  std::string loaded;
   double medianMs = 0;
   bool checkedAtTimedSize = false;
 

@@ -2,11 +2,12 @@
 
 #include "Builder.h"
 #include "Children.h"
+#include "Currency.h"
 #include "Intake.h"
+#include "gpuopt/Harness/PackFolder.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/MemoryBuffer.h"
 
-#include <filesystem>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,7 +29,7 @@ class Tuner {
 public:
   Tuner(const TunedRecipe &recipe, const TuneOptions &options, const Sample &sample)
       : recipe(recipe), options(options), sample(sample), workspace(recipe.location),
-        builder(recipe, options, workspace, sample) {}
+        builder(recipe, options, workspace, sample), currency(recipe, sample) {}
 
   TuneStatus run();
 
@@ -54,6 +55,7 @@ private:
   const Sample &sample;
   Workspace workspace;
   VariantBuilder builder;
+  Currency currency;
   Search search;
 };
 
@@ -113,6 +115,7 @@ llvm::Error Tuner::save(ArrayRef<Search> additions) {
   for (const Search &saved : *searches)
     if (saved.hasKeyOf(search))
       search = saved;
+  currency.dropStale(search);
   return llvm::Error::success();
 }
 
@@ -198,6 +201,7 @@ LogicalResult Tuner::recallEarlierPacks() {
     if (earlier.hasKeyOf(key) && earlier.isOnGpu(recipe.gpuName))
       search = earlier;
   }
+  currency.dropStale(search);
   if (triedCount() != 0)
     llvm::outs() << "resuming after " << triedCount() << " variants on " << search.gpu
                  << "; for another GPU, give --gpu\n";
@@ -213,23 +217,18 @@ LogicalResult Tuner::publishPack() const {
     return report(recipe, unread.takeError());
   if (failed(report(recipe, addToTuningFile(recipe.tuningPath, *unread).takeError())))
     return failure();
+  if (failed(report(recipe, gpuopt::publishPack(pack(), folder))))
+    return failure();
+  // Having been read as results, they are ours, and the tuning file has them now.
   for (const std::string &file : files)
-    std::ignore = fs::remove(file);
-  if (fs::exists(folder + "/plan.txt"))
-    std::ignore = fs::remove_directories(folder + "/variants");
-
-  using std::filesystem::copy_options;
-  std::error_code error = fs::create_directories(folder, true, fs::all_all);
-  if (!error)
-    std::filesystem::copy(pack(), folder,
-                          copy_options::recursive | copy_options::overwrite_existing, error);
-  if (error)
-    return emitError(recipe.location) << "cannot write '" << folder << "': " << error.message();
+    if (!fs::is_symlink_file(file))
+      std::ignore = fs::remove(file);
   return success();
 }
 
 LogicalResult Tuner::writeFolder() {
-  if (failed(recallEarlierPacks()))
+  if (failed(report(recipe, checkPackFolder(pack(), options.packFolder))) ||
+      failed(recallEarlierPacks()))
     return failure();
   FailureOr<std::vector<Variant>> variants = build(budgetLeft());
   if (failed(variants))

@@ -1,5 +1,4 @@
-#include "Results.h"
-#include "Space.h"
+#include "Currency.h"
 
 #include <set>
 
@@ -47,6 +46,23 @@ static const Search *selectSearch(ArrayRef<Search> searches, StringRef gpuName,
   return nullptr;
 }
 
+/// The first release did not record the loaded files, so only a value can betray a change.
+static void admitUnrecordedFiles(const TunedRecipe &recipe, const Settings &best,
+                                 const Trace &trace) {
+  auto unlisted = llvm::find_if(trace.tunables, [&](const Tunable &tunable) {
+    auto found = best.find(tunable.name);
+    return found != best.end() && !llvm::is_contained(tunable.values, found->second);
+  });
+  InFlightDiagnostic diagnostic = unlisted == trace.tunables.end()
+                                      ? emitRemark(recipe.location)
+                                      : emitWarning(recipe.location)
+                                            << "the recipe does not list this value of "
+                                            << unlisted->name << ", and ";
+  diagnostic
+      << "these results do not record the files that the recipe loads or the C includes; tune into "
+      << "a new --tuning file to have a change in them noticed";
+}
+
 FailureOr<TunableHooks> gpuopt::useTuning(const TunedRecipe &recipe, ArrayRef<TargetAttr> targets) {
   llvm::Expected<std::vector<Search>> searches = readTuningFile(recipe.tuningPath);
   if (!searches)
@@ -62,11 +78,18 @@ FailureOr<TunableHooks> gpuopt::useTuning(const TunedRecipe &recipe, ArrayRef<Ta
     return refuse() << explainMismatch(*searches, identity)
                     << "; run `gpuopt tune` again, or leave out --tuning";
   llvm::erase_if(*searches, isStale);
+  Currency currency(recipe, *sample);
+  bool hasLostResults = false;
+  for (Search &search : *searches)
+    hasLostResults |= currency.dropStale(search) && search.ranking(recipe.fixed).empty();
   llvm::erase_if(*searches, [](const Search &search) { return search.ranking().empty(); });
+  const Search *search = selectSearch(*searches, recipe.gpuName, targets);
+  if (hasLostResults && (!search || search->ranking(recipe.fixed).empty()))
+    return refuse() << "is stale: a file that the recipe loads, or a header of the C, has changed; "
+                    << "run `gpuopt tune` again, or leave out --tuning";
   if (searches->empty())
     return refuse() << "has no variant of " << identity.function << " that passed its check";
 
-  const Search *search = selectSearch(*searches, recipe.gpuName, targets);
   if (!search) {
     std::set<std::string> others;
     for (const Search &other : *searches)
@@ -84,10 +107,7 @@ FailureOr<TunableHooks> gpuopt::useTuning(const TunedRecipe &recipe, ArrayRef<Ta
   Settings best = ranking.front()->settings;
   emitRemark(recipe.location) << "using " << spell(best) << ", the fastest on " << search->gpu
                               << " with " << search->arguments;
-  TunableHooks hooks;
-  hooks.choose = [best](StringRef name, ArrayRef<std::string>) {
-    auto found = best.find(name.str());
-    return found == best.end() ? std::nullopt : std::optional(found->second);
-  };
-  return hooks;
+  if (ranking.front()->loaded.empty() && sample->result.loaded != "none")
+    admitUnrecordedFiles(recipe, best, sample->trace);
+  return hooksFor(best);
 }

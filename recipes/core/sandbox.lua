@@ -124,10 +124,12 @@ local function add_input_and_output(globals)
     return stdout
   end
   function globals.io.open(path, mode)
-    if not native.limits.trusts_input and mode ~= nil and mode ~= "r" and mode ~= "rb" then
+    if mode == nil or mode == "r" or mode == "rb" then
+      return io.open(source.resolve(path), mode)
+    elseif not native.limits.trusts_input then
       forbidden("io.open for writing")()
     end
-    return io.open(source.resolve(path), mode)
+    return io.open(source.locate(path), mode)
   end
   function globals.io.lines(path, ...)
     return io.lines(source.resolve(path), ...)
@@ -211,10 +213,10 @@ local function add_trusted(globals)
   globals.io.popen, globals.package.loadlib = io.popen, package.loadlib
   globals.os.execute, globals.os.tmpname = os.execute, os.tmpname
   function globals.os.remove(path)
-    return os.remove(source.resolve(path))
+    return os.remove(source.locate(path))
   end
   function globals.os.rename(from, to)
-    return os.rename(source.resolve(from), source.resolve(to))
+    return os.rename(source.locate(from), source.locate(to))
   end
 end
 

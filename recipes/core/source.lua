@@ -7,7 +7,7 @@ local LONGEST_PATH, LONGEST_MESSAGE, DEEPEST_FRAME = 4096, 8192, 200
 local loaded_paths = { native.path }
 
 -- Paths in a recipe are relative to it.
-function source.resolve(path)
+function source.locate(path)
   if type(path) ~= "string" then
     error(("the name of a file must be a string, not a %s value"):format(type(path)), 0)
   elseif #path > LONGEST_PATH or path:find("\0") then
@@ -18,6 +18,13 @@ function source.resolve(path)
   if not native.limits.trusts_input and native.is_device(path) then
     error(("'%s' is a device or a pipe, which a recipe cannot read"):format(path), 0)
   end
+  return path
+end
+
+-- For a file that is read, on which the result then depends.
+function source.resolve(name)
+  local path = source.locate(name)
+  native.note_file(path)
   return path
 end
 

@@ -31,16 +31,28 @@ static std::string sourceAsSeenFromRecipe() {
   return folder.empty() || error ? source.getValue() : path;
 }
 
-/// It may have been edited.
-static LogicalResult keepEarlierRecipe(MLIRContext &context, StringRef text) {
-  if (output == "-" || !llvm::sys::fs::is_regular_file(output))
-    return success();
-  auto file = llvm::MemoryBuffer::getFile(output);
-  if (!file || llvm::is_contained({StringRef(), text}, (*file)->getBuffer()))
-    return success();
-  emitWarning(UnknownLoc::get(&context))
-      << "'" << output << "' held another recipe, which is now in '" << output << "~'";
-  return writeOutput(&context, output + "~", (*file)->getBuffer());
+/// Nothing shows whether a recipe of the first release has been edited, so a copy of it is kept.
+static std::string nameForCopy() {
+  std::string copy = output + "~";
+  while (llvm::sys::fs::exists(copy) || llvm::sys::fs::is_symlink_file(copy))
+    copy += '~';
+  return copy;
+}
+
+static int save(MLIRContext &context, StringRef text, std::vector<std::string> inputs) {
+  Outputs outputs(std::move(inputs));
+  std::string copy;
+  if (output != "-" && isUnsealedRecipe(output))
+    if (auto earlier = llvm::MemoryBuffer::getFile(output);
+        earlier && (*earlier)->getBuffer() != text)
+      outputs.add(FileKind::recipe, copy = nameForCopy(), (*earlier)->getBuffer().str());
+  outputs.add(FileKind::recipe, output, sealRecipe(text));
+  if (int status = finishWith(outputs.commit()))
+    return status;
+  if (!copy.empty())
+    emitWarning(UnknownLoc::get(&context))
+        << "'" << output << "' held another recipe, which is now in '" << copy << "'";
+  return exitDone;
 }
 
 static int printRecipe(MLIRContext &context) {
@@ -56,9 +68,7 @@ static int printRecipe(MLIRContext &context) {
   options.automatic = autoOptions.request();
   options.automatic.printedPath = sourceAsSeenFromRecipe();
   options.output = &stream;
-  if (failed(schedule(&context, std::move(options), inputOptions.clangFlags())))
-    return exitRefused;
-  return failed(keepEarlierRecipe(context, text)) || failed(writeOutput(&context, output, text))
-             ? exitRefused
-             : exitDone;
+  FailureOr<RecipeResult> recipe =
+      schedule(&context, std::move(options), inputOptions.clangFlags());
+  return failed(recipe) ? exitRefused : save(context, text, std::move(recipe->files));
 }

@@ -1,4 +1,5 @@
 #include "Command.h"
+#include "DefaultTargets.h"
 
 using namespace mlir;
 using namespace gpuopt;
@@ -32,6 +33,22 @@ static cl::opt<std::string>
 static cl::opt<std::string> depfile("depfile", cl::value_desc("file"),
                                     cl::desc("Write a Make rule that names every file read"),
                                     cl::sub(command), cl::cat(optionCategory()));
+static cl::opt<bool> quiet("quiet", cl::desc("Print no summary"), cl::sub(command),
+                           cl::cat(optionCategory()));
+
+static void summarize(ModuleOp module, ArrayRef<KernelOutline> kernels, StringRef defaultTargets) {
+  SmallVector<StringRef> chips;
+  for (auto code : module.getOps<gpu::GPUModuleOp>())
+    if (auto target = code->getAttrOfType<TargetAttr>(attr::target))
+      chips.push_back(target.getName());
+  llvm::errs() << "gpuopt: built " << findHostFunction(module)->getName() << suffix << " in '"
+               << folder << "'" << (chips.empty() ? "" : " for ") << llvm::join(chips, ", ");
+  if (defaultTargets == "sim")
+    llvm::errs() << ", the simulator on the CPU, since no GPU was found; for a GPU, give --target";
+  else if (!defaultTargets.empty())
+    llvm::errs() << ", as found in this machine";
+  printSummary(llvm::errs() << '\n', module, kernels);
+}
 
 static int build(MLIRContext &context) {
   if (depfile.getNumOccurrences() && depfile.empty())
@@ -43,12 +60,16 @@ static int build(MLIRContext &context) {
     return usageError("-o needs the name of a folder");
   if (!compileOptions.verify())
     return exitUsage;
-  FailureOr<SmallVector<TargetAttr>> targets = compileOptions.targets(context);
+  std::string defaultTargets = compileOptions.hasTargets() ? "" : findDefaultTargets(context);
+  FailureOr<SmallVector<TargetAttr>> targets = compileOptions.targets(context, defaultTargets);
   if (failed(targets))
     return exitRefused;
-  FailureOr<RecipeResult> recipe = compileOptions.schedule(context);
+  FailureOr<RecipeResult> recipe = compileOptions.schedule(context, nullptr, defaultTargets);
   if (failed(recipe))
     return exitRefused;
+  // A module that comes with its kernels keeps their targets.
+  if (!recipe->scheduled->getOps<gpu::GPUModuleOp>().empty())
+    defaultTargets.clear();
   LibraryOptions options;
   options.stub.suffix = suffix;
   options.emit.lineInfo = lineInfo;
@@ -57,8 +78,10 @@ static int build(MLIRContext &context) {
   options.unscheduled = *recipe->script;
   options.depfile = depfile;
   options.inputs = recipe->files;
-  if (failed(lower(*recipe->scheduled, *targets)) ||
+  if (failed(lower(*recipe->scheduled, *targets, &options.kernels)) ||
       failed(writeLibrary(*recipe->scheduled, folder, options)))
     return exitRefused;
+  if (!quiet)
+    summarize(*recipe->scheduled, options.kernels, defaultTargets);
   return exitDone;
 }

@@ -27,7 +27,7 @@ FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
                                                            StringRef fallback) const {
   SmallVector<StringRef> names(targetNames.begin(), targetNames.end());
   if (names.empty())
-    names.push_back(fallback);
+    fallback.split(names, ',');
   SmallVector<TargetAttr> targets;
   for (StringRef name : names) {
     llvm::Expected<TargetAttr> target = parseTarget(&context, name);

@@ -36,7 +36,8 @@ public:
   /// Whether the options suit the kind of input. If not, that is wrong usage, and is reported.
   [[nodiscard]] bool verify() const { return autoOptions.verify(recipe); }
 
-  /// The targets, without repeats, or `fallback` if none is given. Refuses an unknown chip.
+  /// The targets, without repeats, or those that `fallback` lists if none is given. Refuses an
+  /// unknown chip.
   mlir::FailureOr<llvm::SmallVector<TargetAttr>> targets(mlir::MLIRContext &context,
                                                          llvm::StringRef fallback = "sim") const;
 
@@ -55,6 +56,7 @@ public:
   /// The recipe as the tuner sees it.
   [[nodiscard]] TunedRecipe tuned(mlir::MLIRContext &context) const;
 
+  [[nodiscard]] bool hasTargets() const { return !targetNames.empty(); }
   [[nodiscard]] llvm::StringRef path() const { return recipe; }
   [[nodiscard]] const InputOptions &input() const { return inputOptions; }
 

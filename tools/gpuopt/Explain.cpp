@@ -28,18 +28,18 @@ static cl::opt<bool> skipsAdvice("no-advice",
 
 constexpr StringLiteral defaultTarget = "sm_90";
 
-static bool save(const explain::Report &report, StringRef path,
-                 void (*print)(const explain::Report &, raw_ostream &)) {
-  if (path.empty())
-    return true;
-  llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &os) {
+static llvm::Error save(const explain::Report &report) {
+  Outputs outputs({compileOptions.path().str()});
+  for (auto [kind, path, print] : {std::tuple(FileKind::page, &htmlPath, &explain::printHtml),
+                                   std::tuple(FileKind::counts, &jsonPath, &explain::printJson)}) {
+    if (path->empty())
+      continue;
+    std::string text;
+    llvm::raw_string_ostream os(text);
     print(report, os);
-    return llvm::Error::success();
-  });
-  if (!error)
-    return true;
-  llvm::errs() << "gpuopt: error: cannot write " << llvm::toString(std::move(error)) << '\n';
-  return false;
+    outputs.add(kind, path->getValue(), std::move(text));
+  }
+  return outputs.commit();
 }
 
 static int explainRecipe(MLIRContext &context) {
@@ -68,7 +68,5 @@ static int explainRecipe(MLIRContext &context) {
     explain::printText(*report, llvm::outs());
   llvm::outs().flush();
   llvm::errs() << report->diagnostics;
-  bool isSaved = save(*report, htmlPath, explain::printHtml);
-  isSaved &= save(*report, jsonPath, explain::printJson);
-  return isSaved && !report->isRefused ? exitDone : exitRefused;
+  return finishWith(save(*report)) == exitDone && !report->isRefused ? exitDone : exitRefused;
 }

@@ -1,6 +1,7 @@
 #include "TrialOptions.h"
 
 #include "gpuopt/Driver/Workspace.h"
+#include "gpuopt/Harness/PackFolder.h"
 
 #include <cmath>
 
@@ -93,10 +94,11 @@ int TrialOptions::run(MLIRContext &context, PackOptions options, StringRef defau
   Workspace workspace(UnknownLoc::get(&context));
   if (failed(workspace.create()))
     return exitRefused;
-  std::string folder = onlyPacks() ? packFolder.getValue() : workspace.path("pack");
-  Variant variant = {"gpuopt", recipe->tunables};
+  std::string folder = workspace.path("pack");
+  Variant variant = {"gpuopt", recipe->tunables, recipe->loaded};
   if (failed(writeVariant(*recipe, options.targets, folder, variant.name, options.emit)) ||
       failed(writePack(*recipe, variant, folder, options)))
     return exitRefused;
-  return onlyPacks() ? exitDone : runPack(folder, runnerArguments);
+  return onlyPacks() ? finishWith(publishPack(folder, packFolder))
+                     : runPack(folder, runnerArguments);
 }

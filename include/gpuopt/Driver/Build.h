@@ -4,6 +4,7 @@
 #ifndef GPUOPT_DRIVER_BUILD_H
 #define GPUOPT_DRIVER_BUILD_H
 
+#include "gpuopt/Driver/Summary.h"
 #include "gpuopt/Host/Stub.h"
 #include "gpuopt/Recipe/Recipe.h"
 #include "gpuopt/Target/Target.h"
@@ -22,8 +23,10 @@ mlir::OwningOpRef<mlir::ModuleOp> readModule(mlir::MLIRContext *context, llvm::S
 mlir::LogicalResult applyScript(mlir::ModuleOp module);
 
 /// Runs `buildLowerPipeline` on a scheduled module. A module that already has its `gpu.module`s
-/// keeps their targets, and only goes through the stages that it lacks.
-mlir::LogicalResult lower(mlir::ModuleOp module, llvm::ArrayRef<TargetAttr> targets);
+/// keeps their targets, and only goes through the stages that it lacks. `outlines`, if not null,
+/// gets the kernels that are formed.
+mlir::LogicalResult lower(mlir::ModuleOp module, llvm::ArrayRef<TargetAttr> targets,
+                          std::vector<KernelOutline> *outlines = nullptr);
 
 struct LibraryOptions {
   StubOptions stub;
@@ -34,11 +37,15 @@ struct LibraryOptions {
   mlir::ModuleOp unscheduled;
   /// If set, gets a Make rule by which the outputs depend on `inputs`, the C and its headers.
   std::string depfile;
+  /// No output replaces one of these.
   std::vector<std::string> inputs;
+  /// Those of their copies to registers that end up in local memory get a remark.
+  std::vector<KernelOutline> kernels;
 };
 
 /// Writes the header, the stub, both libraries and the device code of a lowered module into
-/// `folder`, which is made if need be. A failure leaves the folder as it was.
+/// `folder`, which is made if need be, and deletes what else an earlier build of the function left
+/// there. A failure leaves the folder as it was.
 mlir::LogicalResult writeLibrary(mlir::ModuleOp module, llvm::StringRef folder,
                                  const LibraryOptions &options = {});
 

@@ -11,4 +11,13 @@ def EraseScript : Pass<"gpuopt-erase-script", "::mlir::ModuleOp"> {
   }];
 }
 
+def RemarkSequential : Pass<"gpuopt-remark-sequential", "::mlir::ModuleOp"> {
+  let summary = "Remark on each nest that runs in one thread";
+  let description = [{
+    That is a loop, in the tree or inside a statement, with no mapped loop of several iterations
+    around or inside it. The remark gives the cause: a dependence, a loop that is not counted, or a
+    parallel loop that nothing maps. The IR stays as it is.
+  }];
+}
+
 #endif

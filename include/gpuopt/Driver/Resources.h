@@ -2,6 +2,7 @@
 #define GPUOPT_DRIVER_RESOURCES_H
 
 #include "gpuopt/Target/Target.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace gpuopt {
 
@@ -12,6 +13,9 @@ struct Resources {
   /// Local memory: the spills, and arrays that did not become registers.
   int64_t stackBytes = 0;
 };
+
+/// By the symbols of the kernels, from what `ptxas -v` or `llvm-readelf --notes` has printed.
+llvm::StringMap<Resources> parseResources(llvm::StringRef report);
 
 /// The most that any kernel takes of each, or zeros for the simulator. The device code is in
 /// `stem`.CHIP.ptx or `stem`.CHIP.hsaco, as `writeLibrary` names it.

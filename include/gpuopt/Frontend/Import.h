@@ -20,6 +20,8 @@ struct ImportOptions {
   std::string compileCommands;
   /// If not null, gets the database and the response files that were read for it.
   std::vector<std::string> *flagFiles = nullptr;
+  /// If not null, gets the headers that the file includes, except the system's.
+  std::vector<std::string> *headers = nullptr;
 };
 
 /// Turns one function into a module of imported IR (docs/architecture.md), or reports why not and

@@ -55,6 +55,8 @@ mlir::LogicalResult writeVariant(const RecipeResult &recipe, llvm::ArrayRef<Targ
 struct Variant {
   std::string name;
   std::vector<Tunable> tunables;
+  /// As in `RecipeResult`.
+  std::string loaded;
 };
 
 /// Writes the rest of the pack, for variants that `writeVariant` has written. `recipe` is any one

@@ -77,6 +77,8 @@ struct RecipeResult {
   std::vector<Tunable> tunables;
   /// The paths that the run opened, the recipe's and the C file's among them. They may repeat.
   std::vector<std::string> files;
+  /// A digest of the files besides those two that the recipe read or the C included, or `none`.
+  std::string loaded;
 };
 
 /// Failures are reported as diagnostics at the recipe's line, with column 0.

@@ -24,9 +24,10 @@ struct EmitOptions {
 
 mlir::FailureOr<std::string> emitPTX(mlir::gpu::GPUModuleOp module, EmitOptions options = {});
 
-/// Assembles `ptx`, which `emitPTX` made from the same module and options.
+/// Assembles `ptx`, which `emitPTX` made from the same module and options. `report`, if not
+/// null, gets what `ptxas -v` prints.
 mlir::FailureOr<std::string> emitCubin(mlir::gpu::GPUModuleOp module, llvm::StringRef ptx,
-                                       EmitOptions options = {});
+                                       EmitOptions options = {}, std::string *report = nullptr);
 
 mlir::FailureOr<std::string> emitHsaco(mlir::gpu::GPUModuleOp module, EmitOptions options = {});
 

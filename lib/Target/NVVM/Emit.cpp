@@ -73,15 +73,15 @@ FailureOr<std::string> gpuopt::emitPTX(gpu::GPUModuleOp module, EmitOptions opti
 }
 
 FailureOr<std::string> gpuopt::emitCubin(gpu::GPUModuleOp module, StringRef ptx,
-                                         EmitOptions options) {
+                                         EmitOptions options, std::string *report) {
   TargetAttr chip = getTarget(module, Vendor::nvidia, "a cubin");
   if (!chip)
     return failure();
   FailureOr<std::string> ptxas = findInToolkit(module, chip, ptxasInToolkit);
   if (failed(ptxas))
     return failure();
-  SmallVector<StringRef> arguments{"-O3", "--gpu-name", chip.getName()};
+  SmallVector<StringRef> arguments{"-v", "-O3", "--gpu-name", chip.getName()};
   if (options.lineInfo)
     arguments.push_back("--generate-line-info");
-  return runTool(module.getLoc(), *ptxas, arguments, ptx);
+  return runTool(module.getLoc(), *ptxas, arguments, ptx, report);
 }

@@ -1,0 +1,183 @@
+// Finds the nests in which no loop runs in parallel, and says why. A nest here is a largest part of
+// the tree with no parallel loop around or inside it. Its loops may be hidden in a statement.
+
+#include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Driver/Passes.h"
+#include "gpuopt/Schedule/LoopRange.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+
+#define GEN_PASS_DEF_REMARKSEQUENTIAL
+#include "gpuopt/Driver/Passes.h.inc"
+
+constexpr StringLiteral verdict = "this nest runs in one thread: ";
+
+template <typename... Ops>
+static SmallVector<Operation *> outermost(Operation *root) {
+  SmallVector<Operation *> found;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op == root || !isa<Ops...>(op))
+      return WalkResult::advance();
+    found.push_back(op);
+    return WalkResult::skip();
+  });
+  return found;
+}
+
+static SmallVector<Operation *> hiddenLoopsIn(Operation *root) {
+  return outermost<scf::ForOp, scf::WhileOp>(root);
+}
+
+static bool repeats(LoopOp loop) { return scheduling::tripsOf(loop).most.value_or(2) > 1; }
+
+static bool isParallel(LoopOp loop) { return loop.getMapping() && repeats(loop); }
+
+/// The statement by which the C leaves its hidden loop `number` early, or nothing. The lowered form
+/// of a jump is a mere flag, so this goes by the statement's text.
+static StringRef earlyExitOf(StatementOp statement, size_t number, size_t count) {
+  SmallVector<StringRef> exits;
+  SmallVector<size_t> openLoops;
+  if (ArrayAttr text = statement.getTextAttr()) {
+    for (StringRef line : text.getAsValueRange<StringAttr>()) {
+      size_t indent = line.size() - line.ltrim().size();
+      line = line.ltrim();
+      while (!openLoops.empty() && openLoops.back() >= indent)
+        openLoops.pop_back();
+      StringRef word = line.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+      if (llvm::is_contained({"for", "while", "do"}, word)) {
+        if (openLoops.empty())
+          exits.emplace_back();
+        openLoops.push_back(indent);
+      } else if ((word == "break" && openLoops.size() == 1) ||
+                 (word == "return" && !openLoops.empty())) {
+        exits.back() = word;
+      }
+    }
+  }
+  return exits.size() == count ? exits[number] : "";
+}
+
+/// Says why a loop is part of a statement, in a clause that begins with `subject`.
+static std::string explainHidden(Operation *loop, const Twine &subject) {
+  auto statement = loop->getParentOfType<StatementOp>();
+  SmallVector<Operation *> siblings = hiddenLoopsIn(statement);
+  StringRef exit =
+      earlyExitOf(statement, llvm::find(siblings, loop) - siblings.begin(), siblings.size());
+  std::string text = subject.str();
+  if (auto counted = dyn_cast<scf::ForOp>(loop))
+    text += getConstantIntValue(counted.getStep())
+                ? " has limits that are not known before the function's loops begin"
+                : " has a step that is not a constant";
+  else if (!exit.empty())
+    text += " can end early, at a '" + exit.str() + "'";
+  else
+    text += " repeats while a condition holds, and is no counted loop";
+  if (!hiddenLoopsIn(loop).empty())
+    text += ", so the loops inside it are sequential too; give it a fixed count, or move it into "
+            "the caller";
+  return text;
+}
+
+/// The dependence that keeps a loop sequential, and a reduction only if there is no other.
+static const Dependence *obstacleTo(LoopOp loop, ArrayRef<Dependence> dependences) {
+  const Dependence *worst = nullptr;
+  unsigned depth = depthOf(loop);
+  for (const Dependence &dependence : dependences) {
+    if (!loop->isAncestor(dependence.source.op) || !loop->isAncestor(dependence.sink.op) ||
+        (worst && dependence.isBetweenUpdates()) ||
+        !canDifferAt(equalUpTo(pairsOfIndices(dependence), depth), depth))
+      continue;
+    worst = &dependence;
+    if (!dependence.isBetweenUpdates())
+      break;
+  }
+  return worst;
+}
+
+static std::string explain(ArrayRef<LoopOp> loops, LoopOp root) {
+  std::vector<Dependence> dependences = findDependencesAmong(statementsIn(root));
+  for (Dependence &dependence : dependences)
+    for (bool byReduce : {false, true})
+      dependence.pairs = unwaivedPairs(dependence, byReduce);
+  constexpr size_t maxCauses = 3;
+  SmallVector<std::string> causes;
+  for (LoopOp loop : loops) {
+    std::string subject = "loop '" + loop.getName().str() + "' carries ";
+    const Dependence *obstacle = obstacleTo(loop, dependences);
+    if (!obstacle)
+      return "no cudaize maps it, though " + subject +
+             "no dependence; map that loop, or call auto_schedule()";
+    if (causes.size() < maxCauses)
+      causes.push_back(subject +
+                       (obstacle->isBetweenUpdates() ? "a reduction into '" : "a dependence on '") +
+                       arrayName(obstacle->source.array).str() + "'");
+  }
+  for (Operation *hidden : ArrayRef<Operation *>(hiddenLoopsIn(root)).take_front())
+    causes.push_back(explainHidden(hidden, "a loop in its body"));
+  return llvm::join(causes, ", and ");
+}
+
+/// The front end makes loops of `float w[3] = {0}`, and names them after the array.
+static bool clearsSmallArray(LoopOp loop) {
+  constexpr int64_t small = 1024;
+  return llvm::all_of(accessesIn(loop),
+                      [&](const Access &access) {
+                        return access.writes && access.array.getDefiningOp<TemporaryOp>() &&
+                               arrayName(access.array).split('.').first ==
+                                   loop.getName().rsplit('_').first;
+                      }) &&
+         scheduling::tripsOf(loop).most.value_or(INT64_MAX) <= small;
+}
+
+/// A loop that a command made lies at the recipe's line, which has no column.
+static Location placeInC(ArrayRef<LoopOp> loops) {
+  for (LoopOp loop : loops)
+    if (auto place = loop.getLoc()->findInstanceOf<FileLineColLoc>(); place && place.getColumn())
+      return place;
+  return statementsIn(loops.front()).front().getLoc();
+}
+
+static void remarkOnNests(Operation *parent) {
+  for (Operation *node : outermost<LoopOp, StatementOp>(parent)) {
+    auto root = dyn_cast<LoopOp>(node);
+    if (!root) {
+      for (Operation *loop : hiddenLoopsIn(node))
+        emitRemark(loop->getLoc()) << verdict << explainHidden(loop, "this loop");
+      continue;
+    }
+    if (statementsIn(root).empty() || isParallel(root) || clearsSmallArray(root))
+      continue;
+    SmallVector<LoopOp> loops;
+    root->walk<WalkOrder::PreOrder>([&](LoopOp loop) { loops.push_back(loop); });
+    if (llvm::any_of(loops, isParallel) || !repeats(root)) {
+      remarkOnNests(root);
+      continue;
+    }
+    llvm::erase_if(loops, [](LoopOp loop) { return !repeats(loop); });
+    emitRemark(placeInC(loops)) << verdict << explain(loops, root);
+  }
+}
+
+namespace {
+struct RemarkSequential : impl::RemarkSequentialBase<RemarkSequential> {
+  void runOnOperation() override {
+    markAllAnalysesPreserved();
+    getOperation().walk([&](NestOp nest) {
+      // Its refusal is what the user has to read.
+      if (nest.getIllegalSinceAttr())
+        return;
+      if (failed(poly::guarded(nest.getLoc(), [&] {
+            remarkOnNests(nest);
+            return success();
+          })))
+        signalPassFailure();
+    });
+  }
+};
+} // namespace
+
+} // namespace gpuopt
