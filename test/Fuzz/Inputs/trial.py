@@ -92,7 +92,8 @@ class Bench:
 
     def build_reference(self) -> None:
         if not self.has_reference:
-            includes = ["-include", str(HERE / "runner/reference.h"), "-include", "kernel.c"]
+            files = [HERE / "runner/reference.h", HERE / "runner/quotient.h", "kernel.c"]
+            includes = [f"--include={file}" for file in files]
             traps = [f"-fsanitize={UNDEFINED}", f"-fsanitize-trap={UNDEFINED}"]
             flags = ["-w", "-fPIC", "-ffp-contract=off", *traps, *includes]
             self.must("clang", *flags, "-c", "reference.c")

@@ -41,8 +41,7 @@ static double draw_rough(long exponent) {
 /// The `mood` is the same for a whole array, so that some are all NaN and others have few.
 static double draw_real(enum data data, bool is_float, long mood) {
   static const double specials[] = {NAN, INFINITY, -INFINITY, -0.0};
-  // Nearer to DBL_MAX, the C library's own complex quotient overflows.
-  long largest = is_float ? FLT_MAX_EXP : DBL_MAX_EXP - 3;
+  long largest = is_float ? FLT_MAX_EXP : DBL_MAX_EXP;
   switch (data) {
   case SMALL:
     return (double)(draw(9) - 4);
