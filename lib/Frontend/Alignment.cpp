@@ -9,7 +9,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include <numeric>
 
@@ -21,6 +20,95 @@ void Memory::trustAlignment(Object &object, QualType pointee) {
   if (object.kind == Object::Kind::Pointee &&
       !b.ast.getBaseElementType(pointee)->isIncompleteType())
     object.alignment = std::min(object.alignment, b.ast.getTypeAlignInChars(pointee).getQuantity());
+}
+
+static std::string offsetName(QualType element, const Object &object) {
+  return "the offset of a '" + element.getUnqualifiedType().getAsString() + "' in '" + object.name +
+         "'";
+}
+
+/// `bytes` is a value of the prologue, and `of` a power of two.
+void Memory::requireMultiple(Value bytes, int64_t of, const Twine &what) {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(prologue.end());
+  Value rest = arith::AndIOp::create(b, bytes, b.index(of - 1));
+  RequireOp::create(b, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, rest, b.index(0)),
+                    (what + " is a multiple of " + Twine(of)).str());
+}
+
+namespace {
+
+/// Divides a sum of products term by term, so that `4 * i` or `i * pitch` stays a plain subscript.
+struct Divider {
+  /// Null unless each term has a factor that is a multiple, or that the host can test.
+  Value divide(Value value, bool mayTest) {
+    if (std::optional<int64_t> known = constantOf(value))
+      return *known % divisor ? nullptr : b.index(*known / divisor);
+    Value quotient = divideParts(value, mayTest);
+    Value invariant = quotient || !mayTest ? nullptr : prologue.hoist(asIndex(value));
+    if (!invariant)
+      return quotient;
+    tested.push_back(invariant);
+    return prologue.hoist(arith::DivSIOp::create(b, invariant, b.index(divisor)));
+  }
+
+  Value divideParts(Value value, bool mayTest) {
+    Operation *op = value.getDefiningOp();
+    if (isa_and_present<arith::IndexCastOp, arith::ExtSIOp, arith::IndexCastUIOp>(op)) {
+      Value source = op->getOperand(0);
+      bool keepsValue = isa<arith::IndexCastUIOp>(op) ? isWide(source) : isWide(value);
+      return keepsValue ? divide(source, mayTest) : nullptr;
+    }
+    if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) ||
+        !(isWide(value) || cast<arith::ArithIntegerOverflowFlagsInterface>(op).hasNoSignedWrap()))
+      return nullptr;
+    size_t testedBefore = tested.size();
+    if (isa<arith::MulIOp>(op)) {
+      for (unsigned side : {0, 1})
+        if (Value factor = divide(op->getOperand(side), mayTest))
+          return b.multiply(factor, asIndex(op->getOperand(1 - side)));
+      return nullptr;
+    }
+    Value lhs = divideBest(op->getOperand(0), mayTest),
+          rhs = divideBest(op->getOperand(1), mayTest);
+    if (lhs && rhs)
+      return isa<arith::AddIOp>(op) ? b.add(lhs, rhs) : b.subtract(lhs, rhs);
+    tested.truncate(testedBefore);
+    return nullptr;
+  }
+
+  Value divideBest(Value value, bool mayTest) {
+    Value proved = divide(value, /*mayTest=*/false);
+    return proved || !mayTest ? proved : divide(value, /*mayTest=*/true);
+  }
+
+  static bool isWide(Value value) {
+    return value.getType().isIndex() || value.getType().isInteger(64);
+  }
+  Value asIndex(Value value) {
+    return value.getType().isIndex() ? value : toIndex(b, {value, b.ast.LongTy});
+  }
+
+  Emitter &b;
+  Prologue &prologue;
+  int64_t divisor;
+  SmallVector<Value> tested = {};
+};
+
+} // namespace
+
+/// An offset in bytes as one in elements, or null. Only where the type promises that it is whole
+/// may that be left to the host.
+Value Memory::wholeElements(Value bytes, QualType element, const Object &of) {
+  int64_t size = b.bytes(element);
+  if (!size || element->isIncompleteType())
+    return nullptr;
+  Divider divider{b, prologue, size};
+  Value elements =
+      divider.divideBest(bytes, b.ast.getTypeAlignInChars(element).getQuantity() == size);
+  for (Value factor : divider.tested)
+    requireMultiple(factor, size, offsetName(element, of));
+  return elements;
 }
 
 void Memory::alignArray(const Place &place, Operation *array) {
@@ -38,14 +126,7 @@ void Memory::alignArray(const Place &place, Operation *array) {
     divide(*offset);
   } else if (object.offsetFactor % alignment != 0) {
     // C asks for this, but CPUs do not, and the device's copy is aligned at the argument.
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPoint(prologue.end());
-    Value rest = arith::AndIOp::create(b, object.offset, b.index(alignment - 1));
-    RequireOp::create(b, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, rest, b.index(0)),
-                      llvm::formatv("the offset of a '{0}' in '{1}' is a multiple of {2}",
-                                    object.element.getUnqualifiedType().getAsString(), object.name,
-                                    alignment)
-                          .str());
+    requireMultiple(object.offset, alignment, offsetName(object.element, object));
     object.offsetFactor = alignment;
   }
   if (alignment < natural)

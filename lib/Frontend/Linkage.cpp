@@ -23,13 +23,17 @@ bool isFromLibrary(const FunctionDecl *callee) {
     return false;
   if (callee->getName().starts_with("__builtin_") || callee->isInStdNamespace())
     return true;
+  const ASTContext &ast = callee->getASTContext();
+  StringRef name = callee->getName();
   const auto *label = callee->getMostRecentDecl()->getAttr<AsmLabelAttr>();
-  if (!callee->isExternC() || (label && label->getLabel() != callee->getName()))
+  if (!callee->isExternC() || (label && label->getLabel() != name &&
+                               !ast.getSourceManager().isInSystemHeader(label->getLocation())))
     return false;
-  // The declaration may be the user's own, as in old sources.
-  return callee->getASTContext()
-      .Idents.get(("__builtin_" + callee->getName()).str())
-      .getBuiltinID();
+  // The declaration may be the user's own, as in old sources. Clang lacks some forms for `float`.
+  auto isBuiltin = [&](StringRef stem) {
+    return ast.Idents.get(("__builtin_" + stem).str()).getBuiltinID() != 0;
+  };
+  return isBuiltin(name) || (isInSystemHeader(callee) && name.consume_back("f") && isBuiltin(name));
 }
 
 bool isStdExtreme(const CallExpr *call) {

@@ -193,6 +193,8 @@ private:
   // Alignment.cpp
   void trustAlignment(Object &object, QualType pointee);
   void alignArray(const Place &place, mlir::Operation *array);
+  void requireMultiple(Value bytes, int64_t of, const llvm::Twine &what);
+  Value wholeElements(Value bytes, QualType element, const Object &of);
   SmallVector<Place> bytesOf(const Place &place);
   Value loadBytes(const Place &place);
   void storeBytes(const Place &place, Value value);

@@ -155,6 +155,10 @@ Place Memory::reinterpret(const Place &pointer, QualType pointee) {
     bool divides = elementBytes && stride % elementBytes == 0;
     if (prologue.hoist(level.subscripts[0]) && (!divides || pointee->isArrayType())) {
       addToOffset(level.subscripts[0], stride);
+    } else if (Value count = stride == 1 && !divides
+                                 ? wholeElements(level.subscripts[0], element, object)
+                                 : nullptr) {
+      terms.emplace_back(count, elementBytes);
     } else {
       terms.emplace_back(level.subscripts[0], stride);
       isBytewise |= !divides;

@@ -197,6 +197,9 @@ void Lowering::declare(const clang::Decl *decl) {
     }
   }
 
+  if (isa<clang::InitListExpr>(init->IgnoreImplicit()) && Uses(init).mentions(local))
+    b.refuse("the initialiser of '" + name + "' uses its earlier elements; assign them one by one");
+
   std::string source = (name + " = " + b.text(init)).str();
   if (type->isReferenceType() || (type->isPointerType() && !uses.modifies(local))) {
     markSource(source);

@@ -26,6 +26,13 @@ struct Merge {
   Operation *place;
 };
 
+/// How many instructions the target makes of a read or write.
+int64_t piecesOf(const Access &access) {
+  auto read = dyn_cast<ReadOp>(access.op);
+  return access.size /
+         static_cast<int64_t>(read ? read.getAlign() : cast<WriteOp>(access.op).getAlign());
+}
+
 class Planner {
 public:
   Planner(gpu::LaunchOp launch, Checked checked)
@@ -97,7 +104,9 @@ private:
                                 next->first == access.constant + (std::ssize(run) * access.size);
          ++next)
       run.push_back(next->second);
-    for (size_t count = llvm::bit_floor(run.size()); count > 1; count /= 2)
+    // An access that is aligned to less than its size gains even by itself.
+    size_t fewest = piecesOf(access) > 1 ? 0 : 1;
+    for (size_t count = llvm::bit_floor(run.size()); count > fewest; count /= 2)
       if (plan(ArrayRef(run).take_front(count), obstacles))
         return count;
     return 1;
@@ -150,6 +159,11 @@ void apply(const Merge &merge, const IRMapping &mapping) {
   auto mapped = [&](Operation *op) { return *Access::of(mapping.lookupOrDefault(op)); };
   SmallVector<Access> members = llvm::map_to_vector(merge.members, mapped);
   const Access &lowest = members[0];
+  if (members.size() == 1) {
+    if (auto read = dyn_cast<ReadOp>(lowest.op))
+      return read.setAlign(lowest.size);
+    return cast<WriteOp>(lowest.op).setAlign(lowest.size);
+  }
   ImplicitLocOpBuilder builder(lowest.op->getLoc(), mapped(merge.place).op);
   Value offset = arith::ConstantIndexOp::create(builder, lowest.constant);
   if (lowest.base)
@@ -214,7 +228,7 @@ bool isWorthAVersion(gpu::LaunchOp launch, const Planner &planner) {
       continue;
     if (!access.isRead() || llvm::any_of(merge.members, isAsked))
       return true;
-    saved[merge.place] = static_cast<double>(merge.members.size() - 1);
+    saved[merge.place] = static_cast<double>((std::ssize(merge.members) * piecesOf(access)) - 1);
   }
   return saved.empty() ||
          negligibleShare * heaviestPath(launch, [&](Operation *op) { return saved.lookup(op); }) >=
