@@ -9,13 +9,18 @@ add_library(GPUOptRuntime STATIC
   driver.c
   errors.c
   hip.c
+  inspection.c
+  overlap.c
+  pages.c
   python.c
   ranges.c
   scratch.c
   session.c
   simulated.c
+  staging.c
   textures.c
   transfer.c
+  views.c
   simulator/copies.c
   simulator/fetch.c
   simulator/fiber.c

@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <stdio.h>
+#include <string.h>
 
 void gpuopt_on_host(gpuopt_call *call) { *call = (gpuopt_call){.mode = GPUOPT_HOST}; }
 
@@ -26,13 +27,34 @@ void gpuopt_open(gpuopt_call *call, const gpuopt_program *program, gpuopt_pointe
 
 void gpuopt_bind(gpuopt_call *call, int pointer, const char *name, const volatile void *given,
                  long element_bytes) {
-  call->pointers[pointer] =
-      (gpuopt_pointer){.name = name, .given = (char *)given, .element_bytes = element_bytes};
+  gpuopt_pointer *bound = &call->pointers[pointer];
+  *bound = (gpuopt_pointer){.name = name,
+                            .given = (char *)given,
+                            .element_bytes = element_bytes,
+                            .allowed = {-gpuopt_largest_offset, gpuopt_largest_offset},
+                            .granted = {gpuopt_nothing, gpuopt_nothing}};
+  for (int i = 0; call->lengths && call->arrays[i]; i++) {
+    if (strcmp(call->arrays[i], name) == 0) {
+      bound->has_length = true;
+      bound->length_bytes = call->lengths[i];
+    }
+  }
+}
+
+void gpuopt_set_traits(gpuopt_call *call, int pointer, int traits) {
+  call->pointers[pointer].traits = traits;
+}
+
+void gpuopt_bind_variables(gpuopt_call *call, const gpuopt_variable *variables, int count) {
+  call->variables = variables;
+  call->variable_count = count;
 }
 
 void gpuopt_check_variable(gpuopt_call *call, int pointer, const volatile void *variable) {
-  const gpuopt_pointer *bound = &call->pointers[pointer];
-  if (call->mode == GPUOPT_DEVICE && bound->given == variable)
+  gpuopt_pointer *bound = &call->pointers[pointer];
+  if (bound->given != variable)
+    bound->variable = variable;
+  else if (call->mode == GPUOPT_DEVICE)
     gpuopt_fail(call, GPUOPT_ERROR_ASSUMPTION,
                 "the variable '%s' lies in host memory; make it a parameter, or call %s_host",
                 bound->name, call->program->name);
@@ -54,24 +76,38 @@ static void inspect(gpuopt_call *call) {
   }
 }
 
+static bool begin_on_device(gpuopt_call *call) {
+  if (gpuopt_find_neighbours(call))
+    call->tripwire = (char *)DRIVER_NO_MEMORY_THERE;
+  for (int i = 0; i < call->program->pointer_count; i++) {
+    call->pointers[i].device = call->pointers[i].given;
+    if (!gpuopt_extend_staged_array(call, i))
+      return false;
+  }
+  return true;
+}
+
 int gpuopt_begin(gpuopt_call *call) {
   if (call->mode == GPUOPT_INSPECT || call->mode == GPUOPT_INSPECT_SIZES) {
     inspect(call);
     return false;
   }
-  if (call->status != GPUOPT_SUCCESS)
+  if (call->status != GPUOPT_SUCCESS || (call->lengths && !gpuopt_check_lengths(call)))
     return false;
   if (call->false_requirement)
     return gpuopt_violate(call, "the assumption `%s` does not hold", call->false_requirement);
+  bool is_on_host = call->mode == GPUOPT_HOST;
+  if (!is_on_host)
+    gpuopt_note_staged_bytes(call);
   if (call->program->kernel_count == 0 || !gpuopt_resolve_ranges(call) ||
-      !gpuopt_check_overlap(call) || !gpuopt_connect(call))
+      !gpuopt_check_overlap(call) || (is_on_host && !gpuopt_check_extents(call)) ||
+      !gpuopt_connect(call))
     return false;
   call->traces = gpuopt_is_enabled("GPUOPT_TRACE");
-  if (call->mode == GPUOPT_HOST)
-    return gpuopt_copy_in(call);
-  for (int i = 0; i < call->program->pointer_count; i++)
-    call->pointers[i].device = call->pointers[i].given;
-  return true;
+  if (!is_on_host)
+    return begin_on_device(call);
+  gpuopt_grant_estimates(call);
+  return gpuopt_copy_in(call);
 }
 
 int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,

@@ -5,7 +5,7 @@
 #include <limits.h>
 
 gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer) {
-  gpuopt_range all = {pointer, GPUOPT_CERTAIN, GPUOPT_READ, LONG_MAX, LONG_MIN, false};
+  gpuopt_range all = {pointer, GPUOPT_CERTAIN, GPUOPT_READ, LONG_MAX, LONG_MIN, false, false};
   for (int i = 0; i < call->program->range_count; i++) {
     const gpuopt_range *range = &call->ranges[i];
     if (range->pointer != pointer || gpuopt_is_empty(range))

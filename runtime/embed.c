@@ -9,6 +9,10 @@ static const unsigned char runtime_header[] = {
 #embed "gpuopt_runtime.h"
     , 0};
 
+static const unsigned char inspector_header[] = {
+#embed "gpuopt_inspector.h"
+    , 0};
+
 static const unsigned char python_header[] = {
 #embed "gpuopt_python.h"
     , 0};
@@ -32,6 +36,7 @@ static const unsigned char archive[] = {
 // NOLINTBEGIN(readability-identifier-naming): the compiler, which is C++, uses these.
 const char *const gpuoptStatusHeader = (const char *)status_header;
 const char *const gpuoptRuntimeHeader = (const char *)runtime_header;
+const char *const gpuoptInspectorHeader = (const char *)inspector_header;
 const char *const gpuoptPythonHeader = (const char *)python_header;
 const char *const gpuoptPythonSupport = (const char *)python_support;
 const char *const gpuoptRuntimeArchive = (const char *)archive;

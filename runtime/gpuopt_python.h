@@ -5,15 +5,18 @@
  *     For each name in the null-terminated `arrays`, sets six bounds that were 0: the bytes
  *     [begin, end) that the call touches, for each gpuopt_certainty. Reads no array. Returns null,
  *     or the first assumption that is false.
- * long F_python_size(char *arguments, int entry, int on_device);
- *     An entry of the size table in bytes, or -1 if it would have to read a device array.
+ * long F_python_size(char *arguments, int entry);
+ *     An entry of the size table in bytes, or -1 if it would have to read an array.
  * int F_python_call(char *arguments, void *result, enum gpuopt_python_mode mode, void *stream,
- *                   const void *sample);
- *     F_host or F_device. `sample` is null, or an element of one of the device arrays.
+ *                   const void *sample, const char *const *arrays, const long *lengths);
+ *     F_host or F_device. `sample` is null, or an element of one of the device arrays. Host arrays
+ *     have `lengths`, in bytes, and a call that would leave one returns GPUOPT_PYTHON_BAD_INDEX.
  */
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+enum { GPUOPT_PYTHON_BAD_INDEX = -1 };
 
 enum gpuopt_python_mode {
   GPUOPT_PYTHON_HOST,
@@ -30,7 +33,7 @@ const char *gpuopt_python_ranges(gpuopt_packed_run *run, char *arguments, const 
                                  long *bounds);
 int gpuopt_python_call(const gpuopt_program *program, gpuopt_packed_run *run, char *arguments,
                        void *result, long result_bytes, enum gpuopt_python_mode mode, void *stream,
-                       const void *sample);
+                       const void *sample, const char *const *arrays, const long *lengths);
 
 #ifdef __cplusplus
 }

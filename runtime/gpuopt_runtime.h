@@ -31,14 +31,43 @@ typedef struct {
   int has_original;
 } gpuopt_program;
 
+/* The bytes [begin, end) past a pointer. */
+typedef struct {
+  long begin, end;
+} gpuopt_extent;
+
+/* Where an inspector finds the bytes [begin, end) of an array: past `origin`. */
+typedef struct {
+  char *origin;
+  long begin, end;
+} gpuopt_view;
+
+/* The attributes gpuopt.approximate and gpuopt.staged. */
+enum gpuopt_trait { GPUOPT_APPROXIMATE = 1, GPUOPT_STAGED = 2 };
+
 typedef struct {
   const char *name;
   char *given;
+  const volatile void *variable; /* the file-scope pointer that `given` was read from */
   long element_bytes;
+  int traits;
   char *device, *allocation;
-  int has_size, has_bounds;
-  long size_bytes, begin, end;
+  int has_entry, has_size, has_length, has_bounds;
+  long size_bytes, length_bytes, begin, end;
+  gpuopt_extent staged;               /* what copies on the chip may read */
+  gpuopt_extent allowed;              /* up to its neighbours in device memory */
+  gpuopt_extent granted[2], found[2]; /* for each gpuopt_direction; see inspection.c */
+  gpuopt_view view;
+  gpuopt_extent mapped, copy_room;
+  char *copy;
 } gpuopt_pointer;
+
+/* A file-scope variable that the kernels get by value. */
+typedef struct {
+  const char *name;
+  const volatile void *address;
+  unsigned long bytes;
+} gpuopt_variable;
 
 enum gpuopt_certainty { GPUOPT_CERTAIN, GPUOPT_POSSIBLE, GPUOPT_UNKNOWN };
 enum gpuopt_direction { GPUOPT_READ, GPUOPT_WRITE };
@@ -49,7 +78,7 @@ typedef struct {
   enum gpuopt_certainty certainty;
   enum gpuopt_direction direction;
   long begin, end;
-  int dense;
+  int dense, is_estimate;
 } gpuopt_range;
 
 /* A copy in constant memory, where `position` stands for the pointer's offset `first`. */
@@ -82,7 +111,15 @@ typedef struct {
   const gpuopt_program *program;
   gpuopt_pointer *pointers;
   gpuopt_range *ranges;
+  const gpuopt_variable *variables;
+  int variable_count;
+  const char *const *arrays; /* the null-terminated names of the pointers that have `lengths` */
+  const long *lengths;
   const char *false_requirement;
+  int inspections, is_granted;
+  double inspection_start;
+  const gpuopt_pointer *stray; /* one that has led the inspector to no memory */
+  char *tripwire;              /* null unless the kernels must test for overlap */
   int status, falls_back, traces;
   struct gpuopt_session *session;
   struct gpuopt_block *scratch;
@@ -105,12 +142,19 @@ void gpuopt_bind(gpuopt_call *call, int pointer, const char *name, const volatil
                  long element_bytes);
 /* Refuses F_device if the pointer is the address of `variable`, which lies in host memory. */
 void gpuopt_check_variable(gpuopt_call *call, int pointer, const volatile void *variable);
+void gpuopt_set_traits(gpuopt_call *call, int pointer, int traits);
+void gpuopt_bind_variables(gpuopt_call *call, const gpuopt_variable *variables, int count);
 void gpuopt_require(gpuopt_call *call, int holds, const char *what);
 void gpuopt_touch(gpuopt_call *call, int range, int pointer, enum gpuopt_certainty certainty,
-                  enum gpuopt_direction direction, long begin, long end, int dense);
+                  enum gpuopt_direction direction, long begin, long end, int dense,
+                  int is_estimate);
 /* Whether to evaluate a size entry, which may read arrays or divide. */
-int gpuopt_wants_size(const gpuopt_call *call, int pointer, int reads, int divides);
+int gpuopt_wants_size(gpuopt_call *call, int pointer, int reads, int divides);
 void gpuopt_set_size(gpuopt_call *call, int pointer, long elements);
+/* Whether to run the inspector, or to run it once more. */
+int gpuopt_needs_inspection(gpuopt_call *call);
+/* Makes the pointer's `view` hold `bytes` at `offset`. Returns 0 if the inspector must stop. */
+int gpuopt_widen_view(gpuopt_call *call, int pointer, int is_written, long offset, long bytes);
 /* Checks the assumptions and copies the inputs. Returns whether to launch the kernels. */
 int gpuopt_begin(gpuopt_call *call);
 /* These two return 0 on failure. Scratch memory lasts until its `site` asks again. */

@@ -5,7 +5,10 @@
 #include "backend.h"
 #include "gpuopt_status.h"
 
+#include <limits.h>
 #include <pthread.h>
+
+enum { DEVICE_ALIGNMENT = 256 };
 
 /// Device memory behind a `gpuopt_scratch`.
 typedef struct gpuopt_block {
@@ -42,6 +45,37 @@ typedef struct gpuopt_session {
 static inline long gpuopt_min(long a, long b) { return a < b ? a : b; }
 static inline long gpuopt_max(long a, long b) { return a > b ? a : b; }
 static inline bool gpuopt_is_empty(const gpuopt_range *range) { return range->begin >= range->end; }
+
+/// No address space is larger, so sums and differences of offsets cannot overflow.
+static const long gpuopt_largest_offset = 1L << 60;
+
+static inline long gpuopt_clamp_offset(long offset) {
+  return gpuopt_max(-gpuopt_largest_offset, gpuopt_min(offset, gpuopt_largest_offset));
+}
+
+/// The empty extent that any access widens to its own bytes.
+static const gpuopt_extent gpuopt_nothing = {LONG_MAX, LONG_MIN};
+
+static inline bool gpuopt_is_nothing(gpuopt_extent a) { return a.begin >= a.end; }
+
+static inline gpuopt_extent gpuopt_extent_of(const gpuopt_range *range) {
+  return (gpuopt_extent){range->begin, range->end};
+}
+
+static inline bool gpuopt_holds(gpuopt_extent outer, gpuopt_extent inner) {
+  return outer.begin <= inner.begin && inner.end <= outer.end;
+}
+
+static inline gpuopt_extent gpuopt_common(gpuopt_extent a, gpuopt_extent b) {
+  gpuopt_extent both = {gpuopt_max(a.begin, b.begin), gpuopt_min(a.end, b.end)};
+  return gpuopt_is_nothing(both) ? gpuopt_nothing : both;
+}
+
+static inline gpuopt_extent gpuopt_either_extent(gpuopt_extent a, gpuopt_extent b) {
+  if (gpuopt_is_nothing(a) || gpuopt_is_nothing(b))
+    return gpuopt_is_nothing(b) ? a : b;
+  return (gpuopt_extent){gpuopt_min(a.begin, b.begin), gpuopt_max(a.end, b.end)};
+}
 
 /// Adds without the rules of pointer arithmetic: the result need not lie in any array.
 static inline char *gpuopt_offset(const char *pointer, long bytes) {
@@ -89,10 +123,41 @@ bool gpuopt_enqueue(gpuopt_call *call, const gpuopt_step *step);
 void gpuopt_end_chain(gpuopt_call *call);
 
 // ranges.c
-/// Applies the size table, and for host pointers cuts uncertain ranges to what can be read.
+/// Applies the size table to the ranges that are not certain.
 bool gpuopt_resolve_ranges(gpuopt_call *call);
+/// The hull of a pointer's certain ranges.
+gpuopt_extent gpuopt_certain_extent(const gpuopt_call *call, int pointer);
+/// Fails if a range leaves an array whose length is known.
+bool gpuopt_check_lengths(gpuopt_call *call);
+
+// overlap.c
+bool gpuopt_overlaps(gpuopt_call *call);
 bool gpuopt_check_overlap(gpuopt_call *call);
+/// Sets `allowed` for the pointers whose extents only the device knows. Returns whether any of them
+/// has a neighbour that it must not reach.
+bool gpuopt_find_neighbours(gpuopt_call *call);
+
+// pages.c
 bool gpuopt_is_readable(const char *address);
+gpuopt_extent gpuopt_page_at(const char *pointer, long offset);
+/// The first run of readable pages in `bytes`. If there is none, it is empty and ends as they do.
+gpuopt_extent gpuopt_first_readable(const char *pointer, gpuopt_extent bytes);
+/// The run of readable pages in `bytes` that holds `offset`.
+gpuopt_extent gpuopt_readable_around(const char *pointer, long offset, gpuopt_extent bytes);
+
+// inspection.c
+/// Whether the extents that the inspector has found exist, and suit the kernels.
+bool gpuopt_check_extents(gpuopt_call *call);
+/// Widens the ranges of approximate pointers to what the device might choose.
+void gpuopt_grant_estimates(gpuopt_call *call);
+
+// views.c
+void gpuopt_reset_view(gpuopt_pointer *pointer);
+
+// staging.c
+/// Sets the pointers' `staged`, from ranges that are still as the compiler has derived them.
+void gpuopt_note_staged_bytes(gpuopt_call *call);
+bool gpuopt_extend_staged_array(gpuopt_call *call, int pointer);
 
 // transfer.c
 bool gpuopt_copy_in(gpuopt_call *call);

@@ -55,10 +55,12 @@ static bool can_reach(gpuopt_call *call, const void *sample) {
 
 int gpuopt_python_call(const gpuopt_program *program, gpuopt_packed_run *run, char *arguments,
                        void *result, long result_bytes, enum gpuopt_python_mode mode, void *stream,
-                       const void *sample) {
+                       const void *sample, const char *const *arrays, const long *lengths) {
   gpuopt_call call;
   if (mode == GPUOPT_PYTHON_HOST || program->kernel_count == 0) {
     gpuopt_on_host(&call);
+    call.arrays = arrays;
+    call.lengths = lengths;
     run(&call, arguments, result);
     return call.status;
   }

@@ -45,10 +45,12 @@ static int launch(const gpuopt_call *call, const gpuopt_step *step) {
   }
   for (const gpuopt_block *scratch = call->scratch; scratch; scratch = scratch->next)
     ranges[count++] = (gpuopt_sim_range){scratch->memory, 0, scratch->wanted_bytes, "scratch"};
+  if (call->tripwire)
+    ranges[count++] = (gpuopt_sim_range){call->tripwire, 0, 0, gpuopt_sim_tripwire};
   const char *problem =
       gpuopt_sim_launch(step->function, step->grid, step->block, step->arguments, ranges, count);
-  if (!problem)
-    return 0;
+  if (!problem || problem == gpuopt_sim_tripwire)
+    return problem ? DRIVER_TRIPPED : 0;
   start_problem = problem;
   return CANNOT_START;
 }
@@ -80,6 +82,12 @@ static int upload(char *device, const void *host, size_t bytes) {
 
 static int download(void *host, const char *device, size_t bytes) {
   gpuopt_sim_copy(host, device, bytes);
+  return 0;
+}
+
+static int copy_in_stream(char *to, const char *from, size_t bytes, void *stream) {
+  (void)stream;
+  gpuopt_sim_copy(to, from, bytes);
   return 0;
 }
 
@@ -125,6 +133,7 @@ gpuopt_backend gpuopt_simulator = {.enter = enter,
                                    .upload = upload,
                                    .download = download,
                                    .synchronize = synchronize,
+                                   .copy_in_stream = copy_in_stream,
                                    .get_texture_limits = get_texture_limits,
                                    .create_texture = create_texture,
                                    .destroy_texture = destroy_texture};

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEVICE_ALIGNMENT = 256 };
-
 typedef enum {
   SPAN_READ,
   /// Every byte is written, so it is only copied back.
@@ -23,7 +21,7 @@ typedef struct {
 } span;
 
 typedef struct gpuopt_transfers {
-  int count;
+  int count, capacity;
   span spans[];
 } gpuopt_transfers;
 
@@ -56,31 +54,64 @@ static bool lies_in(const gpuopt_transfers *transfers, const span *inner, span_k
   return false;
 }
 
-static void collect_spans(gpuopt_call *call) {
+static bool make_room(gpuopt_call *call, int capacity) {
+  gpuopt_transfers *old = call->transfers;
+  gpuopt_transfers *grown = malloc(sizeof *grown + capacity * sizeof(span));
+  if (!grown)
+    return gpuopt_fail(call, GPUOPT_ERROR_OUT_OF_MEMORY, "no host memory");
+  grown->count = old ? old->count : 0;
+  grown->capacity = capacity;
+  if (old)
+    memcpy(grown->spans, old->spans, old->count * sizeof(span));
+  free(old);
+  call->transfers = grown;
+  return true;
+}
+
+/// Where data chooses the elements, it may pass over pages that do not exist.
+static bool add_range(gpuopt_call *call, const gpuopt_range *range, span_kind kind) {
+  gpuopt_pointer *pointer = &call->pointers[range->pointer];
+  bool may_skip =
+      (range->is_estimate || range->certainty != GPUOPT_CERTAIN) && !pointer->has_length;
+  for (gpuopt_extent rest = gpuopt_extent_of(range); rest.begin < rest.end;) {
+    gpuopt_extent run = may_skip ? gpuopt_first_readable(pointer->given, rest) : rest;
+    rest.begin = run.end;
+    span added = {pointer, kind, run.begin, run.end, NULL, NULL};
+    if (gpuopt_is_nothing(run) ||
+        (kind == SPAN_SPARSE && lies_in(call->transfers, &added, SPAN_DENSE)))
+      continue;
+    if (call->transfers->count == call->transfers->capacity &&
+        !make_room(call, 2 * call->transfers->capacity))
+      return false;
+    add_span(call->transfers, added);
+  }
+  return true;
+}
+
+static bool collect_spans(gpuopt_call *call) {
   // Dense writes come first, so that the sparse ones inside them can be left out.
   for (int dense_pass = 1; dense_pass >= 0; dense_pass--) {
     for (int i = 0; i < call->program->range_count; i++) {
       const gpuopt_range *range = &call->ranges[i];
       span_kind written = range->dense ? SPAN_DENSE : SPAN_SPARSE;
       span_kind kind = range->direction == GPUOPT_READ ? SPAN_READ : written;
-      if (gpuopt_is_empty(range) || (kind == SPAN_DENSE) != dense_pass)
-        continue;
-      gpuopt_pointer *pointer = &call->pointers[range->pointer];
-      span added = {pointer, kind, range->begin, range->end, NULL, NULL};
-      if (kind != SPAN_SPARSE || !lies_in(call->transfers, &added, SPAN_DENSE))
-        add_span(call->transfers, added);
-      bool is_first = pointer->begin == pointer->end;
-      pointer->begin = is_first ? range->begin : gpuopt_min(pointer->begin, range->begin);
-      pointer->end = is_first ? range->end : gpuopt_max(pointer->end, range->end);
+      if ((kind == SPAN_DENSE) == dense_pass && !add_range(call, range, kind))
+        return false;
     }
   }
+  return true;
 }
 
 /// The device pointer is aligned, and has the caller's offsets even where they are not allocated.
-static bool allocate_copy(gpuopt_call *call, gpuopt_pointer *pointer) {
+static bool allocate_copy(gpuopt_call *call, int number) {
+  gpuopt_pointer *pointer = &call->pointers[number];
+  gpuopt_range used = gpuopt_hull(call, number);
+  gpuopt_extent room = gpuopt_either_extent(gpuopt_extent_of(&used), pointer->staged);
   pointer->has_bounds = true;
-  if (pointer->begin == pointer->end)
+  if (gpuopt_is_nothing(room))
     return true;
+  pointer->begin = room.begin;
+  pointer->end = room.end;
   long first = pointer->begin & -(long)DEVICE_ALIGNMENT;
   char *memory;
   int error = call->session->backend->allocate(&memory, (size_t)(pointer->end - first));
@@ -111,8 +142,10 @@ static bool download(gpuopt_call *call, const span *s, char *to) {
 
 static bool copy_in(gpuopt_call *call) {
   for (int i = 0; i < call->program->pointer_count; i++)
-    if (!allocate_copy(call, &call->pointers[i]))
+    if (!allocate_copy(call, i))
       return false;
+  if (!collect_spans(call))
+    return false;
   span *first = call->transfers->spans, *last = first + call->transfers->count;
   for (span *s = first; s != last; s++)
     if (s->kind == SPAN_READ && !lies_in(call->transfers, s, SPAN_SPARSE) &&
@@ -130,10 +163,8 @@ static bool copy_in(gpuopt_call *call) {
 }
 
 bool gpuopt_copy_in(gpuopt_call *call) {
-  call->transfers = calloc(1, sizeof(gpuopt_transfers) + call->program->range_count * sizeof(span));
-  if (!call->transfers)
-    return gpuopt_fail(call, GPUOPT_ERROR_OUT_OF_MEMORY, "no host memory");
-  collect_spans(call);
+  if (!make_room(call, call->program->range_count + 1))
+    return false;
   int mode = gpuopt_relax(call->session->backend);
   bool copied = copy_in(call);
   gpuopt_restore(call->session->backend, mode);

@@ -3,7 +3,7 @@
 #include "IndexSpace.h"
 #include "Steps.h"
 #include "gpuopt/Analysis/Legality.h"
-#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/Inspector.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <numeric>
@@ -151,9 +151,11 @@ private:
   std::optional<isl::set> loadable(const Layout &layout, const isl::set &cells) {
     if (cells.is_subset(certain.preimage(layout.element())))
       return cells;
-    if (std::optional<isl::set> declared = declaredElements(loop->getParentOfType<NestOp>(), array))
-      return cells.intersect(declared->preimage(layout.element()));
-    return std::nullopt;
+    std::optional<isl::set> declared = declaredElements(loop->getParentOfType<NestOp>(), array);
+    if (!declared)
+      return std::nullopt;
+    markStaged(array);
+    return cells.intersect(declared->preimage(layout.element()));
   }
 
   /// A superset of `cells` with a simpler guard, if the kernel reads all of it anyway.

@@ -1,6 +1,7 @@
 #include "IndexSpace.h"
 #include "Steps.h"
 #include "Window.h"
+#include "gpuopt/Dialect/Inspector.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -48,6 +49,7 @@ static FailureOr<bool> stageWindowsOf(LoopOp loop, StageAttr stage) {
     for (LoadOp read : reads)
       if (failed(checkRead(shape, array, Access(read), refuse)))
         return failure();
+    markStaged(array);
     while (!reads.empty()) {
       FailureOr<WindowSlice> slice = takeSlice(shape, loop, reads, refuse);
       if (failed(slice))

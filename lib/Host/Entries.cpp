@@ -1,5 +1,7 @@
 #include "Entries.h"
 
+#include "gpuopt/Dialect/Inspector.h"
+#include "gpuopt/Dialect/TextureOps.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -36,6 +38,36 @@ std::string gpuopt::host::emitAddressDefinition(const Signature &signature) {
   return prototype(declare(signature.result, "(*" + addressSymbol.str() + ")"),
                    signature.declarations(/*inCxx=*/true)) +
          " = &" + signature.originalName + ";\n";
+}
+
+/// What the runtime must know of a pointer whose ranges are estimates.
+static Strings traitsOf(func::FuncOp function, func::FuncOp inspector, BlockArgument pointer) {
+  // The filter touches the neighbours of the elements that the C reads.
+  bool isFiltered = llvm::any_of(pointer.getUsers(), [](Operation *user) {
+    auto texture = dyn_cast<TextureOp>(user);
+    return texture && texture.getFiltered();
+  });
+  Strings traits;
+  if (inspector && (isFiltered || inspector.getArgAttr(pointer.getArgNumber(), attr::approximate)))
+    traits.emplace_back("GPUOPT_APPROXIMATE");
+  if (inspector && function.getArgAttr(pointer.getArgNumber(), attr::staged))
+    traits.emplace_back("GPUOPT_STAGED");
+  return traits;
+}
+
+/// The rows of a table of the file-scope variables that are passed by value.
+static Strings listVariables(func::FuncOp function, const Signature &signature) {
+  llvm::SetVector<StringRef> names;
+  for (auto [type, argument] : llvm::zip(function.getArgumentTypes(), signature.arguments))
+    if (!isa<MemRefType>(type) && !argument.variable.empty())
+      names.insert(argument.variable);
+  // `gpuopt_check_variable` has these, whose types may be incomplete.
+  for (auto [type, argument] : llvm::zip(function.getArgumentTypes(), signature.arguments))
+    if (isa<MemRefType>(type))
+      names.remove(argument.expression);
+  return llvm::map_to_vector(names, [](StringRef name) {
+    return llvm::formatv("{{{0}, &{1}, sizeof {1}}", quote(name), name).str();
+  });
 }
 
 namespace {
@@ -82,23 +114,32 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
      << "  gpuopt_open(gpuopt_this, &gpuopt_this_program, gpuopt_pointers, gpuopt_ranges);\n";
   Strings scalars = {"gpuopt_this"};
   unsigned pointerCount = 0;
-  for (auto [type, argument] : llvm::zip(function.getArgumentTypes(), signature.arguments)) {
-    if (!isa<MemRefType>(type)) {
+  for (auto [value, argument] : llvm::zip(function.getArguments(), signature.arguments)) {
+    if (!isa<MemRefType>(value.getType())) {
       scalars.push_back(argument.expression);
       continue;
     }
     os << llvm::formatv("  gpuopt_bind(gpuopt_this, {0}, {1}, {2}, {3});\n", pointerCount,
                         quote(argument.label), argument.expression, argument.elementBytes);
-    if (argument.isVariable)
+    if (Strings traits = traitsOf(function, tables.inspector, value); !traits.empty())
+      os << llvm::formatv("  gpuopt_set_traits(gpuopt_this, {0}, {1});\n", pointerCount,
+                          llvm::join(traits, " | "));
+    if (!argument.variable.empty())
       os << llvm::formatv("  gpuopt_check_variable(gpuopt_this, {0}, &{1});\n", pointerCount,
                           StringRef(argument.expression).ltrim('&'));
     ++pointerCount;
   }
+  if (Strings rows = listVariables(function, signature); !rows.empty())
+    os << "  " << wrapList("const gpuopt_variable gpuopt_variables[] = ", rows, 2, "{}")
+       << ";\n  gpuopt_bind_variables(gpuopt_this, gpuopt_variables, " << rows.size() << ");\n";
   os << "  " << wrapList("gpuopt_describe", scalars, 2) << ";\n";
   for (const auto &[pointer, size] : sizes)
     os << llvm::formatv("  if (gpuopt_wants_size(gpuopt_this, {0}, {1}, {2}))\n"
                         "    gpuopt_set_size(gpuopt_this, {0}, {3});\n",
                         pointer, int(size.readsMemory), int(size.divides), elementCount(size));
+  if (tables.inspector)
+    os << "  while (gpuopt_needs_inspection(gpuopt_this))\n    "
+       << wrapList("gpuopt_inspector", scalars, 4) << ";\n";
   os << "  if (gpuopt_begin(gpuopt_this))\n    " << wrapList("gpuopt_compute", scalars, 4) << ";\n";
   if (signature.source.empty())
     os << "  gpuopt_end(gpuopt_this);\n";

@@ -9,13 +9,23 @@
 
 namespace gpuopt::host {
 
+struct Kernel {
+  mlir::StringAttr symbol;
+  /// One of its launches, or of those of the kernel whose twin it is.
+  mlir::gpu::LaunchFuncOp launch;
+};
+
 /// What the stub's tables list, in their order.
 struct Tables {
   llvm::SmallVector<mlir::BlockArgument> pointers;
   llvm::SmallVector<RangeOp> ranges;
-  /// One launch of each kernel.
-  llvm::SmallVector<mlir::gpu::LaunchFuncOp> kernels;
+  llvm::SmallVector<Kernel> kernels;
+  /// Null if no range is an estimate.
+  mlir::func::FuncOp inspector;
 };
+
+/// The operands whose accesses the kernel's twin tests for overlap.
+llvm::SmallVector<mlir::Value> watchedPointers(mlir::gpu::LaunchFuncOp launch);
 
 enum class Part : uint8_t {
   /// `gpuopt_describe` tells the runtime the requirements and the ranges.

@@ -36,7 +36,7 @@ static void gpuopt_run_packed(gpuopt_call *gpuopt_this, char *gpuopt_packed, voi
 }
 
 GPUOPT_EXPORT
-long {0}_python_size(char *gpuopt_packed, int gpuopt_entry, int gpuopt_is_device) {{
+long {0}_python_size(char *gpuopt_packed, int gpuopt_entry) {{
 {3}  return -1;
 }
 
@@ -47,9 +47,9 @@ const char *{0}_python_ranges(char *arguments, const char *const *arrays, long *
 
 GPUOPT_EXPORT
 int {0}_python_call(char *arguments, void *gpuopt_result, enum gpuopt_python_mode mode,
-    void *stream, const void *sample) {{
+    void *stream, const void *sample, const char *const *arrays, const long *lengths) {{
   return gpuopt_python_call(&gpuopt_this_program, gpuopt_run_packed, arguments, gpuopt_result,
-      gpuopt_result_bytes, mode, stream, sample);
+      gpuopt_result_bytes, mode, stream, sample, arrays, lengths);
 }
 )";
 
@@ -59,12 +59,15 @@ std::string gpuopt::host::emitPythonEntries(const Signature &signature, const Ta
   passed.append(signature.names());
   if (signature.returnsValue())
     passed.emplace_back("(gpuopt_result_type *)gpuopt_result");
-  std::string sizeCode = sizes.empty() ? "" : unpack(signature);
+  std::string sizeCode;
   for (auto [entry, sized] : llvm::enumerate(sizes))
-    sizeCode += llvm::formatv(
-        "  if (gpuopt_entry == {0}{1})\n    return gpuopt_python_bytes({2}, {3});\n", entry,
-        sized.size.readsMemory ? " && !gpuopt_is_device" : "", elementCount(sized.size),
-        signature.arguments[tables.pointers[sized.pointer].getArgNumber()].elementBytes);
+    if (!sized.size.readsMemory)
+      sizeCode += llvm::formatv(
+          "  if (gpuopt_entry == {0})\n    return gpuopt_python_bytes({1}, {2});\n", entry,
+          elementCount(sized.size),
+          signature.arguments[tables.pointers[sized.pointer].getArgNumber()].elementBytes);
+  if (!sizeCode.empty())
+    sizeCode.insert(0, unpack(signature));
 
   std::string text = "\n/* ---- The entry points for Python ---- */\n\n";
   llvm::raw_string_ostream os(text);

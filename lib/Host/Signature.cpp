@@ -121,7 +121,7 @@ LogicalResult Signature::readArguments(func::FuncOp function) {
     if (!tokens.empty() && isa<MemRefType>(value.getType()))
       pointers.insert(tokens.back().text);
     arguments.push_back({origin.getValue().getValue().ltrim('&').str(), join(tokens), elementBytes,
-                         variables.size() > knownVariables});
+                         variables.size() > knownVariables ? variables.back() : ""});
   }
   return success();
 }

@@ -18,8 +18,8 @@ struct Argument {
   /// As the user knows it, and as an expression over the stub's parameters.
   std::string label, expression;
   int64_t elementBytes = 1;
-  /// Whether it comes from a file-scope variable.
-  bool isVariable = false;
+  /// The file-scope variable that it comes from, if any.
+  std::string variable = {};
 };
 
 struct SizeExpression {

@@ -1,6 +1,8 @@
 #include "gpuopt/Host/Stub.h"
 
 #include "Entries.h"
+#include "InspectorCode.h"
+#include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Support/EmbeddedRuntime.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -43,11 +45,21 @@ static FailureOr<Tables> collectTables(func::FuncOp function) {
   });
   llvm::StringSet<> seen;
   function.walk([&](gpu::LaunchFuncOp launch) {
-    if (seen.insert(launch.getKernelName()).second)
-      tables.kernels.push_back(launch);
+    for (StringAttr symbol :
+         {launch.getKernelName(), launch->getAttrOfType<StringAttr>(attr::watcher)})
+      if (symbol && seen.insert(symbol).second)
+        tables.kernels.push_back({symbol, launch});
   });
   if (result.wasInterrupted())
     return failure();
+  if (llvm::none_of(tables.ranges, [](RangeOp range) { return range->hasAttr(attr::estimate); }))
+    return tables;
+  tables.inspector = findInspector(function);
+  if (!tables.inspector || !tables.inspector.getBody().hasOneBlock() ||
+      tables.inspector.getArgumentTypes() != function.getArgumentTypes())
+    return emitError(function.getLoc())
+           << "ranges that are estimates need a module '" << inspectorModuleName(function)
+           << "' with a function of the same name and arguments";
   return tables;
 }
 
@@ -57,13 +69,11 @@ static LogicalResult checkRange(RangeOp range, SizeAttr entry, const Argument &p
   std::optional<int64_t> end = getConstantIntValue(range.getEnd());
   if (begin && end && *begin >= *end)
     return success();
-  if (!entry && range.getCertainty() == Certainty::unknown)
+  if (!entry && range.getCertainty() == Certainty::unknown && !range->hasAttr(attr::estimate))
     return emitError(range.getLoc())
            << "cannot tell how much of '" << pointer.label
-           << "' to copy, because its subscripts depend on data; give its number of elements in "
-              "the size table of cudaize, as in {"
-           << pointer.label
-           << " = \"n\"}, or by --size if there is no recipe, or declare it with its size";
+           << "' to copy, because its range is unknown and has no inspector; give the argument a "
+           << attr::size;
   int64_t elements = 0;
   if (entry && range.getCertainty() == Certainty::certain && begin && end &&
       llvm::to_integer(entry.getElements().getValue(), elements) &&
@@ -99,7 +109,7 @@ collectSizes(func::FuncOp function, const Signature &signature, const Tables &ta
 
 static LogicalResult emitKernels(const Tables &tables, llvm::raw_ostream &os) {
   os << "static const gpuopt_kernel gpuopt_kernels[] = {\n";
-  for (gpu::LaunchFuncOp launch : tables.kernels) {
+  for (auto [symbol, launch] : tables.kernels) {
     std::string argumentBytes;
     for (Type type : launch.getKernelOperands().getTypes()) {
       unsigned bits = type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 64;
@@ -107,11 +117,13 @@ static LogicalResult emitKernels(const Tables &tables, llvm::raw_ostream &os) {
         return emitError(launch.getLoc()) << "a kernel cannot take an argument of type " << type;
       argumentBytes += std::to_string(llvm::divideCeil(bits, 8));
     }
+    if (symbol != launch.getKernelName())
+      argumentBytes.append(1 + (2 * watchedPointers(launch).size()), '8');
     StringAttr name = launch->getAttrOfType<StringAttr>(attr::kernel);
     Operation *kernel = SymbolTable::lookupNearestSymbolFrom(launch, launch.getKernel());
     if (!name && kernel)
       name = kernel->getAttrOfType<StringAttr>(attr::kernel);
-    os << llvm::formatv("    {{{0}, {1}, {2}},\n", quote(launch.getKernelName()),
+    os << llvm::formatv("    {{{0}, {1}, {2}},\n", quote(symbol),
                         quote(name ? name : launch.getKernelName()), quote(argumentBytes));
   }
   os << "};\n";
@@ -120,11 +132,11 @@ static LogicalResult emitKernels(const Tables &tables, llvm::raw_ostream &os) {
 
 static FailureOr<std::string> listSharedBytes(gpu::GPUModuleOp kernels, const Tables &tables) {
   SmallVector<std::string> sizes;
-  for (gpu::LaunchFuncOp launch : tables.kernels) {
-    Operation *kernel = kernels.lookupSymbol(launch.getKernelName());
+  for (auto [symbol, launch] : tables.kernels) {
+    Operation *kernel = kernels.lookupSymbol(symbol);
     if (!kernel)
       return emitError(kernels.getLoc())
-             << "'" << kernels.getName() << "' lacks the kernel " << launch.getKernelName();
+             << "'" << kernels.getName() << "' lacks the kernel " << symbol;
     auto bytes = kernel->getAttrOfType<IntegerAttr>(attr::dynamicSharedBytes);
     sizes.push_back(std::to_string(bytes ? bytes.getInt() : 0));
   }
@@ -210,6 +222,12 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
     if (failed(code))
       return failure();
     os << '\n' << *code;
+  }
+  if (tables->inspector) {
+    FailureOr<std::string> code = emitInspector(tables->inspector, *signature);
+    if (failed(code))
+      return failure();
+    os << "\n/* ---- The inspector ---- */\n\n" << gpuoptInspectorHeader << '\n' << *code;
   }
   // The user's declarations come after all code that has names of its own.
   os << "\n/* ---- The header ---- */\n\n"

@@ -33,4 +33,5 @@ gpuopt_library(GPUOptKernel
   StartCopies.cpp
   Unroll.cpp
   Versions.cpp
+  Watchers.cpp
   USES GPUOptDialect)

@@ -1,4 +1,5 @@
 #include "Access.h"
+#include "Watchers.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
@@ -266,6 +267,8 @@ struct OutlineKernels : gpuopt::impl::OutlineKernelsBase<OutlineKernels> {
       cleanUp(function);
     for (auto kernel : modules[0].getOps<gpu::GPUFuncOp>())
       cleanUp(kernel);
+    for (auto function : module.getOps<func::FuncOp>())
+      addWatchers(function, modules[0]);
     for (auto table : llvm::make_early_inc_range(module.getOps<memref::GlobalOp>()))
       if (SymbolTable::symbolKnownUseEmpty(table, module))
         table.erase();

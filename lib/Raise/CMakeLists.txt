@@ -5,6 +5,7 @@ gpuopt_library(GPUOptRaise
   Delinearize.cpp
   Evaluator.cpp
   Inductions.cpp
+  Inspector.cpp
   Normalize.cpp
   Outline.cpp
   Pipeline.cpp
@@ -16,6 +17,7 @@ gpuopt_library(GPUOptRaise
   Scalars.cpp
   Signature.cpp
   SizeLimits.cpp
+  Slice.cpp
   Temporaries.cpp
   Text.cpp
   Updates.cpp

@@ -59,14 +59,14 @@ static void removeRepeatedRequirements(func::FuncOp function) {
       op.erase();
 }
 
-static void buildNest(Prologue &prologue) {
+static SmallVector<UncertainAccess> buildNest(Prologue &prologue) {
   NestOp nest = prologue.getNest();
   Outline outlined = outline(prologue);
   References references = findReferences(prologue, outlined);
   makeTemporaries(prologue, outlined, references);
   removeDeadReferences(nest, references);
   UnorderedViews unordered = chooseViews(prologue, references);
-  stateRanges(prologue, references, unordered);
+  SmallVector<UncertainAccess> uncertain = stateRanges(prologue, references, unordered);
   for (const Reference &reference : references)
     if (reference.op)
       convert(prologue, reference);
@@ -76,6 +76,7 @@ static void buildNest(Prologue &prologue) {
     markUpdates(statement);
   }
   prologue.finish();
+  return uncertain;
 }
 
 FailureOr<NestOp> raise(func::FuncOp function) {
@@ -90,9 +91,11 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   forwardRepeatableValues(function);
   exposeKills(function);
 
+  OwningOpRef<func::FuncOp> sequential = function.clone();
   Prologue prologue(function);
+  SmallVector<UncertainAccess> uncertain;
   if (failed(checkPrologue(function, prologue)) || failed(poly::guarded(function.getLoc(), [&] {
-        buildNest(prologue);
+        uncertain = buildNest(prologue);
         return success();
       })))
     return failure();
@@ -103,6 +106,7 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   removeRepeatedRequirements(function);
   removeDeadCode(function);
   removeEmptyNodes(prologue.getNest());
+  addInspector(function, std::move(sequential), uncertain);
   return prologue.getNest();
 }
 

@@ -1,8 +1,13 @@
+// Derives the bytes that each pointer reads and writes from the polyhedral model. Where their ends
+// might lie outside the caller's array, the range is only an estimate.
+
 #include "Ranges.h"
 
+#include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Polyhedral/Effort.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <numeric>
 
@@ -42,21 +47,30 @@ namespace {
 struct Footprint {
   ArrayOp view;
   isl::set elements;
+  ReferenceList references;
+  /// Whether a declared size, which C does not enforce, has gone into `elements`.
+  bool isDeclared = false;
 };
 
 /// The ranges of one pointer in one direction.
 class RangeWriter {
 public:
-  RangeWriter(Prologue &prologue, const UnorderedViews &unordered, Value base, Direction direction)
+  RangeWriter(Prologue &prologue, const UnorderedViews &unordered, BlockArgument base,
+              Direction direction, SmallVectorImpl<UncertainAccess> &uncertain)
       : prologue(prologue), unordered(unordered), base(base), direction(direction),
-        b(base.getLoc(), prologue.getNest()) {}
+        b(base.getLoc(), prologue.getNest()), uncertain(uncertain) {}
 
-  void write(ArrayRef<Reference *> references);
+  void collect(References &references);
+  /// `opposite` has collected the references of the other direction.
+  void write(const RangeWriter &opposite);
 
 private:
-  isl::set elementsOf(const Reference &reference, ArrayOp view);
+  Footprint footprintOf(Reference &reference, ArrayOp view);
   bool hasConstantStrides(ArrayOp view);
   void add(SmallVector<Footprint> &footprints, const Footprint &next);
+  bool covers(const Footprint &maybe) const;
+  void inspect(const Footprint &footprint, bool isUnbounded = false);
+  void writeAll(Certainty certainty, ArrayRef<Footprint> footprints);
   void writeConstantStrides(Certainty certainty, ArrayRef<Footprint> footprints);
   void writeOrdered(Certainty certainty, Footprint footprint);
   void writeUnordered(Certainty certainty, Footprint footprint);
@@ -68,27 +82,34 @@ private:
 
   Prologue &prologue;
   const UnorderedViews &unordered;
-  Value base;
+  BlockArgument base;
   Direction direction;
   ImplicitLocOpBuilder b;
+  SmallVectorImpl<UncertainAccess> &uncertain;
+  SmallVector<Footprint> certain, possible, unknown;
+  /// Whether the ranges that are being written are estimates.
+  bool estimates = false;
 };
 } // namespace
 
 /// Data may choose any subscript within the declared sizes.
-isl::set RangeWriter::elementsOf(const Reference &reference, ArrayOp view) {
+Footprint RangeWriter::footprintOf(Reference &reference, ArrayOp view) {
+  bool isDeclared = false;
   const isl::set &where = reference.scope.where;
   isl::map touched = poly::tuple(where.space(), {}).as_map().intersect_domain(where);
   for (auto [dim, subscript] : llvm::enumerate(reference.subscripts)) {
     isl::set allowed = poly::setSpace(1).universe_set();
     isl::map next = subscript ? subscript->as_map() : allowed.insert_domain(where.space());
     if ((dim > 0 || view.getBounded()) &&
-        !isBounded(prologue.withoutBounds(next.intersect_domain(where).range())))
+        !isBounded(prologue.withoutBounds(next.intersect_domain(where).range()))) {
       allowed = below(poly::dimension(allowed.space(), 0),
                       evaluateInvariant(prologue, view.getSizes()[dim]));
+      isDeclared = true;
+    }
     touched = isl::manage(
         isl_map_flat_range_product(touched.release(), next.intersect_range(allowed).release()));
   }
-  return prologue.withoutBounds(touched.range()).coalesce();
+  return {view, prologue.withoutBounds(touched.range()).coalesce(), {&reference}, isDeclared};
 }
 
 bool RangeWriter::hasConstantStrides(ArrayOp view) {
@@ -102,6 +123,7 @@ void RangeWriter::add(SmallVector<Footprint> &footprints, const Footprint &next)
     if (known.view == next.view &&
         (!unordered.contains(known.view) || next.elements.is_subset(known.elements))) {
       known.elements = known.elements.unite(next.elements).coalesce();
+      llvm::append_range(known.references, next.references);
       return;
     }
   }
@@ -115,15 +137,19 @@ void RangeWriter::writeRange(Certainty certainty, const isl::set &used, Value be
   if (!isZeroInteger(begin))
     begin = b.createOrFold<arith::SelectOp>(isUsed, begin, zero);
   end = b.createOrFold<arith::SelectOp>(isUsed, end, zero);
-  RangeOp::create(b, certainty, direction, base, begin, end,
-                  dense ? dense : arith::ConstantIntOp::create(b, 0, 1));
+  auto range = RangeOp::create(b, certainty, direction, base, begin, end,
+                               dense ? dense : arith::ConstantIntOp::create(b, 0, 1));
+  if (estimates)
+    range->setAttr(attr::estimate, b.getUnitAttr());
 }
 
 /// Addresses are affine, so the fields of a struct join into one range.
 void RangeWriter::writeConstantStrides(Certainty certainty, ArrayRef<Footprint> footprints) {
   SmallVector<std::pair<isl::pw_aff, int64_t>> addresses;
   int64_t unit = 0;
-  for (auto [view, elements] : footprints) {
+  for (const Footprint &footprint : footprints) {
+    ArrayOp view = footprint.view;
+    const isl::set &elements = footprint.elements;
     isl::space space = elements.space();
     isl::pw_aff address = evaluateInvariant(prologue, view.getOffset()).insert_domain(space);
     for (auto [dim, stride] : llvm::enumerate(view.getStrides()))
@@ -160,7 +186,8 @@ Value RangeWriter::addressOf(ArrayOp view, const isl::pw_multi_aff &element) {
 }
 
 void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
-  auto &[view, elements] = footprint;
+  ArrayOp view = footprint.view;
+  const isl::set &elements = footprint.elements;
   Value size = prologue.emit(byteSize(view.getType().getElementType()));
   Value dense;
   if (wantsDensity(certainty)) {
@@ -187,7 +214,8 @@ void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
 
 /// The corners of the bounding box hold the extremes, whatever the strides.
 void RangeWriter::writeUnordered(Certainty certainty, Footprint footprint) {
-  auto &[view, elements] = footprint;
+  ArrayOp view = footprint.view;
+  const isl::set &elements = footprint.elements;
   isl::space space = elements.space();
   isl::set corners = space.universe_set().intersect_params(elements.params());
   Value begin = view.getOffset();
@@ -205,8 +233,12 @@ void RangeWriter::writeUnordered(Certainty certainty, Footprint footprint) {
     begin = b.createOrFold<arith::AddIOp>(b.createOrFold<arith::MinSIOp>(one, other), begin);
     end = b.createOrFold<arith::AddIOp>(b.createOrFold<arith::MaxSIOp>(one, other), end);
   }
-  if (!corners.is_subset(elements))
+  llvm::SaveAndRestore restore(estimates);
+  if (certainty == Certainty::certain && !corners.is_subset(elements)) {
     certainty = Certainty::possible;
+    estimates = true;
+    inspect(footprint);
+  }
   Value dense;
   if (wantsDensity(certainty) && view.getStrides().size() == 1 &&
       firstToLast(elements).is_subset(elements))
@@ -215,63 +247,104 @@ void RangeWriter::writeUnordered(Certainty certainty, Footprint footprint) {
   writeRange(certainty, elements.params(), begin, end, dense);
 }
 
-void RangeWriter::write(ArrayRef<Reference *> references) {
-  SmallVector<Footprint> certain;
-  SmallVector<Footprint> possible;
-  isl::set unknown = isl::set::empty(isl::space::unit(poly::context()));
-  for (const Reference *reference : references) {
-    auto view = reference->array.getDefiningOp<ArrayOp>();
-    isl::set elements = elementsOf(*reference, view);
-    if (!isBounded(elements))
-      unknown = unknown.unite(elements.params());
-    else if (!elements.is_empty())
-      add(reference->isIndirect() || !reference->guards.empty() ? possible : certain,
-          {view, elements});
+void RangeWriter::writeAll(Certainty certainty, ArrayRef<Footprint> footprints) {
+  SmallVector<Footprint> affine;
+  for (Footprint footprint : footprints) {
+    if (hasConstantStrides(footprint.view))
+      affine.push_back(footprint);
+    else if (unordered.contains(footprint.view))
+      writeUnordered(certainty, footprint);
+    else
+      writeOrdered(certainty, footprint);
   }
-  auto widenIfIntricate = [](Footprint &footprint) {
-    bool isIntricate = hasIntricateEnds(footprint.elements);
-    if (isIntricate)
-      footprint.elements = poly::withoutDivisions(footprint.elements).coalesce();
-    return isIntricate;
-  };
-  llvm::for_each(possible, widenIfIntricate);
-  for (Footprint footprint : std::exchange(certain, {}))
-    (widenIfIntricate(footprint) ? possible : certain).push_back(footprint);
-  llvm::erase_if(possible, [&](const Footprint &maybe) {
-    return llvm::any_of(certain, [&](const Footprint &sure) {
-      return sure.view == maybe.view && maybe.elements.is_subset(sure.elements);
-    });
-  });
-
-  for (Certainty certainty : {Certainty::certain, Certainty::possible}) {
-    SmallVector<Footprint> affine;
-    for (Footprint footprint : certainty == Certainty::certain ? certain : possible) {
-      if (hasConstantStrides(footprint.view))
-        affine.push_back(footprint);
-      else if (unordered.contains(footprint.view))
-        writeUnordered(certainty, footprint);
-      else
-        writeOrdered(certainty, footprint);
-    }
-    if (!affine.empty())
-      writeConstantStrides(certainty, affine);
-  }
-  if (!unknown.is_empty())
-    writeRange(Certainty::unknown, unknown.coalesce(), prologue.emit(0), prologue.emit(1), nullptr);
+  if (!affine.empty())
+    writeConstantStrides(certainty, affine);
 }
 
-void stateRanges(Prologue &prologue, References &references, const UnorderedViews &unordered) {
-  for (BlockArgument base : prologue.getNest()->getBlock()->getArguments()) {
-    for (Direction direction : {Direction::read, Direction::write}) {
-      ReferenceList chosen;
-      for (Reference &reference : references) {
-        auto view = reference.op ? reference.array.getDefiningOp<ArrayOp>() : nullptr;
-        if (view && view.getBase() == base && reference.writes() == (direction == Direction::write))
-          chosen.push_back(&reference);
-      }
-      RangeWriter(prologue, unordered, base, direction).write(chosen);
-    }
+static bool widenIfIntricate(Footprint &footprint) {
+  bool isIntricate = hasIntricateEnds(footprint.elements);
+  if (isIntricate)
+    footprint.elements = poly::withoutDivisions(footprint.elements).coalesce();
+  return isIntricate;
+}
+
+void RangeWriter::collect(References &references) {
+  for (Reference &reference : references) {
+    auto view = reference.op ? reference.array.getDefiningOp<ArrayOp>() : nullptr;
+    if (!view || view.getBase() != base || reference.writes() != (direction == Direction::write))
+      continue;
+    Footprint footprint = footprintOf(reference, view);
+    // A declared size of 0 says nothing.
+    if (footprint.isDeclared && footprint.elements.is_empty())
+      footprint.elements = footprint.elements.space().universe_set().intersect_params(
+          prologue.withoutBounds(reference.scope.where).params());
+    if (footprint.elements.is_empty())
+      continue;
+    if (!isBounded(footprint.elements))
+      unknown.push_back(footprint);
+    else if (reference.isIndirect() || !reference.guards.empty())
+      possible.push_back(footprint);
+    else
+      add(certain, footprint);
   }
+  for (Footprint footprint : std::exchange(certain, {}))
+    (widenIfIntricate(footprint) ? possible : certain).push_back(footprint);
+}
+
+bool RangeWriter::covers(const Footprint &maybe) const {
+  return !maybe.isDeclared && llvm::any_of(certain, [&](const Footprint &sure) {
+    return sure.view == maybe.view && maybe.elements.is_subset(sure.elements);
+  });
+}
+
+void RangeWriter::inspect(const Footprint &footprint, bool isUnbounded) {
+  for (const Reference *reference : footprint.references)
+    uncertain.push_back({reference->op->getLoc(), base.getArgNumber(), reference->writes(),
+                         isUnbounded, reference->subscripts.size()});
+}
+
+void RangeWriter::write(const RangeWriter &opposite) {
+  // What lies among the certain accesses exists, as for `if (a[i] < 0) a[i] = 0`.
+  SmallVector<Footprint> existing;
+  SmallVector<Footprint> doubtful;
+  for (Footprint &maybe : possible) {
+    if (covers(maybe))
+      continue;
+    bool exists = !unordered.contains(maybe.view) && opposite.covers(maybe);
+    add(exists ? existing : doubtful, maybe);
+  }
+  for (Footprint footprint : std::exchange(existing, {}))
+    (widenIfIntricate(footprint) ? doubtful : existing).push_back(footprint);
+  writeAll(Certainty::certain, certain);
+  writeAll(Certainty::possible, existing);
+
+  estimates = true;
+  for (Footprint &footprint : doubtful) {
+    widenIfIntricate(footprint);
+    inspect(footprint);
+  }
+  writeAll(Certainty::possible, doubtful);
+  isl::set used = isl::set::empty(isl::space::unit(poly::context()));
+  for (const Footprint &footprint : unknown) {
+    used = used.unite(footprint.elements.params());
+    inspect(footprint, /*isUnbounded=*/true);
+  }
+  if (!unknown.empty())
+    writeRange(Certainty::unknown, used.coalesce(), prologue.emit(0), prologue.emit(1), nullptr);
+}
+
+SmallVector<UncertainAccess> stateRanges(Prologue &prologue, References &references,
+                                         const UnorderedViews &unordered) {
+  SmallVector<UncertainAccess> uncertain;
+  for (BlockArgument base : prologue.getNest()->getBlock()->getArguments()) {
+    RangeWriter reads(prologue, unordered, base, Direction::read, uncertain);
+    RangeWriter writes(prologue, unordered, base, Direction::write, uncertain);
+    reads.collect(references);
+    writes.collect(references);
+    reads.write(writes);
+    writes.write(reads);
+  }
+  return uncertain;
 }
 
 } // namespace gpuopt::raising

@@ -1,12 +1,15 @@
 #ifndef GPUOPT_LIB_RAISE_RANGES_H
 #define GPUOPT_LIB_RAISE_RANGES_H
 
+#include "Inspector.h"
 #include "Views.h"
 
 namespace gpuopt::raising {
 
-/// Adds the `gpuopt.range` ops that cover the references to arrays.
-void stateRanges(Prologue &prologue, References &references, const UnorderedViews &unordered);
+/// Adds the `gpuopt.range` ops that cover the references to arrays. Returns the references whose
+/// ranges are estimates.
+llvm::SmallVector<UncertainAccess> stateRanges(Prologue &prologue, References &references,
+                                               const UnorderedViews &unordered);
 
 } // namespace gpuopt::raising
 

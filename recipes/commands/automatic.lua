@@ -19,20 +19,6 @@ local function read_options(options)
   }
 end
 
--- Says what is missing, and returns the same as a comment.
-local function ask_for_sizes()
-  local arrays = native.unsized_arrays()
-  if #arrays == 0 then
-    return ""
-  end
-  local is_recipe = native.request.function_name == ""
-  local way = is_recipe and 'auto_schedule({sizes = {%s = "n"}})' or "--size %s=n"
-  local text = ("data decides how much of '%s' is used"):format(table.concat(arrays, "' and of '"))
-  native.warn(("%s; give the number of elements, as in " .. way):format(text, arrays[1]))
-  local advice = "D%s. Give the number of elements in the size table of cudaize."
-  return "\n" .. require("auto.script").format_comment(advice:format(text:sub(2))) .. "\n"
-end
-
 -- Returns the commands that it gave, as the text of a recipe.
 function commands.auto_schedule(options)
   nest.count()
@@ -46,7 +32,7 @@ function commands.auto_schedule(options)
     native.remark(remark.text)
   end
   native.set_line(file, line)
-  return ask_for_sizes() .. text
+  return text
 end
 
 return commands

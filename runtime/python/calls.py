@@ -50,8 +50,8 @@ class _Function:
 
         address, integer, text = ctypes.c_void_p, ctypes.c_int, ctypes.c_char_p
         self.find_ranges = entry("_python_ranges", text, address, address, address)
-        self.find_size = entry("_python_size", ctypes.c_long, address, integer, integer)
-        self.run = entry("_python_call", integer, address, address, integer, address, address)
+        self.find_size = entry("_python_size", ctypes.c_long, address, integer)
+        self.run = entry("_python_call", integer, address, address, integer, *[address] * 4)
         self.last_error = entry("_last_error", text)
 
     def convert(
@@ -99,13 +99,13 @@ class _Function:
                     raise TypeError(f"'{label}' is None, but this call uses it")
                 continue
             require(label, begin, end, "uses")
-            if is_unknown or first < last:
+            # The library finds out what data makes the call use of a host array.
+            if on_device and (is_unknown or first < last):
                 uncertain.append((pointer, end, first, last, is_unknown))
-        # Only now is it safe for the size table to read arrays.
         for pointer, end, first, last, is_unknown in uncertain:
             size = -1
             if pointer.size_entry is not None:
-                size = self.find_size(packed, pointer.size_entry, on_device)
+                size = self.find_size(packed, pointer.size_entry)
             if size >= end:
                 last = size if is_unknown or size < last else last
                 require(pointer.label, 0, last, "may, by its size table, use")
@@ -148,13 +148,18 @@ class _Function:
         if returned is not None:
             target = returned.ctypes.data
         if device is None:
-            status = self.run(address, target, 0, None, None)
+            held = {label: math.prod(v.shape) * v.dtype.itemsize for label, v in views.items()}
+            lengths = (ctypes.c_long * len(self.labels))(*(held.get(p, 0) for p in self.pointers))
+            status = self.run(address, target, 0, None, None, self.labels, lengths)
         else:
             sample = next((view.address for view in views.values() if 0 not in view.shape), None)
             with device.enter():
-                status = self.run(address, target, 1 + (result is None), device.stream, sample)
+                mode = 1 + (result is None)
+                status = self.run(address, target, mode, device.stream, sample, None, None)
         if status:
             message = self.last_error().decode(errors="replace")
+            if status < 0:
+                raise ValueError(message)
             errors = NoDeviceError, AssumptionError, OutOfMemoryError, DeviceError
             raise {error.status: error for error in errors}.get(status, Error)(message)
         if returned is None:

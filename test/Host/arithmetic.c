@@ -23,8 +23,9 @@ static int expected_count, seen_count;
 void expect(long value) { expected[expected_count++] = value; }
 
 void gpuopt_touch(gpuopt_call *call, int range, int pointer, enum gpuopt_certainty certainty,
-                  enum gpuopt_direction direction, long value, long end, int is_defined) {
-  (void)call, (void)pointer, (void)certainty, (void)direction, (void)end;
+                  enum gpuopt_direction direction, long value, long end, int is_defined,
+                  int is_estimate) {
+  (void)call, (void)pointer, (void)certainty, (void)direction, (void)end, (void)is_estimate;
   if (is_defined && value != expected[range])
     fprintf(stderr, "result %d is %ld, not %ld\n", range, value, expected[range]);
   EXPECT(!is_defined || value == expected[range]);

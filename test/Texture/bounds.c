@@ -16,8 +16,8 @@
 
 int main(int argc, char **argv) {
   int w = atoi(argv[1]), column[2] = {0, atoi(argv[2])};
-  float table[16] = {0}, out[2];
+  _Alignas(256) float table[16] = {0}, out[2];
   table[2 * w - 1] = 5;
-  lookup(2, w, (void *)table, column, out);
+  lookup_device(2, w, (void *)table, column, out, NULL);
   return out[1] != 5;
 }

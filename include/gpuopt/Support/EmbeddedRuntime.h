@@ -6,9 +6,10 @@
 #include <cstddef>
 
 extern "C" {
-/// The texts of runtime/gpuopt_status.h and runtime/gpuopt_runtime.h.
+/// The texts of runtime/gpuopt_status.h, runtime/gpuopt_runtime.h and runtime/gpuopt_inspector.h.
 extern const char *const gpuoptStatusHeader;
 extern const char *const gpuoptRuntimeHeader;
+extern const char *const gpuoptInspectorHeader;
 /// The texts of runtime/gpuopt_python.h and, one after the other, of runtime/python/*.py.
 extern const char *const gpuoptPythonHeader;
 extern const char *const gpuoptPythonSupport;

@@ -1,0 +1,13 @@
+#ifndef GPUOPT_LIB_KERNEL_WATCHERS_H
+#define GPUOPT_LIB_KERNEL_WATCHERS_H
+
+#include "Launch.h"
+
+namespace gpuopt::kernel {
+
+/// Gives a twin to each kernel of `function` that uses a pointer of unknown extent.
+void addWatchers(mlir::func::FuncOp function, mlir::gpu::GPUModuleOp kernels);
+
+} // namespace gpuopt::kernel
+
+#endif

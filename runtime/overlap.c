@@ -1,0 +1,125 @@
+// Tests that nothing written overlaps another array or a file-scope variable.
+#include "internal.h"
+
+#include <limits.h>
+
+static gpuopt_extent at_address(const volatile void *pointer, gpuopt_extent bytes) {
+  return (gpuopt_extent){(long)gpuopt_offset((const char *)pointer, bytes.begin),
+                         (long)gpuopt_offset((const char *)pointer, bytes.end)};
+}
+
+static gpuopt_extent addresses(const gpuopt_call *call, const gpuopt_range *range) {
+  const gpuopt_pointer *pointer = &call->pointers[range->pointer];
+  gpuopt_extent bytes = gpuopt_extent_of(range);
+  bool is_certain = range->certainty == GPUOPT_CERTAIN;
+  // The function cannot use an array that is null.
+  if (gpuopt_is_nothing(bytes) || (!is_certain && !pointer->given))
+    return gpuopt_nothing;
+  // By its size entry, the array begins at the pointer.
+  if (pointer->has_size && !is_certain)
+    bytes.begin = gpuopt_max(bytes.begin, 0);
+  return at_address(pointer->given, bytes);
+}
+
+static bool intersect(gpuopt_extent a, gpuopt_extent b) {
+  return !gpuopt_is_nothing(gpuopt_common(a, b));
+}
+
+/// Whether the driver knows two device pointers to lie in different allocations.
+static bool are_separate_allocations(gpuopt_call *call, const char *a, const char *b) {
+  if (call->mode != GPUOPT_DEVICE || !gpuopt_connect(call))
+    return false;
+  const gpuopt_backend *backend = call->session->backend;
+  char *base_a, *base_b;
+  size_t bytes;
+  return backend->find_allocation && backend->find_allocation(&base_a, &bytes, a) == 0 &&
+         backend->find_allocation(&base_b, &bytes, b) == 0 && base_a != base_b;
+}
+
+/// The variable that the function reads once, before its kernels start, and that lies in `target`.
+static const char *find_variable(const gpuopt_call *call, gpuopt_extent target) {
+  for (const gpuopt_variable *v = call->variables; v != call->variables + call->variable_count; v++)
+    if (intersect(target, at_address(v->address, (gpuopt_extent){0, (long)v->bytes})))
+      return v->name;
+  for (gpuopt_pointer *p = call->pointers; p != call->pointers + call->program->pointer_count; p++)
+    if (p->variable &&
+        intersect(target, at_address(p->variable, (gpuopt_extent){0, sizeof(void *)})))
+      return p->name;
+  return NULL;
+}
+
+typedef struct {
+  const char *written, *other;
+  bool is_certain;
+} overlap;
+
+static overlap find_overlap(gpuopt_call *call) {
+  const gpuopt_range *first = call->ranges, *last = first + call->program->range_count;
+  for (const gpuopt_range *written = first; written != last; written++) {
+    if (written->direction != GPUOPT_WRITE || gpuopt_is_empty(written))
+      continue;
+    const gpuopt_pointer *a = &call->pointers[written->pointer];
+    gpuopt_extent target = addresses(call, written);
+    bool is_certain = written->certainty == GPUOPT_CERTAIN;
+    const char *variable = find_variable(call, target);
+    if (variable)
+      return (overlap){a->name, variable, is_certain};
+    for (const gpuopt_range *other = first; other != last; other++) {
+      if (other->pointer == written->pointer || !intersect(target, addresses(call, other)))
+        continue;
+      const gpuopt_pointer *b = &call->pointers[other->pointer];
+      bool are_certain = is_certain && other->certainty == GPUOPT_CERTAIN;
+      if (are_certain || !are_separate_allocations(call, a->given, b->given))
+        return (overlap){a->name, b->name, are_certain};
+    }
+  }
+  return (overlap){0};
+}
+
+bool gpuopt_overlaps(gpuopt_call *call) { return find_overlap(call).written; }
+
+bool gpuopt_check_overlap(gpuopt_call *call) {
+  overlap found = find_overlap(call);
+  if (!found.written)
+    return true;
+  if (found.is_certain || call->mode == GPUOPT_HOST)
+    return gpuopt_violate(call, "'%s' is written and overlaps '%s'", found.written, found.other);
+  return gpuopt_violate(call,
+                        "'%s' is written and may overlap '%s' (if they do not, give their exact "
+                        "sizes in the size table)",
+                        found.written, found.other);
+}
+
+/// Keeps the pointer of `open`, whose extent only the device knows, away from the array of `other`.
+static bool keep_apart(gpuopt_call *call, const gpuopt_range *open, const gpuopt_range *other) {
+  gpuopt_pointer *pointer = &call->pointers[open->pointer];
+  gpuopt_extent taken = addresses(call, other);
+  bool lies_before = taken.begin < (long)pointer->given;
+  if (other->pointer == open->pointer || gpuopt_is_nothing(taken) ||
+      (open->direction != GPUOPT_WRITE && other->direction != GPUOPT_WRITE) ||
+      (lies_before && pointer->has_entry) ||
+      are_separate_allocations(call, pointer->given, call->pointers[other->pointer].given))
+    return false;
+  gpuopt_extent *allowed = &pointer->allowed;
+  if (lies_before)
+    allowed->begin = gpuopt_max(allowed->begin, taken.end - (long)pointer->given);
+  else
+    allowed->end = gpuopt_min(allowed->end, taken.begin - (long)pointer->given);
+  return true;
+}
+
+bool gpuopt_find_neighbours(gpuopt_call *call) {
+  bool has_any = false;
+  const gpuopt_range *first = call->ranges, *last = first + call->program->range_count;
+  for (const gpuopt_range *open = first; open != last; open++) {
+    gpuopt_pointer *pointer = &call->pointers[open->pointer];
+    if (open->certainty != GPUOPT_UNKNOWN || gpuopt_is_empty(open) || pointer->has_size)
+      continue;
+    for (const gpuopt_range *other = first; other != last; other++)
+      has_any |= keep_apart(call, open, other);
+    // The host has tested these.
+    pointer->allowed =
+        gpuopt_either_extent(pointer->allowed, gpuopt_certain_extent(call, open->pointer));
+  }
+  return has_any;
+}
