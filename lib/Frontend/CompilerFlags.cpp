@@ -117,7 +117,7 @@ static StringRef languageOf(const clang::tooling::CompileCommand &command,
   }
   language.consume_back("-header");
   if (language != "none")
-    return language == "cuda" || language == "hip" ? "c++" : language;
+    return llvm::is_contained({"cu", "cuda", "hip"}, language) ? "c++" : language;
   StringRef compiler = llvm::sys::path::filename(command.CommandLine[0]);
   bool isForCxx = compiler.contains("++") || compiler.contains("cxx") || compiler.ends_with("CC") ||
                   compiler.ends_with("icpc") || compiler.ends_with("icpx");

@@ -262,6 +262,9 @@ static void checkDirective(Emitter &b, ArrayRef<const Stmt *> path) {
     if (uses.modifies(variable) && Liveness(variable).isLiveAfter(path))
       b.refuse("'" + variable->getName() + "' is private here, and the value that it had before " +
                "may be read afterwards; declare a variable of its own inside the construct");
+  for (const VarDecl *variable : listedIn<OMPLinearClause>(directive))
+    if (!uses.modifies(variable))
+      b.refuse("only 'linear' steps '" + variable->getName() + "'; step it in the loop as well");
 
   // A team of one thread is not what the program asks for then.
   if (!directive->hasClausesOfKind<OMPNumThreadsClause>())
