@@ -1,6 +1,7 @@
 #include "Dataflow.h"
 
 #include "gpuopt/Dialect/KernelOps.h"
+#include "gpuopt/Dialect/RareBranch.h"
 #include "gpuopt/Dialect/TextureOps.h"
 
 using namespace mlir;
@@ -11,6 +12,14 @@ int64_t bytesOf(Type type) {
   if (auto vector = dyn_cast<VectorType>(type))
     return vector.getNumElements() * bytesOf(vector.getElementType());
   return type.isIntOrFloat() ? llvm::divideCeil(type.getIntOrFloatBitWidth(), 8) : 8;
+}
+
+Region *usualBranchOf(Operation *op) {
+  if (isa<scf::IfOp>(op))
+    for (Region &region : op->getRegions())
+      if (isRare(region))
+        return &op->getRegion(1 - region.getRegionNumber());
+  return nullptr;
 }
 
 Value Dataflow::origin(Value value) const {
@@ -89,6 +98,8 @@ SmallVector<Value> Dataflow::sourcesOf(Value value) const {
     return {loop.getInitArgs()[number], yielded(loop.getRegion(), number)};
   if (auto loop = dyn_cast<scf::WhileOp>(op))
     return {loop.getConditionOp().getArgs()[number]};
+  if (Region *usual = usualBranchOf(op))
+    return {yielded(*usual, number)};
   if (auto branch = dyn_cast<scf::IfOp>(op))
     return {branch.getCondition(), yielded(branch.getThenRegion(), number),
             yielded(branch.getElseRegion(), number)};
@@ -127,7 +138,7 @@ Dataflow::Dataflow(ModuleOp module) {
         others.append(use.position);
     if (auto loop = dyn_cast<scf::ForOp>(op))
       bounds.append({loop.getLowerBound(), loop.getUpperBound(), loop.getStep()});
-    else if (isa<scf::IfOp, scf::ConditionOp>(op))
+    else if (isa<scf::IfOp, scf::ConditionOp>(op) && !usualBranchOf(op))
       others.push_back(op->getOperand(0));
     else if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
       others.append({launch.getGridSizeX(), launch.getGridSizeY(), launch.getGridSizeZ()});

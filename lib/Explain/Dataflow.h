@@ -25,6 +25,9 @@ struct MemoryUse {
 
 int64_t bytesOf(mlir::Type type);
 
+/// If `op` is an `scf.if` with a rare branch, which is not counted, the other one. Otherwise null.
+mlir::Region *usualBranchOf(mlir::Operation *op);
+
 class Dataflow {
 public:
   explicit Dataflow(mlir::ModuleOp module);

@@ -180,10 +180,11 @@ private:
   }
 
   void run(scf::IfOp branch, const Mask &mask) {
+    Region *usual = usualBranchOf(branch);
     for (Region &region : branch->getRegions()) {
-      if (region.empty())
+      if (region.empty() || (usual && usual != &region))
         continue;
-      Mask taken = where(mask, branch.getCondition(), region.getRegionNumber() == 0);
+      Mask taken = usual ? mask : where(mask, branch.getCondition(), region.getRegionNumber() == 0);
       move(run(region.front(), taken), branch.getResults(), taken);
     }
   }

@@ -13,8 +13,8 @@ struct Complex {
   Term re, im;
 };
 
-/// `isRare ? rare() : usual`, as a branch.
-Complex unless(Term isRare, Complex usual, llvm::function_ref<Complex()> rare);
+/// `exception ? rare() : usual`, as a branch.
+Complex unless(Term exception, Complex usual, llvm::function_ref<Complex()> rare);
 
 /// These two may lose infinities, and the second may overflow at the ends of the range.
 Complex plainProduct(Complex x, Complex y);

@@ -2,6 +2,7 @@
 // operands that it gets wrong: the infinities of C's Annex G, and the ends of the range.
 #include "ComplexFormulas.h"
 
+#include "gpuopt/Dialect/RareBranch.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -124,15 +125,16 @@ Complex quotientOfFloats(Complex x, Complex y) {
 
 } // namespace
 
-Complex unless(Term isRare, Complex usual, function_ref<Complex()> rare) {
-  ImplicitLocOpBuilder &builder = *isRare.builder;
+Complex unless(Term exception, Complex usual, function_ref<Complex()> rare) {
+  ImplicitLocOpBuilder &builder = *exception.builder;
   Type type = usual.re.value.getType();
-  auto branch = scf::IfOp::create(builder, TypeRange{type, type}, isRare.value,
+  auto branch = scf::IfOp::create(builder, TypeRange{type, type}, exception.value,
                                   /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToEnd(branch.thenBlock());
   Complex result = rare();
-  scf::YieldOp::create(builder, ValueRange{result.re.value, result.im.value});
+  scf::YieldOp::create(builder, ValueRange{result.re.value, result.im.value})
+      ->setAttr(attr::rare, builder.getUnitAttr());
   builder.setInsertionPointToEnd(branch.elseBlock());
   scf::YieldOp::create(builder, ValueRange{usual.re.value, usual.im.value});
   return {{&builder, branch.getResult(0)}, {&builder, branch.getResult(1)}};

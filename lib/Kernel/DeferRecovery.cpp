@@ -6,6 +6,7 @@
 #include "Access.h"
 #include "ComplexFormulas.h"
 
+#include "gpuopt/Dialect/RareBranch.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -148,7 +149,9 @@ public:
     for (Value buffer : written)
       copy(builder, buffer, copies.lookup(buffer));
     builder.setInsertionPointAfter(loop);
-    builder.setInsertionPointToStart(scf::IfOp::create(builder, anySumIsNaN()).thenBlock());
+    scf::YieldOp end = scf::IfOp::create(builder, anySumIsNaN()).thenYield();
+    end->setAttr(attr::rare, builder.getUnitAttr());
+    builder.setInsertionPoint(end);
     for (Value buffer : used)
       if (!written.contains(buffer))
         copy(builder, buffer, copies.lookup(buffer));
