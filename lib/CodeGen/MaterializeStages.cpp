@@ -184,6 +184,8 @@ private:
         continue;
       std::optional<isl::set> loaded = isCertain[at] ? cells[at] : loadable(layout, cells[at]);
       bypasses[at] = !loaded;
+      if (loaded && llvm::is_contained(access.indirectDims, 0))
+        markStaged(array);
       fill = fill.unite(loaded.value_or(fill));
     }
     bool hasBypass = llvm::is_contained(bypasses, true);

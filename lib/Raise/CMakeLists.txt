@@ -6,6 +6,8 @@ gpuopt_library(GPUOptRaise
   Evaluator.cpp
   Inductions.cpp
   Inspector.cpp
+  InspectorLoops.cpp
+  InspectorRounding.cpp
   Normalize.cpp
   Outline.cpp
   Pipeline.cpp

@@ -78,6 +78,16 @@ static LogicalResult keepWithinRows(Prologue &prologue, ArrayOp array,
 static void checkFirstSize(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> references) {
   if (!array.getBounded() || array.getSizes().empty())
     return;
+  // Dependences take an indirect subscript to stay below the size. It would miss those beyond.
+  auto isEndless = [&](const Reference *reference) {
+    const std::optional<isl::pw_aff> &row = reference->subscripts.front();
+    return row && !isBounded(prologue.withoutBounds(image(*row, reference->scope.where)));
+  };
+  auto isIndirect = [](const Reference *reference) { return !reference->subscripts.front(); };
+  if (literalValue(evaluateInvariant(prologue, array.getSizes().front())).value_or(1) <= 0 ||
+      (llvm::any_of(references, std::mem_fn(&Reference::writes)) &&
+       llvm::any_of(references, isEndless) && llvm::any_of(references, isIndirect)))
+    return array.setBounded(false);
   Overrun overrun = findOverrun(prologue, array, 0, references);
   if (overrun.violated.intersect(prologue.typeRanges()).is_empty())
     return;

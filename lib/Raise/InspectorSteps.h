@@ -1,0 +1,28 @@
+#ifndef GPUOPT_LIB_RAISE_INSPECTORSTEPS_H
+#define GPUOPT_LIB_RAISE_INSPECTORSTEPS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace gpuopt::raising {
+
+/// The uncertain accesses through one pointer.
+struct Group {
+  /// Their `gpuopt.range` ops in the inspector.
+  llvm::SmallVector<mlir::Operation *> ranges;
+  bool isUnbounded = false;
+  size_t rank = 0;
+};
+/// By the number of the argument.
+using Groups = llvm::MapVector<unsigned, Group>;
+
+/// Marks ops of `function` as exact, and pointers of `inspector` as approximate.
+void reconcileRounding(mlir::func::FuncOp function, mlir::func::FuncOp inspector,
+                       const Groups &groups);
+
+/// For an inspector that reaches its arrays by `gpuopt.read` and `gpuopt.write`.
+void shortenLoops(mlir::func::FuncOp inspector);
+
+} // namespace gpuopt::raising
+
+#endif
