@@ -32,6 +32,11 @@ static SmallVector<Operation *> hiddenLoopsIn(Operation *root) {
   return outermost<scf::ForOp, scf::WhileOp>(root);
 }
 
+/// A declaration such as `float *row = a + i * n` leaves a statement that does nothing.
+static bool hasEffect(LoopOp loop) {
+  return llvm::any_of(accessesIn(loop), std::mem_fn(&Access::writes));
+}
+
 static bool repeats(LoopOp loop) { return scheduling::tripsOf(loop).most.value_or(2) > 1; }
 
 static bool isParallel(LoopOp loop) { return loop.getMapping() && repeats(loop); }
@@ -149,10 +154,13 @@ static void remarkOnNests(Operation *parent) {
         emitRemark(loop->getLoc()) << verdict << explainHidden(loop, "this loop");
       continue;
     }
-    if (statementsIn(root).empty() || isParallel(root) || clearsSmallArray(root))
+    if (!hasEffect(root) || isParallel(root) || clearsSmallArray(root))
       continue;
     SmallVector<LoopOp> loops;
-    root->walk<WalkOrder::PreOrder>([&](LoopOp loop) { loops.push_back(loop); });
+    root->walk<WalkOrder::PreOrder>([&](LoopOp loop) {
+      if (hasEffect(loop))
+        loops.push_back(loop);
+    });
     if (llvm::any_of(loops, isParallel) || !repeats(root)) {
       remarkOnNests(root);
       continue;

@@ -1,6 +1,6 @@
 #include "gpuopt/Driver/Summary.h"
 
-#include "gpuopt/Analysis/Nest.h"
+#include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Host/Stub.h"
 #include "llvm/ADT/MapVector.h"
@@ -19,7 +19,8 @@ static KernelOutline outline(KernelOp kernel) {
   for (LoopOp loop : loopsAround(kernel))
     outline.hostLoops.push_back(loop.getName().str());
   for (StatementOp statement : statementsIn(kernel)) {
-    if (auto place = statement.getLoc()->findInstanceOf<FileLineColLoc>())
+    auto place = statement.getLoc()->findInstanceOf<FileLineColLoc>();
+    if (place && llvm::any_of(accessesIn(statement), std::mem_fn(&Access::writes)))
       outline.places.push_back(place);
     if (ArrayAttr permits = statement.getPermitsAttr())
       for (PermitAttr permit : permits.getAsRange<PermitAttr>())

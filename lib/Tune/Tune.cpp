@@ -5,6 +5,7 @@
 #include "Currency.h"
 #include "Intake.h"
 #include "gpuopt/Harness/PackFolder.h"
+#include "gpuopt/Support/Outputs.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -217,11 +218,12 @@ LogicalResult Tuner::publishPack() const {
     return report(recipe, unread.takeError());
   if (failed(report(recipe, addToTuningFile(recipe.tuningPath, *unread).takeError())))
     return failure();
+  bool wasPack = isOurs(FileKind::plan, folder + "/plan.txt");
   if (failed(report(recipe, gpuopt::publishPack(pack(), folder))))
     return failure();
   // Having been read as results, they are ours, and the tuning file has them now.
   for (const std::string &file : files)
-    if (!fs::is_symlink_file(file))
+    if (wasPack && !fs::is_symlink_file(file))
       std::ignore = fs::remove(file);
   return success();
 }
