@@ -89,6 +89,11 @@ Maybe Evaluator::compute(Operation *op) {
     return select(choice);
   if (isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp, arith::ExtUIOp>(op))
     return evaluate(op->getOperand(0));
+  // A clamp that only keeps index arithmetic from overflowing.
+  if (APInt limit; isa<arith::MinSIOp, arith::MinUIOp, arith::MaxSIOp>(op) &&
+                   matchPattern(op->getOperand(1), m_ConstantInt(&limit)) &&
+                   !limit.isSignedIntN(48))
+    return evaluate(op->getOperand(0));
   if (isRough && isa<arith::DivSIOp, arith::DivUIOp, arith::FloorDivSIOp, arith::CeilDivSIOp,
                      arith::ShRSIOp, arith::ShRUIOp, arith::AndIOp>(op))
     return evaluate(op->getOperand(0));

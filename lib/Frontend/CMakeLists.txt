@@ -16,6 +16,7 @@ gpuopt_library(GPUOptFrontend
   Interface.cpp
   Library.cpp
   Linkage.cpp
+  LoopRange.cpp
   Loops.cpp
   Objects.cpp
   OpenMP.cpp
@@ -25,5 +26,6 @@ gpuopt_library(GPUOptFrontend
   Statements.cpp
   Syntax.cpp
   Variables.cpp
+  Wrapping.cpp
   USES GPUOptDialect GPUOptLimits GPUOptSupport clang-cpp
   PRECOMPILED ClangHeaders)

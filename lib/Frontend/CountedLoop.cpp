@@ -28,7 +28,7 @@ private:
   bool findDirection();
   bool mayBeNegative(const Expr *expr) const;
   bool stopsInRange(const CountedLoop::Limit &limit, int64_t stride) const;
-  bool neverWraps(const CountedLoop::Limit &limit);
+  bool movesSteadily(const CountedLoop::Limit &limit) const;
 
   const ForStmt *stmt;
   const ASTContext &ast;
@@ -174,13 +174,12 @@ bool Matcher::findDirection() {
   loop.isDownward = step || first.op == BO_NE ? descends : first.op == BO_GT || first.op == BO_GE;
   return llvm::all_of(loop.limits, [&](const CountedLoop::Limit &limit) {
     if (limit.op == BO_NE)
-      return step && loop.limits.size() == 1 && neverWraps(limit);
-    return loop.isDownward == (limit.op == BO_GT || limit.op == BO_GE) && neverWraps(limit);
+      return step && loop.limits.size() == 1 && movesSteadily(limit);
+    return loop.isDownward == (limit.op == BO_GT || limit.op == BO_GE) && movesSteadily(limit);
   });
 }
 
-/// Whether `expr` may be negative, or an unsigned number that stands for a negative one. Unsigned
-/// variables are taken to be below 2^63.
+/// Whether `expr` may be negative, or an unsigned number that is written like a negative one.
 bool Matcher::mayBeNegative(const Expr *expr) const {
   if (!expr)
     return true;
@@ -195,7 +194,7 @@ bool Matcher::mayBeNegative(const Expr *expr) const {
   return !expr->getType()->isUnsignedIntegerType();
 }
 
-/// Whether the step after the last iteration leaves the counter within its type.
+/// Fails if the header's constants let the step after the last iteration leave the counter's type.
 bool Matcher::stopsInRange(const CountedLoop::Limit &limit, int64_t stride) const {
   QualType type = loop.counter->getType();
   auto width = static_cast<int64_t>(ast.getTypeSize(type));
@@ -211,8 +210,8 @@ bool Matcher::stopsInRange(const CountedLoop::Limit &limit, int64_t stride) cons
   return *bound <= llvm::maxIntN(isSigned(type) ? width : width + 1) - overshoot;
 }
 
-/// Whether the counter and its test behave as mathematical integers do, in a loop that ends.
-bool Matcher::neverWraps(const CountedLoop::Limit &limit) {
+/// Fails for a header that seems to wrap around on purpose. The lowering tests the others.
+bool Matcher::movesSteadily(const CountedLoop::Limit &limit) const {
   QualType type = loop.counter->getType();
   if (type->isPointerType())
     return true;
@@ -236,17 +235,7 @@ bool Matcher::neverWraps(const CountedLoop::Limit &limit) {
         loop.isDownward ? !limit.bound || constant(limit.bound) == 0 : constant(loop.start) == 0;
     return stride == 1 && !limit.offset && (width == 64 || (meetsZero && !isSigned(type)));
   }
-  if (!stopsInRange(limit, stride))
-    return false;
-  if (isSigned(testType))
-    return true;
-  if (loop.isDownward)
-    return !isSigned(type);
-  // Of several limits the least counts, which a huge one must not be taken for.
-  if (loop.limits.size() > 1 && ast.getTypeSize(testType) == 64 && mayBeNegative(limit.bound))
-    return false;
-  loop.needsNonNegativeStart |= (isSigned(type) || width == 64) && mayBeNegative(loop.start);
-  return !(loop.needsNonNegativeStart && limit.offset);
+  return stopsInRange(limit, stride) && (isSigned(testType) || !loop.isDownward || !isSigned(type));
 }
 
 bool Matcher::matchHeader(const Expr *step) {

@@ -34,8 +34,6 @@ struct CountedLoop {
   const Expr *step = nullptr;
   bool subtractsStep = false;
   bool isDownward = false;
-  /// The loop is empty if it starts at a negative number, which its test takes for a huge one.
-  bool needsNonNegativeStart = false;
   /// What else the header does after each iteration.
   SmallVector<const Expr *> otherSteps;
 };

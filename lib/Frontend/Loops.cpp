@@ -1,5 +1,6 @@
 // Counted loops become `scf.for`, and all others `scf.while`.
 
+#include "LoopRange.h"
 #include "Lowering.h"
 
 #include "gpuopt/Dialect/ProgramOps.h"
@@ -12,11 +13,6 @@
 using namespace mlir;
 
 namespace gpuopt::frontend {
-
-/// The counter's values, negated if the loop is downward, so that `step` is positive.
-struct Lowering::Range {
-  Value begin, end, step;
-};
 
 void Lowering::loopBody(const Stmt *body) {
   llvm::SaveAndRestore outer(frame.continued, newFlag("continued", jumpsOutOf(body).continues));
@@ -90,24 +86,6 @@ Scalar Lowering::startLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
       memory.castPointer(start[0].pointer, loop.counter->getType()->getPointeeType()));
 }
 
-/// The end of the range that one limit allows. A pointer counts from where it starts.
-Value Lowering::endOf(const CountedLoop &loop, const CountedLoop::Limit &limit,
-                      const Scalar &start) {
-  Value bound = b.index(0);
-  if (!start.number)
-    bound = memory.distance(pointer(limit.bound), start.pointer);
-  else if (limit.bound)
-    bound = toIndex(b, number(limit.bound));
-  if (limit.offset) {
-    Value offset = toIndex(b, number(limit.offset));
-    bound = limit.subtractsOffset ? b.add(bound, offset) : b.subtract(bound, offset);
-  }
-  if (loop.isDownward)
-    bound = b.subtract(b.index(0), bound);
-  bool isInclusive = limit.op == clang::BO_LE || limit.op == clang::BO_GE;
-  return isInclusive ? b.add(bound, b.index(1)) : bound;
-}
-
 namespace {
 
 /// The ops that are built between two points in time, in one block.
@@ -156,41 +134,32 @@ bool isInvariant(ArrayRef<Operation *> header, scf::ForOp loop) {
 
 } // namespace
 
-std::optional<Lowering::Range> Lowering::rangeOf(const CountedLoop &loop, const Scalar &start) {
-  Range range;
-  if (loop.form == CountedLoop::Form::WrapsBelowZero) {
-    Value count = toIndex(b, number(loop.limits[0].bound));
-    return Range{b.subtract(b.index(1), count), b.index(1), b.index(1)};
-  }
-  range.begin = start.number ? toIndex(b, {start.number, loop.counter->getType()}) : b.index(0);
-  if (loop.isDownward)
-    range.begin = b.subtract(b.index(0), range.begin);
-  range.end = endOf(loop, loop.limits[0], start);
+std::optional<LoopHeader> Lowering::headerOf(const CountedLoop &loop, const Scalar &start) {
+  QualType type = loop.counter->getType();
+  LoopHeader header{loop, {start.number, type}, {}, nullptr};
+  auto addLimit = [&](const CountedLoop::Limit &limit) {
+    Number bound, offset;
+    if (!start.number)
+      bound = {memory.distance(pointer(limit.bound), start.pointer), b.ast.LongTy};
+    else
+      bound = limit.bound ? number(limit.bound) : Number{zero(type)[0].number, type};
+    if (limit.offset)
+      offset = number(limit.offset);
+    header.limits.push_back({limit.op, bound, offset, limit.subtractsOffset});
+  };
+  addLimit(loop.limits[0]);
 
   // C evaluates the rest of the header only if the first test passes.
   NewOps guarded(b);
-  // A `size_t` limit may be SIZE_MAX, to mean none.
-  bool areSizes = llvm::all_of(loop.limits, [](const CountedLoop::Limit &limit) {
-    return limit.op == clang::BO_LT && !limit.offset &&
-           limit.bound->getType()->isUnsignedIntegerType();
-  });
-  for (const CountedLoop::Limit &limit : llvm::drop_begin(loop.limits)) {
-    Value end = endOf(loop, limit, start);
-    range.end = areSizes ? Value(arith::MinUIOp::create(b, range.end, end))
-                         : arith::MinSIOp::create(b, range.end, end);
-  }
-  range.step = loop.step ? toIndex(b, number(loop.step)) : b.index(1);
-  if (Value invariant = prologue.hoist(range.step))
-    range.step = invariant;
+  llvm::for_each(llvm::drop_begin(loop.limits), addLimit);
+  header.step = loop.step ? toIndex(b, number(loop.step)) : b.index(1);
+  if (Value invariant = prologue.hoist(header.step))
+    header.step = invariant;
   if (loop.subtractsStep != loop.isDownward)
-    range.step = b.subtract(b.index(0), range.step);
-  if (!llvm::all_of(guarded.collect(), cannotTrap) || constantOf(range.step).value_or(1) <= 0)
+    header.step = b.subtract(b.index(0), header.step);
+  if (!llvm::all_of(guarded.collect(), cannotTrap) || constantOf(header.step).value_or(1) <= 0)
     return std::nullopt;
-  if (loop.form == CountedLoop::Form::StepsInTest) {
-    range.begin = b.add(range.begin, range.step);
-    range.end = b.add(range.end, range.step);
-  }
-  return range;
+  return header;
 }
 
 void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) {
@@ -198,12 +167,12 @@ void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
   Scalar start = startLoop(stmt, loop);
   if (!start.number && !start.pointer.object)
     throw NotCounted(stmt);
-  NewOps headerOps(b);
-  std::optional<Range> range = rangeOf(loop, start);
-  if (!range)
+  NewOps newOps(b);
+  std::optional<LoopHeader> header = headerOf(loop, start);
+  if (!header || !requireNoWrapping(b, prologue, *header))
     throw NotCounted(stmt);
-  SmallVector<Operation *> header = headerOps.collect();
-  auto [begin, end, step] = *range;
+  SmallVector<Operation *> headerOps = newOps.collect();
+  LoopRange range(b, *header);
 
   auto counterAt = [&](Value position) -> RValue {
     if (loop.isDownward)
@@ -212,54 +181,37 @@ void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
       return {memory.advance(start.pointer, position)};
     return {arith::IndexCastOp::create(b, b.scalarType(type), position).getResult()};
   };
-  // A step that is not positive would never reach the end.
-  bool hasConstantStep = constantOf(step).has_value();
-  if (!hasConstantStep)
-    step = arith::MaxSIOp::create(b, step, b.index(1));
-  auto tripCount = [&] {
-    Value span = arith::MaxSIOp::create(b, b.subtract(end, begin), b.index(0));
-    return b.createOrFold<arith::DivSIOp>(b.add(span, b.subtract(step, b.index(1))), step);
-  };
-  Value runs = loop.needsNonNegativeStart
-                   ? compare(b, clang::BO_GE, {begin, b.ast.LongTy}, {b.index(0), b.ast.LongTy})
-                   : b.integer(b.getI1Type(), 1);
 
   const auto *declarations = dyn_cast_if_present<clang::DeclStmt>(stmt->getInit());
   std::optional<Place> outerCounter;
   if (!declarations || !llvm::is_contained(declarations->decls(), loop.counter))
     outerCounter = variable(loop.counter);
-  branch(runs, [&] {
-    OpBuilder::InsertionGuard guard(b);
-    Value trips = hasConstantStep ? nullptr : tripCount();
-    Value first = hasConstantStep ? begin : b.index(0);
-    auto op = scf::ForOp::create(b, first, trips ? trips : end, trips ? b.index(1) : step);
-    op->setAttr(attr::name, b.getStringAttr(loop.counter->getName()));
-    auto textOf = [&](const Stmt *part) { return part ? b.text(part) : ""; };
-    markText(op, llvm::formatv("for ({0}; {1}; {2})", StringRef(textOf(stmt->getInit())).rtrim(';'),
-                               textOf(stmt->getCond()), textOf(stmt->getInc())));
-    if (loop.isDownward && hasConstantStep)
-      op->setAttr(attr::downward, b.getUnitAttr());
-    b.setInsertionPointToStart(op.getBody());
-    Value position = op.getInductionVar();
-    if (!hasConstantStep)
-      position = b.add(begin, b.multiply(position, step));
-    Place counter = memory.fixed(loop.counter->getName(), type, counterAt(position));
-    variables[loop.counter] = counter;
-    loopBody(stmt->getBody());
-    for (const Expr *other : loop.otherSteps)
-      expressionStatement(other);
-    if (!isInvariant(header, op))
-      throw NotCounted(stmt);
-  });
+
+  Value trips = range.hasPlainStep() ? nullptr : range.tripCount();
+  Value first = trips ? b.index(0) : range.begin;
+  auto op =
+      scf::ForOp::create(b, first, trips ? trips : range.end, trips ? b.index(1) : range.step);
+  op->setAttr(attr::name, b.getStringAttr(loop.counter->getName()));
+  auto textOf = [&](const Stmt *part) { return part ? b.text(part) : ""; };
+  markText(op, llvm::formatv("for ({0}; {1}; {2})", StringRef(textOf(stmt->getInit())).rtrim(';'),
+                             textOf(stmt->getCond()), textOf(stmt->getInc())));
+  if (loop.isDownward && !trips)
+    op->setAttr(attr::downward, b.getUnitAttr());
+  b.setInsertionPointToStart(op.getBody());
+  Value position = trips ? range.after(op.getInductionVar()) : op.getInductionVar();
+  Place counter = memory.fixed(loop.counter->getName(), type, counterAt(position));
+  variables[loop.counter] = counter;
+  loopBody(stmt->getBody());
+  for (const Expr *other : loop.otherSteps)
+    expressionStatement(other);
+  if (!isInvariant(headerOps, op))
+    throw NotCounted(stmt);
+  b.setInsertionPointAfter(op);
 
   if (!outerCounter)
     return;
   variables[loop.counter] = *outerCounter;
-  Value last = constantOf(step) == 1 ? arith::MaxSIOp::create(b, begin, end)
-                                     : b.add(begin, b.multiply(tripCount(), step));
-  if (loop.needsNonNegativeStart)
-    last = arith::SelectOp::create(b, runs, last, begin);
-  memory.store(*outerCounter, counterAt(last));
+  memory.store(*outerCounter, counterAt(range.last()));
 }
 
 } // namespace gpuopt::frontend

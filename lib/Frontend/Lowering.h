@@ -17,6 +17,8 @@ struct NotCounted : std::exception {
   const clang::ForStmt *loop;
 };
 
+struct LoopHeader;
+
 using LoopSet = llvm::SmallPtrSet<const clang::ForStmt *, 4>;
 
 /// Walks the body of one C function, and of those it calls, and builds its ops.
@@ -103,14 +105,12 @@ private:
   Value noneTaken(Jumps jumps);
 
   // Loops.cpp
-  struct Range;
   void forStatement(const clang::ForStmt *stmt);
   void loopBody(const Stmt *body);
   void whileLoop(const Expr *test, const Stmt *body, const Expr *step, bool testsFirst);
   void countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop);
   Scalar startLoop(const clang::ForStmt *stmt, const CountedLoop &loop);
-  std::optional<Range> rangeOf(const CountedLoop &loop, const Scalar &start);
-  Value endOf(const CountedLoop &loop, const CountedLoop::Limit &limit, const Scalar &start);
+  std::optional<LoopHeader> headerOf(const CountedLoop &loop, const Scalar &start);
 
   Emitter &b;
   const FunctionDecl *function;

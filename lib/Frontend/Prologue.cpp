@@ -44,15 +44,20 @@ StringRef Prologue::sourceOf(Value argument) const {
   return cast<ArgumentAttr>(origins[cast<BlockArgument>(argument).getArgNumber()]).getValue();
 }
 
+Value Prologue::contentsOf(Value value) const {
+  auto load = value.getDefiningOp<memref::LoadOp>();
+  Value stored = load ? contents.lookup(load.getMemRef()) : nullptr;
+  return stored ? contentsOf(stored) : value;
+}
+
 Value Prologue::hoist(Value value, bool mayTrap) {
+  value = contentsOf(value);
   Block *entry = marker->getBlock();
   Operation *op = value.getDefiningOp();
   if (!op)
     return value.getParentBlock() == entry ? value : nullptr;
-  if (auto load = dyn_cast<memref::LoadOp>(op)) {
-    Value stored = contents.lookup(load.getMemRef());
-    return stored ? hoist(stored, mayTrap) : nullptr;
-  }
+  if (isa<memref::LoadOp>(op))
+    return nullptr;
   bool isHoisted = op->getBlock() == entry && op->isBeforeInBlock(marker);
   if (!isHoisted && (op->getNumRegions() || !(mayTrap ? isMemoryEffectFree(op) : isPure(op))))
     return nullptr;

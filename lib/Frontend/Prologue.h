@@ -21,6 +21,8 @@ public:
 
   /// Tells `hoist` that a local variable only ever holds `value`.
   void remember(Value alloca, Value value) { contents[alloca] = value; }
+  /// Looks through the loads of such variables.
+  Value contentsOf(Value value) const;
   /// Computes `value` in the prologue, or returns null if it depends on more than the arguments.
   /// Equal computations give the same result.
   Value hoist(Value value, bool mayTrap = false);

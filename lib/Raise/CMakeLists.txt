@@ -8,6 +8,7 @@ gpuopt_library(GPUOptRaise
   Inspector.cpp
   InspectorLoops.cpp
   InspectorRounding.cpp
+  Magnitudes.cpp
   Normalize.cpp
   Outline.cpp
   Pipeline.cpp
@@ -20,6 +21,7 @@ gpuopt_library(GPUOptRaise
   Signature.cpp
   SizeLimits.cpp
   Slice.cpp
+  Spans.cpp
   Temporaries.cpp
   Text.cpp
   Updates.cpp

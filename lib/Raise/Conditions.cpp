@@ -9,6 +9,63 @@ using arith::CmpIPredicate;
 
 namespace gpuopt::raising {
 
+/// Whether sums of a few such functions fit 64 bits, for ordinary counters and 32-bit parameters.
+static bool isModest(const Polynomial &value) {
+  constexpr int64_t largestFactor = 1 << 26;
+  bool holds = true;
+  for (const isl::pw_aff &term : llvm::make_second_range(value.terms))
+    term.foreach_piece([&](const isl::set &, const isl::multi_aff &piece) {
+      isl::aff function = piece.at(0);
+      holds &= function.constant_val().abs().le(Magnitudes::ordinary);
+      for (isl_dim_type kind : {isl_dim_param, isl_dim_in, isl_dim_div})
+        for (int at : llvm::seq(isl_aff_dim(function.get(), kind)))
+          holds &= isl::manage(isl_aff_get_coefficient_val(function.get(), kind, at))
+                       .abs()
+                       .le(largestFactor);
+    });
+  return holds;
+}
+
+std::optional<Polynomial> Evaluator::comparand(Value value, bool isUnsigned) {
+  size_t requirements = prologue.requirementCount();
+  std::optional<Polynomial> known = number(value, isUnsigned);
+  if (!known || widthOf(value) < 64 || isModest(*known))
+    return known;
+  prologue.keepRequirements(requirements);
+  return prologue.defines(value) ? std::optional(parameter(value, isUnsigned).value) : std::nullopt;
+}
+
+/// A loop does not run from a negative start, which an unsigned test takes for a huge number. That
+/// holds while the limit is not as huge.
+std::optional<Condition> Evaluator::ofNegativeStart(arith::CmpIOp test) {
+  bool isInclusive = test.getPredicate() == CmpIPredicate::ule;
+  if (!isInclusive && test.getPredicate() != CmpIPredicate::ult)
+    return std::nullopt;
+  size_t requirements = prologue.requirementCount();
+  std::optional<Bits> start = bits(test.getLhs());
+  std::optional<isl::pw_aff> first =
+      start && !start->isUnsigned ? start->value.affine(prologue) : std::nullopt;
+  if (first && !first->lt_set(constant(0))
+                    .intersect(scope.where)
+                    .intersect_params(prologue.typeRanges())
+                    .is_empty()) {
+    first = affine(test.getLhs());
+    std::optional<Polynomial> limit = first ? comparand(test.getRhs(), true) : std::nullopt;
+    std::optional<isl::pw_aff> last = limit ? limit->affine(prologue) : std::nullopt;
+    if (last && isModest(Polynomial(*first))) {
+      isl::set isNegative = first->lt_set(constant(0));
+      llvm::SaveAndRestore restricted(scope.where, scope.where.intersect(isNegative));
+      if (fits(*limit, test.getRhs(), false, 2)) {
+        isl::set holds =
+            (isInclusive ? first->le_set(*last) : first->lt_set(*last)).subtract(isNegative);
+        return Condition{holds, holds.complement()};
+      }
+    }
+  }
+  prologue.keepRequirements(requirements);
+  return std::nullopt;
+}
+
 std::optional<Condition> Evaluator::ofComparison(Operation *op) {
   CmpIPredicate predicate = cast<arith::CmpIOp>(op).getPredicate();
   bool isEquality = predicate == CmpIPredicate::eq || predicate == CmpIPredicate::ne;
@@ -26,8 +83,20 @@ std::optional<Condition> Evaluator::ofComparison(Operation *op) {
     });
     prologue.keepRequirements(requirements);
   }
-  std::optional<Polynomial> left = number(op->getOperand(0), isUnsigned);
-  std::optional<Polynomial> right = left ? number(op->getOperand(1), isUnsigned) : std::nullopt;
+  // The host can compare any two numbers.
+  auto mayBeHuge = [&](Value operand) {
+    int64_t literal = getConstantIntValue(operand).value_or(0);
+    return widthOf(operand) == 64 &&
+           (prologue.isArbitrary(operand) || literal > Magnitudes::ordinary ||
+            literal < (isUnsigned ? 0 : -Magnitudes::ordinary));
+  };
+  if (prologue.defines(op->getResult(0)) && llvm::any_of(op->getOperands(), mayBeHuge))
+    return std::nullopt;
+  if (isInSpan)
+    if (std::optional<Condition> runs = ofNegativeStart(cast<arith::CmpIOp>(op)))
+      return runs;
+  std::optional<Polynomial> left = comparand(op->getOperand(0), isUnsigned);
+  std::optional<Polynomial> right = left ? comparand(op->getOperand(1), isUnsigned) : std::nullopt;
   std::optional<isl::pw_aff> excess = right ? (*left - *right).affine(prologue) : std::nullopt;
   if (!excess)
     return std::nullopt;

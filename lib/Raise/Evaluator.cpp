@@ -50,14 +50,31 @@ static bool looksUnsigned(Value value) {
       return isSignedComparison(comparison.getPredicate());
     return neverWraps(user) ||
            isa<arith::ExtSIOp, arith::IndexCastOp, arith::SIToFPOp, arith::DivSIOp, arith::RemSIOp,
-               arith::ShRSIOp, arith::MinSIOp, arith::MaxSIOp, arith::SelectOp, scf::ForOp>(user);
+               arith::ShRSIOp, arith::MinSIOp, arith::MaxSIOp, scf::ForOp>(user);
   };
-  return widthOf(value) < 64 && llvm::none_of(value.getUsers(), isSignedUse);
+  auto isUnsignedUse = [](Operation *user) {
+    if (auto comparison = dyn_cast<arith::CmpIOp>(user))
+      return comparison.getPredicate() >= CmpIPredicate::ult;
+    return isa<arith::IndexCastUIOp, arith::DivUIOp, arith::RemUIOp, arith::ShRUIOp, arith::MinUIOp,
+               arith::MaxUIOp>(user);
+  };
+  if (value.getType().isIndex() || llvm::any_of(value.getUsers(), isSignedUse))
+    return false;
+  return widthOf(value) < 64 ? llvm::none_of(value.getUsers(), llvm::IsaPred<arith::SelectOp>)
+                             : llvm::any_of(value.getUsers(), isUnsignedUse);
 }
 
 Evaluator::Bits Evaluator::parameter(Value value, bool isUnsigned) {
-  isl::pw_aff function = prologue.parameter(value, isUnsigned).insert_domain(scope.where.space());
+  isl::pw_aff function =
+      prologue.parameterIn(scope.where, value, isUnsigned).insert_domain(scope.where.space());
   return {Polynomial(function), !isUnsigned, isUnsigned};
+}
+
+/// Such a value is best left to the host, for which the magnitude of its operand does not matter.
+static bool takesBitsOf(Value value, const Prologue &prologue) {
+  return prologue.isArbitrary(value) &&
+         isa<arith::AndIOp, arith::TruncIOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
+             arith::RemUIOp, arith::ShRSIOp, arith::ShRUIOp>(value.getDefiningOp());
 }
 
 std::optional<Evaluator::Bits> Evaluator::bits(Value value) {
@@ -85,7 +102,7 @@ std::optional<Evaluator::Bits> Evaluator::bits(Value value) {
       return Bits{iterator.scaled(counter.isNegated ? -1 : 1), true};
     if (std::optional<Polynomial> base = number(counter.base))
       return Bits{*base + iterator, true};
-  } else if (isa<OpResult>(value) && --stepsLeft > 0) {
+  } else if (isa<OpResult>(value) && !takesBitsOf(value, prologue) && --stepsLeft > 0) {
     result = ofOp(cast<OpResult>(value));
   }
   bool isInvariant = prologue.defines(value);
@@ -97,9 +114,10 @@ std::optional<Evaluator::Bits> Evaluator::bits(Value value) {
     return result;
   }
   prologue.keepRequirements(requirements);
-  if (isInvariant)
-    return parameter(value, looksUnsigned(value));
-  return std::nullopt;
+  if (!isInvariant)
+    return std::nullopt;
+  std::optional<bool> isUnsigned = widthOf(value) == 64 ? prologue.readingOf(value) : std::nullopt;
+  return parameter(value, isUnsigned.value_or(looksUnsigned(value)));
 }
 
 std::optional<Evaluator::Bits> Evaluator::ofOp(OpResult result) {
@@ -116,15 +134,45 @@ std::optional<Evaluator::Bits> Evaluator::ofOp(OpResult result) {
     return ofExtremum(op);
   if (auto choice = asChoice(result))
     return ofChoice(choice->condition, choice->ifTrue, choice->ifFalse);
-  if (!isa<arith::AndIOp>(op))
-    return std::nullopt;
+  return isa<arith::AndIOp>(op) ? ofMask(op) : std::nullopt;
+}
 
-  // `x & 7` is `x mod 8`, and `x & ~7` is the rest.
+/// A polynomial with the same low 32 bits, and without the high ones of arbitrary values.
+std::optional<Polynomial> Evaluator::lowWord(Value value) {
+  if (widthOf(value) == 64 && prologue.isArbitrary(value)) {
+    OpBuilder builder = prologue.builder();
+    Type word = builder.getI32Type();
+    auto known = llvm::find_if(value.getUsers(), [&](Operation *user) {
+      return isa<arith::TruncIOp>(user) && user->getResult(0).getType() == word &&
+             prologue.defines(user->getResult(0));
+    });
+    if (known != value.user_end())
+      return parameter(known->getResult(0), true).value;
+    if (!value.getType().isIndex())
+      return parameter(arith::TruncIOp::create(builder, value.getLoc(), word, value), true).value;
+  }
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op) || widthOf(value) != 64 ||
+      --stepsLeft <= 0)
+    return subscript(value);
+  std::optional<Polynomial> left = lowWord(op->getOperand(0));
+  std::optional<Polynomial> right = left ? lowWord(op->getOperand(1)) : std::nullopt;
+  if (!right)
+    return std::nullopt;
+  return isa<arith::AddIOp>(op) ? *left + *right : *left - *right;
+}
+
+/// `x & 7` is `x mod 8`, and `x & ~7` is the rest.
+std::optional<Evaluator::Bits> Evaluator::ofMask(Operation *op) {
   int64_t mask = getConstantIntValue(op->getOperand(1)).value_or(INT64_MAX);
   int64_t low = mask < 0 ? ~mask : mask;
   if (low == INT64_MAX || !llvm::isMask_64(low))
     return std::nullopt;
-  std::optional<Bits> operand = bits(op->getOperand(0));
+  std::optional<Bits> operand;
+  if (!llvm::isUInt<32>(mask))
+    operand = bits(op->getOperand(0));
+  else if (std::optional<Polynomial> word = lowWord(op->getOperand(0)))
+    operand = Bits{*word};
   std::optional<isl::pw_aff> whole = operand ? operand->value.affine(prologue) : std::nullopt;
   if (!whole)
     return std::nullopt;
@@ -155,7 +203,7 @@ std::optional<Evaluator::Bits> Evaluator::ofArithmetic(Operation *op) {
     result = left->value.scaled(int64_t{1} << shift);
   if (!result)
     return std::nullopt;
-  // As in the affine dialect, arithmetic on indices is taken not to overflow.
+  // As in the affine dialect, arithmetic on indices means what it means in mathematics.
   bool isExact = neverWraps(op) || op->getResult(0).getType().isIndex();
   return Bits{*result, isExact && left->isSigned && right->isSigned};
 }
@@ -215,8 +263,12 @@ std::optional<Evaluator::Bits> Evaluator::ofDivision(Operation *op) {
 
 std::optional<Evaluator::Bits> Evaluator::ofExtremum(Operation *op) {
   bool isUnsigned = isa<arith::MinUIOp, arith::MaxUIOp>(op);
-  std::optional<isl::pw_aff> left = affine(op->getOperand(0), isUnsigned);
-  std::optional<isl::pw_aff> right = left ? affine(op->getOperand(1), isUnsigned) : std::nullopt;
+  auto operand = [&](unsigned at) {
+    std::optional<Polynomial> known = comparand(op->getOperand(at), isUnsigned);
+    return known ? known->affine(prologue) : std::nullopt;
+  };
+  std::optional<isl::pw_aff> left = operand(0);
+  std::optional<isl::pw_aff> right = left ? operand(1) : std::nullopt;
   if (!right)
     return std::nullopt;
   isl::pw_aff value =
@@ -296,9 +348,11 @@ bool Evaluator::fits(const Polynomial &value, Value of, bool isUnsigned, int64_t
   std::optional<isl::pw_aff> function = value.affine(prologue);
   if (!function)
     return mayRequire && requireToFit(value, range, of.getLoc());
-  isl::set outside = scope.where.subtract(within(*function, range));
-  if (outside.intersect(scope.facts).intersect_params(prologue.typeRanges()).is_empty())
+  isl::set outside = scope.where.subtract(withinType(*function, widthOf(of), isUnsigned));
+  if (outside.intersect(scope.facts).intersect_params(prologue.fullTypeRanges()).is_empty())
     return true;
+  if (widthOf(of) == 64)
+    outside = scope.where.subtract(within(*function, range));
   isl::set violated = prologue.withoutBounds(outside).params();
   isl::set relevant = prologue.withoutBounds(scope.where).params();
   if (!mayRequire || !prologue.canExclude(violated, relevant, typicalSize))
@@ -307,16 +361,25 @@ bool Evaluator::fits(const Polynomial &value, Value of, bool isUnsigned, int64_t
   return true;
 }
 
+/// `cap ? cap : SIZE_MAX` wraps on purpose.
+static bool mayChooseGreatest(Value value, const Prologue &prologue) {
+  std::optional<Choice> choice = prologue.defines(value) ? asChoice(value) : std::nullopt;
+  return choice && (getConstantIntValue(choice->ifTrue).value_or(0) < 0 ||
+                    getConstantIntValue(choice->ifFalse).value_or(0) < 0);
+}
+
 std::optional<Polynomial> Evaluator::exact(Value value, bool isUnsigned, int64_t typicalSize) {
   size_t requirements = prologue.requirementCount();
   std::optional<Bits> known = bits(value);
   if (!known)
     return std::nullopt;
   if ((isUnsigned ? known->isUnsigned : known->isSigned) ||
-      fits(known->value, value, isUnsigned, typicalSize))
+      (!(isUnsigned && mayChooseGreatest(value, prologue)) &&
+       fits(known->value, value, isUnsigned, typicalSize)))
     return known->value;
   prologue.keepRequirements(requirements);
-  if (prologue.defines(value) && !(isUnsigned && widthOf(value) == 64))
+  // Of a 64-bit dividend the stub would have to check that it is small.
+  if (prologue.defines(value) && (widthOf(value) < 64 || typicalSize != typicalCount))
     return parameter(value, isUnsigned).value;
   return std::nullopt;
 }
@@ -332,6 +395,11 @@ std::optional<isl::pw_aff> Evaluator::affine(Value value, bool isUnsigned) {
   if (!function)
     prologue.keepRequirements(requirements);
   return function;
+}
+
+std::optional<Polynomial> Evaluator::span(Value value) {
+  llvm::SaveAndRestore inSpan(isInSpan, true);
+  return comparand(value, /*isUnsigned=*/true);
 }
 
 std::optional<Polynomial> Evaluator::subscript(Value value) {

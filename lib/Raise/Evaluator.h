@@ -49,6 +49,10 @@ public:
   /// Addresses wrap as 64-bit integers do, so a subscript needs no proof that it fits.
   std::optional<Polynomial> subscript(mlir::Value value);
   Condition condition(mlir::Value value);
+  /// A number with no constant so large that comparisons with it could overflow.
+  std::optional<Polynomial> comparand(mlir::Value value, bool isUnsigned);
+  /// The span that a loop states.
+  std::optional<Polynomial> span(mlir::Value value);
 
 private:
   /// Functions and sets with more pieces cost isl more than they are worth.
@@ -68,8 +72,11 @@ private:
   std::optional<Bits> ofDivision(mlir::Operation *op);
   std::optional<Bits> ofExtremum(mlir::Operation *op);
   std::optional<Bits> ofChoice(mlir::Value test, mlir::Value ifTrue, mlir::Value ifFalse);
+  std::optional<Bits> ofMask(mlir::Operation *op);
+  std::optional<Polynomial> lowWord(mlir::Value value);
   std::optional<Condition> conditionOfOp(mlir::OpResult result);
   std::optional<Condition> ofComparison(mlir::Operation *op);
+  std::optional<Condition> ofNegativeStart(mlir::arith::CmpIOp test);
 
   /// `typicalSize` is how large parameters must be able to get under a requirement.
   std::optional<Polynomial> exact(mlir::Value value, bool isUnsigned, int64_t typicalSize);
@@ -80,6 +87,7 @@ private:
 
   Prologue &prologue;
   Scope scope;
+  bool isInSpan = false;
   /// Shared subexpressions are visited again, so the work needs a limit.
   int stepsLeft = 1000;
 };

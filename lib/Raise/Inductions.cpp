@@ -1,6 +1,7 @@
 #include "Cleanup.h"
 #include "Polynomial.h"
 #include "Scalars.h"
+#include "Spans.h"
 #include "gpuopt/Dialect/GPUOptDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -119,7 +120,7 @@ static void solve(scf::ForOp loop, memref::AllocaOp scalar, const Advance &advan
   memref::StoreOp::create(b, after(b.createOrFold<arith::DivSIOp>(covered, loop.getStep())), own);
 
   b.setInsertionPointAfter(loop);
-  Value span = b.createOrFold<arith::SubIOp>(loop.getUpperBound(), loop.getLowerBound());
+  Value span = emitSpan(b, b.getLoc(), loop.getLowerBound(), loop.getUpperBound());
   span = arith::MaxSIOp::create(b, span, createZero(b, b.getLoc(), span.getType()));
   memref::StoreOp::create(b, after(b.createOrFold<arith::CeilDivSIOp>(span, loop.getStep())),
                           scalar);

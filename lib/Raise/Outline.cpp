@@ -2,6 +2,7 @@
 
 #include "Cleanup.h"
 #include "Scalars.h"
+#include "Spans.h"
 #include "Text.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Effort.h"
@@ -191,11 +192,15 @@ std::optional<Place> Outliner::enterLoop(scf::ForOp loop, const Place &outer) {
   isl::pw_aff iterator = poly::dimension(space, counter.dim);
   isl::pw_aff zero = poly::constant(space, 0);
   Evaluator evaluator(prologue, scope);
-  std::optional<Polynomial> lower = evaluator.number(loop.getLowerBound(), loop.getUnsignedCmp());
-  std::optional<Polynomial> upper = evaluator.number(loop.getUpperBound(), loop.getUnsignedCmp());
+  auto limit = [&](Value bound) { return evaluator.comparand(bound, loop.getUnsignedCmp()); };
+  std::optional<Polynomial> lower = limit(loop.getLowerBound());
+  std::optional<Polynomial> span;
+  if (Value stated = statedSpan(loop.getLowerBound(), loop.getUpperBound()))
+    span = evaluator.span(stated);
+  else if (std::optional<Polynomial> upper = limit(loop.getUpperBound()); lower && upper)
+    span = *upper - *lower;
   std::optional<isl::pw_aff> first = lower ? lower->affine(prologue) : std::nullopt;
-  std::optional<isl::pw_aff> length =
-      lower && upper ? (*upper - *lower).affine(prologue) : std::nullopt;
+  std::optional<isl::pw_aff> length = span ? span->affine(prologue) : std::nullopt;
 
   isl::pw_aff covered = iterator;
   if (first && length) {
@@ -238,7 +243,7 @@ std::string Outliner::addBound(scf::ForOp loop, StringRef name, const Place &pla
   Type index = builder.getIndexType();
   Value lower = castIndex(body.builder, import(loop.getLowerBound(), body), index);
   Value upper = castIndex(body.builder, import(loop.getUpperBound(), body), index);
-  Value length = body.builder.createOrFold<arith::SubIOp>(loc, upper, lower);
+  Value length = emitSpan(body.builder, loc, lower, upper);
   while (auto branch = dyn_cast<scf::IfOp>(body.builder.getBlock()->getParentOp())) {
     scf::YieldOp::create(body.builder, loc, length);
     body.builder.setInsertionPointToEnd(branch.elseBlock());

@@ -22,6 +22,13 @@ isl::set within(const isl::pw_aff &function, Interval interval) {
       .intersect(function.le_set(poly::constant(domain, interval.greatest)));
 }
 
+isl::set withinType(const isl::pw_aff &function, unsigned width, bool isUnsigned) {
+  isl::pw_aff zero = poly::constant(function.domain().space(), 0);
+  isl::val end = isl::val(poly::context(), isUnsigned ? width : width - 1).pow2();
+  return function.ge_set(isUnsigned ? zero : zero.add_constant(end.neg()))
+      .intersect(function.lt_set(zero.add_constant(end)));
+}
+
 isl::set below(const isl::pw_aff &function, const isl::pw_aff &size) {
   isl::space domain = function.space().domain();
   return function.ge_set(poly::constant(domain, 0))

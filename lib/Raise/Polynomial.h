@@ -19,6 +19,8 @@ struct Interval {
 unsigned widthOf(mlir::Value value);
 
 isl::set within(const isl::pw_aff &function, Interval interval);
+/// Where `function` is a value of an integer type, to its very ends.
+isl::set withinType(const isl::pw_aff &function, unsigned width, bool isUnsigned);
 /// Where `0 <= function < size`, for a size that is a function of the parameters.
 isl::set below(const isl::pw_aff &function, const isl::pw_aff &size);
 bool usesIterators(const isl::pw_aff &function);

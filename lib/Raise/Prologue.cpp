@@ -2,10 +2,13 @@
 
 #include "Cleanup.h"
 #include "Polynomial.h"
+#include "Spans.h"
+#include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using arith::CmpIPredicate;
@@ -22,6 +25,43 @@ Prologue::Prologue(func::FuncOp function)
   nest.getRegion().emplaceBlock();
   for (Operation &top : llvm::make_early_inc_range(llvm::drop_begin(function.front())))
     top.walk([&](Operation *op) { hoist(op); });
+  findArbitraryValues();
+}
+
+/// Adds what `value` is computed from, apart from conditions. In a subscript only sums, products
+/// and choices count.
+static void addMeasures(Value value, bool isSubscript, DenseSet<Value> &measures) {
+  Operation *op = value.getDefiningOp();
+  if (!value.getType().isIntOrIndex() || widthOf(value) == 1 || !measures.insert(value).second)
+    return;
+  if (std::optional<Choice> choice = asChoice(value)) {
+    addMeasures(choice->ifTrue, isSubscript, measures);
+    addMeasures(choice->ifFalse, isSubscript, measures);
+  } else if (op && isMemoryEffectFree(op) &&
+             (!isSubscript || isa<CastOpInterface, arith::AddIOp, arith::SubIOp, arith::MulIOp,
+                                  arith::MinSIOp, arith::MaxSIOp>(op))) {
+    for (Value operand : op->getOperands())
+      addMeasures(operand, isSubscript, measures);
+  }
+}
+
+void Prologue::findArbitraryValues() {
+  DenseSet<Value> measures;
+  for (bool isSubscript : {false, true})
+    function.walk([&](Operation *op) {
+      if (isSubscript ? isa<memref::LoadOp, memref::StoreOp>(op)
+                      : isa<scf::ForOp, ArrayOp, memref::AllocaOp>(op))
+        for (Value operand : op->getOperands().drop_front(isa<memref::StoreOp>(op) ? 1 : 0))
+          addMeasures(operand, isSubscript, measures);
+    });
+  for (Value argument : function.getArguments())
+    if (argument.getType().isInteger(64) && !measures.contains(argument))
+      arbitrary.insert(argument);
+  for (Operation &op : llvm::make_range(function.front().begin(), nest->getIterator()))
+    if (llvm::any_of(op.getOperands(), [&](Value operand) { return isArbitrary(operand); }))
+      for (Value result : op.getResults())
+        if (!result.getType().isInteger(1))
+          arbitrary.insert(result);
 }
 
 bool Prologue::defines(Value value) const {
@@ -89,15 +129,46 @@ std::string Prologue::describe(Value value) const {
   return widthOf(value) == 1 ? "flag" : "value";
 }
 
+/// Names a value for the user, if need be by the arguments that it comes from.
+std::string Prologue::explain(Value value) const {
+  if (std::string name = describe(value); name != "value")
+    return name;
+  llvm::SetVector<Value> inputs;
+  inputs.insert(value);
+  SmallVector<std::string> names;
+  for (size_t at = 0; at < inputs.size(); ++at) {
+    if (Operation *op = inputs[at].getDefiningOp())
+      inputs.insert_range(op->getOperands());
+    else
+      names.push_back(describe(inputs[at]));
+  }
+  llvm::sort(names);
+  return names.empty() ? "a constant" : "a value computed from " + llvm::join(names, " and ");
+}
+
 bool Prologue::isTaken(StringRef name) const {
   return values.contains(name) || bounds.contains(name);
 }
 
 isl::pw_aff Prologue::parameter(Value value, bool isUnsigned, StringRef wanted) {
+  std::string name = addParameter(value, isUnsigned, wanted);
+  magnitudes.noteUse(name, allParameters());
+  return poly::parameter(allParameters().space(), name);
+}
+
+isl::pw_aff Prologue::parameterIn(const isl::set &where, Value value, bool isUnsigned) {
+  if (isa<BlockArgument>(value) || value.getType().isIndex())
+    return parameter(value, isUnsigned);
+  std::string name = addParameter(value, isUnsigned, "");
+  magnitudes.noteUse(name, where);
+  return poly::parameter(allParameters().space(), name);
+}
+
+std::string Prologue::addParameter(Value value, bool isUnsigned, StringRef wanted) {
   isl::space space = allParameters().space();
   std::string &name = parameters[{value, isUnsigned}];
   if (!name.empty())
-    return poly::parameter(space, name);
+    return name;
   name = poly::freshName(wanted.empty() ? describe(value) : wanted.str(),
                          [&](StringRef taken) { return isTaken(taken); });
   ImplicitLocOpBuilder b(value.getLoc(), nest);
@@ -118,8 +189,29 @@ isl::pw_aff Prologue::parameter(Value value, bool isUnsigned, StringRef wanted) 
     } else if (isUnsigned) {
       context = context.intersect(result.ge_set(poly::constant(space, 0)));
     }
+  } else {
+    if (isUnsigned || !isNarrow(value))
+      magnitudes.add(name, explain(value), isUnsigned, /*isCopy=*/values[name] != value);
+    if (isUnsigned)
+      ranges = ranges.intersect(result.ge_set(poly::constant(space, 0)));
   }
-  return result;
+  return name;
+}
+
+std::optional<bool> Prologue::readingOf(Value value) const {
+  for (bool isUnsigned : {false, true})
+    if (parameters.contains({value, isUnsigned}))
+      return isUnsigned;
+  return std::nullopt;
+}
+
+bool Prologue::isPrintedParameter(Value value) const {
+  return llvm::any_of(printed.keys(), [&](StringRef name) { return valueOf(name) == value; }) ||
+         llvm::any_of(requirements, [&](const Requirement &requirement) {
+           return requirement.violated &&
+                  llvm::any_of(poly::parameterNames(requirement.violated->space()),
+                               [&](const std::string &name) { return valueOf(name) == value; });
+         });
 }
 
 isl::pw_aff Prologue::withoutPieces(const isl::pw_aff &function, const Twine &wanted) {
@@ -175,11 +267,20 @@ isl::set Prologue::withoutBounds(isl::set set) const {
   return set;
 }
 
+isl::set Prologue::withShortBounds(isl::set set, int64_t longest) const {
+  for (const std::string &name : poly::parameterNames(set.space()))
+    if (bounds.contains(name))
+      set = set.intersect(within(poly::parameter(set.space(), name), {-longest, longest}));
+  return withoutBounds(set);
+}
+
 Value Prologue::emit(const isl::pw_aff &function) {
   OpBuilder b = builder();
   auto lookup = [&](StringRef name) { return valueOf(name); };
   Value value = poly::ExprEmitter(b, nest.getLoc(), context, lookup).emit(function);
-  if (value.getDefiningOp<affine::AffineApplyOp>() && function.isa_aff())
+  // The ops of a piece compute nonsense outside it, so they cannot be read back one by one.
+  if (value.getDefiningOp() && !isa<CastOpInterface>(value.getDefiningOp()) &&
+      (function.isa_aff() || allParameters().is_subset(function.domain())))
     meanings.try_emplace(value, function);
   return value;
 }
@@ -237,6 +338,7 @@ std::vector<std::string> Prologue::iteratorNames(ArrayRef<std::string> loops) co
 std::string Prologue::print(isl::set set, ArrayRef<std::string> loops) {
   set = isl::manage(isl_set_drop_unused_params(set.coalesce().release()));
   printed.insert_range(poly::parameterNames(set.space()));
+  magnitudes.noteIterations(set);
   for (auto [at, name] : llvm::enumerate(iteratorNames(loops)))
     set = isl::manage(isl_set_set_dim_name(set.release(), isl_dim_set, at, name.c_str()));
   return poly::print(set);
@@ -245,6 +347,7 @@ std::string Prologue::print(isl::set set, ArrayRef<std::string> loops) {
 std::string Prologue::print(isl::pw_multi_aff function, ArrayRef<std::string> loops) {
   function = isl::manage(isl_pw_multi_aff_drop_unused_params(function.coalesce().release()));
   printed.insert_range(poly::parameterNames(function.space()));
+  magnitudes.noteFunction(function);
   for (auto [at, name] : llvm::enumerate(iteratorNames(loops)))
     function = isl::manage(
         isl_pw_multi_aff_set_dim_id(function.release(), isl_dim_in, at,
@@ -273,6 +376,13 @@ void Prologue::stateRequirements() {
 }
 
 void Prologue::finish() {
+  for (const Requirement &requirement : requirements) {
+    if (requirement.violated)
+      magnitudes.noteCondition(*requirement.violated);
+    else
+      magnitudes.noteTest(requirement.condition);
+  }
+  magnitudes.enforce();
   stateRequirements();
   for (Operation &op : llvm::make_range(function.front().begin(), nest->getIterator())) {
     preventTrap(&op);

@@ -1,6 +1,7 @@
 #ifndef GPUOPT_LIB_RAISE_PROLOGUE_H
 #define GPUOPT_LIB_RAISE_PROLOGUE_H
 
+#include "Magnitudes.h"
 #include "gpuopt/Dialect/NestOps.h"
 #include "gpuopt/Polyhedral/Isl.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -26,6 +27,8 @@ public:
 
   /// An integer of the prologue as a parameter.
   isl::pw_aff parameter(mlir::Value value, bool isUnsigned, llvm::StringRef wanted = "");
+  /// The same for a value that matters only in the iterations `where`.
+  isl::pw_aff parameterIn(const isl::set &where, mlir::Value value, bool isUnsigned);
   /// `function` itself if it is affine, and otherwise a parameter with its value.
   isl::pw_aff withoutPieces(const isl::pw_aff &function, const llvm::Twine &wanted);
   unsigned factor(const isl::pw_aff &function);
@@ -34,10 +37,19 @@ public:
   void nameAfter(const Monomial &monomial, mlir::Value value);
   /// What the parameters' types say of them.
   const isl::set &typeRanges() const { return ranges; }
+  /// The same with the ends of 64-bit types, which only proofs can afford.
+  isl::set fullTypeRanges() const { return ranges.intersect(magnitudes.typeRanges()); }
+  /// Whether `value` is a parameter already, and then whether an unsigned one.
+  std::optional<bool> readingOf(mlir::Value value) const;
+  /// Whether `value` depends on a 64-bit argument that no loop or array is measured by, such as a
+  /// seed or a set of flags. Its magnitude may be anything.
+  bool isArbitrary(mlir::Value value) const { return arbitrary.contains(value); }
 
   /// Reserves the name of a `gpuopt.bound`.
   std::string addBound(const llvm::Twine &wanted);
   isl::set withoutBounds(isl::set set) const;
+  /// Takes each bound to be at most `longest`.
+  isl::set withShortBounds(isl::set set, int64_t longest) const;
   bool usesBounds(const isl::set &set) const { return !withoutBounds(set).is_subset(set); }
 
   mlir::Value emit(const isl::pw_aff &function);
@@ -46,6 +58,9 @@ public:
   /// The function that `value` was emitted for.
   std::optional<isl::pw_aff> meaningOf(mlir::Value value) const;
   mlir::Value valueOf(llvm::StringRef name) const { return values.lookup(name); }
+  void replaceValueOf(llvm::StringRef name, mlir::Value value) { values[name] = value; }
+  /// Whether `value` is that of a parameter in the nest's sets, or in a requirement.
+  bool isPrintedParameter(mlir::Value value) const;
 
   /// Has the stub check that the parameters are outside `violated`, which lies within `relevant`.
   /// The user reads `what`, or else the condition itself.
@@ -76,9 +91,12 @@ private:
   };
 
   void hoist(mlir::Operation *op);
+  void findArbitraryValues();
+  std::string addParameter(mlir::Value value, bool isUnsigned, llvm::StringRef wanted);
   bool isTaken(llvm::StringRef name) const;
   std::vector<std::string> iteratorNames(llvm::ArrayRef<std::string> loops) const;
   std::string describe(mlir::Value value) const;
+  std::string explain(mlir::Value value) const;
   void stateRequirements();
 
   mlir::func::FuncOp function;
@@ -93,6 +111,8 @@ private:
   std::vector<isl::pw_aff> factors;
   std::map<Monomial, isl::pw_aff> products;
   std::map<Monomial, mlir::StringAttr> productNames;
+  llvm::DenseSet<mlir::Value> arbitrary;
+  Magnitudes magnitudes{*this};
   isl::set ranges;
   isl::set context;
   llvm::SmallVector<Requirement, 0> requirements;

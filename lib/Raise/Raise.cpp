@@ -5,6 +5,7 @@
 #include "Ranges.h"
 #include "Scalars.h"
 #include "SizeLimits.h"
+#include "Spans.h"
 #include "Temporaries.h"
 #include "Updates.h"
 #include "gpuopt/Analysis/Nest.h"
@@ -75,6 +76,7 @@ static SmallVector<UncertainAccess> buildNest(Prologue &prologue) {
     forwardAllValues(*statement.getBody());
     markUpdates(statement);
   }
+  countSpansFromZero(nest);
   prologue.finish();
   return uncertain;
 }
@@ -92,6 +94,7 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   exposeKills(function);
 
   OwningOpRef<func::FuncOp> sequential = function.clone();
+  countSpansFromZero(*sequential);
   Prologue prologue(function);
   SmallVector<UncertainAccess> uncertain;
   if (failed(checkPrologue(function, prologue)) || failed(poly::guarded(function.getLoc(), [&] {

@@ -100,6 +100,14 @@ void addParametersOf(NestOp nest, const isl::set &condition) {
     Value value = argument;
     if (!value.getType().isIndex())
       value = arith::IndexCastOp::create(builder, nest.getLoc(), builder.getIndexType(), value);
+    // As for the other parameters, whose sums must not overflow. The C's loops ignore this one.
+    if (argument.getType().isIndex() || argument.getType().isInteger(64)) {
+      auto limit = [&](int64_t sign) {
+        return arith::ConstantIndexOp::create(builder, nest.getLoc(), sign * (int64_t{1} << 54));
+      };
+      value = arith::MaxSIOp::create(builder, nest.getLoc(), value, limit(-1));
+      value = arith::MinSIOp::create(builder, nest.getLoc(), value, limit(1));
+    }
     addParameter(nest, name, value);
   }
 }
