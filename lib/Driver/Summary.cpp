@@ -121,9 +121,6 @@ static SmallVector<std::string> describeAssumptions(func::FuncOp function,
     ++arrays;
     if (written.contains(argument))
       outputs.push_back(origin.getValue());
-    if (auto size = function.getArgAttrOfType<SizeAttr>(at, attr::size))
-      add("assumes: " + origin.getValue().getValue() + " has " + size.getElements().getValue() +
-          " elements");
   }
   if (arrays > 1 && !outputs.empty())
     add("assumes, and tests: no other array overlaps " + llvm::join(outputs, ", "));
