@@ -77,6 +77,7 @@ def campaign(bench: Bench, options: argparse.Namespace) -> int:
             verdict = bench.judge(listing, recipe)
             row = {"seed": seed, "outcome": verdict.outcome, "checks": verdict.checks}
             row |= {"commands": sorted(verdict.commands), "gist": verdict.signature()}
+            row |= {"fallbacks": verdict.fallbacks}
             print(json.dumps(row), file=record)
             if verdict.is_fault():
                 faults[verdict.signature()] += 1
@@ -99,7 +100,8 @@ def report(_: Bench, options: argparse.Namespace) -> int:
     share = 100 * len(matched) // max(len(rows), 1)
     print(f"{len(rows)} pairs: {len(matched)} matched ({share}%),", end=" ")
     print(f"{len(refused)} refused, {faults} faults")
-    print(f"{sum(row['checks'] for row in matched)} calls were compared")
+    print(f"{sum(row['checks'] for row in matched)} calls were compared,", end=" ")
+    print(f"and {sum(row['fallbacks'] for row in rows)} had earned their fallback")
     print(f"{sum(row['checks'] for row in refused)} refusals named a true conflict")
     print("in matching pairs:", ", ".join(f"{name} {counts[name]}" for name in sorted(COMMANDS)))
     rare = [name for name in COMMANDS if counts[name] < options.least_each]
@@ -115,7 +117,7 @@ def replay(bench: Bench, options: argparse.Namespace) -> int:
     parts = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     bench.load(parts["kernel.c"], parts["reference.c"])
     verdict = bench.judge_text(parts["recipe.lua"], options.target, options.calls)
-    is_vacuous = verdict.outcome == "matched" and not verdict.checks
+    is_vacuous = verdict.outcome == "matched" and not (verdict.checks or verdict.fallbacks)
     print("nothing compared" if is_vacuous else verdict.outcome, verdict.message, sep="\n")
     return int(verdict.is_fault())
 

@@ -5,7 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calls import spell
@@ -35,6 +35,8 @@ class Verdict:
     commands: frozenset[str] = frozenset()
     # Whether the example of a refusal was confirmed, or how many calls were compared.
     checks: int = 0
+    # The calls that fell back, as they had earned.
+    fallbacks: int = 0
 
     def is_fault(self) -> bool:
         return self.outcome not in ("matched", "refused")
@@ -140,8 +142,8 @@ class Bench:
         self.must("ld", "-shared", "stub.o", *kernels, "runtime.a", libgcc(), "-o", "libf.so")
         (self.folder / "pairs.txt").write_text(list_entry("reference.so", "libf.so", calls))
         result = run("gpuopt-fuzz-run", ".", cwd=self.folder)
-        if compared := re.search(r"matched in (\d+)", result.stdout):
-            return Verdict("matched", checks=int(compared[1]))
+        if compared := re.search(r"matched in (\d+) calls, fell back in (\d+)", result.stdout):
+            return Verdict("matched", checks=int(compared[1]), fallbacks=int(compared[2]))
         return Verdict("miscompile", result.stdout.replace(f"{self.folder}/", ""))
 
     def judge_text(self, recipe: str, target: str, calls: list[str]) -> Verdict:
@@ -166,7 +168,7 @@ class Bench:
         if commands & set(UNSUPPORTED):
             return Verdict("ignored command", log)
         result = self.execute(calls)
-        return Verdict(result.outcome, result.message or log, frozenset(commands), result.checks)
+        return replace(result, message=result.message or log, commands=frozenset(commands))
 
     def judge(self, listing: Listing, recipe: Recipe) -> Verdict:
         self.load(listing.source(), harness(listing))
