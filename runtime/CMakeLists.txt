@@ -10,6 +10,7 @@ add_library(GPUOptRuntime STATIC
   errors.c
   hip.c
   inspection.c
+  observer.c
   overlap.c
   pages.c
   python.c

@@ -26,6 +26,7 @@ public:
 
   /// The files of the workspace that the user gets.
   SmallVector<std::string> products;
+  bool reportsLaunches = false, makesArchive = true;
 
 private:
   LogicalResult addImage(TargetAttr target, StringRef kind, const FailureOr<std::string> &code);
@@ -136,14 +137,18 @@ LogicalResult LibraryBuilder::link() {
     return arguments;
   };
   std::string shared = products.emplace_back("lib" + stub.name + ".so");
-  std::string archive = products.emplace_back("lib" + stub.name + ".a");
-  Job sharedLink = workspace.start(
-      "clang",
+  SmallVector<std::string> sharedArguments =
       inputsAnd({"-shared", "-fuse-ld=lld", "-static-libgcc", "-Wl,--as-needed", "-lm",
                  "-Wl,-soname," + shared, "-Xlinker",
-                 "--version-script=" + workspace.path("versions"), "-o", workspace.path(shared)}));
+                 "--version-script=" + workspace.path("versions"), "-o", workspace.path(shared)});
+  if (reportsLaunches)
+    sharedArguments.emplace_back("-Wl,--wrap=gpuopt_launch");
+  Job sharedLink = workspace.start("clang", sharedArguments);
+  if (!makesArchive)
+    return sharedLink.finish(location, "link " + shared);
 
   // One object in which only the exports are global, so that several libraries link together.
+  std::string archive = products.emplace_back("lib" + stub.name + ".a");
   std::string merged = workspace.path("lib" + stub.name + ".o");
   std::string purpose = "make " + archive;
   if (failed(workspace.start("ld.lld", inputsAnd({"-r", "--force-group-allocation", "-o", merged}))
@@ -234,6 +239,8 @@ LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
   Watch watch(function.getLoc(), "compiling the kernels");
   Workspace workspace(function.getLoc());
   LibraryBuilder builder(workspace, *stub, options.kernels);
+  builder.reportsLaunches = options.reportsLaunches;
+  builder.makesArchive = options.makesArchive;
   if (failed(workspace.create()) || failed(builder.build(module, options.emit)))
     return failure();
   FailureOr<std::vector<TextFile>> modules = emitModules(function, *stub, options);

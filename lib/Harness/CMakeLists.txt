@@ -1,4 +1,6 @@
 gpuopt_library(GPUOptHarness
+  Branches.cpp
+  Chooser.cpp
   Glue.cpp
   Iterations.cpp
   Noise.cpp
@@ -8,6 +10,8 @@ gpuopt_library(GPUOptHarness
   Reference.cpp
   Sample.cpp
   Subject.cpp
+  Watch.cpp
+  Wider.cpp
   USES GPUOptDriver)
 target_include_directories(GPUOptHarness PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 add_dependencies(GPUOptHarness gpuopt-runner)

@@ -1,8 +1,8 @@
 #include "Reference.h"
 
 #include "gpuopt/Dialect/SizeEntry.h"
-#include "runner/protocol.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -13,7 +13,7 @@ using llvm::formatv;
 
 static std::string literal(Attribute value) {
   if (auto integer = dyn_cast<IntegerAttr>(value))
-    return llvm::toString(integer.getValue(), 10, /*Signed=*/true) + "L";
+    return formatv("(long){0:x}UL", static_cast<uint64_t>(integer.getValue().getSExtValue()));
   if (auto parts = dyn_cast<ArrayAttr>(value))
     return formatv("__builtin_complex({0}, {1})", literal(parts[0]), literal(parts[1]));
   APInt bits = APFloat(cast<FloatAttr>(value).getValueAsDouble()).bitcastToAPInt();
@@ -30,6 +30,7 @@ public:
       slots[&pointer] = index;
   }
 
+  void writeHeading();
   void writeDispatch(bool hasInputs);
   void writeCall();
 
@@ -39,6 +40,7 @@ private:
     return formatv("gpuopt_arrays[{0}]", slots.lookup(&argument));
   }
   std::string value(const Argument &argument) const;
+  void assign(const Twine &target, const Argument &argument);
   void copyFileScope(bool inwards);
 
   const Subject &subject;
@@ -55,12 +57,64 @@ constexpr StringLiteral commonParameters =
 
 /// The argument's value in the problem that is being run.
 std::string GlueWriter::value(const Argument &argument) const {
-  std::string choice = argument.isPointer() ? pointer(argument) : "0";
-  if (!argument.isPointer())
-    for (auto [index, problem] : llvm::enumerate(problems))
-      choice = formatv("gpuopt_problem == {0} ? {1} : {2}", index,
-                       literal(problem.scalars[&argument - subject.arguments.data()]), choice);
-  return formatv("(__typeof__({0}))({1})", argument.name, choice);
+  if (argument.isPointer()) {
+    auto test = llvm::find_if(subject.arguments, [&](const Argument &other) {
+      return other.testedPointer == argument.name;
+    });
+    if (test == subject.arguments.end())
+      return pointer(argument);
+    return formatv("(gpuopt_entry == {0} || gpuopt_entry == {1} || {2} ? {3} : (void *)0)",
+                   +GPUOPT_INPUTS, +GPUOPT_SIZES, value(*test), pointer(argument));
+  }
+  std::string choice = "0";
+  for (auto [index, problem] : llvm::enumerate(problems))
+    choice = formatv("gpuopt_problem == {0} ? {1} : {2}", index,
+                     literal(problem.scalars[&argument - subject.arguments.data()]), choice);
+  return "(" + choice + ")";
+}
+
+/// By copying bytes, since the target may be const.
+void GlueWriter::assign(const Twine &target, const Argument &argument) {
+  os << formatv("  {{ __typeof__({0}) gpuopt_value = (__typeof__({0})){1};\n"
+                "    __builtin_memcpy((void *)&{0}, &gpuopt_value, sizeof gpuopt_value); }\n",
+                target.str(), value(argument));
+}
+
+/// The declarations come from after the preprocessor, so a macro that shares a name with one of
+/// their words was defined later, and does not apply to them.
+void GlueWriter::writeHeading() {
+  std::string text = subject.name + " " + subject.interface.getResult().str();
+  for (ParameterAttr parameter : parameters())
+    text += " " + parameter.getDeclaration().str();
+  for (const Argument &argument : subject.arguments)
+    text += " " + argument.name;
+  std::ranges::replace_if(text, [](char c) { return llvm::isPunct(c) && c != '_'; }, ' ');
+  llvm::StringSet<> seen = {"defined"};
+  for (StringRef word : llvm::split(text, ' '))
+    if (!word.empty() && llvm::all_of(word, [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
+        !llvm::isDigit(word[0]) && seen.insert(word).second)
+      os << "#undef " << word << '\n';
+  // The declarations spell C's _Bool as C++ does.
+  if (StringAttr prelude = subject.interface.getPrelude();
+      prelude && prelude.getValue().contains("<stdbool.h>"))
+    os << "#ifndef __cplusplus\n#undef bool\n#define bool _Bool\n#endif\n";
+
+  os << "#ifdef __cplusplus\ntemplate <class gpuopt_T>\n"
+        "gpuopt_T *gpuopt_writable(const gpuopt_T *gpuopt_p) { return (gpuopt_T *)gpuopt_p; }\n"
+        "#else\n#define gpuopt_writable(gpuopt_p) gpuopt_p\n#endif\n";
+  for (const Argument &array : subject.pointers())
+    if (array.isUnsized)
+      os << formatv("extern __typeof__({0}[0]) {0}[{1} / sizeof {0}[0] + 1];\n", array.name,
+                    bytesOfUnsized(subject, array, problems));
+}
+
+/// A parameter as `gpuopt_inputs` takes it. C++ does not drop `const` unasked, and has no templates
+/// over rows of run-time size.
+static std::string writable(ParameterAttr parameter) {
+  static const llvm::Regex constantArray("^const .*[[*]"), runTimeRows("[])]\\[[^0-9]");
+  StringRef declaration = parameter.getDeclaration(), name = parameter.getName();
+  bool isCast = constantArray.match(declaration) && !runTimeRows.match(declaration);
+  return isCast ? ("gpuopt_writable(" + name + ")").str() : name.str();
 }
 
 /// `gpuopt_dispatch` has the function's own parameters, in whose terms sizes are written.
@@ -70,16 +124,20 @@ void GlueWriter::writeDispatch(bool hasInputs) {
     declarations.push_back(parameter.getDeclaration().str());
     names.push_back(parameter.getName().str());
   }
-  std::string original = "gpuopt_subject(" + llvm::join(names, ", ") + ")";
-  os << "static __typeof__(" << subject.name << ") *const gpuopt_subject = " << subject.name
-     << ";\n"
+  std::string original = "((gpuopt_type *)gpuopt_function)(" + llvm::join(names, ", ") + ")";
+  // The type chooses among the overloads of C++.
+  os << formatv("typedef {0} gpuopt_result;\ntypedef gpuopt_result gpuopt_type({1});\n"
+                "gpuopt_type *{2} = (gpuopt_type *)&{3};\n",
+                subject.interface.getResult().getValue(),
+                names.empty() ? "void" : llvm::join(declarations, ", "), subjectSymbol,
+                subject.name)
      << "static int gpuopt_dispatch(" << commonParameters;
   for (StringRef declaration : declarations)
     os << ", " << declaration;
   os << ") {\n  switch (gpuopt_entry) {\n";
   if (hasInputs)
     os << formatv("  case {0}: gpuopt_inputs({1}); break;\n", +GPUOPT_INPUTS,
-                  llvm::join(names, ", "));
+                  llvm::join(llvm::map_range(parameters(), writable), ", "));
 
   os << "  case " << GPUOPT_SIZES << ":\n";
   for (const Argument &array : subject.pointers()) {
@@ -88,11 +146,13 @@ void GlueWriter::writeDispatch(bool hasInputs) {
       os << target << greatest->inC() << ";\n";
     else if (!array.size.empty())
       os << target << "(" << array.size << ");\n";
-    else if (array.isFileScope())
-      os << formatv("{0}sizeof({1}) / {2};\n", target, StringRef(array.name).ltrim('&'),
-                    array.elementBytes);
+    if (array.isFileScope())
+      os << formatv("    if ((void *)&{1} == (void *){2}) {0}sizeof({1}) / {3};\n", target,
+                    StringRef(array.name).ltrim('&'), array.name, array.elementBytes);
     if (array.isResult) {
-      original = formatv("*(__typeof__({0}) *){1} = {0}", original, pointer(array));
+      original = formatv("{{ gpuopt_result gpuopt_value = {0};\n"
+                         "    __builtin_memcpy({1}, &gpuopt_value, sizeof gpuopt_value); }",
+                         original, pointer(array));
       declarations.emplace_back("void *");
       names.push_back(pointer(array));
     }
@@ -114,47 +174,45 @@ void GlueWriter::copyFileScope(bool inwards) {
       continue;
     if (!argument.isPointer()) {
       if (inwards)
-        os << "  " << argument.name << " = " << value(argument) << ";\n";
+        assign(argument.name, argument);
       continue;
     }
     // An array is its own address; a pointer variable is not.
     StringRef object = StringRef(argument.name).ltrim('&');
-    os << formatv(inwards
-                      ? "  if ((void *)&{0} != (void *){1}) *(void **)&{0} = {2};\n"
-                        "  else if (gpuopt_entry != {3}) __builtin_memcpy(&{0}, {2}, sizeof {0});\n"
-                      : "  if ((void *)&{0} == (void *){1} && gpuopt_entry != {3})\n"
-                        "    __builtin_memcpy({2}, &{0}, sizeof {0});\n",
-                  object, argument.name, pointer(argument), +GPUOPT_SIZES);
+    os << formatv(
+        inwards
+            ? "  if ((void *)&{0} != (void *){1}) *(void **)&{0} = {2};\n"
+              "  else if (gpuopt_entry != {3}) __builtin_memcpy((void *)&{0}, {2}, sizeof {0});\n"
+            : "  if ((void *)&{0} == (void *){1} && gpuopt_entry != {3})\n"
+              "    __builtin_memcpy({2}, &{0}, sizeof {0});\n",
+        object, argument.name, value(argument), +GPUOPT_SIZES);
   }
 }
 
+/// Parameters are built in zeroed bytes, which needs no constructor.
 void GlueWriter::writeCall() {
-  os << "#ifdef __cplusplus\n#define gpuopt_type decltype\nextern \"C\"\n"
-        "#else\n#define gpuopt_type __typeof__\n#endif\nint gpuopt_call("
-     << commonParameters << ") {\n";
+  os << "#ifdef __cplusplus\nextern \"C\"\n#endif\nint gpuopt_call(" << commonParameters << ") {\n";
   std::string types, values;
-  for (ParameterAttr parameter : parameters()) {
+  for (auto [position, parameter] : llvm::enumerate(parameters())) {
     StringRef name = parameter.getName();
-    SmallVector<std::string> initializers;
-    std::string asPointer;
-    for (const Argument &argument : subject.arguments) {
-      if (argument.parameter != parameter)
-        continue;
-      if (StringRef(argument.name).ltrim('&') != name)
-        initializers.push_back(argument.name.substr(name.size()) + " = " + value(argument));
-      else if (argument.isPointer())
-        asPointer = pointer(argument);
-      else
-        initializers.push_back(value(argument));
+    auto parts = llvm::make_filter_range(subject.arguments, [&](const Argument &argument) {
+      return argument.parameter == parameter;
+    });
+    if (!parts.empty() && parts.begin()->isPointer() && parts.begin()->name == name) {
+      types += ", void *";
+      values += ", " + value(*parts.begin());
+      continue;
     }
-    if (asPointer.empty() &&
-        parameter.getDeclaration().getValue().find_first_of("*[") != StringRef::npos)
-      asPointer = "0";
-    if (asPointer.empty())
-      os << "  " << parameter.getDeclaration().getValue() << " = {"
-         << llvm::join(initializers, ", ") << "};\n";
-    types += asPointer.empty() ? (", gpuopt_type(" + name + ")").str() : ", void *";
-    values += ", " + (asPointer.empty() ? name.str() : asPointer);
+    std::string type = formatv("gpuopt_type_{0}", position);
+    std::string object = formatv("(*({0} *)gpuopt_bytes_{1})", type, position);
+    os << formatv("  typedef {0};\n  typedef {1} {2};\n"
+                  "  char gpuopt_bytes_{3}[sizeof({2}) + 1] "
+                  "__attribute__((__aligned__(__alignof__({2})))) = {{0};\n",
+                  parameter.getDeclaration().getValue(), name, type, position);
+    for (const Argument &part : parts)
+      assign(object + part.name.substr(name.size()), part);
+    types += ", " + type;
+    values += ", " + object;
   }
   copyFileScope(/*inwards=*/true);
   os << "  int gpuopt_status = ((int (*)(" << commonParameters << types << "))gpuopt_dispatch)(\n"
@@ -164,12 +222,21 @@ void GlueWriter::writeCall() {
   os << "  return gpuopt_status;\n}\n";
 }
 
+int64_t gpuopt::bytesOfUnsized(const Subject &subject, const Argument &array,
+                               ArrayRef<Problem> problems) {
+  size_t slot = llvm::count_if(subject.pointers(), [&](const Argument &a) { return &a < &array; });
+  // Enough for a size entry too, which only the C can evaluate.
+  int64_t count = array.size.empty() ? 1 : 1 << 20;
+  for (const Problem &problem : problems)
+    count = std::max(count, problem.extents[slot].first + problem.extents[slot].count);
+  return count * array.elementBytes;
+}
+
 std::string gpuopt::emitGlue(const Subject &subject, ArrayRef<Problem> problems, bool hasInputs) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  // The interface's declarations spell C's _Bool as C++ does.
-  os << "#if !defined(__cplusplus) && !defined(bool)\n#define bool _Bool\n#endif\n";
   GlueWriter writer(subject, problems, os);
+  writer.writeHeading();
   writer.writeDispatch(hasInputs);
   writer.writeCall();
   return text;

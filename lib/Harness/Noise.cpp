@@ -1,6 +1,5 @@
 #include "Reference.h"
 
-#include "runner/protocol.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -83,6 +82,11 @@ static Value *perturb(Instruction &op, bool fastMath, bool textureFilter) {
   Function *callee = call ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
   if (!callee || !callee->isDeclaration() || call->arg_empty())
     return &op;
+  // What a pragma lets Clang contract.
+  if (callee->getIntrinsicID() == Intrinsic::fmuladd && isReal(op.getType()))
+    return callNoisy(builder, GPUOPT_ADD,
+                     callNoisy(builder, GPUOPT_MULTIPLY, op.getOperand(0), op.getOperand(1)),
+                     op.getOperand(2));
   std::optional<gpuopt_operation> operation = classifyCall(callee->getName(), fastMath);
   if (!operation)
     return &op;
@@ -93,10 +97,10 @@ static Value *perturb(Instruction &op, bool fastMath, bool textureFilter) {
                    argument->getType() == op.getType() ? argument : call);
 }
 
-void gpuopt::addNoise(Module &module, bool fastMath, bool textureFilter) {
+void gpuopt::addNoise(ArrayRef<Function *> functions, bool fastMath, bool textureFilter) {
   SmallVector<Instruction *> ops;
-  for (Function &function : module)
-    for (Instruction &op : instructions(function))
+  for (Function *function : functions)
+    for (Instruction &op : instructions(*function))
       if (!op.isTerminator())
         ops.push_back(&op);
   for (Instruction *op : ops) {

@@ -14,10 +14,13 @@ namespace fs = llvm::sys::fs;
 namespace json = llvm::json;
 
 LogicalResult gpuopt::writeVariant(const RecipeResult &recipe, ArrayRef<TargetAttr> targets,
-                                   StringRef folder, StringRef name, EmitOptions emit) {
+                                   StringRef folder, StringRef name, EmitOptions emit,
+                                   bool reportsLaunches) {
   OwningOpRef<ModuleOp> module = recipe.scheduled.get().clone();
   LibraryOptions options;
   options.emit = emit;
+  options.reportsLaunches = reportsLaunches;
+  options.makesArchive = false;
   return success(succeeded(lower(*module, targets)) &&
                  succeeded(writeLibrary(*module, (folder + "/variants/" + name).str(), options)));
 }
@@ -71,9 +74,19 @@ static void printVariants(raw_ostream &os, ArrayRef<Variant> variants) {
   }
 }
 
+/// After how many iterations the C counts as endless. The estimate of the work is rough, above all
+/// where an inputs file gives the lengths of loops.
+static int64_t fuelOf(const Problem &problem, bool hasInputs) {
+  if (!problem.isWatched())
+    return 0;
+  double least = problem.isWider ? 1e6 : hasInputs ? 2e9 : 5e7;
+  return static_cast<int64_t>(least + (problem.isWider ? 20 : 100) * problem.work);
+}
+
 /// Writes what runtime/runner/plan.c reads, in the same order.
 static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem> problems,
-                      const Identity &identity, const PackOptions &options) {
+                      bool omitsRuns, ArrayRef<Site> sites, const Identity &identity,
+                      const PackOptions &options) {
   auto line = [&](StringRef key, const auto &value) { os << key << ' ' << value << '\n'; };
   line("function", subject.name);
   line("platform", stringifyVendor(options.targets.front().getVendor()));
@@ -83,16 +96,25 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
   line("timeout", options.timeoutSeconds);
   line("reference-ms", options.referenceMilliseconds);
 
-  line("guessed-indices", findInputs(subject, options).empty() &&
-                              llvm::any_of(subject.pointers(), [](const Argument &array) {
-                                return !array.size.empty();
-                              }));
+  line("approximates", subject.fastMath || subject.textureFilter);
+  line("widest-reals", +widestReals(subject));
+  line("omits-runs", omitsRuns);
+  line("sites", sites.size());
+  for (const Site &site : sites) {
+    line("site", +site.kind);
+    line("file", site.file);
+    line("line", site.line);
+  }
 
+  bool hasInputs = !findInputs(subject, options).empty();
   line("arrays", llvm::range_size(subject.pointers()));
   for (const Argument &array : subject.pointers()) {
     line("array", array.name);
     line("element-bytes", array.elementBytes);
     line("holds-offsets", array.holdsOffsets);
+    line("is-output", llvm::any_of(array.ranges, [](RangeOp range) {
+           return range.getDirection() == Direction::write;
+         }));
     line("fields", array.fields.size());
     for (const Field &field : array.fields) {
       line("field", field.suffix);
@@ -107,9 +129,15 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
     line("problem", problem.label);
     line("lowest-integer", problem.lowestInteger);
     line("highest-integer", problem.highestInteger);
-    line("signed-reals", problem.signedReals);
+    line("values", +problem.values);
     line("misaligned", problem.misaligned);
     line("timed", problem.timed);
+    line("is-small", !problem.timed && problem.work < 1e4);
+    line("is-wider", problem.isWider);
+    line("fuel", fuelOf(problem, hasInputs));
+    line("landmarks", problem.landmarks.size());
+    for (double landmark : problem.landmarks)
+      line("landmark", llvm::format("%a", landmark));
     for (const Extent &extent : problem.extents) {
       line("first", extent.first);
       line("count", extent.count);
@@ -136,16 +164,23 @@ static LogicalResult copyRunner(Workspace &workspace) {
 }
 
 static FailureOr<std::vector<Problem>> planProblems(const Subject &subject,
-                                                    const PackOptions &options) {
+                                                    const PackOptions &options, bool &omitsRuns) {
   llvm::Expected<Scalars> given = parseScalars(subject, options.arguments);
   if (!given)
     return emitError(subject.imported.get().getLoc(), llvm::toString(given.takeError()));
-  return chooseProblems(subject, *given, options.timed, options.seed);
+  // An inputs file may count on arrays that some mode leaves unused, and so empty.
+  bool varies = !options.timed && findInputs(subject, options).empty();
+  FailureOr<std::vector<Problem>> problems =
+      chooseProblems(subject, *given, options.timed, varies, options.seed);
+  omitsRuns = succeeded(problems) && !options.timed &&
+              addWiderProblems(subject, *given, options.seed, *problems);
+  return problems;
 }
 
 FailureOr<std::string> gpuopt::timedArguments(const RecipeResult &recipe,
                                               const PackOptions &options) {
-  FailureOr<std::vector<Problem>> problems = planProblems(Subject(recipe), options);
+  bool omitsRuns = false;
+  FailureOr<std::vector<Problem>> problems = planProblems(Subject(recipe), options, omitsRuns);
   if (failed(problems))
     return failure();
   return problems->back().label;
@@ -174,27 +209,34 @@ LogicalResult gpuopt::writePack(const RecipeResult &recipe, ArrayRef<Variant> va
       return emitError(location) << "cannot time " << subject.name << ", because '" << array.name
                                  << "' cannot be placed in device memory; make it a parameter";
 
-  FailureOr<std::vector<Problem>> problems = planProblems(subject, options);
+  bool omitsRuns = false;
+  FailureOr<std::vector<Problem>> problems = planProblems(subject, options, omitsRuns);
   if (failed(problems))
     return failure();
-  return writePlanned(subject, *problems, identify(recipe, options.recipePath, options.clangFlags),
-                      variants, folder, options);
+  return writePlanned(subject, *problems, omitsRuns,
+                      identify(recipe, options.recipePath, options.clangFlags), variants, folder,
+                      options);
 }
 
 LogicalResult gpuopt::writePlanned(const Subject &subject, ArrayRef<Problem> problems,
-                                   const Identity &identity, ArrayRef<Variant> variants,
-                                   StringRef folder, const PackOptions &options) {
+                                   bool omitsRuns, const Identity &identity,
+                                   ArrayRef<Variant> variants, StringRef folder,
+                                   const PackOptions &options) {
   Location location = subject.imported.get().getLoc();
+  Workspace workspace(location);
+  if (failed(workspace.create()))
+    return failure();
+  FailureOr<std::vector<Site>> sites =
+      writeReference(subject, problems, findInputs(subject, options), workspace);
+  if (failed(sites))
+    return failure();
   std::string plan;
   llvm::raw_string_ostream os(plan);
-  printPlan(os, subject, problems, identity, options);
+  printPlan(os, subject, problems, omitsRuns, *sites, identity, options);
   printVariants(os, variants);
 
-  Workspace workspace(location);
-  if (failed(workspace.create()) || failed(workspace.write("plan.txt", plan)) ||
-      failed(writeReferences(subject, problems, findInputs(subject, options), workspace)) ||
-      failed(copyRunner(workspace)) ||
-      failed(workspace.publish({"plan.txt", "reference.so", "noisy.so", "run"}, folder)))
+  if (failed(workspace.write("plan.txt", plan)) || failed(copyRunner(workspace)) ||
+      failed(workspace.publish({"plan.txt", "reference.so", "run"}, folder)))
     return failure();
   return success();
 }

@@ -10,10 +10,11 @@ namespace gpuopt {
 /// The inputs file that `options` name or imply. It is empty if there is none.
 std::string findInputs(const Subject &subject, const PackOptions &options);
 
-/// Writes the plan, the references and the runner.
+/// Writes the plan, the reference and the runner. `omitsRuns` is from `addWiderProblems`.
 mlir::LogicalResult writePlanned(const Subject &subject, llvm::ArrayRef<Problem> problems,
-                                 const Identity &identity, llvm::ArrayRef<Variant> variants,
-                                 llvm::StringRef folder, const PackOptions &options);
+                                 bool omitsRuns, const Identity &identity,
+                                 llvm::ArrayRef<Variant> variants, llvm::StringRef folder,
+                                 const PackOptions &options);
 
 } // namespace gpuopt
 

@@ -2,27 +2,117 @@
 
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Driver/MathDeclarations.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace mlir;
 using namespace gpuopt;
 
-/// Lets Clang drop the source's other functions, with whatever they would need at link time, and
-/// defines the variables that the source only declares.
-static void makeSelfContained(llvm::Module &module, const Subject &subject) {
-  for (llvm::Function &function : module)
-    if (!function.isDeclaration() && function.getName() != "gpuopt_call")
-      function.setLinkage(llvm::GlobalValue::InternalLinkage);
-  for (const Argument &argument : subject.arguments) {
-    StringRef name = StringRef(argument.name).ltrim('&').split('.').first;
-    llvm::GlobalVariable *variable = argument.isFileScope() ? module.getNamedGlobal(name) : nullptr;
-    if (variable && variable->isDeclaration())
-      variable->setInitializer(llvm::Constant::getNullValue(variable->getValueType()));
+using llvm::Function;
+using llvm::GlobalValue;
+
+constexpr StringLiteral sourceAlias = "gpuopt-source", inputsAlias = "gpuopt-inputs";
+
+static void exportAs(GlobalValue &symbol, const Twine &name) {
+  symbol.setName(name);
+  symbol.setLinkage(GlobalValue::ExternalLinkage);
+  symbol.setVisibility(GlobalValue::DefaultVisibility);
+}
+
+/// The source's static objects might print, open files or need other files, and the function gets
+/// nothing from them. Those of the inputs file stay.
+static void dropStartupCode(llvm::Module &module) {
+  auto isFromInputs = [](Function &function) {
+    return llvm::any_of(llvm::instructions(function), [](llvm::Instruction &op) {
+      return op.getDebugLoc() && op.getDebugLoc()->getFilename().contains(inputsAlias);
+    });
+  };
+  for (Function &function : module)
+    if (function.getName().starts_with("__cxx_global_var_init") && !isFromInputs(function))
+      for (llvm::User *user : llvm::make_early_inc_range(function.users()))
+        if (auto *call = dyn_cast<llvm::CallInst>(user))
+          call->eraseFromParent();
+  auto keepNeeded = [&](llvm::Constant *entry) -> llvm::Constant * {
+    auto *function = dyn_cast<Function>(entry->getOperand(1));
+    bool isNeeded =
+        function && (function->getName().starts_with("_GLOBAL__") || isFromInputs(*function));
+    return isNeeded ? entry : nullptr;
+  };
+  llvm::transformGlobalCtors(module, keepNeeded);
+  for (StringRef list : {"llvm.global_dtors", "llvm.used", "llvm.compiler.used"})
+    if (llvm::GlobalVariable *variable = module.getNamedGlobal(list))
+      variable->eraseFromParent();
+  module.setModuleInlineAsm("");
+}
+
+/// Lets Clang drop the rest of the source, with whatever it would need at link time. The variables
+/// that the function uses are defined here, without the values that they would start with.
+static void makeSelfContained(llvm::Module &module, const Subject &subject,
+                              ArrayRef<Problem> problems) {
+  dropStartupCode(module);
+  for (GlobalValue &symbol : module.global_values()) {
+    if (symbol.isDeclaration() || symbol.hasAppendingLinkage())
+      continue;
+    if (auto *object = dyn_cast<llvm::GlobalObject>(&symbol))
+      object->setComdat(nullptr);
+    symbol.setLinkage(GlobalValue::InternalLinkage);
   }
+  exportAs(*module.getFunction("gpuopt_call"), "gpuopt_call");
+  for (const Argument &argument : subject.arguments) {
+    llvm::GlobalVariable *variable =
+        argument.isFileScope() ? module.getNamedGlobal(argument.variable()) : nullptr;
+    if (!variable)
+      continue;
+    llvm::Type *type = variable->getValueType();
+    // As the glue declares it, with one more row.
+    if (argument.isUnsized) {
+      llvm::Type *row = cast<llvm::ArrayType>(type)->getElementType();
+      uint64_t rowBytes = module.getDataLayout().getTypeAllocSize(row);
+      type = llvm::ArrayType::get(row, bytesOfUnsized(subject, argument, problems) / rowBytes + 1);
+    }
+    variable->replaceInitializer(llvm::Constant::getNullValue(type));
+    variable->setConstant(false);
+    exportAs(*variable, argument.variable());
+  }
+}
+
+/// Copies `root` and all that it calls. The copy of `root` comes first, and is exported as `name`.
+static SmallVector<Function *> copyWithCallees(Function &root, StringRef name) {
+  llvm::SetVector<Function *> originals;
+  originals.insert(&root);
+  for (size_t next = 0; next < originals.size(); ++next)
+    for (llvm::Instruction &op : llvm::instructions(*originals[next]))
+      if (auto *call = dyn_cast<llvm::CallBase>(&op))
+        if (auto *callee = dyn_cast<Function>(call->getCalledOperand());
+            callee && !callee->isDeclaration())
+          originals.insert(callee);
+
+  SmallVector<Function *> copies;
+  for (Function *original : originals) {
+    llvm::ValueToValueMapTy values;
+    Function *copy = copies.emplace_back(llvm::CloneFunction(original, values));
+    // The copies call the runner, whatever `const` or `pure` has promised.
+    copy->removeFnAttr(llvm::Attribute::Memory);
+  }
+  for (auto [original, copy] : llvm::zip(originals, copies))
+    original->replaceUsesWithIf(copy, [&](llvm::Use &use) {
+      auto *call = dyn_cast<llvm::CallBase>(use.getUser());
+      if (!call || !llvm::is_contained(copies, call->getFunction()))
+        return false;
+      call->removeFnAttr(llvm::Attribute::Memory);
+      return true;
+    });
+  exportAs(*copies.front(), name);
+  return copies;
 }
 
 /// What an inputs file may call. The labels keep C++ from mangling the names.
@@ -39,7 +129,7 @@ static LogicalResult compileGlue(const Subject &subject, ArrayRef<Problem> probl
     llvm::append_range(flags, given.getAsValueRange<StringAttr>());
   std::vector<std::string> arguments = bitcodeArguments(source, flags);
   std::string glue = inputsHeader.str();
-  for (auto [path, alias] : {std::pair(source, "gpuopt-source"), {inputsPath, "gpuopt-inputs"}}) {
+  for (auto [path, alias] : {std::pair(source, sourceAlias), {inputsPath, inputsAlias}}) {
     if (path.empty())
       continue;
     FailureOr<std::string> directive = workspace.include(path, alias, arguments);
@@ -51,6 +141,7 @@ static LogicalResult compileGlue(const Subject &subject, ArrayRef<Problem> probl
     return failure();
 
   // Library calls stay calls, and the optimiser waits until the noise is in.
+  addWatchFlags(arguments);
   llvm::append_values(arguments, "-fwrapv", "-fno-builtin", "-c", workspace.path("glue.c"), "-o",
                       workspace.path("glue.bc"));
   std::string purpose = "compile " + subject.name;
@@ -61,21 +152,23 @@ static LogicalResult compileGlue(const Subject &subject, ArrayRef<Problem> probl
   return workspace.start("clang", arguments).finish(workspace.location, purpose);
 }
 
-static LogicalResult link(const llvm::Module &module, StringRef library, Workspace &workspace) {
+static LogicalResult link(const llvm::Module &module, Workspace &workspace) {
   std::string bitcode;
   llvm::raw_string_ostream os(bitcode);
   llvm::WriteBitcodeToFile(module, os);
   if (failed(workspace.write("glue.bc", bitcode)))
     return failure();
+  // An inputs file may use the library of C++.
   return workspace
-      .start("clang",
-             {"-O2", "-fPIC", "-ffp-contract=off", "-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic",
-              workspace.path("glue.bc"), "-lm", "-o", workspace.path(library)})
-      .finish(workspace.location, "link " + library);
+      .start("clang", {"-O2", "-fPIC", "-ffp-contract=off", "-shared", "-fuse-ld=lld",
+                       "-Wl,-Bsymbolic", workspace.path("glue.bc"), "-lm", "-Wl,--as-needed",
+                       "-lstdc++", "-o", workspace.path("reference.so")})
+      .finish(workspace.location, "link reference.so");
 }
 
-LogicalResult gpuopt::writeReferences(const Subject &subject, ArrayRef<Problem> problems,
-                                      StringRef inputsPath, Workspace &workspace) {
+FailureOr<std::vector<Site>> gpuopt::writeReference(const Subject &subject,
+                                                    ArrayRef<Problem> problems,
+                                                    StringRef inputsPath, Workspace &workspace) {
   if (failed(compileGlue(subject, problems, inputsPath, workspace)))
     return failure();
   llvm::LLVMContext context;
@@ -84,10 +177,21 @@ LogicalResult gpuopt::writeReferences(const Subject &subject, ArrayRef<Problem> 
       llvm::parseIRFile(workspace.path("glue.bc"), diagnostic, context);
   if (!module)
     return emitError(workspace.location, diagnostic.getMessage());
+  auto *function = dyn_cast<Function>(module->getNamedGlobal(subjectSymbol)->getInitializer());
+  if (!function || function->isDeclaration())
+    return emitError(workspace.location) << "Clang finds no definition of " << subject.name;
   correctMathDeclarations(*module);
-  makeSelfContained(*module, subject);
-  if (failed(link(*module, "reference.so", workspace)))
+  makeSelfContained(*module, subject, problems);
+
+  std::vector<Site> sites;
+  if (llvm::any_of(problems, [](const Problem &problem) { return problem.isWatched(); }))
+    sites = addWatch(copyWithCallees(*function, "gpuopt_watched"), sourceAlias,
+                     llvm::sys::path::filename(subject.interface.getSource()));
+  removeUnusedWatch(*module);
+  if (!llvm::all_of(problems, [](const Problem &problem) { return problem.isWatched(); }))
+    copyWithCallees(*function, "gpuopt_plain");
+  addNoise(copyWithCallees(*function, "gpuopt_noisy"), subject.fastMath, subject.textureFilter);
+  if (failed(link(*module, workspace)))
     return failure();
-  addNoise(*module, subject.fastMath, subject.textureFilter);
-  return link(*module, "noisy.so", workspace);
+  return sites;
 }

@@ -55,7 +55,8 @@ static LogicalResult addContents(Sample &sample, const Subject &subject, const P
                                  const PackOptions &options) {
   Workspace workspace(subject.imported.get().getLoc());
   if (failed(workspace.create()) ||
-      failed(writePlanned(subject, problem, {}, {}, workspace.path("pack"), options)) ||
+      failed(writePlanned(subject, problem, /*omitsRuns=*/false, {}, {}, workspace.path("pack"),
+                          options)) ||
       failed(workspace.start(workspace.path("pack/run"), {"--write-inputs"})
                  .finish(workspace.location, "run " + sample.inputsPath + " with " + sample.label)))
     return failure();

@@ -1,21 +1,50 @@
 #include "Subject.h"
 
 #include "gpuopt/Analysis/Folder.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace gpuopt;
 
+static StringRef rootOf(StringRef expression) {
+  return expression.ltrim('&').take_until([](char c) { return c == '.' || c == '['; });
+}
+
+StringRef Argument::variable() const { return rootOf(name); }
+
 static ParameterAttr findParameter(InterfaceAttr interface, StringRef expression) {
-  StringRef root = expression.ltrim("&(").take_until([](char c) { return c == '.' || c == '['; });
+  StringRef root = rootOf(expression);
   for (auto parameter : interface.getParameters().getAsRange<ParameterAttr>())
     if (parameter.getName() == root)
       return parameter;
   return {};
 }
 
+static StringRef preludeOf(InterfaceAttr interface) {
+  return interface.getPrelude() ? interface.getPrelude().getValue() : "";
+}
+
+/// The IR's integers have no sign, and a bool is a byte there, so the C's declarations tell.
+static char integerKind(InterfaceAttr interface, const Argument &argument, StringRef path) {
+  StringRef type = argument.isResult    ? interface.getResult().getValue()
+                   : argument.parameter ? argument.parameter.getDeclaration().getValue()
+                                        : "";
+  StringRef last = rootOf(path.substr(path.rfind('.') + 1));
+  SmallVector<StringRef> match;
+  if ((path.contains('.') || type.empty()) &&
+      llvm::Regex("^.*[ *(]" + llvm::Regex::escape(last) + "[][)0-9]*;$", llvm::Regex::Newline)
+          .match(preludeOf(interface), &match))
+    type = match[0];
+  static const llvm::Regex boolean("(^| )bool( |$)");
+  static const llvm::Regex natural("(^| )(unsigned|size_t|uint[0-9ptr]+_t)( |$)");
+  return boolean.match(type) ? 'b' : natural.match(type) ? 'u' : 'i';
+}
+
 /// Adds the numbers within one element that `view` can reach.
-static void addFields(Argument &pointer, ArrayOp view, Folder &folder) {
+static void addFields(Argument &pointer, ArrayOp view, InterfaceAttr interface, Folder &folder) {
   int64_t size = pointer.elementBytes;
   // More than one where a field is itself an array.
   SmallVector<int64_t> offsets = {folder.integer(view.getOffset()).value_or(0)};
@@ -37,11 +66,7 @@ static void addFields(Argument &pointer, ArrayOp view, Folder &folder) {
     parts = {" (real part)", " (imaginary part)"};
   }
   int64_t bytes = type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
-  bool isBool =
-      type.isInteger(1) ||
-      (pointer.parameter &&
-       llvm::Regex("(^| )(_Bool|bool) ").match(pointer.parameter.getDeclaration().getValue()));
-  char kind = type.isF32() || type.isF64() ? 'f' : isBool ? 'b' : 'i';
+  char kind = isa<FloatType>(type) ? 'f' : integerKind(interface, pointer, view.getName());
   StringRef member = view.getName().drop_until([](char c) { return c == '.'; });
 
   for (int64_t first : offsets) {
@@ -70,12 +95,38 @@ static func::FuncOp cloneFunction(ModuleOp module) {
   return (*llvm::find_if(functions, [](func::FuncOp f) { return !f.isExternal(); })).clone();
 }
 
+/// Whether `op` multiplies a variable or an element by something, and stores it back.
+static bool updatesProduct(Operation *op) {
+  if (!isa<arith::MulFOp, arith::DivFOp, complex::MulOp>(op))
+    return false;
+  auto isStoredIn = [&](Value memory) {
+    return llvm::any_of(op->getUsers(), [&](Operation *user) {
+      if (isa<CastOpInterface>(user) && user->hasOneUse())
+        user = *user->user_begin();
+      auto store = dyn_cast<memref::StoreOp>(user);
+      return store && store.getMemRef() == memory;
+    });
+  };
+  return llvm::any_of(op->getOperands(), [&](Value operand) {
+    if (auto cast = operand.getDefiningOp<CastOpInterface>())
+      operand = cast->getOperand(0);
+    auto load = operand.getDefiningOp<memref::LoadOp>();
+    return load && isStoredIn(load.getMemRef());
+  });
+}
+
 Subject::Subject(const RecipeResult &recipe)
     : imported(cloneFunction(*recipe.script)), scheduled(cloneFunction(*recipe.scheduled)) {
   name = imported->getName().str();
   interface = imported.get()->getAttrOfType<InterfaceAttr>(attr::interface);
   fastMath = scheduled.get()->hasAttr(attr::fastMath);
-  recipe.script.get().walk([&](Operation *op) { textureFilter |= op->hasAttr("linear_filter"); });
+  bool reduces = false;
+  recipe.script.get().walk([&](Operation *op) {
+    textureFilter |= op->hasAttr("linear_filter");
+    reduces |= op->hasAttr("combining");
+    reordersProduct |= updatesProduct(op);
+  });
+  reordersProduct &= reduces;
 
   Folder folder(*imported, {});
   for (BlockArgument value : imported->getArguments()) {
@@ -86,17 +137,27 @@ Subject::Subject(const RecipeResult &recipe)
     argument.name = argument.isResult ? "return" : origin.getValue().str();
     argument.type = value.getType();
     argument.parameter = findParameter(interface, argument.name);
-    if (!argument.isPointer())
+    if (StringRef test = argument.name; test.consume_front("(") && test.consume_back(" != 0)"))
+      argument.testedPointer = test;
+    if (!argument.isPointer()) {
+      argument.kind =
+          argument.type.isIntOrIndex() ? integerKind(interface, argument, argument.name) : 'f';
       continue;
+    }
+    argument.isUnsized =
+        argument.isFileScope() && preludeOf(interface).contains(" " + argument.name + "[]");
     argument.elementBytes = std::max<int64_t>(1, origin.getElementBytes());
     argument.views = usersOf<ArrayOp>(value);
     argument.ranges = usersOf<RangeOp>(scheduled->getArgument(index));
     for (ArrayOp view : argument.views)
-      addFields(argument, view, folder);
+      addFields(argument, view, interface, folder);
     auto size = scheduled->getArgAttrOfType<SizeAttr>(index, attr::size);
     auto isUnknown = [](RangeOp range) { return range.getCertainty() == Certainty::unknown; };
     if (size && llvm::any_of(argument.ranges, isUnknown))
       argument.size = size.getElements();
+    argument.isOpenEnded =
+        !size && llvm::any_of(argument.ranges, isUnknown) &&
+        llvm::none_of(argument.views, [](ArrayOp view) { return view.getBounded(); });
   }
   for (Argument &offsets : arguments) {
     llvm::Regex use("(^|[^[:alnum:]_])" + llvm::Regex::escape(offsets.name) + " *\\[");

@@ -8,7 +8,7 @@
 
 namespace gpuopt {
 
-/// A number within an array's element. `kind` is `f`loating, `i`nteger or `b`oolean.
+/// A number within an array's element. `kind` is `f`loating, `i`nteger, `u`nsigned or `b`oolean.
 struct Field {
   std::string suffix;
   int64_t offset, bytes;
@@ -22,6 +22,12 @@ struct Argument {
   /// The C parameter that it is part of. Null for the returned value and file-scope variables.
   ParameterAttr parameter;
 
+  // For scalars.
+  /// As that of a `Field`.
+  char kind = 'i';
+  /// If this is the outcome of testing a pointer against null: that pointer's name.
+  std::string testedPointer;
+
   // For pointers.
   bool isResult = false;
   int64_t elementBytes = 0;
@@ -34,9 +40,16 @@ struct Argument {
   llvm::StringRef size;
   /// Whether a size entry reads it, as `start[n]` does the offsets of a sparse matrix.
   bool holdsOffsets = false;
+  /// Whether data decides its extent, and neither its declaration nor a size entry hints at that.
+  bool isOpenEnded = false;
+  /// Whether it is a file-scope array that is declared as `extern float x[]`.
+  bool isUnsized = false;
 
   [[nodiscard]] bool isPointer() const { return mlir::isa<mlir::MemRefType>(type); }
-  [[nodiscard]] bool isFileScope() const { return !parameter && !isResult; }
+  [[nodiscard]] bool isNullTest() const { return !testedPointer.empty(); }
+  [[nodiscard]] bool isFileScope() const { return !parameter && !isResult && !isNullTest(); }
+  /// The file-scope variable that it is part of.
+  [[nodiscard]] llvm::StringRef variable() const;
 };
 
 struct Subject {
@@ -51,6 +64,8 @@ struct Subject {
   std::vector<Argument> arguments;
   /// The inexact operations that the recipe asked for.
   bool fastMath = false, textureFilter = false;
+  /// Whether a product of reals may be taken in another order, and so overflow elsewhere.
+  bool reordersProduct = false;
 
   /// The function before and after the recipe. They are copies, since evaluation may edit them.
   mlir::OwningOpRef<mlir::func::FuncOp> imported, scheduled;

@@ -16,42 +16,92 @@ static long double load(const char *element, const struct field *field) {
   memcpy(&cell, element + field->offset, field->bytes);
   if (field->kind == 'f')
     return field->bytes == sizeof(float) ? cell.single : cell.real;
+  if (field->kind == 'u')
+    return cell.bits;
   int unused = 64 - 8 * (int)field->bytes;
   return (int64_t)(cell.bits << unused) >> unused;
 }
 
-// `low` is NaN if any run gave NaN, and `high` if all did.
-void widen_extremes(struct buffer *buffer) {
+/// The bits of `seen`.
+enum { FINITE = 1, NOT_A_NUMBER = 2, PLUS_INFINITY = 4, MINUS_INFINITY = 8 };
+
+/// Near a pole, the remainder that an FMA leaves gives larger values than a whole last place does.
+static const long double pole_factor = 1 << 20;
+
+static int classify(long double value) {
+  if (isfinite(value))
+    return FINITE;
+  return isnan(value) ? NOT_A_NUMBER : value > 0 ? PLUS_INFINITY : MINUS_INFINITY;
+}
+
+void widen_extremes(struct buffer *buffer, const char *version) {
   const struct array *array = buffer->array;
   for (size_t at = 0; at < buffer->bytes; at += array->element_bytes) {
     for (const struct field *f = array->fields; f < array->fields + array->field_count; f++) {
-      long double value = load(buffer->actual + at, f), high = load(buffer->high + at, f);
-      if (isnan(value) || value < load(buffer->low + at, f))
-        memcpy(buffer->low + at + f->offset, buffer->actual + at + f->offset, f->bytes);
-      if (isnan(high) || value > high)
-        memcpy(buffer->high + at + f->offset, buffer->actual + at + f->offset, f->bytes);
+      size_t cell = at + f->offset;
+      long double value = load(version + at, f);
+      bool is_first = !(buffer->seen[cell] & FINITE);
+      buffer->seen[cell] |= classify(value);
+      if (isfinite(value) && (is_first || value < load(buffer->low + at, f)))
+        memcpy(buffer->low + cell, version + cell, f->bytes);
+      if (isfinite(value) && (is_first || value > load(buffer->high + at, f)))
+        memcpy(buffer->high + cell, version + cell, f->bytes);
     }
   }
 }
 
-static long double tolerance(const struct buffer *buffer, size_t at, const struct field *field) {
-  if (!buffer->varies || field->kind != 'f')
-    return 0;
-  return load(buffer->high + at, field) - load(buffer->low + at, field);
+/// Only finite results count, so that one overflow does not excuse everything.
+static long double spread(const struct buffer *buffer, size_t at, const struct field *field) {
+  return buffer->varies ? load(buffer->high + at, field) - load(buffer->low + at, field) : 0;
 }
 
-static bool is_explained(const struct buffer *buffer, size_t at, const struct field *field) {
+static long double tolerance(const struct buffer *buffer, size_t at, const struct field *field) {
+  return field->kind == 'f' ? spread(buffer, at, field) : 0;
+}
+
+/// A result that is DOUBTFUL is possible, but rounding decides whether there is a number at all.
+enum verdict { UNEXPLAINED, EQUAL, CLOSE, DOUBTFUL };
+
+static enum verdict judge(const struct buffer *buffer, size_t at, const struct field *field) {
   long double actual = load(buffer->actual + at, field);
   long double expected = load(buffer->expected + at, field);
   if (actual == expected || (isnan(actual) && isnan(expected)))
-    return true;
+    return EQUAL;
   if (!buffer->varies)
-    return false;
+    return UNEXPLAINED;
+  int noisy = buffer->seen[at + field->offset], seen = noisy | classify(expected);
+  if (!isfinite(actual))
+    return seen & classify(actual) || (seen & FINITE && seen != FINITE) ? DOUBTFUL : UNEXPLAINED;
+  if (!(noisy & FINITE))
+    return UNEXPLAINED;
   long double low = load(buffer->low + at, field), high = load(buffer->high + at, field);
-  if (isnan(low) && !isnan(high))
-    return true; // Rounding decides whether there is a result at all.
   long double slack = tolerance(buffer, at, field);
-  return fabsl(actual - expected) <= slack || (low - slack <= actual && actual <= high + slack);
+  if (fabsl(actual - expected) <= slack || (low - slack <= actual && actual <= high + slack))
+    return isfinite(expected) ? CLOSE : DOUBTFUL;
+  bool has_pole = seen & (PLUS_INFINITY | MINUS_INFINITY);
+  return has_pole && fabsl(actual) <= pole_factor * fmaxl(-low, high) ? DOUBTFUL : UNEXPLAINED;
+}
+
+static bool is_changed(const struct buffer *buffer, size_t at, const struct field *field) {
+  size_t cell = at + field->offset;
+  return memcmp(buffer->expected + cell, buffer->initial + cell, field->bytes) != 0;
+}
+
+/// The geometric mean of the C's results, to a factor of two. It tells a result that cancels to
+/// nearly zero among sound ones from one that is all noise.
+static long double typical_magnitude(const struct buffer *buffer) {
+  const struct array *array = buffer->array;
+  long exponents = 0, count = 0;
+  for (size_t at = 0; at < buffer->bytes; at += array->element_bytes) {
+    for (const struct field *f = array->fields; f < array->fields + array->field_count; f++) {
+      long double value = load(buffer->expected + at, f);
+      if (is_changed(buffer, at, f) && isnormal(value)) {
+        exponents += ilogbl(value);
+        count++;
+      }
+    }
+  }
+  return count > 0 ? ldexpl(1, (int)(exponents / count)) : 0;
 }
 
 static const char *name_element(const struct buffer *buffer, size_t at) {
@@ -93,27 +143,58 @@ static bool has_stray_byte(const struct buffer *buffer, size_t at) {
   return false;
 }
 
-const char *find_difference(struct data *data) {
-  for (struct buffer *b = data->buffers; b < data->buffers + plan.array_count; b++) {
-    const struct array *array = b->array;
-    for (size_t at = 0; at < b->bytes; at += array->element_bytes) {
-      if (memcmp(b->actual + at, b->expected + at, array->element_bytes) == 0)
-        continue;
+static const char *compare(struct data *data, struct buffer *buffer, struct tally *tally) {
+  const struct array *array = buffer->array;
+  long double typical = NAN;
+  for (size_t at = 0; at < buffer->bytes; at += array->element_bytes) {
+    if (memcmp(buffer->actual + at, buffer->expected + at, array->element_bytes) == 0)
+      continue;
+    for (const struct field *f = array->fields; f < array->fields + array->field_count; f++) {
       // Noisy runs are made only as they are needed. More of them never explain less.
-      for (const struct field *f = array->fields; f < array->fields + array->field_count; f++)
-        while (!is_explained(b, at, f))
-          if (!add_noisy_run(data))
-            return describe(b, at, f);
-      if (has_stray_byte(b, at))
-        return text("%s changed in a field that the C does not touch", name_element(b, at));
+      enum verdict verdict;
+      while ((verdict = judge(buffer, at, f)) == UNEXPLAINED)
+        if (!add_noisy_runs(data))
+          return describe(buffer, at, f);
+      if (verdict == CLOSE) {
+        long double expected = load(buffer->expected + at, f);
+        long double width =
+            fmaxl(spread(buffer, at, f), fabsl(load(buffer->actual + at, f) - expected));
+        if (2 * width < fabsl(expected))
+          continue;
+        typical = isnan(typical) ? typical_magnitude(buffer) : typical;
+        if (2 * width < typical)
+          continue;
+      }
+      if (verdict != EQUAL && tally->unjudged++ == 0)
+        tally->example = describe(buffer, at, f);
     }
+    if (has_stray_byte(buffer, at))
+      return text("%s changed in a field that the C does not touch", name_element(buffer, at));
   }
   return NULL;
 }
 
-bool has_effect(const struct data *data) {
-  for (const struct buffer *b = data->buffers; b < data->buffers + plan.array_count; b++)
-    if (memcmp(b->expected, b->initial, b->bytes) != 0)
-      return true;
-  return false;
+const char *find_difference(struct data *data, struct tally *tallies) {
+  const char *difference = NULL;
+  for (long a = 0; a < plan.array_count && !difference; a++)
+    if (memcmp(data->buffers[a].actual, data->buffers[a].expected, data->buffers[a].bytes) != 0)
+      difference = compare(data, &data->buffers[a], &tallies[a]);
+  return difference;
+}
+
+void count_results(const struct data *data, struct tally *tallies) {
+  for (long a = 0; a < plan.array_count; a++) {
+    const struct buffer *buffer = &data->buffers[a];
+    const struct array *array = buffer->array;
+    if (memcmp(buffer->expected, buffer->initial, buffer->bytes) == 0)
+      continue;
+    for (size_t at = 0; at < buffer->bytes; at += array->element_bytes) {
+      for (const struct field *f = array->fields; f < array->fields + array->field_count; f++) {
+        if (is_changed(buffer, at, f)) {
+          tallies[a].results++;
+          tallies[a].nonfinite += !isfinite(load(buffer->expected + at, f));
+        }
+      }
+    }
+  }
 }

@@ -1,8 +1,12 @@
 #include "data.h"
 
-#include "random.h"
 #include "reference.h"
+#include "values.h"
 
+#include <setjmp.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,8 +14,11 @@
 /// What cudaMalloc gives, and so what kernels are tuned for.
 enum { ALIGNMENT = 256 };
 
-static uint64_t state;
+/// How far a wider problem's arrays may grow, and how long its inputs may take.
+enum { MAX_WIDER_ELEMENTS = 1 << 24, MAX_WIDER_SECONDS = 5 };
+
 static struct data *in_preparation;
+static sigjmp_buf escape;
 
 size_t origin(const struct buffer *buffer) {
   return (GUARD_ELEMENTS - buffer->extent.first) * buffer->array->element_bytes;
@@ -29,21 +36,9 @@ static char *make_version(const struct buffer *buffer, void *(*allocator)(size_t
   return mapping + page + padding;
 }
 
-/// Reals have magnitudes from 0.25 to 1.25, so that every term of a sum shows.
-static void fill_field(char *cell, const struct field *field, const struct problem *problem) {
-  if (field->kind == 'f') {
-    double unit = random_signed(&state), value = unit < 0 ? unit - 0.25 : unit + 0.25;
-    value = value < 0 && !problem->signed_reals ? -value : value;
-    if (field->bytes == sizeof(float))
-      memcpy(cell, &(float){(float)value}, sizeof(float));
-    else
-      memcpy(cell, &value, sizeof value);
-    return;
-  }
-  long lowest = problem->lowest_integer;
-  long value = field->kind == 'b' ? gpuopt_random(2)
-                                  : lowest + gpuopt_random(problem->highest_integer - lowest + 1);
-  memcpy(cell, &value, field->bytes);
+static void free_version(const struct buffer *buffer, char *version) {
+  size_t page = sysconf(_SC_PAGESIZE), padding = (size_t)version % page;
+  munmap(version - padding - page, padding + buffer->bytes + 2 * page);
 }
 
 /// Random integers fit in their first byte, so they are sorted by counting those.
@@ -64,20 +59,25 @@ static void fill(struct buffer *buffer) {
   buffer->initial = make_version(buffer, allocate);
   // Padding and unused fields, which must survive too.
   memset(buffer->initial, 0xa5, buffer->bytes);
-  for (size_t at = 0; at < buffer->bytes; at += array->element_bytes)
-    for (const struct field *f = array->fields; f < array->fields + array->field_count; f++)
-      fill_field(buffer->initial + at + f->offset, f, in_preparation->problem);
-  if (array->holds_offsets && array->field_count == 1 && array->fields->kind == 'i')
+  const struct problem *problem = in_preparation->problem;
+  bool rises = array->holds_offsets && array->field_count == 1 && array->fields->kind != 'f';
+  for (size_t at = 0; at < buffer->bytes; at += array->element_bytes) {
+    for (long f = 0; f < array->field_count; f++)
+      fill_field(buffer->initial + at + array->fields[f].offset, &array->fields[f],
+                 rises && buffer->values[f] > GPUOPT_SIGNED ? GPUOPT_SIGNED : buffer->values[f],
+                 problem);
+  }
+  if (rises)
     make_rising(buffer);
 }
-
-long gpuopt_random(long limit) { return limit > 0 ? (long)(random_bits(&state) % limit) : 0; }
 
 void *gpuopt_resize(const void *array, long count) {
   for (long a = 0; a < plan.array_count; a++) {
     struct buffer *buffer = &in_preparation->buffers[a];
     if (array != buffer->initial + origin(buffer))
       continue;
+    if (in_preparation->problem->is_wider && count > MAX_WIDER_ELEMENTS)
+      siglongjmp(escape, 1);
     buffer->extent.count = (count > 0 ? count : 0) - buffer->extent.first;
     fill(buffer);
     return buffer->initial + origin(buffer);
@@ -102,32 +102,77 @@ static void grow_to_sizes(struct data *data, void **arrays) {
   }
 }
 
-struct data *make_data(long index) {
-  struct data *data = allocate_shared(sizeof *data + plan.array_count * sizeof(struct buffer));
+static void abandon(int signal) {
+  (void)signal;
+  siglongjmp(escape, 1);
+}
+
+static void set_handlers(void (*handler)(int)) {
+  static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGALRM};
+  for (size_t s = 0; s < sizeof signals / sizeof *signals; s++)
+    signal(signals[s], handler);
+}
+
+/// The only place where the user's code runs in this process.
+static void run_users_code(struct data *data) {
+  void *arrays[plan.array_count + 1];
+  if (sigsetjmp(escape, true) == 0) {
+    set_handlers(abandon);
+    alarm(data->problem->is_wider ? MAX_WIDER_SECONDS : plan.timeout_seconds);
+    // Twice, since a size such as `row[n]` depends on the inputs.
+    grow_to_sizes(data, arrays);
+    call(GPUOPT_INPUTS, NULL, data->index, arrays, NULL);
+    grow_to_sizes(data, arrays);
+  } else {
+    snprintf(data->failure, sizeof data->failure,
+             "has no inputs, since gpuopt_inputs or a size entry fails");
+  }
+  alarm(0);
+  set_handlers(SIG_DFL);
+}
+
+static size_t data_bytes(void) {
+  return sizeof(struct data) + plan.array_count * sizeof(struct buffer) + plan.site_count;
+}
+
+struct data *make_data(long index, const enum gpuopt_values *values) {
+  struct data *data = allocate_shared(data_bytes());
   in_preparation = data;
   data->problem = &plan.problems[index];
   data->index = index;
-  state = plan.seed * 1000 + index;
+  data->reached = (bool *)(data->buffers + plan.array_count);
+  seed_values(plan.seed * 1000 + index);
 
-  void *arrays[plan.array_count + 1];
   for (long a = 0; a < plan.array_count; a++) {
     struct buffer *buffer = &data->buffers[a];
     buffer->array = &plan.arrays[a];
     buffer->extent = data->problem->extents[a];
+    buffer->values = values;
+    values += buffer->array->field_count;
+    // Milder values in one array must not change the others.
+    if (data->problem->is_wider)
+      seed_values((plan.seed * 1000 + index) * 1000 + a);
     fill(buffer);
   }
-  // Twice, since a size such as `row[n]` depends on the inputs.
-  grow_to_sizes(data, arrays);
-  call(GPUOPT_INPUTS, NULL, index, arrays, NULL);
-  grow_to_sizes(data, arrays);
+  run_users_code(data);
 
   for (struct buffer *b = data->buffers; b < data->buffers + plan.array_count; b++) {
     b->actual = make_version(b, allocate);
     b->expected = make_version(b, allocate_shared);
     b->low = make_version(b, allocate_shared);
     b->high = make_version(b, allocate_shared);
+    b->seen = make_version(b, allocate_shared);
   }
   return data;
+}
+
+void free_data(struct data *data) {
+  for (struct buffer *b = data->buffers; b < data->buffers + plan.array_count; b++) {
+    char *versions[] = {b->initial, b->actual, b->expected, b->low, b->high, b->seen};
+    for (size_t v = 0; v < sizeof versions / sizeof *versions; v++)
+      free_version(b, versions[v]);
+  }
+  munmap(data, data_bytes());
 }
 
 void reset_actual(struct data *data, void **arrays) {

@@ -1,7 +1,7 @@
 // Checks, and perhaps times, the variants in the folder that holds this program.
 
-#include "compare.h"
 #include "device.h"
+#include "prepare.h"
 #include "reference.h"
 #include "results.h"
 
@@ -75,10 +75,15 @@ static bool is_hopeless(long at) {
   return plan.tuning && results[queue[at]].blames_machine;
 }
 
-static void report(long at) {
+/// `evidence` is needed only for a variant that has passed.
+static void report(long at, struct evidence *evidence) {
   const struct variant *variant = &plan.variants[queue[at]];
   const struct result *result = &results[queue[at]];
   const char *name = variant->name;
+  // The doubts are about the data, which all variants share.
+  bool is_timed = last_problem()->problem->timed;
+  if (is_timed && result->outcome == PASSED && at == 0)
+    print_doubts(evidence, problems);
   if (plan.tuning && !is_hopeless(at)) {
     append_result(variant, result, last_problem()->has_reference);
     printf("[run %ld/%ld] %s: %s\n", at + 1, queue_length, variant->settings_json,
@@ -88,18 +93,18 @@ static void report(long at) {
   } else if (result->outcome != PASSED) {
     fprintf(stderr, "gpuopt: error: %s%s: %s\ngpuopt: note: the arguments were %s\n", plan.function,
             plan.variant_count > 1 ? text(" (%s)", name) : "", result->message,
-            plan.problems[result->problem].label);
-    if (plan.guessed_indices)
-      fputs("gpuopt: note: the indices were random; if they must obey rules to stay within the "
-            "size table, supply them with --inputs\n",
-            stderr);
-  } else if (last_problem()->problem->timed) {
+            describe_run(problems[result->problem]));
+    if (*problems[result->problem]->tolerated)
+      fprintf(stderr, "gpuopt: note: there the C %s, so the fault may be its own\n",
+              problems[result->problem]->tolerated);
+  } else if (is_timed) {
     printf("%-22s %-14s %9.4f ms on %s\n", plan.function, name, result->median_ms, result->gpu);
   } else {
-    for (long p = 0; p < plan.problem_count; p++)
-      printf("ok  %s\n", plan.problems[p].label);
-    printf("%s matches the C on %s\n", plan.function,
-           strcmp(result->gpu, "simulator") ? result->gpu : "the simulator");
+    print_coverage(evidence, problems);
+    long doubts = print_doubts(evidence, problems);
+    printf("%s matches the C on %s%s\n", plan.function,
+           strcmp(result->gpu, "simulator") ? result->gpu : "the simulator",
+           doubts ? text(", but see the warning%s", doubts > 1 ? "s" : "") : "");
   }
   fflush(stdout);
 }
@@ -112,8 +117,9 @@ static long run_worker(long first) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (long at = first; at < queue_length; at++) {
       struct result *result = &results[queue[at]];
-      run_trial(&plan.variants[queue[at]], problems, result);
-      report(at);
+      struct evidence evidence;
+      run_trial(&plan.variants[queue[at]], problems, result, &evidence);
+      report(at, &evidence);
       if (result->outcome != PASSED)
         break;
     }
@@ -140,7 +146,7 @@ static long run_worker(long first) {
              cause == SIGALRM   ? text("no result after %ld s; see --timeout", plan.timeout_seconds)
              : cause == SIGABRT ? "the run was aborted"
                                 : text("the run crashed (%s)", strsignal(cause)));
-    report(at);
+    report(at, NULL);
   }
   return at;
 }
@@ -164,31 +170,8 @@ static void fill_queue(void) {
            finished + queue_length);
 }
 
-/// The user's code runs in this process only while inputs are made.
-static void blame_inputs(int signal) {
-  static const char message[] =
-      "gpuopt: error: gpuopt_inputs or a size table crashed; an array whose length only "
-      "the inputs tell needs gpuopt_resize\n";
-  (void)signal;
-  (void)write(STDERR_FILENO, message, sizeof message - 1);
-  _exit(EXIT_REFUSED);
-}
-
-static void prepare_problems(void) {
-  problems = allocate(plan.problem_count * sizeof(struct data *));
-  bool does_anything = false;
-  for (long p = 0; p < plan.problem_count; p++) {
-    signal(SIGSEGV, blame_inputs);
-    problems[p] = make_data(p);
-    signal(SIGSEGV, SIG_DFL);
-    run_reference(problems[p]);
-    does_anything |= problems[p]->has_reference && has_effect(problems[p]);
-  }
-  if (!does_anything)
-    fputs("gpuopt: warning: the C changes nothing on these inputs; see --arg and --inputs\n",
-          stderr);
-  if (last_problem()->problem->timed)
-    printf("timing with %s\n", last_problem()->problem->label);
+static void announce_timing(void) {
+  printf("timing with %s\n", last_problem()->problem->label);
   if (!last_problem()->has_reference)
     printf("the C takes more than %g s there, so results are checked at smaller sizes only\n",
            (double)plan.reference_ms / 1000);
@@ -197,9 +180,7 @@ static void prepare_problems(void) {
 
 /// For lib/Harness/Sample.cpp: the file input-N gets the first problem's array N, without guards.
 static void write_inputs(void) {
-  signal(SIGSEGV, blame_inputs);
-  alarm(plan.timeout_seconds);
-  const struct data *data = make_data(0);
+  const struct data *data = make_planned_data(0);
   for (long a = 0; a < plan.array_count; a++) {
     const struct buffer *buffer = &data->buffers[a];
     size_t guard = GUARD_ELEMENTS * buffer->array->element_bytes;
@@ -208,6 +189,12 @@ static void write_inputs(void) {
     if (!file || fwrite(buffer->initial + guard, 1, bytes, file) != bytes || fclose(file))
       die("cannot save the elements of %s: %s", buffer->array->name, strerror(errno));
   }
+}
+
+/// Whether a variant has failed for want of a machine, or where the C means nothing.
+static bool is_blameless(const struct result *result) {
+  const struct data *data = problems[result->problem];
+  return result->blames_machine || (*data->tolerated && !data->only_overflows);
 }
 
 int main(int argc, char **argv) {
@@ -227,12 +214,14 @@ int main(int argc, char **argv) {
     return 0;
   setenv("GPUOPT_STRICT", "1", 1);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  load_references();
+  load_reference();
   if (writes_inputs) {
     write_inputs();
     return 0;
   }
-  prepare_problems();
+  problems = prepare_problems();
+  if (last_problem()->problem->timed)
+    announce_timing();
 
   results = allocate_shared(plan.variant_count * sizeof *results);
   for (long at = 0; at < queue_length;)
@@ -241,6 +230,6 @@ int main(int argc, char **argv) {
     write_results(json_path, results, last_problem()->has_reference);
   for (long v = 0; v < plan.variant_count; v++)
     if (results[v].outcome > PASSED)
-      return results[v].blames_machine && !plan.tuning ? EXIT_REFUSED : EXIT_CHECK_FAILED;
+      return is_blameless(&results[v]) && !plan.tuning ? EXIT_REFUSED : EXIT_CHECK_FAILED;
   return 0;
 }

@@ -37,7 +37,7 @@ static double library_error(enum gpuopt_operation operation, double result, doub
 // An exact operation on short numbers, whose last 8 bits are zero, is exact in any order and gets
 // no noise. That keeps computed subscripts and comparisons of whole numbers as they are. The noise
 // of a sum follows its larger term, since another order might not cancel where this one does.
-#define DEFINE_NOISY(name, Real, Wide, Bits, epsilon)                                              \
+#define DEFINE_NOISY(name, Real, Wide, Bits, epsilon, least)                                       \
   Real name(enum gpuopt_operation operation, Real a, Real b) {                                     \
     Wide result = a, error;                                                                        \
     bool is_sum = operation <= GPUOPT_SUBTRACT || operation == GPUOPT_FILTER_WEIGHT;               \
@@ -59,9 +59,11 @@ static double library_error(enum gpuopt_operation operation, double result, doub
       error = 0;                                                                                   \
     else                                                                                           \
       error = 2 * epsilon * (!is_sum ? fabs(result) : fabs(a) > fabs(b) ? fabs(a) : fabs(b));      \
+    if (error != 0 && result != 0 && error < 2 * least)                                            \
+      error = 2 * least;                                                                           \
     return (Real)(error != 0 && isfinite(error) ? result + error * random_signed(&state)           \
                                                 : result);                                         \
   }
 
-DEFINE_NOISY(gpuopt_noisy_f32, float, double, uint32_t, FLT_EPSILON)
-DEFINE_NOISY(gpuopt_noisy_f64, double, long double, uint64_t, DBL_EPSILON)
+DEFINE_NOISY(gpuopt_noisy_f32, float, double, uint32_t, FLT_EPSILON, FLT_TRUE_MIN)
+DEFINE_NOISY(gpuopt_noisy_f64, double, long double, uint64_t, DBL_EPSILON, DBL_TRUE_MIN)

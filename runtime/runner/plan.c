@@ -58,6 +58,7 @@ static void read_array(FILE *file, struct array *array) {
   array->name = read_text(file, "array");
   array->element_bytes = read_number(file, "element-bytes");
   array->holds_offsets = read_number(file, "holds-offsets");
+  array->is_output = read_number(file, "is-output");
   array->field_count = read_number(file, "fields");
   array->fields = allocate(array->field_count * sizeof(struct field));
   for (struct field *field = array->fields; field < array->fields + array->field_count; field++) {
@@ -72,9 +73,16 @@ static void read_problem(FILE *file, struct problem *problem) {
   problem->label = read_text(file, "problem");
   problem->lowest_integer = read_number(file, "lowest-integer");
   problem->highest_integer = read_number(file, "highest-integer");
-  problem->signed_reals = read_number(file, "signed-reals");
+  problem->values = read_number(file, "values");
   problem->misaligned = read_number(file, "misaligned");
   problem->timed = read_number(file, "timed");
+  problem->is_small = read_number(file, "is-small");
+  problem->is_wider = read_number(file, "is-wider");
+  problem->fuel = read_number(file, "fuel");
+  problem->landmark_count = read_number(file, "landmarks");
+  problem->landmarks = allocate(problem->landmark_count * sizeof(double));
+  for (long l = 0; l < problem->landmark_count; l++)
+    problem->landmarks[l] = strtod(read_text(file, "landmark"), NULL);
   problem->extents = allocate(plan.array_count * sizeof(struct extent));
   for (struct extent *e = problem->extents; e < problem->extents + plan.array_count; e++) {
     e->first = read_number(file, "first");
@@ -98,7 +106,18 @@ void read_plan(const char *folder) {
   plan.timeout_seconds = read_number(file, "timeout");
   plan.reference_ms = read_number(file, "reference-ms");
 
-  plan.guessed_indices = read_number(file, "guessed-indices");
+  plan.approximates = read_number(file, "approximates");
+  plan.widest_reals = read_number(file, "widest-reals");
+  plan.omits_runs = read_number(file, "omits-runs");
+
+  plan.site_count = read_number(file, "sites");
+  plan.sites = allocate(plan.site_count * sizeof(struct site));
+  for (struct site *site = plan.sites; site < plan.sites + plan.site_count; site++) {
+    site->kind = read_number(file, "site");
+    site->file = read_text(file, "file");
+    site->line = read_number(file, "line");
+  }
+
   plan.array_count = read_number(file, "arrays");
   plan.arrays = allocate(plan.array_count * sizeof(struct array));
   for (long a = 0; a < plan.array_count; a++)

@@ -15,13 +15,14 @@ enum { EXIT_REFUSED = 1, EXIT_USAGE = 2, EXIT_CHECK_FAILED = 3 };
 struct field {
   const char *suffix; ///< Such as `.x`; empty in an array of numbers.
   long offset, bytes;
-  char kind; ///< `f`loating, `i`nteger or `b`oolean.
+  char kind; ///< `f`loating, `i`nteger, `u`nsigned or `b`oolean.
 };
 
 struct array {
   const char *name;
   long element_bytes, field_count;
   bool holds_offsets; ///< Its integers must not fall.
+  bool is_output;     ///< The kernels may write it.
   struct field *fields;
 };
 
@@ -36,8 +37,23 @@ struct extent {
 struct problem {
   const char *label;
   long lowest_integer, highest_integer;
-  bool signed_reals, misaligned, timed;
+  enum gpuopt_values values;
+  bool misaligned, timed, is_small;
+  /// Whether it has unusual values or scalars, for which the function may not be meant.
+  bool is_wider;
+  /// After how many iterations the watched C counts as endless. With 0, the plain C runs.
+  long fuel;
+  /// Numbers that the C compares with.
+  long landmark_count;
+  double *landmarks;
   struct extent *extents;
+};
+
+/// A place in the C that a run may reach.
+struct site {
+  enum gpuopt_site kind;
+  const char *file;
+  long line;
 };
 
 struct variant {
@@ -53,10 +69,15 @@ struct plan {
   const char *identity_json;
   /// Whether each result is saved at once, and the variants that have one are skipped.
   bool tuning;
-  /// Whether random integers decide what is accessed, since there is no inputs file.
-  bool guessed_indices;
+  /// Whether the recipe allows approximations, which hold for normal numbers only.
+  bool approximates;
+  /// Reals take no values that come later in their enum.
+  enum gpuopt_values widest_reals;
   long seed, timeout_seconds, reference_ms;
-  long array_count, problem_count, variant_count;
+  /// Whether the given sizes have made some wider problems too slow.
+  bool omits_runs;
+  long array_count, problem_count, site_count, variant_count;
+  struct site *sites;
   struct array *arrays;
   struct problem *problems;
   struct variant *variants;

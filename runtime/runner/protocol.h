@@ -3,8 +3,9 @@
 #ifndef GPUOPT_RUNNER_PROTOCOL_H
 #define GPUOPT_RUNNER_PROTOCOL_H
 
-/// What `gpuopt_call(entry, function, problem, arrays, stream)` in a reference library calls with
-/// the scalars of a problem: the C, `gpuopt_inputs`, or `function` as an F_host or an F_device.
+/// What `gpuopt_call(entry, function, problem, arrays, stream)` in reference.so calls with the
+/// scalars of a problem: `gpuopt_inputs`, or `function` as the C, an F_host or an F_device. The
+/// library has the C as `gpuopt_noisy`, and as `gpuopt_watched` or `gpuopt_plain` or both.
 /// GPUOPT_SIZES takes `function` as a `long` for each array, and stores the lengths that only the
 /// C can compute: those of size tables and of file-scope arrays.
 enum gpuopt_entry { GPUOPT_ORIGINAL, GPUOPT_INPUTS, GPUOPT_HOST, GPUOPT_DEVICE, GPUOPT_SIZES };
@@ -26,6 +27,44 @@ enum gpuopt_operation {
   GPUOPT_FAST_POWER,
   /// Replaces `a - b`, which may be the weight of an interpolation that a texture unit performs.
   GPUOPT_FILTER_WEIGHT,
+};
+
+/// The watched reference calls `gpuopt_fault(fault, place)` where the C is undefined, and
+/// `gpuopt_access(address, writes, place)` before it reaches through a pointer. Each iteration of a
+/// loop takes one from `gpuopt_fuel`. It sets `gpuopt_reached[N]` at the plan's Nth site.
+enum gpuopt_fault {
+  GPUOPT_SIGNED_OVERFLOW,
+  /// Defined, but an FMA or another order of a sum need not overflow.
+  GPUOPT_REAL_OVERFLOW,
+  GPUOPT_BAD_SUBSCRIPT,
+  GPUOPT_BAD_SHIFT,
+  GPUOPT_BAD_CONVERSION,
+  GPUOPT_BAD_BOOL,
+  GPUOPT_BAD_BIT_COUNT,
+  GPUOPT_UNINITIALIZED,
+  // The C cannot go on after these.
+  GPUOPT_BAD_DIVISION,
+  GPUOPT_OUTSIDE_VARIABLE,
+  GPUOPT_OUT_OF_FUEL,
+};
+
+enum gpuopt_site { GPUOPT_STATEMENT, GPUOPT_BRANCH, GPUOPT_ITERATION };
+
+/// What arrays are filled with; values.c has the ranges.
+enum gpuopt_values {
+  // For C that fails on ordinary values.
+  GPUOPT_ZEROS,
+  GPUOPT_BITS,
+  GPUOPT_SMALL,
+  // Ordinary values.
+  GPUOPT_POSITIVE,
+  GPUOPT_SIGNED,
+  // Wider ones.
+  GPUOPT_WIDE,
+  GPUOPT_TIES,
+  GPUOPT_NEGATIVE,
+  GPUOPT_EXTREME,
+  GPUOPT_NONFINITE,
 };
 
 enum { GPUOPT_MAX_RANK = 16 };

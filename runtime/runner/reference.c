@@ -4,6 +4,7 @@
 #include "noise.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,42 +12,45 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_NOISY_RUNS = 32 };
-
-static const char advice[] = "if some array holds indices or offsets, supply it with --inputs";
+/// Wider problems are small, and their ties leave many more results to rounding.
+enum { MAX_NOISY_RUNS = 32, MAX_WIDER_NOISY_RUNS = 128, WIDER_NOISY_MS = 10000 };
 
 call_function *call;
-static call_function *call_noisy;
+static void *library;
 
-static call_function *load(const char *file, int scope) {
-  void *library = dlopen(text("%s/%s", plan.folder, file), RTLD_LAZY | scope);
-  void *function = library ? dlsym(library, "gpuopt_call") : NULL;
-  if (!function)
+static void *find(const char *symbol) {
+  void *address = library ? dlsym(library, symbol) : NULL;
+  if (!address)
     die("%s", dlerror());
-  return (call_function *)function;
+  return address;
 }
 
-void load_references(void) {
-  call_noisy = load("noisy.so", RTLD_LOCAL);
-  // The variants share the source's file-scope variables with this one.
-  call = load("reference.so", RTLD_GLOBAL);
+void load_reference(void) {
+  // The variants share the source's file-scope variables with it.
+  library = dlopen(text("%s/reference.so", plan.folder), RTLD_LAZY | RTLD_GLOBAL);
+  call = (call_function *)find("gpuopt_call");
 }
 
-/// Runs a reference in a child, which then calls `keep` on each buffer. Returns its wait status.
-static int run_apart(struct data *data, call_function *reference, long limit_ms,
-                     void (*keep)(struct data *, struct buffer *)) {
+/// Runs a version of the C `count` times in a child, which calls `keep` after each. Returns its
+/// wait status.
+static int run_apart(struct data *data, const char *version, enum tolerance tolerance, long count,
+                     long limit_ms, void (*keep)(struct data *, long run)) {
+  void *function = find(version);
   fflush(NULL);
   pid_t child = fork();
   if (child == 0) {
     void *arrays[plan.array_count + 1];
-    reset_actual(data, arrays);
-    seed_noise(plan.seed * 1000 + data->noisy_runs);
-    struct itimerval limit = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000}};
-    setitimer(ITIMER_REAL, &limit, NULL);
-    reference(GPUOPT_ORIGINAL, NULL, data->index, arrays, NULL);
-    alarm(0);
-    for (long a = 0; a < plan.array_count; a++)
-      keep(data, &data->buffers[a]);
+    start_watch(data, tolerance, dlsym(library, "gpuopt_reached"), __builtin_frame_address(0));
+    for (long run = data->noisy_runs; run < data->noisy_runs + count; run++) {
+      reset_actual(data, arrays);
+      seed_noise(plan.seed * 1000 + run);
+      struct itimerval limit = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000}};
+      setitimer(ITIMER_REAL, &limit, NULL);
+      feclearexcept(FE_ALL_EXCEPT);
+      call(GPUOPT_ORIGINAL, function, data->index, arrays, NULL);
+      alarm(0);
+      keep(data, run);
+    }
     _exit(0);
   }
   int status;
@@ -55,56 +59,61 @@ static int run_apart(struct data *data, call_function *reference, long limit_ms,
   return status;
 }
 
-static void keep_expected(struct data *data, struct buffer *buffer) {
-  (void)data;
-  memcpy(buffer->expected, buffer->actual, buffer->bytes);
-}
-
-void run_reference(struct data *data) {
-  const struct problem *problem = data->problem;
-  long seconds = plan.timeout_seconds;
-  int status =
-      run_apart(data, call, problem->timed ? plan.reference_ms : seconds * 1000, keep_expected);
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
-    if (problem->timed)
-      return;
-    die("the C takes more than %ld s with %s; see --timeout and --arg", seconds, problem->label);
-  }
-  if (status)
-    die("the C itself fails (%s) with %s; %s",
-        WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exits", problem->label, advice);
-
+static void keep_expected(struct data *data, long run) {
+  (void)run;
+  if (plan.approximates && data->problem->is_wider && fetestexcept(FE_OVERFLOW | FE_UNDERFLOW))
+    stop_watch("leaves the range in which the recipe's approximations hold");
   for (struct buffer *b = data->buffers; b < data->buffers + plan.array_count; b++) {
     size_t guard = GUARD_ELEMENTS * b->array->element_bytes, end = b->bytes - guard;
-    if (memcmp(b->expected, b->initial, guard) != 0 ||
-        memcmp(b->expected + end, b->initial + end, guard) != 0)
-      die("the C itself writes outside %s with %s; %s", b->array->name, problem->label, advice);
+    if (memcmp(b->actual, b->initial, guard) != 0 ||
+        memcmp(b->actual + end, b->initial + end, guard) != 0)
+      stop_watch(text("writes outside %s", b->array->name));
+    memcpy(b->expected, b->actual, b->bytes);
   }
   data->has_reference = true;
+  stop_watch("");
 }
 
-static void keep_extremes(struct data *data, struct buffer *buffer) {
-  if (!buffer->varies) {
-    if (memcmp(buffer->actual, buffer->expected, buffer->bytes) == 0)
-      return;
-    // The C's own result stays out of the interval where it can: a long sum may be far off.
-    const char *first = data->noisy_runs ? buffer->expected : buffer->actual;
-    memcpy(buffer->low, first, buffer->bytes);
-    memcpy(buffer->high, first, buffer->bytes);
-    buffer->varies = true;
+void run_reference(struct data *data, enum tolerance tolerance) {
+  const struct problem *problem = data->problem;
+  long seconds = plan.timeout_seconds;
+  int status = run_apart(data, problem->fuel ? "gpuopt_watched" : "gpuopt_plain", tolerance, 1,
+                         problem->timed ? plan.reference_ms : seconds * 1000, keep_expected);
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
+    if (!problem->timed)
+      die("the C takes more than %ld s with %s; see --timeout and --arg", seconds, problem->label);
+  } else if (status) {
+    snprintf(data->failure, sizeof data->failure, "fails (%s)",
+             WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exits");
   }
-  widen_extremes(buffer);
 }
 
-bool add_noisy_run(struct data *data) {
-  if (data->noisy_runs == MAX_NOISY_RUNS)
+static void keep_extremes(struct data *data, long run) {
+  for (struct buffer *b = data->buffers; b < data->buffers + plan.array_count; b++) {
+    if (!b->varies && memcmp(b->actual, b->expected, b->bytes) == 0)
+      continue;
+    // The C's own result stays out of the interval where it can: a long sum may be far off.
+    if (!b->varies && run > 0)
+      widen_extremes(b, b->expected);
+    b->varies = true;
+    widen_extremes(b, b->actual);
+  }
+}
+
+bool add_noisy_runs(struct data *data) {
+  bool is_wider = data->problem->is_wider;
+  long most = is_wider ? MAX_WIDER_NOISY_RUNS : MAX_NOISY_RUNS;
+  if (data->noisy_runs == most)
     return false;
   if (data->noisy_runs == 0 && data->problem->timed)
     puts("results differ at this size; rerunning the C with rounding errors, which can take "
          "minutes (see --reference-timeout)");
+  // For a small problem, a process costs more than a run.
+  long count = data->problem->is_small ? (data->noisy_runs ? data->noisy_runs : 4) : 1;
   // A run that fails just leaves the interval narrower.
-  int status = run_apart(data, call_noisy, plan.timeout_seconds * 1000, keep_extremes);
+  int status = run_apart(data, "gpuopt_noisy", ALL_IT_SURVIVES, count,
+                         is_wider ? WIDER_NOISY_MS : plan.timeout_seconds * 1000, keep_extremes);
   bool hangs = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
-  data->noisy_runs = hangs ? MAX_NOISY_RUNS : data->noisy_runs + 1;
+  data->noisy_runs = hangs ? most : data->noisy_runs + count;
   return true;
 }

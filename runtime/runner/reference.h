@@ -3,7 +3,7 @@
 #ifndef GPUOPT_RUNNER_REFERENCE_H
 #define GPUOPT_RUNNER_REFERENCE_H
 
-#include "data.h"
+#include "watch.h"
 
 typedef int call_function(enum gpuopt_entry entry, void *function, long problem, void **arrays,
                           void *stream);
@@ -11,12 +11,13 @@ typedef int call_function(enum gpuopt_entry entry, void *function, long problem,
 /// `gpuopt_call` of the pack's reference.so.
 extern call_function *call;
 
-void load_references(void);
+void load_reference(void);
 
-/// Sets `expected`. A timed problem on which the C is too slow is left without a reference.
-void run_reference(struct data *data);
+/// Sets either `expected` and `reached`, or `failure`. A timed problem on which the C is too slow
+/// gets neither.
+void run_reference(struct data *data, enum tolerance tolerance);
 
-/// Widens `low` and `high` by one run of the noisy reference, unless enough have been made.
-bool add_noisy_run(struct data *data);
+/// Widens `low` and `high` by some more runs of the noisy reference, unless enough have been made.
+bool add_noisy_runs(struct data *data);
 
 #endif

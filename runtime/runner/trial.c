@@ -1,7 +1,7 @@
 #include "trial.h"
 
 #include "../gpuopt_status.h"
-#include "compare.h"
+#include "../observer.h"
 #include "device.h"
 #include "reference.h"
 
@@ -17,7 +17,21 @@ struct trial {
   void *host_entry, *device_entry;
   const char *(*last_error)(void);
   struct result *result;
+  struct evidence *evidence;
 };
+
+static struct evidence *observed;
+
+static void note_launch(int kernel, int count, const char *(*symbol_of)(int)) {
+  if (observed->kernel_count == 0) {
+    observed->kernel_count = count;
+    observed->kernels = allocate(count * sizeof(const char *));
+    observed->launched = allocate(count);
+    for (int k = 0; k < count; k++)
+      observed->kernels[k] = symbol_of(k);
+  }
+  observed->launched[kernel] = true;
+}
 
 static bool end(struct trial *trial, enum outcome outcome, const char *message) {
   trial->result->outcome = outcome;
@@ -34,6 +48,11 @@ static bool call_ok(struct trial *trial, enum gpuopt_entry entry, struct data *d
   void *function = entry == GPUOPT_HOST ? trial->host_entry : trial->device_entry;
   alarm(plan.timeout_seconds);
   int status = call(entry, function, data->index, arrays, trial->device->stream);
+  // The C would run in the kernels' place, which is right for data that they are not meant for.
+  if (status == GPUOPT_ERROR_ASSUMPTION && data->problem->is_wider) {
+    trial->evidence->set_aside[data->index] = text("%s", trial->last_error());
+    return false;
+  }
   trial->result->blames_machine =
       status == GPUOPT_ERROR_NO_DEVICE || status == GPUOPT_ERROR_OUT_OF_MEMORY;
   return status == GPUOPT_SUCCESS || end(trial, FAILED, trial->last_error());
@@ -41,7 +60,7 @@ static bool call_ok(struct trial *trial, enum gpuopt_entry entry, struct data *d
 
 static bool matches(struct trial *trial, struct data *data) {
   alarm(0);
-  const char *difference = find_difference(data);
+  const char *difference = find_difference(data, trial->evidence->tallies);
   return !difference || end(trial, WRONG, difference);
 }
 
@@ -119,8 +138,11 @@ static bool run_problem(struct trial *trial, struct data *data) {
   return sample(trial, data, arrays, count);
 }
 
-void run_trial(const struct variant *variant, struct data **problems, struct result *result) {
-  struct trial trial = {.device = open_device(), .result = result};
+void run_trial(const struct variant *variant, struct data **problems, struct result *result,
+               struct evidence *evidence) {
+  *evidence = (struct evidence){.set_aside = allocate(plan.problem_count * sizeof(const char *)),
+                                .tallies = allocate(plan.array_count * sizeof(struct tally))};
+  struct trial trial = {.device = open_device(), .result = result, .evidence = evidence};
   snprintf(result->gpu, sizeof result->gpu, "%s", trial.device->name);
   result->outcome = RUNNING;
 
@@ -133,10 +155,18 @@ void run_trial(const struct variant *variant, struct data **problems, struct res
     end(&trial, FAILED, dlerror());
     return;
   }
-  for (long p = 0; p < plan.problem_count; p++) {
+  gpuopt_observer **observer = dlsym(library, "gpuopt_launch_observer");
+  if (observer) {
+    *observer = note_launch;
+    observed = evidence;
+    evidence->sees_launches = true;
+  }
+  for (long p = 0; p < plan.problem_count && result->outcome == RUNNING; p++) {
     result->problem = p;
-    if (!run_problem(&trial, problems[p]))
-      break;
+    if (*problems[p]->failure)
+      evidence->set_aside[p] = text("the C %s", problems[p]->failure);
+    else
+      run_problem(&trial, problems[p]);
   }
   alarm(0);
   if (result->outcome == RUNNING)

@@ -3,7 +3,7 @@
 #ifndef GPUOPT_RUNNER_TRIAL_H
 #define GPUOPT_RUNNER_TRIAL_H
 
-#include "data.h"
+#include "evidence.h"
 
 enum outcome { SKIPPED, RUNNING, PASSED, WRONG, FAILED, CRASHED, HUNG };
 
@@ -18,6 +18,7 @@ struct result {
 
 /// Leaves `result` as PASSED, WRONG or FAILED. After FAILED, the process may have lost its GPU.
 /// SIGALRM ends the process if a call takes longer than the plan allows.
-void run_trial(const struct variant *variant, struct data **problems, struct result *result);
+void run_trial(const struct variant *variant, struct data **problems, struct result *result,
+               struct evidence *evidence);
 
 #endif

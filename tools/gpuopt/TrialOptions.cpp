@@ -96,7 +96,8 @@ int TrialOptions::run(MLIRContext &context, PackOptions options, StringRef defau
     return exitRefused;
   std::string folder = workspace.path("pack");
   Variant variant = {"gpuopt", recipe->tunables, recipe->loaded};
-  if (failed(writeVariant(*recipe, options.targets, folder, variant.name, options.emit)) ||
+  if (failed(writeVariant(*recipe, options.targets, folder, variant.name, options.emit,
+                          /*reportsLaunches=*/!options.timed)) ||
       failed(writePack(*recipe, variant, folder, options)))
     return exitRefused;
   return onlyPacks() ? finishWith(publishPack(folder, packFolder))

@@ -31,6 +31,10 @@ mlir::LogicalResult lower(mlir::ModuleOp module, llvm::ArrayRef<TargetAttr> targ
 struct LibraryOptions {
   StubOptions stub;
   EmitOptions emit;
+  /// Whether libF.so exports the hook of runtime/observer.c.
+  bool reportsLaunches = false;
+  /// Whether to write libF.a.
+  bool makesArchive = true;
   /// Whether to write F.f90. F.py is written if `stub.python` is set.
   bool fortran = false;
   /// The function before its recipe, from which F.py learns the shapes of its arrays.

@@ -2,7 +2,7 @@
 //
 //   run                     runtime/runner, which needs only libc
 //   plan.txt                the arrays, the problems and the variants
-//   reference.so, noisy.so  the C as Clang compiles it, without and with random rounding errors
+//   reference.so            the C as Clang compiles it: watched or plain, and with rounding errors
 //   variants/NAME/libF.so
 //
 // `check`, `bench` and `tune` write one and run it. Failures are reported as diagnostics.
@@ -50,7 +50,7 @@ struct PackOptions {
 /// unchanged, and may run concurrently for different names.
 mlir::LogicalResult writeVariant(const RecipeResult &recipe, llvm::ArrayRef<TargetAttr> targets,
                                  llvm::StringRef folder, llvm::StringRef name,
-                                 EmitOptions emit = {});
+                                 EmitOptions emit = {}, bool reportsLaunches = false);
 
 struct Variant {
   std::string name;
