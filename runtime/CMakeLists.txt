@@ -1,6 +1,7 @@
 # What `gpuopt build` links into the user's libraries. Its flags do not follow the build type,
 # since those libraries may depend on nothing but libc and libm.
 add_library(GPUOptRuntime STATIC
+  alarms.c
   call.c
   chains.c
   constants.c

@@ -15,6 +15,7 @@ enum {
   DRIVER_OUT_OF_MEMORY = 2,
   DRIVER_EVENT_WITHOUT_TIMING = 2,
   DRIVER_CAPTURE_RELAXED = 2,
+  DRIVER_HOST_MAPPED = 2,
   DRIVER_STREAM_PER_THREAD = 2,
   /// An address in the page that no GPU maps. A kernel that writes there stops its stream.
   DRIVER_NO_MEMORY_THERE = 64,
@@ -80,6 +81,8 @@ typedef struct gpuopt_backend {
   int (*exchange_capture_mode)(int *mode);
   int (*allocate_in_stream)(char **memory, size_t bytes, void *stream);
   int (*release_in_stream)(char *memory, void *stream);
+  int (*register_host)(void *host, size_t bytes, unsigned flags);
+  int (*map_host)(char **device, void *host, unsigned flags);
   /// The other two are used only after this one has succeeded.
   int (*get_texture_limits)(gpuopt_texture_limits *limits);
   int (*create_texture)(uint64_t *handle, const gpuopt_texture_layout *layout);

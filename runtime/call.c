@@ -92,7 +92,8 @@ int gpuopt_begin(gpuopt_call *call) {
     inspect(call);
     return false;
   }
-  if (call->status != GPUOPT_SUCCESS || (call->lengths && !gpuopt_check_lengths(call)))
+  if (call->status != GPUOPT_SUCCESS || !gpuopt_check_earlier_alarms(call) ||
+      (call->lengths && !gpuopt_check_lengths(call)))
     return false;
   if (call->false_requirement)
     return gpuopt_violate(call, "the assumption `%s` does not hold", call->false_requirement);

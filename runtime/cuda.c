@@ -79,6 +79,8 @@ static const gpuopt_import imports[] = {
     {"cuThreadExchangeStreamCaptureMode", &gpuopt_cuda.exchange_capture_mode, true},
     {"cuMemAllocAsync", &gpuopt_cuda.allocate_in_stream, true},
     {"cuMemFreeAsync", &gpuopt_cuda.release_in_stream, true},
+    {"cuMemHostRegister_v2", &gpuopt_cuda.register_host, true},
+    {"cuMemHostGetDevicePointer_v2", &gpuopt_cuda.map_host, true},
     {"cuTexObjectCreate", &gpuopt_cuda_textures.create, true},
     {"cuTexObjectDestroy", &gpuopt_cuda.destroy_texture, true},
     {"cuDeviceGetTexture1DLinearMaxWidth", &gpuopt_cuda_textures.get_length, true},

@@ -41,6 +41,9 @@ void gpuopt_remember_error(const gpuopt_call *call) {
 }
 
 const char *gpuopt_last_error(void) {
+  gpuopt_call late = {0};
+  if (!gpuopt_check_earlier_alarms(&late))
+    gpuopt_remember_error(&late);
   pthread_once(&last_error_once, create_last_error_key);
   const char *text = has_last_error_key ? pthread_getspecific(last_error_key) : NULL;
   return text ? text : "";

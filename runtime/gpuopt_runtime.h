@@ -161,6 +161,8 @@ int gpuopt_begin(gpuopt_call *call);
 char *gpuopt_scratch(gpuopt_call *call, int site, long bytes);
 int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,
                   long block_x, long block_y, long block_z, void **arguments);
+/* Returns the word of a gpuopt.alarm, or 0 on failure. Its `site` is one of scratch memory. */
+char *gpuopt_alarm(gpuopt_call *call, int site, const char *what);
 /* Whether a pointer's ranges lie in [first, first + bytes) and can be copied to constant memory. */
 int gpuopt_fits_constant(gpuopt_call *call, int pointer, long first, long bytes);
 /* These two enclose a launch that reads constant memory, and return 0 on failure. The second must

@@ -41,6 +41,8 @@ static const gpuopt_import imports[] = {
     {"hipThreadExchangeStreamCaptureMode", &gpuopt_hip.exchange_capture_mode, true},
     {"hipMallocAsync", &gpuopt_hip.allocate_in_stream, true},
     {"hipFreeAsync", &gpuopt_hip.release_in_stream, true},
+    {"hipHostRegister", &gpuopt_hip.register_host, true},
+    {"hipHostGetDevicePointer", &gpuopt_hip.map_host, true},
 };
 
 static const char *describe(int error) { return driver.get_error_string(error); }

@@ -17,6 +17,7 @@ typedef struct gpuopt_block {
   char *memory;
   long bytes, wanted_bytes;
   int site;
+  const char *alarm; ///< The assumption that it stands for in this call, if any.
   bool belongs_to_graph;
   uint64_t stream; ///< Where it was last used.
   void *event;     ///< Follows that use.
@@ -166,6 +167,12 @@ void gpuopt_copy_out(gpuopt_call *call);
 
 // scratch.c
 void gpuopt_return_scratch(gpuopt_call *call);
+
+// alarms.c
+/// Waits for the kernels, and fails or falls back if they have raised the block's alarm.
+void gpuopt_read_alarm(gpuopt_call *call, gpuopt_block *block);
+/// Fails if the kernels of an F_device that has returned have raised an alarm since.
+bool gpuopt_check_earlier_alarms(gpuopt_call *call);
 
 // constants.c
 /// The hull of a pointer's ranges. It is certain if all of them are.

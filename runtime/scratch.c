@@ -108,6 +108,8 @@ void gpuopt_return_scratch(gpuopt_call *call) {
   const gpuopt_backend *backend = session->backend;
   while (call->scratch) {
     gpuopt_block *block = unlink_block(&call->scratch);
+    if (block->alarm)
+      gpuopt_read_alarm(call, block);
     int error = block->belongs_to_graph && block->memory
                     ? backend->release_in_stream(block->memory, call->stream)
                     : gpuopt_mark_use(call, block->event);

@@ -213,7 +213,7 @@ void gpuopt_copy_out(gpuopt_call *call) {
   const gpuopt_backend *backend = call->session->backend;
   int mode = gpuopt_relax(backend);
   gpuopt_check(call, backend->synchronize(NULL), "run the kernels of", call->program->name);
-  if (call->status == GPUOPT_SUCCESS)
+  if (call->status == GPUOPT_SUCCESS && !call->falls_back)
     copy_out(call);
   for (int i = 0; i < call->program->pointer_count; i++)
     if (call->pointers[i].allocation)

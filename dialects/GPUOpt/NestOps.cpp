@@ -1,5 +1,6 @@
 #include "gpuopt/Dialect/NestOps.h"
 
+#include "gpuopt/Dialect/Operators.h"
 #include "gpuopt/Polyhedral/Isl.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -98,6 +99,9 @@ static LogicalResult verifyAccess(AccessOp op) {
   if (op.getIndirectDims().size() != op.getIndirect().size() ||
       !llvm::all_of(op.getIndirectDims(), isDimension))
     return op.emitOpError("needs one dimension of the array for each indirect subscript");
+  if (op.getValue().getType() != op.getArray().getType().getElementType() &&
+      (isa<LoadOp>(op) || op->getNumResults() == 0))
+    return op.emitOpError("needs a value of the array's element type");
   return verifyFunction(op, owner, "subscripts", op.getSubscripts(), rank);
 }
 
@@ -175,7 +179,25 @@ LogicalResult LoadOp::verify() { return verifyAccess(*this); }
 LogicalResult StoreOp::verify() {
   if (getAtomic() && !getUpdate())
     return emitOpError("can be atomic only if it is an update");
+  if (getOld() && (!getAtomic() || getOld().getType() != getArray().getType().getElementType()))
+    return emitOpError("can give the old element only if it is atomic");
   return verifyAccess(*this);
+}
+
+/// The value's type follows the array's, and is left out where it is the element type.
+static ParseResult parseAccessType(OpAsmParser &parser, Type &array, Type &value) {
+  MemRefType type;
+  if (parser.parseType(type))
+    return failure();
+  array = type;
+  value = type.getElementType();
+  return failure(succeeded(parser.parseOptionalComma()) && parser.parseType(value));
+}
+
+static void printAccessType(OpAsmPrinter &printer, Operation *, MemRefType array, Type value) {
+  printer << array;
+  if (value != array.getElementType())
+    printer << ", " << value;
 }
 
 #define GET_OP_CLASSES

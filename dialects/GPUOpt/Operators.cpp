@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/IR/DialectImplementation.h"
 
 using namespace mlir;
 using arith::AtomicRMWKind;
@@ -33,14 +34,11 @@ static AtomicRMWKind upstreamKind(Operator kind, Type type) {
   llvm_unreachable("every operator is handled");
 }
 
-/// Not NaN for min and max: C that compares with `<` would never replace it.
+/// NaN for `fmin` and `fmax`, which ignore it.
 static double realIdentity(Operator kind) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   if (kind == Operator::add)
     return -0.0;
-  if (kind == Operator::mul)
-    return 1.0;
-  return kind == Operator::min ? infinity : -infinity;
+  return kind == Operator::mul ? 1.0 : std::numeric_limits<double>::quiet_NaN();
 }
 
 Value createIdentity(OpBuilder &builder, Location loc, Operator kind, Type type) {
@@ -60,6 +58,46 @@ Value applyOperator(OpBuilder &builder, Location loc, Operator kind, Value left,
   if (kind == Operator::mul)
     return complex::MulOp::create(builder, loc, left, right);
   return complex::AddOp::create(builder, loc, left, right);
+}
+
+Value convertReal(OpBuilder &builder, Location loc, Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  if (value.getType().getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(builder, loc, type, value);
+  return arith::TruncFOp::create(builder, loc, type, value);
+}
+
+Value applyUpdate(OpBuilder &builder, Location loc, UpdateAttr update, Value old, Value term) {
+  Value wide = convertReal(builder, loc, old, term.getType());
+  if (!update.getPredicate())
+    return convertReal(builder, loc, applyOperator(builder, loc, update.getKind(), wide, term),
+                       old.getType());
+  Value replaces = arith::CmpFOp::create(builder, loc, *update.getPredicate(), term, wide);
+  if (update.takesNaN())
+    replaces = arith::AndIOp::create(
+        builder, loc, replaces,
+        arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::ORD, term, term));
+  return arith::SelectOp::create(builder, loc, replaces,
+                                 convertReal(builder, loc, term, old.getType()), old);
+}
+
+ParseResult parseUpdate(OpAsmParser &parser, UpdateAttr &update) {
+  FailureOr<Operator> kind = FieldParser<Operator>::parse(parser);
+  if (failed(kind))
+    return failure();
+  std::optional<arith::CmpFPredicate> predicate;
+  if (succeeded(parser.parseOptionalKeyword("if")) &&
+      !(predicate = FieldParser<arith::CmpFPredicate>::parse(parser)))
+    return failure();
+  update = UpdateAttr::get(parser.getContext(), *kind, predicate);
+  return success();
+}
+
+void printUpdate(OpAsmPrinter &printer, Operation *, UpdateAttr update) {
+  printer << stringifyEnum(update.getKind());
+  if (update.getPredicate())
+    printer << " if " << stringifyEnum(*update.getPredicate());
 }
 
 } // namespace gpuopt

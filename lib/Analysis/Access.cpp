@@ -21,7 +21,7 @@ Access::Access(Operation *op) : op(op), writes(isa<StoreOp>(op)), conditional(fa
   visit(op, [&](auto access) {
     array = access.getArray();
     indirectDims = access.getIndirectDims();
-    update = access.getUpdate();
+    update = access.getUpdateAttr();
     conditional = access.getConditional();
   });
 }

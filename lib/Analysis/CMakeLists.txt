@@ -8,5 +8,6 @@ gpuopt_library(GPUOptAnalysis
   Folder.cpp
   Legality.cpp
   Nest.cpp
+  UpdateChain.cpp
   Witness.cpp
   USES GPUOptDialect GPUOptPolyhedral)

@@ -27,8 +27,9 @@ static void lowerAccess(const Access &access, const isl::pw_multi_aff &subscript
 
   if (!access.writes)
     access.op->replaceAllUsesWith(memref::LoadOp::create(builder, loc, array, indices));
-  else if (Value value = cast<StoreOp>(access.op).getValue(); access.update && access.isAtomic())
-    UpdateOp::create(builder, loc, *access.update, value, array, indices);
+  else if (Value value = cast<StoreOp>(access.op).getValue(); access.isAtomic())
+    access.op->replaceAllUsesWith(UpdateOp::create(builder, loc, access.op->getResultTypes(),
+                                                   access.update, value, array, indices));
   else
     memref::StoreOp::create(builder, loc, value, array, indices);
   access.op->erase();

@@ -4,6 +4,7 @@ gpuopt_library(GPUOptCodeGen
   Bodies.cpp
   BodyEdits.cpp
   BoundSites.cpp
+  Combiner.cpp
   Constraints.cpp
   ContractTemporaries.cpp
   Copies.cpp
@@ -29,9 +30,11 @@ gpuopt_library(GPUOptCodeGen
   PlaceBarriers.cpp
   Records.cpp
   Reductions.cpp
+  Replay.cpp
   Scope.cpp
   Specialize.cpp
   StageWindows.cpp
+  UpdateOrder.cpp
   Window.cpp
   WindowSlice.cpp
   USES GPUOptAnalysis)

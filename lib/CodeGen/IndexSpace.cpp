@@ -1,7 +1,5 @@
 #include "IndexSpace.h"
 
-#include "gpuopt/Dialect/Operators.h"
-
 using namespace mlir;
 
 namespace gpuopt {
@@ -18,8 +16,7 @@ std::string printSimplified(const isl::set &domain) {
 static void eraseUnreachable(const Access &access) {
   OpBuilder builder(access.op);
   for (Value loaded : access.op->getResults())
-    loaded.replaceAllUsesWith(
-        createIdentity(builder, loaded.getLoc(), Operator::add, loaded.getType()));
+    loaded.replaceAllUsesWith(createZero(builder, loaded.getLoc(), loaded.getType()));
   access.op->erase();
 }
 
@@ -27,6 +24,8 @@ void reindex(StatementOp statement, const isl::pw_multi_aff &oldFromNew, const i
   std::optional<isl::pw_multi_aff> iterators = iteratorsOf(statement);
   if (iterators || statement.getOrderAttr()) {
     setIterators(statement, iterators ? iterators->pullback(oldFromNew) : oldFromNew);
+    if (statement.getOrderAttr() && statement.getPermitsAttr())
+      statement.setSourceOrderAttr(statement.getOrderAttr());
     statement.removeOrderAttr();
   } else {
     Block &body = *statement.getBody();
@@ -139,7 +138,7 @@ LoadOp addLoad(OpBuilder &builder, Location loc, Value array, const isl::pw_mult
 StoreOp addStore(OpBuilder &builder, Location loc, Value value, Value array,
                  const isl::pw_multi_aff &subscripts) {
   return StoreOp::create(builder, loc, value, array, poly::print(subscripts), ValueRange(),
-                         ArrayRef<int64_t>(), false, nullptr);
+                         ArrayRef<int64_t>(), false, nullptr, false);
 }
 
 Type elementTypeOf(Value array) { return cast<MemRefType>(array.getType()).getElementType(); }

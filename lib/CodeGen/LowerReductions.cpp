@@ -1,79 +1,201 @@
+// Turns the updates that threads or blocks share into private collection, combining, and one
+// update of the array, or into atomic updates.
+
 #include "BoundSites.h"
 #include "Copies.h"
 #include "IndexSpace.h"
 #include "Partials.h"
-#include "Reductions.h"
+#include "Replay.h"
 #include "Steps.h"
+#include "UpdateOrder.h"
+#include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/KernelOps.h"
-#include "gpuopt/Dialect/Operators.h"
 #include "gpuopt/Dialect/ProgramOps.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <deque>
 
 using namespace mlir;
 
 namespace gpuopt {
 namespace {
 
-/// With the identity in place of the old value, a store's operand is what it adds.
-void makeAtomic(const Reduction &reduction) {
-  for (const Access &update : reduction.updates) {
+/// How the tuples of one reduction reach their array.
+class Delivery {
+public:
+  Delivery(ArrayRef<Access> updates, bool isReordered)
+      : combiner(updates), nest(updates.front().op->getParentOfType<NestOp>()),
+        name(arrayName(updates.front().array)), isReordered(isReordered) {}
+
+  /// The value that follows `old`, in a statement where `element` gives its subscripts.
+  Value next(OpBuilder &builder, Location loc, const isl::pw_multi_aff &element, Value old,
+             const Tuple &tuple) {
+    Value value = combiner.apply(builder, loc, old, tuple);
+    if (!replay) {
+      testOrder(builder, loc, old, tuple);
+      return value;
+    }
+    auto choice = scf::IfOp::create(builder, loc, value.getType(),
+                                    combiner.orderMatters(builder, loc, tuple), true);
+    OpBuilder inside = choice.getThenBodyBuilder();
+    Value hasNaN = combiner.getUpdate().takesNaN() ? combiner.hasNaN(inside, loc, tuple) : nullptr;
+    scf::YieldOp::create(inside, loc, replay->emit(inside, loc, element, old, hasNaN));
+    inside = choice.getElseBodyBuilder();
+    scf::YieldOp::create(inside, loc, value);
+    return choice.getResult(0);
+  }
+
+  /// Replaces `store` by an atomic update of the same element.
+  void makeAtomic(StoreOp store, const Tuple &tuple) {
+    OpBuilder builder(store);
+    auto atomic = StoreOp::create(
+        builder, store.getLoc(), combiner.isPlain() ? Type() : elementTypeOf(store.getArray()),
+        tuple.front(), store.getArray(), store.getSubscripts(), store.getIndirect(),
+        store.getIndirectDims(), store.getConditional(), combiner.getUpdate(), /*atomic=*/true);
+    testOrder(builder, store.getLoc(), atomic.getOld(), tuple);
+    store.erase();
+  }
+
+  const Combiner combiner;
+  std::unique_ptr<Replay> replay;
+
+private:
+  /// Without a replay, it is an assumption that the order makes no difference.
+  void testOrder(OpBuilder &builder, Location loc, Value old, const Tuple &tuple) {
+    if (!combiner.isOrderSensitive())
+      return;
+    Value matters = isReordered ? combiner.orderMatters(builder, loc, old, tuple)
+                                : combiner.orderMatters(builder, loc, tuple);
+    OpBuilder inside = scf::IfOp::create(builder, loc, matters).getThenBodyBuilder();
+    UpdateOp::create(inside, loc, Type(), inside.getAttr<UpdateAttr>(Operator::bit_or),
+                     arith::ConstantIntOp::create(inside, loc, 1, 32), alarm(loc), ValueRange());
+  }
+
+  Value alarm(Location loc) {
+    if (cell)
+      return cell;
+    UpdateAttr update = combiner.getUpdate();
+    ImplicitLocOpBuilder prologue(loc, nest);
+    Value memory =
+        AlarmOp::create(prologue, MemRefType::get({ShapedType::kDynamic}, prologue.getI8Type()),
+                        llvm::formatv("the {0} '{1}' meets {2}no tie of 0.0 with -0.0",
+                                      update.getKind() == Operator::min ? "minimum" : "maximum",
+                                      name, update.takesNaN() ? "no NaN, and " : "")
+                            .str());
+    return cell = ArrayOp::create(prologue, MemRefType::get({}, prologue.getI32Type()), "alarm",
+                                  memory, arith::ConstantIndexOp::create(prologue, 0), ValueRange(),
+                                  ValueRange(), /*bounded=*/true, nullptr, nullptr, nullptr);
+  }
+
+  NestOp nest;
+  StringRef name;
+  bool isReordered;
+  Value cell;
+};
+
+/// Lets each iteration update the array by itself.
+void updateOneByOne(ArrayRef<Access> updates, Delivery &delivery, bool isAtomic) {
+  const Combiner &combiner = delivery.combiner;
+  for (const Access &update : updates) {
     if (update.writes) {
-      cast<StoreOp>(update.op).setAtomic(true);
+      if (combiner.isPlain())
+        cast<StoreOp>(update.op).setAtomic(true);
       continue;
     }
-    OpBuilder builder(update.op);
-    update.op->getResult(0).replaceAllUsesWith(
-        createIdentity(builder, update.op->getLoc(), reduction.kind, elementTypeOf(update.array)));
-    update.op->erase();
+    auto old = cast<LoadOp>(update.op);
+    OpBuilder builder(old);
+    Tuple identity = combiner.identity(builder, old.getLoc());
+    if (combiner.isPlain()) {
+      // With the identity in place of the old value, a store's operand is what it adds.
+      old->replaceAllUsesWith(identity);
+      old.erase();
+      continue;
+    }
+    auto [tuple, store] = combiner.collect(old, identity);
+    if (isAtomic) {
+      delivery.makeAtomic(store, tuple);
+      old.erase();
+      continue;
+    }
+    builder.setInsertionPoint(store);
+    store.getValueMutable().assign(
+        delivery.next(builder, store.getLoc(), update.subscripts(), old, tuple));
   }
 }
 
-Value differs(OpBuilder &builder, Location loc, Value left, Value right) {
-  if (isa<ComplexType>(left.getType()))
-    return complex::NotEqualOp::create(builder, loc, left, right);
-  if (isa<FloatType>(left.getType()))
-    return arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::UNE, left, right);
-  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, left, right);
+/// Combines `tuple` among a group of threads. Complex numbers travel as their parts.
+Tuple combineAmongThreads(OpBuilder &builder, Location loc, const Combiner &combiner,
+                          const Tuple &tuple, int64_t stride, int64_t size) {
+  auto complex = dyn_cast<ComplexType>(tuple.front().getType());
+  auto split = [&](const Tuple &whole) -> Tuple {
+    if (!complex)
+      return whole;
+    return {complex::ReOp::create(builder, loc, whole.front()),
+            complex::ImOp::create(builder, loc, whole.front())};
+  };
+  auto join = [&](ValueRange parts) -> Tuple {
+    if (!complex)
+      return parts;
+    return {complex::CreateOp::create(builder, loc, complex, parts[0], parts[1])};
+  };
+  Tuple members = split(tuple);
+  auto op = CombineOp::create(builder, loc, ValueRange(members).getTypes(), members, stride, size);
+  Block *body = builder.createBlock(&op.getCombiner());
+  for (Value member : llvm::concat<Value>(members, members))
+    body->addArgument(member.getType(), loc);
+  Tuple left = join(body->getArguments().take_front(members.size()));
+  Tuple right = join(body->getArguments().take_back(members.size()));
+  CombinedOp::create(builder, loc, split(combiner.combine(builder, loc, left, right)));
+  builder.setInsertionPointAfter(op);
+  return join(op.getResults());
 }
 
 /// Each thread collects its share in registers. After the region the threads combine their
 /// shares, and one of them passes the result on.
 class Collector {
 public:
-  Collector(const KernelShape &shape, Reduction &reduction, Layout &layout)
-      : shape(shape), reduction(reduction), layout(layout), loc(reduction.permit.getOrigin()),
+  Collector(const KernelShape &shape, Reduction &reduction, Delivery &delivery)
+      : shape(shape), reduction(reduction), layout(*reduction.layout), delivery(delivery),
+        combiner(delivery.combiner), loc(reduction.permit.getOrigin()),
         array(reduction.updates.front().array), builder(reduction.region) {}
 
-  LogicalResult run() {
+  /// In a finishing kernel, `part` is the tuple that the update stands for.
+  LogicalResult run(const Tuple &part = {}) {
     findCells();
-    share = shape.addBuffer(loc, (arrayName(array) + "_share").str(), Memory::registers,
-                            layout.shape(), elementTypeOf(array));
+    for (auto [member, type] : llvm::enumerate(combiner.getTypes()))
+      share.push_back(
+          shape.addBuffer(loc, nameOf(member, "_share"), Memory::registers, layout.shape(), type));
     for (size_t at : llvm::seq(layout.accesses.size()))
-      layout.redirect(at, share);
+      layout.redirect(at, share.front());
+    if (!combiner.isPlain())
+      for (const Access &update : layout.accesses)
+        if (!update.writes)
+          collectTuple(update, part);
 
     isl::set fillings = poly::prefix(cells, layout.lifetime.depth);
     isl::set all = layout.allCells(isAcrossThreads() ? shape.forAllThreads(fillings) : fillings);
     visit(all, "start this thread's share of ",
-          [&] { addStore(builder, loc, identity(), share, layout.position()); });
+          [&] { storeShare(combiner.identity(builder, loc)); });
     builder.setInsertionPointAfter(reduction.region);
     if (isAcrossThreads())
       visit(all, "combine the threads' shares of ", [&] { combine(); });
 
     for (unsigned dim : layout.lifetime.spanned)
       cells = confine(cells, dim, 1);
-    if (reduction.blockDims.empty() || reduction.permit.getCombining() == Combining::atomic) {
-      visit(cells, "pass the result on to ", [&] { updateArray(); });
-      return success();
-    }
-    return leaveInTable();
+    if (reduction.isDeferred())
+      return leaveInTable();
+    visit(cells, "pass the result on to ", [&] { updateArray(); });
+    return success();
   }
 
 private:
   bool isAcrossThreads() const { return !layout.lifetime.spanned.empty(); }
-  Value identity() { return createIdentity(builder, loc, reduction.kind, elementTypeOf(array)); }
-  Value loadShare() { return addLoad(builder, loc, share, layout.position()); }
+  Tuple loadShare() { return loadTuple(builder, loc, share, layout.position()); }
+  void storeShare(const Tuple &tuple) { storeTuple(builder, loc, tuple, share, layout.position()); }
+  std::string nameOf(size_t member, StringRef suffix) const {
+    return (arrayName(array) + (member == 0 ? "" : "_seen") + suffix).str();
+  }
 
   void findCells() {
     isl::set exact = isl::set::empty(layout.cellSpace());
@@ -85,6 +207,25 @@ private:
     isUncertain = !array.getDefiningOp<TemporaryOp>() && (isUncertain || !cells.is_subset(exact));
   }
 
+  /// Replaces an update, which has been pointed at the share, by one of the whole tuple.
+  void collectTuple(const Access &update, const Tuple &part) {
+    auto old = cast<LoadOp>(update.op);
+    isl::pw_multi_aff position = update.subscripts();
+    OpBuilder inside(old);
+    Tuple start = loadTuple(inside, old.getLoc(), share, position);
+    auto [tuple, store] = combiner.collect(old, start);
+    inside.setInsertionPoint(store);
+    if (!part.empty())
+      tuple = combiner.combine(inside, loc, tuple, part);
+    storeTuple(inside, store.getLoc(), tuple, share, position);
+    for (Value buffer : share)
+      for (Operation *access : buffer.getUsers())
+        if (access->getBlock() == store->getBlock() && store.getConditional())
+          access->setAttr("conditional", inside.getUnitAttr());
+    store.erase();
+    old.erase();
+  }
+
   void visit(const isl::set &which, StringRef text, function_ref<void()> fill) {
     OpBuilder::InsertionGuard guard(builder);
     addThreadVisit(builder, loc, layout, which, text + arrayName(array));
@@ -92,7 +233,7 @@ private:
   }
 
   void combine() {
-    Value value = loadShare();
+    Tuple tuple = loadShare();
     ArrayRef<unsigned> dims = layout.lifetime.spanned;
     while (!dims.empty()) {
       int64_t stride = shape.threadStride(dims.back());
@@ -100,26 +241,28 @@ private:
       for (; !dims.empty() && shape.threadStride(dims.back()) == stride * size;
            dims = dims.drop_back())
         size *= shape.threadExtent(dims.back());
-      value = CombineOp::create(builder, loc, value.getType(), reduction.kind, value, stride, size);
+      tuple = combineAmongThreads(builder, loc, combiner, tuple, stride, size);
     }
-    addStore(builder, loc, value, share, layout.position());
+    storeShare(tuple);
   }
 
   void updateArray() {
-    Value value = loadShare();
+    Tuple tuple = loadShare();
     // An element that data kept every update away from may lie outside the array.
     if (isUncertain)
       builder.setInsertionPointToStart(
-          scf::IfOp::create(builder, loc, differs(builder, loc, value, identity())).thenBlock());
-    if (reduction.blockDims.empty()) {
-      addUpdate(builder, loc, reduction.kind, value, array, layout.element(), isUncertain);
+          scf::IfOp::create(builder, loc, combiner.hasTerms(builder, loc, tuple)).thenBlock());
+    if (reduction.isAtomic()) {
+      StoreOp store = addStore(builder, loc, tuple.front(), array, layout.element());
+      store.setConditional(isUncertain);
+      delivery.makeAtomic(store, tuple);
       return;
     }
-    StoreOp store = addStore(builder, loc, value, array, layout.element());
-    store.setUpdate(reduction.kind);
-    store.setAtomic(true);
-    store.setConditional(isUncertain);
+    addUpdate(builder, loc, plainMark(), array, layout.element(), isUncertain,
+              [&](Value old) { return delivery.next(builder, loc, layout.element(), old, tuple); });
   }
+
+  UpdateAttr plainMark() const { return combiner.isPlain() ? combiner.getUpdate() : nullptr; }
 
   LogicalResult leaveInTable() {
     auto nest = shape.kernel->getParentOfType<NestOp>();
@@ -137,65 +280,95 @@ private:
              << "; use reduce(..., {combine=\"atomic\"}), or map the loop to threads only";
 
     OpBuilder prologue(nest);
-    auto type =
-        MemRefType::get(SmallVector<int64_t>(dims.size() - shape.hostDepth, ShapedType::kDynamic),
-                        elementTypeOf(array));
-    Value table =
-        TemporaryOp::create(prologue, loc, type, (arrayName(array) + "_parts").str(), ValueRange());
-    Partials partials{array, reduction.kind, isUncertain,
-                      table, entries,        static_cast<unsigned>(reduction.blockDims.size())};
+    SmallVector<int64_t> sizes(dims.size() - shape.hostDepth, ShapedType::kDynamic);
+    Tuple table;
+    for (auto [member, type] : llvm::enumerate(combiner.getTypes()))
+      table.push_back(TemporaryOp::create(prologue, loc, MemRefType::get(sizes, type),
+                                          nameOf(member, "_parts"), ValueRange()));
+    Partials partials{array, combiner, isUncertain,
+                      table, entries,  static_cast<unsigned>(reduction.blockDims.size())};
     isl::pw_multi_aff entry = poly::tuple(space, ArrayRef(dims).drop_front(shape.hostDepth));
     bool isWrittenOnce = entryOf.is_injective() && withoutBounds(nest, cells).is_subset(cells);
     visit(cells, "leave this block's part of ", [&] {
-      if (isWrittenOnce)
-        addStore(builder, loc, loadShare(), table, entry);
-      else
-        addUpdate(builder, loc, reduction.kind, loadShare(), table, entry, false);
+      Tuple part = loadShare();
+      if (!isWrittenOnce)
+        part = combiner.combine(builder, loc, loadTuple(builder, loc, table, entry), part);
+      storeTuple(builder, loc, part, table, entry);
     });
     if (!isWrittenOnce && failed(addClearingKernel(shape, loc, partials)))
       return failure();
-    return addFinishingKernel(shape, loc, partials);
+    FailureOr<Finish> finish = addFinishingKernel(shape, loc, partials);
+    if (failed(finish))
+      return failure();
+
+    KernelShape finishing(finish->update->getParentOfType<KernelOp>());
+    // A plain update that no threads share is right as it stands.
+    if (combiner.isPlain() && findReductions(finishing).empty())
+      return success();
+    Reduction last = reductionOf(finishing, Access(finish->update));
+    return Collector(finishing, last, delivery).run(finish->part);
   }
 
   const KernelShape &shape;
   Reduction &reduction;
   Layout &layout;
+  Delivery &delivery;
+  const Combiner &combiner;
   Location loc;
   Value array;
   OpBuilder builder;
-  Value share;
+  Tuple share;
   isl::set cells;
   bool isUncertain = false;
 };
 
-LogicalResult lower(const KernelShape &shape, Reduction &reduction) {
+LogicalResult lower(const KernelShape &shape, Reduction &reduction, Delivery &delivery) {
   if (reduction.layout)
-    return Collector(shape, reduction, *reduction.layout).run();
+    return Collector(shape, reduction, delivery).run();
   if (reduction.permit.getCombining() != Combining::atomic)
     return emitError(reduction.permit.getOrigin(), "the threads cannot collect their updates of '")
            << arrayName(reduction.updates.front().array)
            << "' in registers, since the elements are too many or depend on data; use "
            << "reduce(..., {combine=\"atomic\"})";
-  makeAtomic(reduction);
+  updateOneByOne(reduction.updates, delivery, /*isAtomic=*/true);
   return success();
+}
+
+KernelShape shapeOf(const Reduction &reduction) {
+  return KernelShape(reduction.region->getParentOfType<KernelOp>());
 }
 
 } // namespace
 
 LogicalResult lowerReductions(NestOp nest) {
-  DenseSet<Operation *> done;
-  // Finishing kernels reduce too, so they are visited in a second round.
-  for (bool isNew = true; std::exchange(isNew, false);) {
-    for (KernelOp kernel : kernelsIn(nest)) {
-      if (!done.insert(kernel).second)
-        continue;
-      isNew = true;
-      KernelShape shape(kernel);
-      for (Reduction &reduction : findReductions(shape))
-        if (failed(lower(shape, reduction)))
-          return failure();
-    }
+  SmallVector<Reduction, 0> reductions;
+  for (KernelOp kernel : kernelsIn(nest))
+    reductions.append(findReductions(KernelShape(kernel)));
+  DenseSet<Operation *> reordered = findReorderedUpdates(nest, reductions);
+
+  // All of this reads the statements as the C has them.
+  std::deque<Delivery> deliveries;
+  for (const Reduction &reduction : reductions) {
+    bool isReordered = false;
+    for (const Access &update : reduction.updates)
+      isReordered |= reordered.erase(update.op);
+    Delivery &delivery = deliveries.emplace_back(reduction.updates, isReordered);
+    if (delivery.combiner.isOrderSensitive() && !isReordered && !reduction.isAtomic())
+      delivery.replay = Replay::prepare(shapeOf(reduction), reduction);
   }
+
+  // What is left has been reordered within a thread.
+  llvm::MapVector<std::pair<Value, Attribute>, SmallVector<Access>> unshared;
+  for (const Access &update : accessesIn(nest))
+    if (!update.writes && update.update && reordered.contains(storeOf(cast<LoadOp>(update.op))))
+      unshared[{update.array, update.update}].push_back(update);
+  for (ArrayRef<Access> updates : llvm::make_second_range(unshared))
+    if (Delivery delivery(updates, /*isReordered=*/true); delivery.combiner.isOrderSensitive())
+      updateOneByOne(updates, delivery, /*isAtomic=*/false);
+
+  for (auto [reduction, delivery] : llvm::zip_equal(reductions, deliveries))
+    if (failed(lower(shapeOf(reduction), reduction, delivery)))
+      return failure();
   return success();
 }
 

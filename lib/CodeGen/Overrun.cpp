@@ -13,8 +13,8 @@ namespace gpuopt {
 static bool isPrivateSum(const Access &access, const KernelShape &shape, const isl::set &tiles) {
   auto scalar = access.array.getDefiningOp<TemporaryOp>();
   isl::set domain = domainOf(access.owner());
-  if (!scalar || !scalar.getSizes().empty() || access.update != Operator::add ||
-      access.isAtomic() || !domain.is_subset(access.subscripts().domain()))
+  if (!scalar || !scalar.getSizes().empty() || !access.isSum() || access.isAtomic() ||
+      !domain.is_subset(access.subscripts().domain()))
     return false;
   isl::map elements = plainSubscripts(access).as_map().intersect_domain(tiles);
   isl::map sharers = elements.apply_range(elements.reverse());

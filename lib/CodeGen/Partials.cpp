@@ -3,7 +3,6 @@
 #include "Constraints.h"
 #include "IndexSpace.h"
 #include "Steps.h"
-#include "gpuopt/Dialect/Operators.h"
 
 using namespace mlir;
 
@@ -14,17 +13,6 @@ namespace gpuopt {
 constexpr int64_t blockThreads = 512;
 constexpr int64_t lanes = 32;
 constexpr int64_t loadsInFlight = 8;
-
-void addUpdate(OpBuilder &builder, Location loc, Operator kind, Value value, Value array,
-               const isl::pw_multi_aff &subscripts, bool isConditional) {
-  LoadOp old = addLoad(builder, loc, array, subscripts);
-  StoreOp store =
-      addStore(builder, loc, applyOperator(builder, loc, kind, old, value), array, subscripts);
-  old.setUpdate(kind);
-  store.setUpdate(kind);
-  old.setConditional(isConditional);
-  store.setConditional(isConditional);
-}
 
 /// The dimensions of the entries from `first` on.
 static isl::pw_multi_aff dimsFrom(const Partials &partials, unsigned first) {
@@ -80,20 +68,25 @@ static LogicalResult addKernel(OpBuilder &builder, const KernelShape &shape, Loc
 LogicalResult addClearingKernel(const KernelShape &shape, Location loc, const Partials &partials) {
   OpBuilder builder(shape.kernel);
   return addKernel(builder, shape, loc, partials, "clear", [&](StatementOp) {
-    addStore(builder, loc,
-             createIdentity(builder, loc, partials.kind, elementTypeOf(partials.array)),
-             partials.table, dimsFrom(partials, shape.hostDepth));
+    storeTuple(builder, loc, partials.combiner.identity(builder, loc), partials.table,
+               dimsFrom(partials, shape.hostDepth));
   });
 }
 
-LogicalResult addFinishingKernel(const KernelShape &shape, Location loc, const Partials &partials) {
+FailureOr<Finish> addFinishingKernel(const KernelShape &shape, Location loc,
+                                     const Partials &partials) {
   OpBuilder builder(shape.kernel);
   builder.setInsertionPointAfter(shape.kernel);
-  return addKernel(builder, shape, loc, partials, "finish", [&](StatementOp statement) {
+  Finish finish;
+  auto fill = [&](StatementOp statement) {
     unsigned firstSubscript = shape.hostDepth + partials.blockDims;
-    Value part = addLoad(builder, loc, partials.table, dimsFrom(partials, shape.hostDepth));
-    addUpdate(builder, loc, partials.kind, part, partials.array, dimsFrom(partials, firstSubscript),
-              partials.isUncertain);
+    const Combiner &combiner = partials.combiner;
+    finish.part = loadTuple(builder, loc, partials.table, dimsFrom(partials, shape.hostDepth));
+    finish.update = addUpdate(
+        builder, loc, combiner.getUpdate(), partials.array, dimsFrom(partials, firstSubscript),
+        partials.isUncertain, [&](Value old) {
+          return combiner.isPlain() ? combiner.apply(builder, loc, old, finish.part) : old;
+        });
 
     isl::space space = partials.entries.space();
     SmallVector<Attribute> permits;
@@ -103,7 +96,10 @@ LogicalResult addFinishingKernel(const KernelShape &shape, Location loc, const P
                                         Combining::tree, loc));
     }
     statement.setPermitsAttr(builder.getArrayAttr(permits));
-  });
+  };
+  if (failed(addKernel(builder, shape, loc, partials, "finish", fill)))
+    return failure();
+  return finish;
 }
 
 } // namespace gpuopt

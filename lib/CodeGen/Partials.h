@@ -4,6 +4,7 @@
 #ifndef GPUOPT_CODEGEN_PARTIALS_H
 #define GPUOPT_CODEGEN_PARTIALS_H
 
+#include "Combiner.h"
 #include "KernelShape.h"
 
 namespace gpuopt {
@@ -11,11 +12,11 @@ namespace gpuopt {
 struct Partials {
   /// The array that the results belong in.
   mlir::Value array;
-  Operator kind;
+  const Combiner &combiner;
   /// Whether data may leave an element without any update.
   bool isUncertain;
-  /// The temporary that holds the results.
-  mlir::Value table;
+  /// The temporaries that hold the results, one for each member of the tuple.
+  Tuple table;
   /// The entries in use: the host indices, then `blockDims` block indices, then the subscripts of
   /// `array`. The table has all but the host indices.
   isl::set entries;
@@ -26,13 +27,16 @@ struct Partials {
 mlir::LogicalResult addClearingKernel(const KernelShape &shape, mlir::Location loc,
                                       const Partials &partials);
 
-/// Adds a kernel after `shape`'s that updates the array from the table. It reduces over threads.
-mlir::LogicalResult addFinishingKernel(const KernelShape &shape, mlir::Location loc,
-                                       const Partials &partials);
+/// The update of the array from one entry of the table.
+struct Finish {
+  StoreOp update;
+  /// The entry. Unless the combiner is plain, `update` only stands for the update by it.
+  Tuple part;
+};
 
-/// Adds `array[subscripts] = array[subscripts] OP value` to a statement.
-void addUpdate(mlir::OpBuilder &builder, mlir::Location loc, Operator kind, mlir::Value value,
-               mlir::Value array, const isl::pw_multi_aff &subscripts, bool isConditional);
+/// Adds a kernel after `shape`'s that updates the array from the table. It reduces over threads.
+mlir::FailureOr<Finish> addFinishingKernel(const KernelShape &shape, mlir::Location loc,
+                                           const Partials &partials);
 
 } // namespace gpuopt
 

@@ -47,13 +47,6 @@ public:
     return reductions;
   }
 
-private:
-  bool isReducedAmongThreads(const Conflict &conflict) const {
-    isl::map reduced = waivedPairs(conflict, /*byReduce=*/true);
-    return llvm::any_of(llvm::seq(shape.hostDepth, shape.depth()),
-                        [&](unsigned dim) { return canDifferAt(reduced, dim); });
-  }
-
   /// Widens the region from the statement to the outermost loop that it pays to collect over.
   Reduction grow(const Access &seed) {
     Reduction best = describe(seed, seed.statement());
@@ -68,14 +61,15 @@ private:
     return best;
   }
 
+private:
+  bool isReducedAmongThreads(const Conflict &conflict) const {
+    isl::map reduced = waivedPairs(conflict, /*byReduce=*/true);
+    return llvm::any_of(llvm::seq(shape.hostDepth, shape.depth()),
+                        [&](unsigned dim) { return canDifferAt(reduced, dim); });
+  }
+
   Reduction describe(const Access &seed, Operation *region) {
-    Reduction reduction{{},
-                        seed.update.value_or(Operator::add),
-                        permitOf(seed.statement()),
-                        {},
-                        region,
-                        std::nullopt,
-                        false};
+    Reduction reduction{{}, permitOf(seed.statement()), {}, region, std::nullopt, false};
     for (const Access &access : accessesIn(region))
       if (access.array == seed.array && access.update == seed.update && !taken.contains(access.op))
         reduction.updates.push_back(access);
@@ -149,6 +143,10 @@ SmallVector<Reduction, 0> findReductions(const KernelShape &shape) {
   if (llvm::none_of(statementsIn(shape.kernel), [](StatementOp s) { return !!permitOf(s); }))
     return {};
   return Finder(shape).run();
+}
+
+Reduction reductionOf(const KernelShape &shape, const Access &update) {
+  return Finder(shape).grow(update);
 }
 
 } // namespace gpuopt

@@ -7,10 +7,9 @@
 
 namespace gpuopt {
 
-/// Updates of one array with one operator, which a `reduce` has let threads or blocks share.
+/// Updates of one array of one kind, which a `reduce` has let threads or blocks share.
 struct Reduction {
   llvm::SmallVector<Access> updates;
-  Operator kind;
   /// The `reduce` that allows it.
   PermitAttr permit;
   /// The block indices along which the elements are shared.
@@ -22,9 +21,18 @@ struct Reduction {
   std::optional<Layout> layout;
   /// Whether anything else in the kernel touches the same elements.
   bool isObserved;
+
+  bool isAtomic() const {
+    return !layout || (!blockDims.empty() && permit.getCombining() == Combining::atomic);
+  }
+  /// Whether the blocks leave their results for a second kernel.
+  bool isDeferred() const { return !blockDims.empty() && !isAtomic(); }
 };
 
 llvm::SmallVector<Reduction, 0> findReductions(const KernelShape &shape);
+
+/// The reduction that `update` belongs to, even if no other thread shares it.
+Reduction reductionOf(const KernelShape &shape, const Access &update);
 
 } // namespace gpuopt
 

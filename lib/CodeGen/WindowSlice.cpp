@@ -219,7 +219,7 @@ private:
       return;
     auto scalar = store.getArray().getDefiningOp<TemporaryOp>();
     Operation *sum = store.getValue().getDefiningOp();
-    if (!scalar || !scalar.getSizes().empty() || store.getUpdate() != Operator::add ||
+    if (!scalar || !scalar.getSizes().empty() || !Access(store).isSum() ||
         !isa_and_present<arith::AddFOp, arith::AddIOp>(sum) ||
         !domainOf(statement).is_subset(Access(store).subscripts().domain()))
       return;

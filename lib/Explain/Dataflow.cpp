@@ -52,6 +52,7 @@ void Dataflow::addUses(Operation *op) {
     add(Action::write, write.getMemory(), write.getOffset(), write.getValue());
   } else if (auto atomic = dyn_cast<AtomicOp>(op)) {
     add(Action::atomic, atomic.getMemory(), atomic.getOffset(), atomic.getValue());
+    uses[op].back().bytes = bytesOf(atomic.getElementType());
   } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
     add(Action::read, load.getMemRef(), load.getIndices(), load.getResult());
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {

@@ -28,6 +28,7 @@ private:
   LogicalResult emit(RequireOp op);
   LogicalResult emit(RangeOp op);
   LogicalResult emit(ScratchOp op);
+  LogicalResult emit(AlarmOp op);
   LogicalResult emit(FitsConstantOp op);
   LogicalResult emit(TextureOp op);
   LogicalResult emit(gpu::LaunchFuncOp op);
@@ -121,6 +122,13 @@ LogicalResult Emitter::emit(ScratchOp op) {
   return success();
 }
 
+LogicalResult Emitter::emit(AlarmOp op) {
+  define(op, wrapList("gpuopt_alarm", {"call", std::to_string(scratchCount++), quote(op.getWhat())},
+                      2 * depth));
+  line() << "if (!" << names.lookup(op) << ") return;\n";
+  return success();
+}
+
 LogicalResult Emitter::emit(FitsConstantOp op) {
   define(op, llvm::formatv("gpuopt_fits_constant(call, {0}, {1}, {2})", numberOf(op.getBase()),
                            op.getFirstAttr().getInt(), op.getBytes())
@@ -201,7 +209,7 @@ LogicalResult Emitter::emitOp(Operation *op) {
   if (!live.contains(op))
     return success();
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<RequireOp, RangeOp, ScratchOp, FitsConstantOp, TextureOp, gpu::LaunchFuncOp>(
+      .Case<RequireOp, RangeOp, ScratchOp, AlarmOp, FitsConstantOp, TextureOp, gpu::LaunchFuncOp>(
           [&](auto known) { return emit(known); })
       .Default([&](Operation *other) { return StatementEmitter::emitOp(other); });
 }

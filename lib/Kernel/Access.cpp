@@ -21,8 +21,11 @@ std::optional<Access> Access::of(Operation *op) {
     return describe(read);
   if (auto write = dyn_cast<WriteOp>(op))
     return describe(write);
-  if (auto atomic = dyn_cast<AtomicOp>(op))
-    return describe(atomic);
+  if (auto atomic = dyn_cast<AtomicOp>(op)) {
+    Access access = describe(atomic);
+    access.size = byteSize(atomic.getElementType());
+    return access;
+  }
   return std::nullopt;
 }
 

@@ -96,8 +96,7 @@ private:
     if (!layout)
       return false;
     auto complex = dyn_cast<ComplexType>(type);
-    if (auto update = dyn_cast<UpdateOp>(op);
-        update && complex && update.getKind() != Operator::add)
+    if (auto update = dyn_cast<UpdateOp>(op); update && complex && !update.getUpdate().isSum())
       return emitError(op->getLoc(), "complex numbers cannot be multiplied atomically; "
                                      "use reduce with combine=\"tree\"");
 
@@ -120,7 +119,7 @@ private:
     SmallVector<Value, 2> parts;
     for (int64_t part = 0; part < (complex ? 2 : 1); ++part) {
       Value address = algebra.emit(offset.plus(Polynomial::constant(part * byteSize(scalar))));
-      Value value = op->getNumResults() == 0 ? op->getOperand(0) : nullptr;
+      Value value = isa<memref::LoadOp>(op) ? nullptr : op->getOperand(0);
       if (value && complex)
         value = part == 0 ? builder.createOrFold<complex::ReOp>(scalar, value)
                           : builder.createOrFold<complex::ImOp>(scalar, value);
@@ -149,7 +148,8 @@ private:
     Value memory = layout.memory;
     int64_t alignment = layout.alignment ? layout.alignment.getInt() : byteSize(type);
     if (auto update = dyn_cast<UpdateOp>(original))
-      return AtomicOp::create(builder, update.getKind(), value, memory, offset);
+      return AtomicOp::create(builder, update.getResultTypes(), update.getUpdate(), value, memory,
+                              offset);
     if (value)
       return WriteOp::create(builder, value, memory, offset, alignment);
     return ReadOp::create(builder, type, memory, offset, alignment);

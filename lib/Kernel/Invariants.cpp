@@ -19,6 +19,7 @@ struct HoistInvariants : gpuopt::impl::HoistInvariantsBase<HoistInvariants> {
       launch.getBody().walk([&](Operation *op) {
         if (isa_and_present<arith::ArithDialect>(op->getDialect()) && op->getNumResults() == 1 &&
             isHostType(op->getResult(0).getType()) && isSafeAnywhere(op) &&
+            !op->getParentOfType<CombineOp>() &&
             llvm::all_of(op->getOperands(), [&](Value operand) {
               return isHostType(operand.getType()) && isDefinedOutside(operand, launch);
             }))

@@ -1,7 +1,5 @@
 #include "Launch.h"
 
-#include "gpuopt/Dialect/Operators.h"
-
 namespace gpuopt {
 #define GEN_PASS_DEF_LOWERCOMBINE
 #include "gpuopt/Kernel/Passes.h.inc"
@@ -17,25 +15,6 @@ namespace {
 constexpr int64_t radix = 32;
 /// Neighbouring ops share barriers for as long as their values fit in this much shared memory.
 constexpr int64_t maxBatchBytes = 8192;
-
-Value multiplyComplex(ImplicitLocOpBuilder &builder, Value x, Value y) {
-  auto product = [&](int64_t i, int64_t j) -> Value {
-    Value lhs = vector::ExtractOp::create(builder, x, i);
-    Value rhs = vector::ExtractOp::create(builder, y, j);
-    return arith::MulFOp::create(builder, lhs, rhs);
-  };
-  std::array products = {product(0, 0), product(1, 1), product(0, 1), product(1, 0)};
-  Value re = arith::SubFOp::create(builder, products[0], products[1]);
-  Value im = arith::AddFOp::create(builder, products[2], products[3]);
-  return vector::FromElementsOp::create(builder, x.getType(), ValueRange{re, im});
-}
-
-Value apply(ImplicitLocOpBuilder &builder, Operator kind, Value x, Value y) {
-  // Complex sums have been split, so a vector is a factor of a complex product.
-  if (isa<VectorType>(x.getType()))
-    return multiplyComplex(builder, x, y);
-  return applyOperator(builder, builder.getLoc(), kind, x, y);
-}
 
 /// Converts between a scalar and an integer that is at least as wide, keeping the bits.
 Value reinterpret(ImplicitLocOpBuilder &builder, Value value, Type type) {
@@ -69,10 +48,12 @@ public:
       if (!accepts(cast<CombineOp>(op)))
         continue;
       ops.push_back(cast<CombineOp>(op));
-      values.push_back(ops.back().getValue());
-      places.push_back(sharedBytes);
-      if (inWarp < size)
-        sharedBytes += llvm::alignTo(threads / inWarp * byteSize(values.back().getType()), 16);
+      for (Value value : op->getOperands()) {
+        values.push_back(value);
+        places.push_back(sharedBytes);
+        if (inWarp < size)
+          sharedBytes += llvm::alignTo(threads / inWarp * byteSize(value.getType()), 16);
+      }
     }
   }
 
@@ -80,12 +61,13 @@ public:
 
   void lower(Value shared) {
     for (int64_t distance = inWarp / 2; distance > 0; distance /= 2)
-      for (auto [op, value] : llvm::zip(ops, values))
-        value = apply(builder, op.getKind(), value, shuffle(value, distance * stride));
+      values = combine(values,
+                       [&](size_t member) { return shuffle(values[member], distance * stride); });
     for (int64_t step = inWarp; step < size; step *= radix)
       combineInShared(shared, step);
-    for (auto [op, value] : llvm::zip(ops, values)) {
-      op.replaceAllUsesWith(value);
+    for (ArrayRef<Value> rest = values; CombineOp op : ops) {
+      op.replaceAllUsesWith(rest.take_front(op.getNumResults()));
+      rest = rest.drop_front(op.getNumResults());
       op.erase();
     }
   }
@@ -93,7 +75,26 @@ public:
 private:
   bool accepts(CombineOp next) const {
     return std::cmp_equal(next.getStride(), stride) && std::cmp_equal(next.getSize(), size) &&
-           sharedBytes < maxBatchBytes && !next.getValue().getDefiningOp<CombineOp>();
+           sharedBytes < maxBatchBytes &&
+           llvm::none_of(next.getValues(), [](Value v) { return v.getDefiningOp<CombineOp>(); });
+  }
+
+  /// Inlines each op's combiner on its part of `own`, and on another thread's values.
+  SmallVector<Value> combine(ValueRange own, function_ref<Value(size_t)> fetch) {
+    SmallVector<Value> combined;
+    for (CombineOp op : ops) {
+      IRMapping mapping;
+      Block *body = op.getBody();
+      for (unsigned at : llvm::seq(op.getNumResults())) {
+        mapping.map(body->getArgument(at), own[combined.size() + at]);
+        mapping.map(body->getArgument(op.getNumResults() + at), fetch(combined.size() + at));
+      }
+      for (Operation &step : body->without_terminator())
+        builder.clone(step, mapping);
+      for (Value result : body->getTerminator()->getOperands())
+        combined.push_back(mapping.lookup(result));
+    }
+    return combined;
   }
 
   Value constant(int64_t value) { return arith::ConstantIntOp::create(builder, value, 32); }
@@ -105,12 +106,6 @@ private:
 
   Value shuffle(Value value, int64_t distance) {
     Type type = value.getType();
-    if (isa<VectorType>(type)) {
-      SmallVector<Value> parts;
-      for (int64_t part : {0, 1})
-        parts.push_back(shuffle(vector::ExtractOp::create(builder, value, part), distance));
-      return vector::FromElementsOp::create(builder, type, parts);
-    }
     Type word = builder.getI32Type();
     if (byteSize(type) <= 4) {
       auto moved = gpu::ShuffleOp::create(builder, reinterpret(builder, value, word),
@@ -186,14 +181,13 @@ private:
     builder.setInsertionPointToStart(loop.getBody());
     Value other = arith::AddIOp::create(
         builder, slot, binary<arith::MulIOp>(loop.getInductionVar(), step / inWarp * stride));
-    SmallVector<Value> sums;
-    for (auto [member, sum] : llvm::enumerate(loop.getRegionIterArgs())) {
-      Value stored = ReadOp::create(builder, storedType(sum), shared, offsetOf(other, member),
-                                    byteSize(sum.getType()));
-      sums.push_back(
-          apply(builder, ops[member].getKind(), sum, reinterpret(builder, stored, sum.getType())));
-    }
-    scf::YieldOp::create(builder, sums);
+    auto read = [&](size_t member) {
+      Type type = values[member].getType();
+      Value stored = ReadOp::create(builder, storedType(values[member]), shared,
+                                    offsetOf(other, member), byteSize(type));
+      return reinterpret(builder, stored, type);
+    };
+    scf::YieldOp::create(builder, combine(loop.getRegionIterArgs(), read));
     values = gathers.getResults();
 
     // The next use of the buffer may be this op in the next iteration.
@@ -232,7 +226,9 @@ private:
 void gather(CombineOp op) {
   Operation *previous = op->getPrevNode();
   SmallVector<Operation *> slice = {op};
-  SmallPtrSet<Operation *, 8> needed = {op.getValue().getDefiningOp()};
+  SmallPtrSet<Operation *, 8> needed;
+  for (Value value : op.getValues())
+    needed.insert(value.getDefiningOp());
   for (; previous && isSafeAnywhere(previous); previous = previous->getPrevNode()) {
     if (!needed.contains(previous))
       continue;

@@ -143,13 +143,6 @@ void splitOther(Operation *op) {
     Value re = arith::ConstantOp::create(builder, cast<TypedAttr>(constant.getValue()[0]));
     Value im = arith::ConstantOp::create(builder, cast<TypedAttr>(constant.getValue()[1]));
     replaceByParts(builder, op, {re, im});
-  } else if (auto sum = dyn_cast<CombineOp>(op); sum && sum.getKind() == Operator::add) {
-    auto [re, im] = split(builder, sum.getValue());
-    re =
-        CombineOp::create(builder, re.getType(), sum.getKind(), re, sum.getStride(), sum.getSize());
-    im =
-        CombineOp::create(builder, re.getType(), sum.getKind(), im, sum.getStride(), sum.getSize());
-    replaceByParts(builder, op, {re, im});
   }
 }
 

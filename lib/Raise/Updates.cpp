@@ -3,10 +3,12 @@
 #include "Cleanup.h"
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Choice.h"
+#include "gpuopt/Analysis/UpdateChain.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -72,47 +74,66 @@ static LoadOp findOldValue(StoreOp store, Operation *at) {
   return {};
 }
 
-/// What `condition ? ifTrue : ifFalse` computes, if it is their minimum or maximum.
-static std::optional<Operator> asExtremum(Value condition, Value ifTrue, Value ifFalse) {
-  Operation *comparison = condition.getDefiningOp();
-  if (!isa_and_nonnull<arith::CmpIOp, arith::CmpFOp>(comparison))
-    return std::nullopt;
-  auto real = dyn_cast<arith::CmpFOp>(comparison);
-  StringRef predicate = real ? stringifyEnum(real.getPredicate())
-                             : stringifyEnum(cast<arith::CmpIOp>(comparison).getPredicate());
-  bool isLess = predicate.ends_with("lt") || predicate.ends_with("le");
-  if (!isLess && !predicate.ends_with("gt") && !predicate.ends_with("ge"))
-    return std::nullopt;
-  bool isUnsigned = !real && predicate.starts_with("u");
+static Value widenedFrom(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(op) ? op->getOperand(0)
+                                                                            : Value();
+}
 
-  Value left = comparison->getOperand(0);
-  Value right = comparison->getOperand(1);
-  // C widens narrow integers before it compares them.
-  if (Operation *widened = left.getDefiningOp();
-      left.getType() != ifTrue.getType() &&
-      isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(widened) && right.getDefiningOp() &&
-      right.getDefiningOp()->getName() == widened->getName()) {
-    isUnsigned |= isa<arith::ExtUIOp>(widened);
-    left = widened->getOperand(0);
-    right = right.getDefiningOp()->getOperand(0);
+/// The update that `choice` is, if it takes the lesser or the greater of `running` and a term.
+static UpdateAttr asExtremum(const Choice &choice, Value running) {
+  Operation *comparison = choice.condition.getDefiningOp();
+  if (!isa_and_nonnull<arith::CmpIOp, arith::CmpFOp>(comparison))
+    return {};
+  bool keepsIfTrue = choice.ifTrue == running;
+  Value term = choice.taken(!keepsIfTrue);
+  // C widens narrow numbers before it compares them, and may round the term that it then stores.
+  auto isRunning = [&](Value value) { return value == running || widenedFrom(value) == running; };
+  bool isSwapped = isRunning(comparison->getOperand(0));
+  Value left = comparison->getOperand(isSwapped ? 1 : 0);
+  Value right = comparison->getOperand(isSwapped ? 0 : 1);
+  auto rounded = term.getDefiningOp<arith::TruncFOp>();
+  bool isTerm = right == running
+                    ? left == term
+                    : (rounded && rounded.getIn() == left) ||
+                          (widenedFrom(left) == term && right.getDefiningOp() &&
+                           left.getDefiningOp()->getName() == right.getDefiningOp()->getName());
+  if (!isRunning(right) || !isTerm)
+    return {};
+
+  auto real = dyn_cast<arith::CmpFOp>(comparison);
+  // Such as `ole` or `sgt`. It is rewritten for `term PREDICATE running ? term : running`.
+  std::string predicate(real ? stringifyEnum(real.getPredicate())
+                             : stringifyEnum(cast<arith::CmpIOp>(comparison).getPredicate()));
+  if (predicate.size() != 3 || (predicate[1] != 'l' && predicate[1] != 'g'))
+    return {};
+  bool isLess = (predicate[1] == 'l') == (isSwapped == keepsIfTrue);
+  predicate[1] = isLess ? 'l' : 'g';
+  if (real && keepsIfTrue) {
+    predicate[0] = predicate[0] == 'o' ? 'u' : 'o';
+    predicate[2] = predicate[2] == 't' ? 'e' : 't';
   }
-  bool keepsOrder = left == ifTrue && right == ifFalse;
-  if (!keepsOrder && !(left == ifFalse && right == ifTrue))
-    return std::nullopt;
-  if (isLess == keepsOrder)
-    return isUnsigned ? Operator::umin : Operator::min;
-  return isUnsigned ? Operator::umax : Operator::max;
+  if (real)
+    return UpdateAttr::get(real.getContext(), isLess ? Operator::min : Operator::max,
+                           arith::symbolizeCmpFPredicate(predicate));
+  if (predicate[0] == 'u' || (right != running && right.getDefiningOp<arith::ExtUIOp>()))
+    return UpdateAttr::get(term.getContext(), isLess ? Operator::umin : Operator::umax);
+  return UpdateAttr::get(term.getContext(), isLess ? Operator::min : Operator::max);
 }
 
 /// Turns `if (x > m) m = x` into `m = x > m ? x : m`.
 static void storeExtremumAlways(StoreOp store) {
   auto branch = dyn_cast<scf::IfOp>(store->getParentOp());
+  auto rounded = store.getValue().getDefiningOp<arith::TruncFOp>();
+  bool roundsInside = rounded && rounded->getParentOp() == branch;
   if (!branch || branch.getNumResults() != 0 || branch.elseBlock() ||
-      !llvm::hasNItems(*branch.thenBlock(), 2))
+      !llvm::hasNItems(*branch.thenBlock(), roundsInside ? 3 : 2))
     return;
   LoadOp old = findOldValue(store, branch);
-  if (!old || !asExtremum(branch.getCondition(), store.getValue(), old))
+  if (!old || !asExtremum({branch.getCondition(), store.getValue(), old}, old))
     return;
+  if (roundsInside)
+    rounded->moveBefore(branch);
   store->moveBefore(branch);
   OpBuilder builder(store);
   store.getValueMutable().assign(arith::SelectOp::create(
@@ -136,39 +157,54 @@ static std::optional<Operator> operatorOf(Operation *op) {
 }
 
 namespace {
+/// A term of a sum of reals, without its sign.
+struct Term {
+  Term(Operation *step, Value value);
+  bool isInvariant() const {
+    return magnitude || !Value(value).getParentRegion()->getParentOfType<StatementOp>();
+  }
+
+  Operation *step;
+  Value value;
+  std::optional<double> magnitude;
+  bool isNegated;
+};
+
 /// The way from a load to the value that is stored back.
 class Chain {
 public:
-  Chain(LoadOp old, StoreOp store);
-  /// The one operator that the old value goes through, if it goes nowhere else.
-  std::optional<Operator> match();
+  Chain(LoadOp old, StoreOp store) : old(old), store(store), derived(derivedFrom(old)) {}
+  /// The one update that the old value goes through, if it goes nowhere else.
+  UpdateAttr match();
+  /// Whether `other`, which may be this chain, takes back a term that this one adds. That rounds
+  /// the value on purpose, as `(x + C) - C` does, so its order matters.
+  bool isUndoneBy(const Chain &other) const;
+  void mark(UpdateAttr update);
 
 private:
   bool follow(Value value);
   bool followChoice(Operation *op, const Choice &choice);
-  bool applies(Operator next) { return (kind = kind.value_or(next)) == next; }
+  bool applies(UpdateAttr next) { return (kind = kind ? kind : next) == next; }
 
   LoadOp old;
   StoreOp store;
-  DenseSet<Value> derived;
-  llvm::SetVector<Operation *> users;
+  llvm::SetVector<Value> derived;
   DenseSet<Operation *> links;
-  std::optional<Operator> kind;
+  SmallVector<Term> terms;
+  UpdateAttr kind;
   bool castsIntegers = false;
 };
 } // namespace
 
-Chain::Chain(LoadOp old, StoreOp store) : old(old), store(store) {
-  SmallVector<Value> pending{old};
-  while (!pending.empty()) {
-    Value value = pending.pop_back_val();
-    if (!derived.insert(value).second)
-      continue;
-    for (Operation *user : value.getUsers()) {
-      Operation *op = isa<scf::YieldOp>(user) ? user->getParentOp() : user;
-      users.insert(op);
-      llvm::append_range(pending, op->getResults());
-    }
+Term::Term(Operation *step, Value term)
+    : step(step), value(term), isNegated(isa<arith::SubFOp, complex::SubOp>(step)) {
+  while (isa_and_nonnull<arith::NegFOp, arith::ExtFOp>(value.getDefiningOp())) {
+    isNegated ^= isa<arith::NegFOp>(value.getDefiningOp());
+    value = value.getDefiningOp()->getOperand(0);
+  }
+  if (FloatAttr constant; matchPattern(value, m_Constant(&constant))) {
+    isNegated ^= constant.getValue().isNegative();
+    magnitude = std::abs(constant.getValueAsDouble());
   }
 }
 
@@ -176,16 +212,17 @@ bool Chain::followChoice(Operation *op, const Choice &choice) {
   auto [condition, ifTrue, ifFalse] = choice;
   if (!derived.contains(condition))
     return follow(ifTrue) && follow(ifFalse);
-  std::optional<Operator> extremum = asExtremum(condition, ifTrue, ifFalse);
-  if (!extremum || !isa<arith::SelectOp>(op) ||
-      derived.contains(ifTrue) == derived.contains(ifFalse))
+  if (!isa<arith::SelectOp>(op) || derived.contains(ifTrue) == derived.contains(ifFalse))
     return false;
   Value running = derived.contains(ifTrue) ? ifTrue : ifFalse;
+  UpdateAttr extremum = asExtremum(choice, running);
+  if (!extremum)
+    return false;
   links.insert(condition.getDefiningOp());
   for (Value compared : condition.getDefiningOp()->getOperands())
     if (compared != running && derived.contains(compared))
       links.insert(compared.getDefiningOp());
-  return applies(*extremum) && follow(running);
+  return applies(extremum) && follow(running);
 }
 
 bool Chain::follow(Value value) {
@@ -212,21 +249,48 @@ bool Chain::follow(Value value) {
     return false;
   if (isa<math::FmaOp>(op) && !isDerived(op->getOperand(2)))
     return false;
-  return applies(*next) && follow(*llvm::find_if(op->getOperands(), isDerived));
+  if (isa<arith::AddFOp, arith::SubFOp, complex::AddOp, complex::SubOp>(op))
+    terms.emplace_back(op, *llvm::find_if_not(op->getOperands(), isDerived));
+  return applies(UpdateAttr::get(op->getContext(), *next)) &&
+         follow(*llvm::find_if(op->getOperands(), isDerived));
 }
 
-std::optional<Operator> Chain::match() {
-  if (!follow(store.getValue()) || !kind ||
-      !llvm::all_of(users, [&](Operation *user) { return user == store || links.contains(user); }))
-    return std::nullopt;
+UpdateAttr Chain::match() {
+  if (!follow(store.getValue()) || !kind)
+    return {};
+  for (Value value : derived)
+    for (Operation *user : value.getUsers())
+      if (!links.contains(isa<scf::YieldOp>(user) ? user->getParentOp() : user) &&
+          (user != store || llvm::is_contained(store.getIndirect(), value)))
+        return {};
   // Narrowing commutes with sums, products and bitwise operators, but not with comparisons.
   if (castsIntegers &&
-      llvm::is_contained({Operator::min, Operator::max, Operator::umin, Operator::umax}, *kind))
-    return std::nullopt;
-  // Partial results in another order may overflow where those of the C did not.
-  for (Operation *link : users)
-    dropOverflowFlags(link);
+      llvm::is_contained({Operator::min, Operator::max, Operator::umin, Operator::umax},
+                         kind.getKind()))
+    return {};
   return kind;
+}
+
+bool Chain::isUndoneBy(const Chain &other) const {
+  if (!isSameElement(old, other.old))
+    return false;
+  for (const Term &first : terms)
+    for (const Term &second : other.terms)
+      if (first.isNegated != second.isNegated &&
+          first.step->getBlock() == second.step->getBlock() &&
+          (first.value == second.value || (first.isInvariant() && second.isInvariant())) &&
+          (this != &other ||
+           derivedFrom(first.step->getResult(0)).contains(second.step->getResult(0))))
+        return true;
+  return false;
+}
+
+void Chain::mark(UpdateAttr update) {
+  old.setUpdateAttr(update);
+  store.setUpdateAttr(update);
+  // Partial results in another order may overflow where those of the C did not.
+  for (Operation *link : links)
+    dropOverflowFlags(link);
 }
 
 void markUpdates(StatementOp statement) {
@@ -237,13 +301,19 @@ void markUpdates(StatementOp statement) {
   for (StoreOp store : stores)
     storeExtremumAlways(store);
   removeDeadCode(statement);
-  statement.walk([](StoreOp store) {
-    LoadOp old = findOldValue(store, store);
-    if (std::optional<Operator> kind = old ? Chain(old, store).match() : std::nullopt) {
-      old.setUpdate(kind);
-      store.setUpdate(kind);
+
+  std::vector<std::pair<Chain, UpdateAttr>> updates;
+  statement.walk([&](StoreOp store) {
+    if (LoadOp old = findOldValue(store, store)) {
+      Chain chain(old, store);
+      if (UpdateAttr update = chain.match())
+        updates.emplace_back(std::move(chain), update);
     }
   });
+  for (auto &[chain, update] : updates)
+    if (llvm::none_of(llvm::make_first_range(updates),
+                      [&](const Chain &other) { return chain.isUndoneBy(other); }))
+      chain.mark(update);
 }
 
 } // namespace gpuopt::raising

@@ -172,18 +172,24 @@ void addDistances(Record &record, const isl::map &pairs, unsigned shared) {
   record.numbers("most", most);
 }
 
+/// The order of real or complex factors decides whether a product overflows, or meets its zero.
+bool isRealProduct(const Dependence &dependence) {
+  const Access &source = dependence.source;
+  return dependence.isBetweenUpdates() && source.update.getKind() == Operator::mul &&
+         !cast<MemRefType>(source.array.getType()).getElementType().isIntOrIndex();
+}
+
 /// Adds a record for each loop that carries a part of `dependence`, and one for the rest.
 void describeDependence(const Dependence &dependence, const Positions &positions,
                         SmallVectorImpl<Attribute> &records) {
   const Access &source = dependence.source;
   const Access &sink = dependence.sink;
   unsigned shared = sharedDepth(source.owner(), sink.owner());
-  bool isComplex = isa<ComplexType>(cast<MemRefType>(source.array.getType()).getElementType());
   Record record(source.op->getContext());
   record.number("source", positions.lookup(source.owner()));
   record.number("sink", positions.lookup(sink.owner()));
-  record.flag("update", dependence.isBetweenUpdates() && source.isIndirect() == sink.isIndirect() &&
-                            !(source.isIndirect() && isComplex && source.update == Operator::mul));
+  record.flag("update", dependence.isBetweenUpdates() && source.isIndirect() == sink.isIndirect());
+  record.flag("product", isRealProduct(dependence));
   record.flag("permitted", unwaivedPairs(dependence, /*byReduce=*/true).is_empty());
   record.flag("indirect", source.isIndirect() || sink.isIndirect());
   record.flag("temporary", source.array.getDefiningOp<TemporaryOp>() != nullptr);
@@ -247,6 +253,7 @@ Attribute describeObstacle(LoopOp loop) {
   if (worst) {
     record.text("array", arrayName(worst->source.array));
     record.flag("update", worst->isBetweenUpdates());
+    record.flag("product", isRealProduct(*worst));
     record.text("example", describeExample(*worst));
   }
   return record.done();

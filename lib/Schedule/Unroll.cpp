@@ -66,7 +66,7 @@ static bool hasRaggedLoop(LoopOp loop) {
 
 static bool jammingBreaksOnlySums(LoopOp loop, int64_t factor, int64_t step) {
   if (llvm::none_of(accessesIn(loop),
-                    [](const Access &access) { return access.update.has_value(); }))
+                    [](const Access &access) { return access.update != nullptr; }))
     return false;
   auto nest = loop->getParentOfType<NestOp>();
   auto countViolations = [](NestOp judged) {

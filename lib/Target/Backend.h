@@ -72,6 +72,8 @@ public:
   virtual int64_t getMaxLocalBytes() const = 0;
   /// The scope that takes in all threads of the device.
   virtual llvm::StringRef getAtomicScope() const = 0;
+  /// Whether the instruction that adds an `f32` atomically takes subnormals for 0.
+  virtual bool flushesAtomicSums() const { return false; }
   /// The address at which a parameter's memory starts.
   virtual mlir::Value emitBase(Builder &, mlir::Value memory) { return memory; }
   virtual mlir::Value emitAddress(Builder &b, const Access &access) = 0;

@@ -5,6 +5,7 @@ gpuopt_library(GPUOptTarget
   Compile.cpp
   FinalizeLLVM.cpp
   HardwareBackend.cpp
+  LowerAtomics.cpp
   LowerKernels.cpp
   LowerMath.cpp
   LowerMemory.cpp

@@ -48,32 +48,6 @@ LLVM::LLVMArrayType getStorageType(MemRefType type) {
   return LLVM::LLVMArrayType::get(getLLVMType(type.getElementType()), type.getNumElements());
 }
 
-/// The instruction for an atomic operator. Multiplication has none.
-std::optional<LLVM::AtomicBinOp> getAtomicInstruction(Operator kind, bool isReal) {
-  using enum LLVM::AtomicBinOp;
-  switch (kind) {
-  case Operator::add:
-    return isReal ? fadd : add;
-  case Operator::min:
-    return isReal ? fmin : min;
-  case Operator::max:
-    return isReal ? fmax : max;
-  case Operator::umin:
-    return umin;
-  case Operator::umax:
-    return umax;
-  case Operator::bit_and:
-    return _and;
-  case Operator::bit_or:
-    return _or;
-  case Operator::bit_xor:
-    return _xor;
-  case Operator::mul:
-    return std::nullopt;
-  }
-  llvm_unreachable("unknown operator");
-}
-
 /// Rewrites in two sweeps: first the accesses, which need the memrefs' types, then the memrefs.
 class MemoryLowering {
 public:
@@ -190,7 +164,8 @@ private:
   /// Null if the access is malformed.
   template <typename OpT>
   Value getAddress(OpT op, Access::Kind kind, uint64_t align) {
-    Type type = op.getValue().getType();
+    auto atomic = dyn_cast<AtomicOp>(op.getOperation());
+    Type type = atomic ? atomic.getElementType() : op.getValue().getType();
     MemRefType memoryType = op.getMemory().getType();
     if (!isScalarOrVector(type) || !llvm::isPowerOf2_64(align))
       return nullptr;
@@ -252,48 +227,17 @@ private:
   }
 
   LogicalResult lowerAtomic(AtomicOp op) {
-    Type type = getLLVMType(op.getValue().getType());
-    bool isReal = isa<FloatType>(type);
+    Type type = getLLVMType(op.getElementType());
     if (!type.isIntOrFloat() ||
         !llvm::is_contained({8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth()) ||
-        (isReal && op.getKind() > Operator::max))
+        (isa<FloatType>(type) && op.getUpdate().getKind() > Operator::max))
       return failure();
-    Value value = castIndex(b, op.getValue(), type);
+    Value term = castIndex(b, op.getValue(), getLLVMType(op.getValue().getType()));
     Value address = getAddress(op, Access::Kind::atomic, getBytes(type));
-    // LLVM turns into compare-and-swap what a chip has no instruction for.
-    if (std::optional<LLVM::AtomicBinOp> instruction = getAtomicInstruction(op.getKind(), isReal))
-      LLVM::AtomicRMWOp::create(b, *instruction, address, value, LLVM::AtomicOrdering::monotonic,
-                                backend.getAtomicScope());
-    else
-      multiplyAtomically(address, value);
+    Value old = emitAtomicUpdate(b, backend, op.getUpdate(), address, type, term);
+    if (op.getOld())
+      op.getOld().replaceAllUsesWith(castIndex(b, old, op.getElementType()));
     return success();
-  }
-
-  void multiplyAtomically(Value address, Value factor) {
-    Type type = factor.getType();
-    Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
-    auto relaxed = LLVM::AtomicOrdering::monotonic;
-    // A first guess that may be stale, which the exchange then corrects.
-    Value guess = LLVM::LoadOp::create(b, bits, address, 0, /*isVolatile=*/true);
-    scf::WhileOp::create(
-        b, bits, guess,
-        [&](OpBuilder &inner, Location location, ValueRange expected) {
-          Builder body(location, inner);
-          Value product = LLVM::BitcastOp::create(body, type, expected[0]);
-          if (isa<FloatType>(type))
-            product = arith::MulFOp::create(body, product, factor);
-          else
-            product = arith::MulIOp::create(body, product, factor);
-          Value exchange = LLVM::AtomicCmpXchgOp::create(
-              body, address, expected[0], LLVM::BitcastOp::create(body, bits, product), relaxed,
-              relaxed, backend.getAtomicScope());
-          Value seen = LLVM::ExtractValueOp::create(body, exchange, 0);
-          scf::ConditionOp::create(
-              body, arith::CmpIOp::create(body, arith::CmpIPredicate::ne, seen, expected[0]), seen);
-        },
-        [](OpBuilder &inner, Location location, ValueRange seen) {
-          scf::YieldOp::create(inner, location, seen);
-        });
   }
 
   static bool canRetype(Operation *op) {

@@ -14,6 +14,10 @@ mlir::LogicalResult lowerTables(const Backend &backend, mlir::gpu::GPUModuleOp m
 mlir::FailureOr<int64_t> lowerMemory(Backend &backend, mlir::gpu::GPUFuncOp kernel,
                                      mlir::ValueRange parameters);
 
+/// Joins `term` to the element of `type` at `address`, and returns the element's old value.
+mlir::Value emitAtomicUpdate(Builder &b, const Backend &backend, UpdateAttr update,
+                             mlir::Value address, mlir::Type type, mlir::Value term);
+
 /// Lowers ids, barriers and shuffles.
 void lowerThreadOps(Backend &backend, mlir::gpu::GPUFuncOp kernel);
 

@@ -36,7 +36,8 @@ function graph.read(may_reassociate)
   for _, dependence in ipairs(survey.dependences) do
     dependence.source = survey.statements[dependence.source]
     dependence.sink = survey.statements[dependence.sink]
-    dependence.reducible = dependence.update and (may_reassociate or dependence.permitted)
+    dependence.reducible = dependence.update
+      and (dependence.permitted or (may_reassociate and not dependence.product))
     table.insert(dependence.source.outgoing, dependence)
     if dependence.level <= #dependence.least then
       table.insert(dependence.source.loops[dependence.level].carries, dependence)

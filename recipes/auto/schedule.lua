@@ -48,7 +48,8 @@ local function explain_sequential_loops(context)
     local is_blocked = s and not loop.mapped and not loop.marked and not graph.can_spread(loop)
     local obstacle = is_blocked and native.obstacle(s, loop.name) or {}
     if obstacle.array then
-      local cause = obstacle.update and "a reduction into '%s', which may not be reordered"
+      local cause = obstacle.product and "a product into '%s', which only reduce() may reorder"
+        or obstacle.update and "a reduction into '%s', which may not be reordered"
         or "a dependence on '%s'"
       local text = ("loop '%s' stays sequential: it carries " .. cause):format(
         loop.name,

@@ -33,8 +33,11 @@ func.func @fits_constant(%a: memref<?xf32>) {
 // -----
 
 func.func @combine(%x: f32) {
-  // expected-error @below {{all of {value, result} have same type}}
-  %0 = "gpuopt.combine"(%x) <{kind = 0 : i32, stride = 1, size = 2}> : (f32) -> f64
+  // expected-error @below {{results are a tuple like the operands}}
+  %0 = "gpuopt.combine"(%x) <{stride = 1, size = 2}> ({
+  ^bb0(%l: f32, %r: f32):
+    gpuopt.combined %l : f32
+  }) : (f32) -> f64
   return
 }
 
@@ -42,6 +45,29 @@ func.func @combine(%x: f32) {
 
 func.func @update(%x: f32) {
   // expected-error @below {{must be memref of any type values}}
-  "gpuopt.update"(%x, %x) <{kind = 0 : i32}> : (f32, f32) -> ()
+  "gpuopt.update"(%x, %x) <{update = #gpuopt.update<kind = add>}> : (f32, f32) -> ()
+  return
+}
+
+// -----
+
+func.func @uneven_combiner(%x: f32) {
+  // expected-error @below {{needs a combiner that makes one tuple of two}}
+  %0 = gpuopt.combine %x stride 1 size 32 : f32 {
+  ^bb0(%l: f32):
+    gpuopt.combined %l : f32
+  }
+  return
+}
+
+// -----
+
+func.func @combiner_with_effects(%x: f32) {
+  // expected-error @below {{needs a combiner without effects}}
+  %0 = gpuopt.combine %x stride 1 size 32 : f32 {
+  ^bb0(%l: f32, %r: f32):
+    gpu.barrier
+    gpuopt.combined %l : f32
+  }
   return
 }

@@ -7,10 +7,18 @@
 func.func @kernel(%p: memref<?xi8>, %a: memref<?x4xf32>, %i: index, %x: f32) attributes {
     gpuopt.target = #gpuopt.target<name = "sm_90", vendor = nvidia, warp_size = 32,
                                    max_threads = 1024, max_shared_bytes = 49152, textures = true>} {
-  // CHECK-NEXT: %[[SUM:.*]] = gpuopt.combine add %[[X]] stride 2 size 16 : f32
-  %sum = gpuopt.combine add %x stride 2 size 16 : f32
+  // CHECK-NEXT: %[[SUM:.*]] = gpuopt.combine %[[X]] stride 2 size 16 : f32 {
+  // CHECK: gpuopt.combined %{{.*}} : f32
+  // CHECK-NEXT: }
+  %sum = gpuopt.combine %x stride 2 size 16 : f32 {
+  ^bb0(%l: f32, %r: f32):
+    %o = arith.addf %l, %r : f32
+    gpuopt.combined %o : f32
+  }
   // CHECK-NEXT: gpuopt.update max %[[SUM]], %[[A]][%[[I]], %[[I]]] : f32, memref<?x4xf32>
   gpuopt.update max %sum, %a[%i, %i] : f32, memref<?x4xf32>
+  // CHECK-NEXT: = gpuopt.update min if ule %[[SUM]], {{.*}} : f32, memref<?x4xf32> -> f32
+  %old = gpuopt.update min if ule %sum, %a[%i, %i] : f32, memref<?x4xf32> -> f32
   // CHECK-NEXT: %[[V:.*]] = gpuopt.read %[[P]][%[[I]]] align 16 : memref<?xi8>, vector<4xf32>
   %v = gpuopt.read %p[%i] align 16 : memref<?xi8>, vector<4xf32>
   // CHECK-NEXT: gpuopt.write %[[V]], %[[P]][%[[I]]] align 4 : memref<?xi8>, vector<4xf32>

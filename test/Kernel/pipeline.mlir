@@ -35,7 +35,18 @@ func.func @scaled_sum(%m: index, %n: index, %scale: complex<f32>, %a: memref<?xi
       %next = complex.add %acc, %term : complex<f32>
       scf.yield %next : complex<f32>
     }
-    %total = gpuopt.combine add %sum stride 1 size 64 : complex<f32>
+    %total_re = complex.re %sum : complex<f32>
+    %total_im = complex.im %sum : complex<f32>
+    %total_parts:2 = gpuopt.combine %total_re, %total_im stride 1 size 64 : f32, f32 {
+    ^bb0(%lr: f32, %li: f32, %rr: f32, %ri: f32):
+      %l = complex.create %lr, %li : complex<f32>
+      %r = complex.create %rr, %ri : complex<f32>
+      %o = complex.add %l, %r : complex<f32>
+      %or = complex.re %o : complex<f32>
+      %oi = complex.im %o : complex<f32>
+      gpuopt.combined %or, %oi : f32, f32
+    }
+    %total = complex.create %total_parts#0, %total_parts#1 : complex<f32>
     %first = arith.cmpi eq, %tx, %c0 : index
     scf.if %first {
       %scaled = complex.div %total, %scale : complex<f32>

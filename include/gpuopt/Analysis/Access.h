@@ -13,6 +13,7 @@ struct Access {
   mlir::Operation *owner() const;
   StatementOp statement() const { return mlir::dyn_cast<StatementOp>(owner()); }
   bool isIndirect() const { return !indirectDims.empty(); }
+  bool isSum() const { return update && update.isSum(); }
   bool isAtomic() const { return writes && mlir::cast<StoreOp>(op).getAtomic(); }
   /// Whether data decides if it runs or what it touches.
   bool isUncertain() const;
@@ -28,7 +29,8 @@ struct Access {
   mlir::Operation *op;
   mlir::Value array;
   llvm::ArrayRef<int64_t> indirectDims;
-  std::optional<Operator> update;
+  /// Null unless it is half of an update.
+  UpdateAttr update;
   bool writes;
   bool conditional;
 };

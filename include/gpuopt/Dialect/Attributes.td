@@ -24,6 +24,26 @@ def GPUOpt_Certainty
 
 def GPUOpt_Vendor : GPUOpt_Enum<"Vendor", "maker of a target", ["nvidia", "amd", "simulator"]>;
 
+def GPUOpt_UpdateAttr : GPUOpt_Attr<"Update", "update"> {
+  let summary = "how an update joins a term to an element";
+  let description = [{
+    A `min` or `max` of reals is `fmin` or `fmax` unless it has a `predicate`. Then it is
+    `term PREDICATE old ? term : old`, whose result depends on the order of the terms where zeros
+    of both signs tie, and with an unordered predicate where a term is NaN. Ops print it as `add`,
+    or as `max if ogt`.
+  }];
+  let parameters = (ins EnumParameter<GPUOpt_Operator>:$kind,
+      OptionalParameter<"::std::optional<::mlir::arith::CmpFPredicate>">:$predicate);
+  let builders = [
+    AttrBuilder<(ins "::gpuopt::Operator":$kind), "return $_get($_ctxt, kind, std::nullopt);">
+  ];
+  let extraClassDeclaration = [{
+    bool isSum() const { return getKind() == Operator::add; }
+    /// Whether a NaN term replaces the old value, and the next term replaces the NaN.
+    bool takesNaN() const { return getPredicate() >= ::mlir::arith::CmpFPredicate::UEQ; }
+  }];
+}
+
 def GPUOpt_MappingAttr : GPUOpt_Attr<"Mapping", "mapping"> {
   let summary = "lays a loop on a hardware dimension";
   let description = [{

@@ -3,24 +3,55 @@
 
 include "gpuopt/Dialect/Attributes.td"
 
-def GPUOpt_CombineOp : GPUOpt_Op<"combine", [AllTypesMatch<["value", "result"]>]> {
-  let summary = "combines one value from each of a group of threads";
+def GPUOpt_CombineOp : GPUOpt_Op<"combine", [IsolatedFromAbove, SingleBlock,
+    RangedTypesMatchWith<"results are a tuple like the operands", "values", "results",
+                         "::llvm::make_range($_self.begin(), $_self.end())">]> {
+  let summary = "combines one tuple from each of a group of threads";
   let description = [{
     Threads are numbered with x fastest. A group's numbers differ only in the digit
     `(number / stride) % size`, and the thread whose digit is 0 gets the result. All threads of
     the block run the op together. The order of combining is the same on every run.
+
+    The region is the combiner: it makes one tuple of two, is associative and commutative, and has
+    no effects. The members of a tuple are integers and reals.
+
+    ```mlir
+    %r:2 = gpuopt.combine %most, %seen stride 1 size 32 : f32, i32 {
+    ^bb0(%a: f32, %s: i32, %b: f32, %t: i32):
+      %0 = arith.maxnumf %a, %b : f32
+      %1 = arith.ori %s, %t : i32
+      gpuopt.combined %0, %1 : f32, i32
+    }
+    ```
   }];
-  let arguments = (ins GPUOpt_Operator:$kind, AnyType:$value, I64Attr:$stride, I64Attr:$size);
-  let results = (outs AnyType:$result);
-  let assemblyFormat = "$kind $value `stride` $stride `size` $size attr-dict `:` type($value)";
+  let arguments = (ins Variadic<AnyTypeOf<[AnySignlessInteger, Index, AnyFloat]>>:$values,
+                       I64Attr:$stride, I64Attr:$size);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $values `stride` $stride `size` $size attr-dict `:` type($values) $combiner
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def GPUOpt_CombinedOp : GPUOpt_Op<"combined", [Pure, Terminator, HasParent<"CombineOp">]> {
+  let summary = "gives a combiner its result";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
 }
 
 def GPUOpt_UpdateOp : GPUOpt_Op<"update"> {
-  let summary = "atomically combines a value into an element of an array";
-  let arguments = (ins GPUOpt_Operator:$kind, AnyType:$value,
+  let summary = "atomically joins a term to an element of an array";
+  let description = [{
+    `old` is what the element held. A real term may be wider than the element, if there is an
+    `old`: the element is then widened, and the result rounded.
+  }];
+  let arguments = (ins GPUOpt_UpdateAttr:$update, AnyType:$value,
                        Arg<AnyMemRef, "", [MemRead, MemWrite]>:$array, Variadic<Index>:$indices);
+  let results = (outs Optional<AnyType>:$old);
   let assemblyFormat = [{
-    $kind $value `,` $array `[` $indices `]` attr-dict `:` type($value) `,` type($array)
+    custom<Update>($update) $value `,` $array `[` $indices `]` attr-dict `:` type($value) `,`
+    type($array) (`->` type($old)^)?
   }];
 }
 
@@ -47,11 +78,16 @@ def GPUOpt_WriteOp : GPUOpt_Op<"write"> {
 }
 
 def GPUOpt_AtomicOp : GPUOpt_Op<"atomic"> {
-  let summary = "atomically combines an integer or a real into the one at a byte offset";
-  let arguments = (ins GPUOpt_Operator:$kind, AnyType:$value,
+  let summary = "a `gpuopt.update` of the integer or the real at a byte offset";
+  let arguments = (ins GPUOpt_UpdateAttr:$update, AnyType:$value,
                        Arg<GPUOpt_Bytes, "", [MemRead, MemWrite]>:$memory, Index:$offset);
+  let results = (outs Optional<AnyType>:$old);
   let assemblyFormat = [{
-    $kind $value `,` $memory `[` $offset `]` attr-dict `:` type($memory) `,` type($value)
+    custom<Update>($update) $value `,` $memory `[` $offset `]` attr-dict `:` type($memory) `,`
+    type($value) (`->` type($old)^)?
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::Type getElementType() { return (getOld() ? getOld() : getValue()).getType(); }
   }];
 }
 

@@ -66,14 +66,23 @@ def GPUOpt_StatementOp : GPUOpt_TreeOp<"statement", [GPUOpt_InTree]> {
     The block arguments are the iterators, which are the dimensions of `domain`. `schedule` gives
     the index of each enclosing loop, outermost first, and is one-to-one on the domain. `order` is
     the original time of an iteration, compared lexicographically with zeros appended; statements
-    that lowering makes have none. `numbers` are what recipes call it, and `text` is its C.
+    that lowering makes have none, and those of a planned nest keep it as `source_order`, a function
+    of their block arguments, if they have permits. `numbers` are what recipes call it, and `text` is its C.
 
     The body reaches arrays only through `gpuopt.load` and `gpuopt.store`. It may use values
     from outside the nest, and hold its own control flow and `memref.alloca`s.
   }];
   let arguments = (ins DenseI64ArrayAttr:$numbers, StrAttr:$domain, OptionalAttr<StrAttr>:$order,
                        StrAttr:$schedule, OptionalAttr<StrArrayAttr>:$text,
-                       OptionalAttr<TypedArrayAttrBase<GPUOpt_PermitAttr, "permits">>:$permits);
+                       OptionalAttr<TypedArrayAttrBase<GPUOpt_PermitAttr, "permits">>:$permits,
+                       OptionalAttr<StrAttr>:$source_order);
+  let builders = [
+    OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$numbers, "::llvm::StringRef":$domain,
+                   "::mlir::StringAttr":$order, "::llvm::StringRef":$schedule,
+                   "::mlir::ArrayAttr":$text, "::mlir::ArrayAttr":$permits), [{
+      build($_builder, $_state, numbers, domain, order, schedule, text, permits, nullptr);
+    }]>
+  ];
   let assemblyFormat = [{
     $numbers `domain` $domain (`order` $order^)? `schedule` $schedule attr-dict-with-keyword
     $region
@@ -140,15 +149,13 @@ def GPUOpt_SeekOp : GPUOpt_Op<"seek", [SingleBlock, RecursiveMemoryEffects, HasP
   let hasVerifier = 1;
 }
 
-class GPUOpt_AccessOp<string mnemonic> : GPUOpt_Op<mnemonic, [
-    TypesMatchWith<"value is an element", "array", "value",
-                   "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">]> {
+class GPUOpt_AccessOp<string mnemonic> : GPUOpt_Op<mnemonic> {
   dag access = (ins StrAttr:$subscripts, Variadic<Index>:$indirect,
                     DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$indirect_dims,
-                    UnitAttr:$conditional, OptionalAttr<GPUOpt_Operator>:$update);
+                    UnitAttr:$conditional, OptionalAttr<GPUOpt_UpdateAttr>:$update);
   string accessFormat = [{
-    $array $subscripts (`indirect` $indirect_dims `(` $indirect^ `)`)? (`update` $update^)?
-    attr-dict `:` type($array)
+    $array $subscripts (`indirect` $indirect_dims `(` $indirect^ `)`)?
+    (`update` custom<Update>($update)^)? attr-dict `:` custom<AccessType>(type($array), type($value))
   }];
   let hasVerifier = 1;
 }
@@ -170,10 +177,22 @@ def GPUOpt_LoadOp : GPUOpt_AccessOp<"load"> {
 
 def GPUOpt_StoreOp : GPUOpt_AccessOp<"store"> {
   let summary = "writes an element inside a statement";
-  let description = [{ The attributes are those of `gpuopt.load`. }];
+  let description = [{
+    The attributes are those of `gpuopt.load`. An `atomic` one has no load, and is a
+    `gpuopt.update` with the term `value`.
+  }];
   let arguments = !con((ins AnyType:$value, Arg<AnyMemRef, "", [MemWrite]>:$array), access,
                        (ins UnitAttr:$atomic));
-  let assemblyFormat = "$value `,`" # accessFormat;
+  let results = (outs Optional<AnyType>:$old);
+  let assemblyFormat = "$value `,`" # accessFormat # "(`->` type($old)^)?";
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$value, "::mlir::Value":$array, "::llvm::StringRef":$subscripts,
+                   "::mlir::ValueRange":$indirect, "::llvm::ArrayRef<int64_t>":$indirectDims,
+                   "bool":$conditional, "::gpuopt::UpdateAttr":$update, "bool":$atomic), [{
+      build($_builder, $_state, ::mlir::Type(), value, array, subscripts, indirect, indirectDims,
+            conditional, update, atomic);
+    }]>
+  ];
 }
 
 def GPUOpt_KernelOp : GPUOpt_TreeOp<"kernel", [NoRegionArguments, GPUOpt_InTree]> {

@@ -14,6 +14,18 @@ mlir::Value createIdentity(mlir::OpBuilder &builder, mlir::Location loc, Operato
 mlir::Value applyOperator(mlir::OpBuilder &builder, mlir::Location loc, Operator kind,
                           mlir::Value left, mlir::Value right);
 
+/// Widens or rounds a real to `type`. Any other value has that type already.
+mlir::Value convertReal(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value value,
+                        mlir::Type type);
+
+/// Joins `term`, which may be wider, to `old`. The identity as a term leaves `old` as it is.
+mlir::Value applyUpdate(mlir::OpBuilder &builder, mlir::Location loc, UpdateAttr update,
+                        mlir::Value old, mlir::Value term);
+
+/// The form `max if ogt`, for the ops' assembly formats.
+mlir::ParseResult parseUpdate(mlir::OpAsmParser &parser, UpdateAttr &update);
+void printUpdate(mlir::OpAsmPrinter &printer, mlir::Operation *op, UpdateAttr update);
+
 } // namespace gpuopt
 
 #endif

@@ -57,6 +57,17 @@ def GPUOpt_ScratchOp : GPUOpt_Op<"scratch"> {
   let assemblyFormat = "$bytes attr-dict `:` type($result)";
 }
 
+def GPUOpt_AlarmOp : GPUOpt_Op<"alarm"> {
+  let summary = "an assumption that only the kernels can test";
+  let description = [{
+    The result is one `i32` of device memory, which is 0 at first. A kernel that finds `what` to be
+    false makes it nonzero. The call then counts as one whose `gpuopt.require` failed.
+  }];
+  let arguments = (ins StrAttr:$what);
+  let results = (outs Res<GPUOpt_Bytes, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$what attr-dict `:` type($result)";
+}
+
 def GPUOpt_SourceOp : GPUOpt_Op<"source"> {
   let summary = "marks where an assignment of the C begins";
   let description = [{ It gives statements their numbers and the text that `print_code` shows. }];

@@ -21,11 +21,12 @@ public:
   mlir::Value emit(const isl::pw_aff &function);
   /// An i1 value.
   mlir::Value emit(const isl::set &condition);
+  /// The same for the expressions of a tree that isl has generated.
+  mlir::Value emitIndex(const isl::ast_expr &expr);
+  mlir::Value emitCondition(const isl::ast_expr &expr);
 
 private:
-  mlir::Value emitIndex(const isl::ast_expr &expr);
   mlir::Value emitNonLinear(const isl::ast_expr_op &op);
-  mlir::Value emitCondition(const isl::ast_expr &expr);
   mlir::AffineExpr toLinear(const isl::ast_expr &expr, llvm::SmallVectorImpl<mlir::Value> &terms);
 
   mlir::OpBuilder &builder;

@@ -50,6 +50,7 @@ public:
 
   int64_t getMaxLocalBytes() const override { return int64_t{512} * 1024; }
   StringRef getAtomicScope() const override { return "device"; }
+  bool flushesAtomicSums() const override { return true; }
 
   /// A fetch gives four 32-bit channels. A 64-bit texel takes two of them.
   Value emitFetch(Builder &b, Type texel, Value handle, ValueRange coordinates) override {

@@ -1,0 +1,19 @@
+// An update's chain is the ops between the load of an element and the store of its next value.
+
+#ifndef GPUOPT_ANALYSIS_UPDATECHAIN_H
+#define GPUOPT_ANALYSIS_UPDATECHAIN_H
+
+#include "gpuopt/Dialect/NestOps.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace gpuopt {
+
+/// `value`, and all that is computed from it.
+llvm::SetVector<mlir::Value> derivedFrom(mlir::Value value);
+
+/// The other end of the update that `old` begins. Null if there is none.
+StoreOp storeOf(LoadOp old);
+
+} // namespace gpuopt
+
+#endif
