@@ -16,3 +16,6 @@ gpuopt_executable(gpuopt
   gpuopt/TrialOptions.cpp
   gpuopt/Tune.cpp
   USES GPUOptExplain GPUOptHelp GPUOptTune)
+
+# For scripts/lint.
+add_library(TraversalScope MODULE EXCLUDE_FROM_ALL lint/TraversalScope.cpp)
