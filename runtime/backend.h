@@ -17,10 +17,6 @@ enum {
   DRIVER_CAPTURE_RELAXED = 2,
   DRIVER_HOST_MAPPED = 2,
   DRIVER_STREAM_PER_THREAD = 2,
-  /// An address in the page that no GPU maps. A kernel that writes there stops its stream.
-  DRIVER_NO_MEMORY_THERE = 64,
-  /// What a launch that is complete when it returns gives in that case.
-  DRIVER_TRIPPED = -1,
   CHIP_NAME_BYTES = 64,
   PROBLEM_BYTES = 256
 };

@@ -76,9 +76,25 @@ static void inspect(gpuopt_call *call) {
   }
 }
 
+/// Has the call launch its kernels' twins, which test `what`.
+static bool watch(gpuopt_call *call, const char *what) {
+  // The sites below 0 that the pointers leave.
+  call->watch_alarm = gpuopt_alarm(call, -1 - call->program->pointer_count, what);
+  return call->watch_alarm;
+}
+
+static bool begin_on_host(gpuopt_call *call) {
+  bool is_guarded = gpuopt_allow_for_rounding(call);
+  if (!gpuopt_copy_in(call))
+    return false;
+  for (gpuopt_pointer *p = call->pointers; p != call->pointers + call->program->pointer_count; p++)
+    p->allowed = (gpuopt_extent){p->begin, p->end};
+  return !is_guarded || watch(call, "the GPU's rounding leads to no element beyond those of the C");
+}
+
 static bool begin_on_device(gpuopt_call *call) {
-  if (gpuopt_find_neighbours(call))
-    call->tripwire = (char *)DRIVER_NO_MEMORY_THERE;
+  if (gpuopt_find_neighbours(call) && !watch(call, "no written array overlaps another"))
+    return false;
   for (int i = 0; i < call->program->pointer_count; i++) {
     call->pointers[i].device = call->pointers[i].given;
     if (!gpuopt_extend_staged_array(call, i))
@@ -105,10 +121,7 @@ int gpuopt_begin(gpuopt_call *call) {
       !gpuopt_connect(call))
     return false;
   call->traces = gpuopt_is_enabled("GPUOPT_TRACE");
-  if (!is_on_host)
-    return begin_on_device(call);
-  gpuopt_grant_estimates(call);
-  return gpuopt_copy_in(call);
+  return is_on_host ? begin_on_host(call) : begin_on_device(call);
 }
 
 int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,

@@ -68,9 +68,6 @@ bool gpuopt_fail(gpuopt_call *call, int status, const char *format, ...) {
 bool gpuopt_check(gpuopt_call *call, int error, const char *action, const char *subject) {
   if (error == 0)
     return true;
-  if (error == DRIVER_TRIPPED)
-    return gpuopt_fail(call, GPUOPT_ERROR_ASSUMPTION,
-                       "the kernel '%s' has found that a written array overlaps another", subject);
   return gpuopt_fail(
       call, error == DRIVER_OUT_OF_MEMORY ? GPUOPT_ERROR_OUT_OF_MEMORY : GPUOPT_ERROR_DEVICE,
       "cannot %s '%s': %s", action, subject, call->session->backend->describe(error));

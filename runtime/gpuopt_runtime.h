@@ -42,8 +42,8 @@ typedef struct {
   long begin, end;
 } gpuopt_view;
 
-/* The attributes gpuopt.approximate and gpuopt.staged. */
-enum gpuopt_trait { GPUOPT_APPROXIMATE = 1, GPUOPT_STAGED = 2 };
+/* The attributes gpuopt.approximate, gpuopt.staged and gpuopt.guarded. */
+enum gpuopt_trait { GPUOPT_APPROXIMATE = 1, GPUOPT_STAGED = 2, GPUOPT_GUARDED = 4 };
 
 typedef struct {
   const char *name;
@@ -55,7 +55,7 @@ typedef struct {
   int has_entry, has_size, has_length, has_bounds;
   long size_bytes, length_bytes, begin, end;
   gpuopt_extent staged;               /* what copies on the chip may read */
-  gpuopt_extent allowed;              /* up to its neighbours in device memory */
+  gpuopt_extent allowed;              /* what the kernels' twins may touch */
   gpuopt_extent granted[2], found[2]; /* for each gpuopt_direction; see inspection.c */
   gpuopt_view view;
   gpuopt_extent mapped, copy_room;
@@ -119,7 +119,7 @@ typedef struct {
   int inspections, is_granted;
   double inspection_start;
   const gpuopt_pointer *stray; /* one that has led the inspector to no memory */
-  char *tripwire;              /* null unless the kernels must test for overlap */
+  char *watch_alarm;           /* null unless the kernels' twins must run */
   int status, falls_back, traces;
   struct gpuopt_session *session;
   struct gpuopt_block *scratch;

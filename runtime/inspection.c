@@ -1,9 +1,10 @@
 // Replaces the estimates among a call's ranges by the extents that its inspector finds.
 //
-// Where rounding decides an address, the device may choose another element than the inspector. Such
-// a pointer is *approximate*: its estimate is copied too, as far as that exists. The first run of
-// the inspector takes this for granted, and so has little left to find. Only a suspicion of overlap
-// calls for a second, exact one.
+// Where rounding decides an address, the device may choose another element than the inspector. If
+// the pointer is *guarded*, the kernels test their accesses against what was copied. If it is
+// *approximate*, its estimate is copied too, as far as that exists. The first run of the inspector
+// takes this for granted, and so has little left to find. Only a suspicion of overlap calls for a
+// second, exact one.
 #include "internal.h"
 
 #include <time.h>
@@ -15,13 +16,12 @@ static double processor_seconds(void) {
 }
 
 /// The part of `bytes` that belongs to the array, as far as can be told without an access.
-static gpuopt_extent existing_part(const gpuopt_pointer *pointer, gpuopt_extent bytes,
-                                   long inside) {
+static gpuopt_extent existing_part(const gpuopt_pointer *pointer, gpuopt_extent bytes) {
   if (pointer->has_length)
     return gpuopt_common(bytes, (gpuopt_extent){0, pointer->length_bytes});
   if (gpuopt_is_nothing(bytes))
     return gpuopt_nothing;
-  inside = gpuopt_max(bytes.begin, gpuopt_min(inside, bytes.end - 1));
+  long inside = gpuopt_max(bytes.begin, gpuopt_min(0, bytes.end - 1));
   return gpuopt_readable_around(pointer->given, inside, bytes);
 }
 
@@ -38,7 +38,7 @@ static void take_estimates(gpuopt_call *call) {
       bytes.end = gpuopt_min(bytes.end, pointer->size_bytes);
     gpuopt_extent *granted = &pointer->granted[range->direction];
     if (pointer->traits & GPUOPT_APPROXIMATE)
-      *granted = gpuopt_either_extent(*granted, existing_part(pointer, bytes, 0));
+      *granted = gpuopt_either_extent(*granted, existing_part(pointer, bytes));
     range->end = range->begin;
   }
 }
@@ -151,27 +151,22 @@ bool gpuopt_check_extents(gpuopt_call *call) {
                                         call->stray->name);
 }
 
-void gpuopt_grant_estimates(gpuopt_call *call) {
-  // Without an estimate, the elements near the extent are the best guess.
-  enum { MARGIN_SHARE = 8, LEAST_MARGIN = 64 };
+bool gpuopt_allow_for_rounding(gpuopt_call *call) {
+  bool is_guarded = false;
+  for (int i = 0; i < call->program->pointer_count; i++)
+    is_guarded |= call->pointers[i].traits & GPUOPT_GUARDED;
   for (int i = 0; i < call->program->range_count; i++) {
     gpuopt_range *range = &call->ranges[i];
-    const gpuopt_pointer *pointer = &call->pointers[range->pointer];
-    if (!range->is_estimate || !(pointer->traits & GPUOPT_APPROXIMATE))
+    if (!range->is_estimate)
       continue;
-    gpuopt_extent bytes = gpuopt_extent_of(range), more = pointer->granted[range->direction];
-    if (gpuopt_is_nothing(more) && !gpuopt_is_nothing(bytes)) {
-      long margin =
-          ((bytes.end - bytes.begin) / pointer->element_bytes / MARGIN_SHARE + LEAST_MARGIN) *
-          pointer->element_bytes;
-      // An array mostly begins at its pointer.
-      long begin = bytes.begin < 0 ? bytes.begin - margin : gpuopt_max(bytes.begin - margin, 0);
-      more = existing_part(pointer, (gpuopt_extent){begin, bytes.end + margin}, bytes.begin);
-    }
-    bytes = gpuopt_either_extent(bytes, more);
+    // The guards know one extent for each pointer, so all of that must travel.
+    gpuopt_range wider = is_guarded ? gpuopt_hull(call, range->pointer) : *range;
+    gpuopt_extent bytes = gpuopt_either_extent(
+        gpuopt_extent_of(&wider), call->pointers[range->pointer].granted[range->direction]);
     if (!gpuopt_is_nothing(bytes)) {
       range->begin = bytes.begin;
       range->end = bytes.end;
     }
   }
+  return is_guarded;
 }

@@ -149,8 +149,8 @@ gpuopt_extent gpuopt_readable_around(const char *pointer, long offset, gpuopt_ex
 // inspection.c
 /// Whether the extents that the inspector has found exist, and suit the kernels.
 bool gpuopt_check_extents(gpuopt_call *call);
-/// Widens the ranges of approximate pointers to what the device might choose.
-void gpuopt_grant_estimates(gpuopt_call *call);
+/// Widens the ranges to what the device might choose. Returns whether the kernels must be guarded.
+bool gpuopt_allow_for_rounding(gpuopt_call *call);
 
 // views.c
 void gpuopt_reset_view(gpuopt_pointer *pointer);

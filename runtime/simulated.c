@@ -45,12 +45,10 @@ static int launch(const gpuopt_call *call, const gpuopt_step *step) {
   }
   for (const gpuopt_block *scratch = call->scratch; scratch; scratch = scratch->next)
     ranges[count++] = (gpuopt_sim_range){scratch->memory, 0, scratch->wanted_bytes, "scratch"};
-  if (call->tripwire)
-    ranges[count++] = (gpuopt_sim_range){call->tripwire, 0, 0, gpuopt_sim_tripwire};
   const char *problem =
       gpuopt_sim_launch(step->function, step->grid, step->block, step->arguments, ranges, count);
-  if (!problem || problem == gpuopt_sim_tripwire)
-    return problem ? DRIVER_TRIPPED : 0;
+  if (!problem)
+    return 0;
   start_problem = problem;
   return CANNOT_START;
 }

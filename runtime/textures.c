@@ -139,7 +139,11 @@ long gpuopt_texture(gpuopt_call *call, int pointer, int texel_bytes, int flags, 
   *origin = 0;
   const gpuopt_pointer *array = &call->pointers[pointer];
   gpuopt_range range = gpuopt_hull(call, pointer);
-  if (gpuopt_is_empty(&range) || (range.certainty == GPUOPT_UNKNOWN && !array->has_size))
+  // A fetch has no guard.
+  bool needs_guard =
+      call->mode == GPUOPT_HOST && call->watch_alarm && !(array->traits & GPUOPT_APPROXIMATE);
+  if (gpuopt_is_empty(&range) || (range.certainty == GPUOPT_UNKNOWN && !array->has_size) ||
+      needs_guard)
     return 0;
   gpuopt_texture_layout layout = {.start = gpuopt_offset(array->device, offset),
                                   .name = array->name,

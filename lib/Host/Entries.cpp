@@ -47,11 +47,19 @@ static Strings traitsOf(func::FuncOp function, func::FuncOp inspector, BlockArgu
     auto texture = dyn_cast<TextureOp>(user);
     return texture && texture.getFiltered();
   });
+  if (!inspector)
+    return {};
+  unsigned at = pointer.getArgNumber();
+  bool isStaged = !!function.getArgAttr(at, attr::staged);
+  bool isGuarded = !!inspector.getArgAttr(at, attr::guarded);
   Strings traits;
-  if (inspector && (isFiltered || inspector.getArgAttr(pointer.getArgNumber(), attr::approximate)))
+  // No guard sees which cell of a copy on the chip is read.
+  if (isFiltered || inspector.getArgAttr(at, attr::approximate) || (isGuarded && isStaged))
     traits.emplace_back("GPUOPT_APPROXIMATE");
-  if (inspector && function.getArgAttr(pointer.getArgNumber(), attr::staged))
+  if (isStaged)
     traits.emplace_back("GPUOPT_STAGED");
+  if (isGuarded)
+    traits.emplace_back("GPUOPT_GUARDED");
   return traits;
 }
 

@@ -173,8 +173,8 @@ LogicalResult Emitter::emit(gpu::LaunchFuncOp op) {
   }
   std::string kernel = numberOfKernel(op.getKernelName());
   if (auto watcher = op->getAttrOfType<StringAttr>(attr::watcher)) {
-    kernel = "call->tripwire ? " + numberOfKernel(watcher) + " : " + kernel;
-    addresses.emplace_back("&call->tripwire");
+    kernel = "call->watch_alarm ? " + numberOfKernel(watcher) + " : " + kernel;
+    addresses.emplace_back("&call->watch_alarm");
     for (Value pointer : watchedPointers(op))
       for (StringRef end : {"begin", "end"})
         addresses.push_back(

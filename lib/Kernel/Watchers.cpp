@@ -1,6 +1,7 @@
-// Tests for overlap on the device. Where only device memory holds an array's extent, the host knows
-// no more than how far away its neighbours are. It then launches a twin of the kernel, which
-// compares each offset with those distances and raises an alarm before it would touch a neighbour.
+// Gives kernels twins that compare each offset with limits from the host. An access beyond those is
+// left out, and raises an alarm. The twins run where only device memory holds an array's extent, so
+// that the host knows no more than where its neighbours are, and where the device's rounding might
+// lead past what the host has copied.
 
 #include "Watchers.h"
 
@@ -41,8 +42,44 @@ static Value appendArgument(gpu::GPUFuncOp kernel, Type type, DictionaryAttr att
   return kernel.getArgument(position);
 }
 
+/// A read that is left out gives 0, in which a search might never find its end.
+static Value stopSearchesOnAlarm(gpu::GPUFuncOp twin) {
+  SmallVector<scf::ConditionOp> tests = collect<scf::ConditionOp>(twin);
+  if (tests.empty())
+    return nullptr;
+  auto b = ImplicitLocOpBuilder::atBlockBegin(twin.getLoc(), &twin.front());
+  Value isQuiet = memref::AllocaOp::create(b, MemRefType::get({}, b.getI1Type()));
+  memref::StoreOp::create(b, arith::ConstantIntOp::create(b, 1, 1), isQuiet);
+  for (scf::ConditionOp test : tests) {
+    b.setInsertionPoint(test);
+    test.getConditionMutable().assign(
+        arith::AndIOp::create(b, test.getCondition(), memref::LoadOp::create(b, isQuiet)));
+  }
+  return isQuiet;
+}
+
+/// Returns the block that runs in place of the access.
+static Block *guard(const Access &access, Value offset, Value begin, Value end) {
+  ImplicitLocOpBuilder b(access.op->getLoc(), access.op);
+  Value last = arith::SubIOp::create(b, end, arith::ConstantIndexOp::create(b, access.size));
+  Value isAfterBegin = arith::CmpIOp::create(b, arith::CmpIPredicate::sge, offset, begin);
+  Value isBeforeEnd = arith::CmpIOp::create(b, arith::CmpIPredicate::sle, offset, last);
+  auto branch = scf::IfOp::create(b, access.op->getResultTypes(),
+                                  arith::AndIOp::create(b, isAfterBegin, isBeforeEnd),
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  access.op->replaceAllUsesWith(branch);
+  b.setInsertionPointToEnd(branch.thenBlock());
+  access.op->moveBefore(scf::YieldOp::create(b, access.op->getResults()));
+  b.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(b, llvm::map_to_vector(branch.getResultTypes(), [&](Type type) {
+                         return createZero(b, b.getLoc(), type);
+                       }));
+  return branch.elseBlock();
+}
+
 static void watch(gpu::GPUFuncOp twin, ArrayRef<int64_t> pointers) {
   ImplicitLocOpBuilder b(twin.getLoc(), twin.getContext());
+  Value isQuiet = stopSearchesOnAlarm(twin);
   Value alarm =
       appendArgument(twin, twin.getArgument(pointers.front()).getType(),
                      b.getDictionaryAttr(b.getNamedAttr("llvm.noalias", b.getUnitAttr())));
@@ -53,26 +90,38 @@ static void watch(gpu::GPUFuncOp twin, ArrayRef<int64_t> pointers) {
       std::optional<Access> access = Access::of(use.getOwner());
       if (!access)
         continue;
-      b.setLoc(access->op->getLoc());
-      b.setInsertionPoint(access->op);
       Value offset = access->op->getOperand(use.getOperandNumber() + 1);
-      Value last = arith::SubIOp::create(b, end, arith::ConstantIndexOp::create(b, access->size));
-      Value below = arith::CmpIOp::create(b, arith::CmpIPredicate::slt, offset, begin);
-      Value above = arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, offset, last);
-      b.setInsertionPointToStart(
-          scf::IfOp::create(b, arith::OrIOp::create(b, below, above)).thenBlock());
+      b.setLoc(access->op->getLoc());
+      b.setInsertionPointToStart(guard(*access, offset, begin, end));
       Value one = arith::ConstantIntOp::create(b, 1, 32);
-      WriteOp::create(b, one, alarm, arith::ConstantIndexOp::create(b, 0), sizeof(int32_t));
+      AtomicOp::create(b, TypeRange(), UpdateAttr::get(b.getContext(), Operator::bit_or), one,
+                       alarm, arith::ConstantIndexOp::create(b, 0));
+      if (isQuiet)
+        memref::StoreOp::create(b, arith::ConstantIntOp::create(b, 0, 1), isQuiet);
     }
   }
 }
 
+static bool isGuarded(func::FuncOp function) {
+  func::FuncOp inspector = findInspector(function);
+  return inspector && llvm::any_of(llvm::seq(inspector.getNumArguments()), [&](unsigned at) {
+           return !!inspector.getArgAttr(at, attr::guarded);
+         });
+}
+
+static bool hasEstimates(Value pointer) {
+  return llvm::any_of(pointer.getUsers(),
+                      [](Operation *user) { return user->hasAttr(attr::estimate); });
+}
+
 void addWatchers(func::FuncOp function, gpu::GPUModuleOp kernels) {
   SymbolTable symbols(kernels);
+  // What a read that is left out gives may lead other subscripts astray.
+  bool guardsAll = isGuarded(function);
   for (gpu::LaunchFuncOp launch : collect<gpu::LaunchFuncOp>(function)) {
     SmallVector<int64_t> pointers;
     for (auto [position, operand] : llvm::enumerate(launch.getKernelOperands()))
-      if (hasUnknownExtent(operand, function))
+      if (hasUnknownExtent(operand, function) || (guardsAll && hasEstimates(operand)))
         pointers.push_back(static_cast<int64_t>(position));
     auto kernel = symbols.lookup<gpu::GPUFuncOp>(launch.getKernelName());
     if (pointers.empty() || !kernel)

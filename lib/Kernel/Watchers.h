@@ -5,7 +5,7 @@
 
 namespace gpuopt::kernel {
 
-/// Gives a twin to each kernel of `function` that uses a pointer of unknown extent.
+/// Gives a twin to each kernel of `function` whose accesses the host cannot vouch for.
 void addWatchers(mlir::func::FuncOp function, mlir::gpu::GPUModuleOp kernels);
 
 } // namespace gpuopt::kernel

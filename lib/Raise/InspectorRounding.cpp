@@ -1,6 +1,6 @@
 // The kernels must reach the addresses that the inspector finds, so on the way to those they round
-// as the host does. Where that would be slow or is impossible, the pointer counts as approximate,
-// and the runtime copies more than the inspector has found.
+// as the host does. Where that is impossible, they are guarded. Where it would be slow, so would
+// the inspector, and the runtime copies up to the accesses' bounds instead.
 
 #include "InspectorSteps.h"
 
@@ -75,11 +75,13 @@ void reconcileRounding(func::FuncOp function, func::FuncOp inspector, const Grou
     auto rounded = llvm::filter_to_vector(slice, rounds);
     auto isRepeated = [&](Operation *op) { return loopDepthOf(op) > group.rank; };
     // Without bounds, nothing tells how much more to copy.
-    bool isFree =
-        !group.isUnbounded && (rounded.size() > mostExactOps || llvm::any_of(rounded, isRepeated));
-    if (isFree || llvm::any_of(slice, isDeviceSpecific))
+    bool isApproximate = !group.isUnbounded && llvm::any_of(rounded, isRepeated);
+    bool isExact = rounded.size() <= mostExactOps && llvm::none_of(rounded, isRepeated);
+    if (isApproximate)
       inspector.setArgAttr(pointer, attr::approximate, mark);
-    if (!isFree)
+    else if (!isExact || llvm::any_of(slice, isDeviceSpecific))
+      inspector.setArgAttr(pointer, attr::guarded, mark);
+    if (isExact)
       exact.insert_range(llvm::map_range(rounded, std::mem_fn(&Operation::getLoc)));
   }
   function.walk([&](Operation *op) {

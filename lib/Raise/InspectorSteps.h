@@ -16,7 +16,7 @@ struct Group {
 /// By the number of the argument.
 using Groups = llvm::MapVector<unsigned, Group>;
 
-/// Marks ops of `function` as exact, and pointers of `inspector` as approximate.
+/// Marks ops of `function` as exact, and pointers of `inspector` as approximate or guarded.
 void reconcileRounding(mlir::func::FuncOp function, mlir::func::FuncOp inspector,
                        const Groups &groups);
 

@@ -142,7 +142,6 @@ static int answerOnLoop(lua_State *lua, Attribute (*question)(LoopOp)) {
 static int range(lua_State *lua) { return answerOnLoop(lua, describeRange); }
 static int obstacle(lua_State *lua) { return answerOnLoop(lua, describeObstacle); }
 static int surveyNest(lua_State *lua) { return answer(lua, survey); }
-static int unsizedArrays(lua_State *lua) { return answer(lua, listUnsizedArrays); }
 
 /// try_to_lower(with_loops) raises the error, if any, that planning the nest would end in, and with
 /// `with_loops` also generating its loops.
@@ -316,7 +315,6 @@ void pushBindings(lua_State *lua, Session &session) {
                                                              {"statements", statements},
                                                              {"survey", surveyNest},
                                                              {"try_to_lower", tryToLower},
-                                                             {"unsized_arrays", unsizedArrays},
                                                              {"violations", violations},
                                                              {"warn", warn},
                                                              {"write", write},

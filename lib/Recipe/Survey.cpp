@@ -123,6 +123,7 @@ Attribute describeAccess(const Access &access, const isl::pw_multi_aff &iterator
   record.number("bytes", bytes);
   record.flag("writes", access.writes);
   record.flag("indirect", access.isIndirect());
+  record.flag("indirect_row", llvm::is_contained(access.indirectDims, 0));
   record.flag("conditional", access.conditional);
   record.flag("temporary", access.array.getDefiningOp<TemporaryOp>() != nullptr);
   record.numbers("moves", movesOf(access, iterators, bytes));
@@ -257,21 +258,6 @@ Attribute describeObstacle(LoopOp loop) {
     record.text("example", describeExample(*worst));
   }
   return record.done();
-}
-
-Attribute listUnsizedArrays(NestOp nest) {
-  auto function = nest->getParentOfType<func::FuncOp>();
-  llvm::SetVector<Attribute> names;
-  function.walk([&](RangeOp range) {
-    auto pointer = dyn_cast<BlockArgument>(range.getBase());
-    if (!pointer || range.getCertainty() != Certainty::unknown ||
-        function.getArgAttr(pointer.getArgNumber(), attr::size))
-      return;
-    if (auto origin =
-            function.getArgAttrOfType<ArgumentAttr>(pointer.getArgNumber(), attr::argument))
-      names.insert(origin.getValue());
-  });
-  return ArrayAttr::get(nest.getContext(), names.getArrayRef());
 }
 
 } // namespace gpuopt::recipe

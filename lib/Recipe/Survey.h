@@ -14,9 +14,6 @@ mlir::Attribute survey(NestOp nest);
 /// Names a dependence that `loop` carries, with two iterations that conflict.
 mlir::Attribute describeObstacle(LoopOp loop);
 
-/// The pointers whose accessed range only a size table can tell, and that are in none.
-mlir::Attribute listUnsizedArrays(NestOp nest);
-
 } // namespace gpuopt::recipe
 
 #endif

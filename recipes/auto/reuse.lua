@@ -236,7 +236,9 @@ function reuse.lookup(k)
     return false
   end
   local read = lists.find(k.accesses, function(access)
+    -- A window would trust the declared number of rows, which C does not enforce.
     return access.indirect
+      and not access.indirect_row
       and graph.varies(access, step)
       and not k:is_written(access.array)
       and not lists.find(k.parallel, function(loop)

@@ -71,8 +71,6 @@ void gpuopt_sim_report_race(const sim_launch *launch, sim_access access,
 }
 
 void gpuopt_sim_report_bounds(const sim_launch *launch, sim_access access) {
-  if (access.region->name == gpuopt_sim_tripwire)
-    __builtin_longjmp(launch->way_out, 1);
   report_earlier_fault(launch);
   print_access(launch, "error: out-of-bounds access", access);
   fprintf(stderr, ", whose valid offsets are [%" PRId64 ", %" PRId64 ")", access.region->begin,

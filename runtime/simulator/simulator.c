@@ -10,8 +10,6 @@ enum {
   STACK_RESERVE = 128 * 1024 + 320,
 };
 
-const char gpuopt_sim_tripwire[] = "the tripwire";
-
 static const uint32_t max_grid[3] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
 
 void *gpuopt_sim_allocate(size_t bytes) {
@@ -154,20 +152,6 @@ static void release(sim_launch *launch) {
   free((void *)launch->parameters);
 }
 
-/// Returns false if a thread has hit the tripwire.
-__attribute__((noinline)) static bool run_blocks(sim_launch *launch, uint64_t count) {
-  enum { JUMP_BUFFER_WORDS = 5 };
-  void *way_out[JUMP_BUFFER_WORDS];
-  launch->way_out = way_out;
-  if (__builtin_setjmp(way_out))
-    return false;
-  for (; launch->block < count; ++launch->block) {
-    start_block(launch);
-    gpuopt_sim_run_block(launch);
-  }
-  return true;
-}
-
 const char *gpuopt_sim_launch(const gpuopt_sim_kernel *kernel, const uint32_t grid[3],
                               const uint32_t block[3], void *const *arguments,
                               const gpuopt_sim_range *ranges, size_t range_count) {
@@ -184,9 +168,10 @@ const char *gpuopt_sim_launch(const gpuopt_sim_kernel *kernel, const uint32_t gr
   launch.first_intervals = calloc(block_count, sizeof *launch.first_intervals);
   bool ready = launch.first_intervals && bind_parameters(&launch, arguments, ranges, range_count) &&
                make_threads(&launch);
-  bool is_tripped = ready && !run_blocks(&launch, block_count);
+  for (; ready && launch.block < block_count; ++launch.block) {
+    start_block(&launch);
+    gpuopt_sim_run_block(&launch);
+  }
   release(&launch);
-  if (is_tripped)
-    return gpuopt_sim_tripwire;
   return ready ? NULL : "the simulator is out of memory";
 }

@@ -21,10 +21,6 @@ typedef struct {
   const char *name; ///< What reports call the array, or null.
 } gpuopt_sim_range;
 
-/// An access outside a range with this name is no fault. It ends the launch, which returns the
-/// name.
-extern const char gpuopt_sim_tripwire[];
-
 /// Returns null if the module has no such kernel.
 const gpuopt_sim_kernel *gpuopt_sim_find(const gpuopt_sim_module *module, const char *name);
 

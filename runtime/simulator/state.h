@@ -87,7 +87,6 @@ struct sim_launch {
   char *stacks;
   size_t stack_bytes;
   gpuopt_sim_fiber scheduler;
-  void **way_out; ///< For `__builtin_longjmp`, which can leave a fiber.
 
   uint64_t block; ///< The number of the running block, with x fastest.
   uint64_t interval;

@@ -14,13 +14,15 @@ namespace attr {
 /// On a `gpuopt.range`: it is an estimate, and the inspector finds the real one.
 inline constexpr llvm::StringLiteral estimate = "gpuopt.estimate";
 /// On a pointer argument of an inspector: the device may round differently on the way to its
-/// addresses.
+/// addresses. With the first its estimates are copied too, and with the second the kernels' twins
+/// run.
 inline constexpr llvm::StringLiteral approximate = "gpuopt.approximate";
+inline constexpr llvm::StringLiteral guarded = "gpuopt.guarded";
 /// On a pointer argument: copies on the chip read all of its estimates, and serve no other element.
 inline constexpr llvm::StringLiteral staged = "gpuopt.staged";
-/// On a `gpu.launch_func`: the name of a twin of its kernel that tests for overlap. The twin also
-/// takes a pointer to write to if there is any, and then the offsets `[begin, end)` that are
-/// allowed for each of the launch's operands in `gpuopt.watched`.
+/// On a `gpu.launch_func`: the name of a twin of its kernel that guards its accesses. The twin also
+/// takes an alarm, and then the offsets `[begin, end)` that are allowed for each of the launch's
+/// operands in `gpuopt.watched`.
 inline constexpr llvm::StringLiteral watcher = "gpuopt.watcher";
 inline constexpr llvm::StringLiteral watched = "gpuopt.watched";
 } // namespace attr
