@@ -238,6 +238,9 @@ void Chooser::describe(Problem &problem) const {
 
   // An index from an array is often added to a size or a counter.
   int64_t longest = 0;
+  for (auto [index, argument] : llvm::enumerate(subject.arguments))
+    if (argument.type.isIntOrIndex() && integer(index) < 1 << 27)
+      longest = std::max(longest, integer(index));
   for (auto [pointer, extent] : llvm::zip(subject.pointers(), problem.extents))
     longest = std::max(longest, pointer.isOpenEnded ? 0 : extent.count);
   for (auto [pointer, extent] : llvm::zip(subject.pointers(), problem.extents))
@@ -292,17 +295,37 @@ RequireOp Chooser::chooseVaried(const Scalars &given, const Style &style, size_t
   if (choose(fixed, style, problem))
     return choose(given, style, problem);
 
+  func::FuncOp function = *subject.imported;
   auto hasEmptyLoop = [&] {
-    return llvm::any_of(findOutcomes(*subject.imported, problem.scalars),
+    return llvm::any_of(findOutcomes(function, problem.scalars),
                         [](Outcome outcome) { return isLoop(outcome) && !outcome.getInt(); });
   };
+  auto overruns = [&](const Scalars &scalars) {
+    Folder folder(function, scalars);
+    return countOverruns(function, folder);
+  };
   for (unsigned index : SmallVector<unsigned>(freeIntegers)) {
-    if (style.largest == 1 || !hasEmptyLoop())
+    unsigned overrunCount = overruns(problem.scalars);
+    if (style.largest == 1 || (overrunCount == 0 && !hasEmptyLoop()))
       break;
     Scalars trial = problem.scalars;
-    trial[index] = integer(index, 2);
-    if (countLoops(*subject.imported, trial) <= countLoops(*subject.imported, problem.scalars))
+    auto with = [&](int64_t value) -> const Scalars & {
+      trial[index] = integer(index, value);
+      return trial;
+    };
+    size_t loops = countLoops(function, problem.scalars),
+           loopsIfSmall = countLoops(function, with(2));
+    unsigned fewest = overruns(with(2));
+    if (fewest < overrunCount && loopsIfSmall >= loops) {
+      // The largest value that fits, or for odd sizes a smaller one.
+      int64_t old = cast<IntegerAttr>(problem.scalars[index]).getValue().getSExtValue();
+      int64_t limit =
+          *llvm::partition_point(llvm::seq<int64_t>(2, std::max<int64_t>(old, 2) + 1),
+                                 [&](int64_t value) { return overruns(with(value)) <= fewest; });
+      with(style.aligned || limit < 5 ? limit - 1 : (limit - 3) | 1);
+    } else if (loopsIfSmall <= loops) {
       continue;
+    }
     Attribute before = std::exchange(fixed[index], trial[index]);
     if (Problem better; choose(fixed, style, better))
       fixed[index] = before;

@@ -31,8 +31,8 @@ public:
   /// Returns an assumption that no choice satisfies, or null.
   RequireOp choose(const Scalars &given, const Style &style, Problem &problem);
 
-  /// The same, but the free modes take their values for this `round`, and what would leave a loop
-  /// empty, such as a radius as large as the image, stays small.
+  /// The same, but the free modes take their values for this `round`, and an integer stays small if
+  /// it would leave a loop empty, as a radius can, or overrun an array of fixed size.
   RequireOp chooseVaried(const Scalars &given, const Style &style, size_t round, Problem &problem);
 
   /// The value that is nearest to `value` among those of an argument's type.

@@ -43,6 +43,19 @@ static char integerKind(InterfaceAttr interface, const Argument &argument, Strin
   return boolean.match(type) ? 'b' : natural.match(type) ? 'u' : 'i';
 }
 
+/// The size of what `view` takes for one element: a number, or the struct that holds its field.
+static int64_t elementBytesOf(ArrayOp view, Folder &folder) {
+  Type type = view.getType().getElementType();
+  auto complex = dyn_cast<ComplexType>(type);
+  type = complex ? complex.getElementType() : type;
+  int64_t bytes = type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+  if (view.getField())
+    for (Value stride : view.getStrides())
+      if (std::optional<int64_t> step = folder.integer(stride))
+        return std::max(bytes, *step);
+  return complex ? 2 * bytes : bytes;
+}
+
 /// Adds the numbers within one element that `view` can reach.
 static void addFields(Argument &pointer, ArrayOp view, InterfaceAttr interface, Folder &folder) {
   int64_t size = pointer.elementBytes;
@@ -149,6 +162,10 @@ Subject::Subject(const RecipeResult &recipe)
     argument.elementBytes = std::max<int64_t>(1, origin.getElementBytes());
     argument.views = usersOf<ArrayOp>(value);
     argument.ranges = usersOf<RangeOp>(scheduled->getArgument(index));
+    // A pointer that is cast to a larger type, as a `void *` is, holds elements of that type.
+    for (ArrayOp view : argument.views)
+      if (!argument.isFileScope() && (origin.getElementBytes() <= 1 || !view.getField()))
+        argument.elementBytes = std::max(argument.elementBytes, elementBytesOf(view, folder));
     for (ArrayOp view : argument.views)
       addFields(argument, view, interface, folder);
     auto size = scheduled->getArgAttrOfType<SizeAttr>(index, attr::size);

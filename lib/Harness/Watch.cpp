@@ -45,6 +45,15 @@ static std::optional<gpuopt_fault> faultOf(const Instruction &op) {
       .Default(GPUOPT_SIGNED_OVERFLOW);
 }
 
+/// `lround`, `lrint` and their kin, whose result out of range differs between machines.
+static bool roundsToLong(const Instruction &op) {
+  const auto *call = dyn_cast<CallInst>(&op);
+  if (!call || call->arg_size() != 1 || !op.getOperand(0)->getType()->isFloatingPointTy())
+    return false;
+  StringRef name = call->getCalledOperand()->getName();
+  return op.getType()->isIntegerTy(64) && (name.contains("lround") || name.contains("lrint"));
+}
+
 /// Where Clang keeps the way out of nested scopes, which is no part of the C.
 static bool isCleanupSlot(const Value *value) {
   return value->getName().starts_with("cleanup.dest");
@@ -260,6 +269,11 @@ void Watcher::watch(Function &function) {
                             op->getOpcode()) &&
                op->getType()->isFloatingPointTy()) {
       watchOverflow(*op);
+    } else if (roundsToLong(*op)) {
+      builder.SetInsertPoint(op);
+      Value *size = builder.CreateUnaryIntrinsic(Intrinsic::fabs, op->getOperand(0));
+      faultIf(builder.CreateFCmpUGE(size, ConstantFP::get(size->getType(), 0x1p63)),
+              GPUOPT_BAD_CONVERSION, *op);
     } else if (std::optional<gpuopt_fault> fault = faultOf(*op)) {
       builder.SetInsertPoint(op);
       call("gpuopt_fault", {builder.getInt32(*fault), placeOf(*op)});

@@ -23,13 +23,15 @@ constexpr Style alignedStyle = {
 constexpr double smallWork = 1e5, totalWork = 4e5;
 constexpr size_t maxBranchProblems = 24;
 constexpr int64_t elementsBefore = 1024;
-/// Bounds on the search, in folded calls and in choices of all other scalars anew.
-constexpr int maxTrials = 3000, maxRepairs = 8;
+/// Bounds on the search, in ops that are looked at and in choices of all other scalars anew.
+constexpr int maxEffort = 500000, maxRepairs = 8;
 
 class Widener {
 public:
   Widener(const Subject &subject, const Scalars &given, unsigned seed)
-      : subject(subject), given(given), chooser(subject, seed) {}
+      : subject(subject), given(given), chooser(subject, seed) {
+    subject.imported.get().walk([&](Operation *) { ++opCount; });
+  }
 
   std::vector<Problem> varyDataAndScalars();
   std::vector<Problem> specialized();
@@ -51,7 +53,7 @@ private:
   const Scalars &given;
   Chooser chooser;
   double maxWork = Problem::maxWatchedWork;
-  int trials = 0, repairs = 0;
+  int opCount = 0, effort = 0, repairs = 0;
 };
 
 } // namespace
@@ -79,7 +81,10 @@ std::optional<Problem> Widener::reach(Outcome goal, const Scalars &from) {
   for (Change change : proposeChanges(subject, from, goal.getPointer())) {
     Scalars scalars = from;
     scalars[change.first] = change.second;
-    if (!given[change.first] && trials++ < maxTrials && outcomesOf(scalars).contains(goal))
+    if (given[change.first] || effort > maxEffort)
+      continue;
+    effort += opCount;
+    if (outcomesOf(scalars).contains(goal))
       reaching.emplace(countLoops(scalars), change);
   }
   for (auto [loops, change] : reaching) {
@@ -131,7 +136,8 @@ Problem Widener::withNegativeScalars(Problem problem) {
   for (auto [index, argument] : llvm::enumerate(subject.arguments)) {
     Scalars scalars = problem.scalars;
     Attribute &value = scalars[index];
-    if (!value || given[index] || argument.isNullTest() || argument.kind == 'b')
+    bool isSize = argument.kind == 'u' && argument.type.isInteger(64);
+    if (!value || given[index] || argument.isNullTest() || argument.kind == 'b' || isSize)
       continue;
     if (auto parts = dyn_cast<ArrayAttr>(value))
       value = ArrayAttr::get(parts.getContext(), {parts[0], negate(parts[1])});

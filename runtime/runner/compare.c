@@ -69,7 +69,7 @@ static enum verdict judge(const struct buffer *buffer, size_t at, const struct f
     return EQUAL;
   if (!buffer->varies)
     return UNEXPLAINED;
-  int noisy = buffer->seen[at + field->offset], seen = noisy | classify(expected);
+  int noisy = (uint8_t)buffer->seen[at + field->offset], seen = noisy | classify(expected);
   if (!isfinite(actual))
     return seen & classify(actual) || (seen & FINITE && seen != FINITE) ? DOUBTFUL : UNEXPLAINED;
   if (!(noisy & FINITE))

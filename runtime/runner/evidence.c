@@ -102,7 +102,7 @@ static long warn(const char *message) {
 }
 
 static long doubt_array(const struct array *array, const struct tally *tally) {
-  const char *name = strcmp(array->name, "return") ? array->name : "the returned value";
+  const char *name = strcmp(array->name, "return") != 0 ? array->name : "the returned value";
   if (tally->results == 0 && tally->unjudged == 0)
     return array->is_output ? warn(text("the C never changes %s on these inputs", name)) : 0;
   long warnings = 0;

@@ -195,6 +195,25 @@ void spmv(int n, const int *start, const int *column, const double *value, const
   }
 }
 
+/* A local array limits a size. */
+void reverse_terms(int n, int order, const float *x, float *y) {
+  for (int i = 0; i < n; i++) {
+    float terms[12];
+    for (int j = 0; j < order; j++)
+      terms[j] = x[i * order + j];
+    for (int j = 0; j < order; j++)
+      y[i] += j * terms[order - 1 - j];
+  }
+}
+
+/* Untyped buffers, and pointers that are bumped. */
+void unpack(size_t count, const void *in, void *out) {
+  const particle *p = in;
+  float *q = out;
+  while (count--)
+    *q++ = p++->x[1] / 3;
+}
+
 __attribute__((constructor)) static void greet(void) { abort(); }
 
 int main(int argc, char **argv) {
