@@ -124,6 +124,7 @@ static void run_users_code(struct data *data) {
     call(GPUOPT_INPUTS, NULL, data->index, arrays, NULL);
     grow_to_sizes(data, arrays);
   } else {
+    data->lacks_inputs = true;
     snprintf(data->failure, sizeof data->failure,
              "has no inputs, since gpuopt_inputs or a size entry fails");
   }

@@ -30,6 +30,8 @@ struct data {
   long noisy_runs;
   /// Why the C failed, in words that follow "the C"; empty if it did not.
   char failure[256];
+  /// Whether that is because `gpuopt_inputs` or a size entry failed.
+  bool lacks_inputs;
   /// The same for undefined behaviour that it was let past, and whether that was an overflow.
   char tolerated[256];
   bool only_overflows;

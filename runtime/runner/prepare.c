@@ -11,10 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char advice[] = "if some array holds indices or offsets, supply it with --inputs";
-static const char inputs_advice[] =
-    "an array whose length only the inputs tell needs gpuopt_resize";
-
 /// Beyond this, as with a large struct, the remaining fields stay mild.
 enum { MAX_RESTORED_FIELDS = 48 };
 
@@ -126,8 +122,12 @@ static struct data *prepare(long index) {
 }
 
 __attribute__((noreturn)) static void give_up(const struct data *data) {
-  die("the C itself %s with %s; %s", data->failure, data->problem->label,
-      strstr(data->failure, "gpuopt_inputs") ? inputs_advice : advice);
+  if (data->lacks_inputs)
+    die("gpuopt_inputs or a size table crashed or did not end with %s; an array whose length only "
+        "the inputs tell needs gpuopt_resize",
+        data->problem->label);
+  die("the C itself %s with %s; if some array holds indices or offsets, supply it with --inputs",
+      data->failure, data->problem->label);
 }
 
 static bool has_ordinary_run(struct data **problems) {
