@@ -305,6 +305,16 @@ LogicalResult materializeStagesOf(LoopOp loop) {
   return success();
 }
 
+/// A declared size binds the caller only where a copy goes by it.
+void dropUnneededRequirements(func::FuncOp function) {
+  for (RequireOp op : llvm::make_early_inc_range(function.getOps<RequireOp>())) {
+    auto pointer = op->getAttrOfType<IntegerAttr>(attr::ifStaged);
+    if (pointer && pointer.getValue().ult(function.getNumArguments()) &&
+        !function.getArgAttr(pointer.getInt(), attr::staged))
+      op.erase();
+  }
+}
+
 } // namespace
 
 LogicalResult materializeStages(NestOp nest) {
@@ -313,7 +323,10 @@ LogicalResult materializeStages(NestOp nest) {
     if (loop.getStagesAttr() && loop->getParentOfType<KernelOp>())
       loops.push_back(loop);
   });
-  return success(llvm::all_of(loops, [](LoopOp l) { return succeeded(materializeStagesOf(l)); }));
+  if (!llvm::all_of(loops, [](LoopOp loop) { return succeeded(materializeStagesOf(loop)); }))
+    return failure();
+  dropUnneededRequirements(nest->getParentOfType<func::FuncOp>());
+  return success();
 }
 
 } // namespace gpuopt

@@ -9,6 +9,7 @@
 #include "Temporaries.h"
 #include "Updates.h"
 #include "gpuopt/Analysis/Nest.h"
+#include "gpuopt/Dialect/Inspector.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -56,7 +57,7 @@ static void removeEmptyNodes(NestOp nest) {
 static void removeRepeatedRequirements(func::FuncOp function) {
   DenseSet<Value> required;
   for (RequireOp op : llvm::make_early_inc_range(function.getOps<RequireOp>()))
-    if (!required.insert(op.getCondition()).second)
+    if (!op->hasAttr(attr::ifStaged) && !required.insert(op.getCondition()).second)
       op.erase();
 }
 

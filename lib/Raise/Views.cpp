@@ -1,5 +1,7 @@
 #include "Views.h"
 
+#include "gpuopt/Dialect/Inspector.h"
+#include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <numeric>
@@ -76,7 +78,7 @@ static LogicalResult keepWithinRows(Prologue &prologue, ArrayOp array,
 
 /// C ignores the first size of a parameter, so it counts only where it is true or is needed.
 static void checkFirstSize(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> references) {
-  if (!array.getBounded() || array.getSizes().empty())
+  if (!array.getBounded() || array.getSizes().empty() || !isa<BlockArgument>(array.getBase()))
     return;
   // Dependences take an indirect subscript to stay below the size. It would miss those beyond.
   auto isEndless = [&](const Reference *reference) {
@@ -84,17 +86,26 @@ static void checkFirstSize(Prologue &prologue, ArrayOp array, ArrayRef<Reference
     return row && !isBounded(prologue.withoutBounds(image(*row, reference->scope.where)));
   };
   auto isIndirect = [](const Reference *reference) { return !reference->subscripts.front(); };
-  if (literalValue(evaluateInvariant(prologue, array.getSizes().front())).value_or(1) <= 0 ||
-      (llvm::any_of(references, std::mem_fn(&Reference::writes)) &&
-       llvm::any_of(references, isEndless) && llvm::any_of(references, isIndirect)))
+  std::optional<int64_t> size = literalValue(evaluateInvariant(prologue, array.getSizes().front()));
+  bool writes = llvm::any_of(references, std::mem_fn(&Reference::writes));
+  if (size.value_or(1) <= 0 ||
+      (writes && llvm::any_of(references, isEndless) && llvm::any_of(references, isIndirect)))
     return array.setBounded(false);
   Overrun overrun = findOverrun(prologue, array, 0, references);
   if (overrun.violated.intersect(prologue.typeRanges()).is_empty())
     return;
-  if (overrun.isTrusted && prologue.canExclude(overrun.violated, overrun.relevant, 2))
-    prologue.exclude(overrun.violated, overrun.relevant, array.getLoc());
-  else
-    array.setBounded(false);
+  // Only a copy on the chip needs the size, and takes a written array only if that is a constant.
+  if (!overrun.isTrusted || (writes && !size) ||
+      !prologue.canExclude(overrun.violated, overrun.relevant, 2))
+    return array.setBounded(false);
+  if (writes)
+    return prologue.exclude(overrun.violated, overrun.relevant, array.getLoc());
+  isl::set known = overrun.relevant.intersect(prologue.typeRanges());
+  Value fits = prologue.emit(overrun.violated.gist(prologue.typeRanges()).complement());
+  OpBuilder b = prologue.builder();
+  RequireOp::create(b, array.getLoc(), fits, poly::toC(known.subtract(overrun.violated), known))
+      ->setAttr(attr::ifStaged,
+                b.getI64IntegerAttr(cast<BlockArgument>(array.getBase()).getArgNumber()));
 }
 
 static ArrayOp flatten(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> references) {

@@ -20,6 +20,8 @@ inline constexpr llvm::StringLiteral approximate = "gpuopt.approximate";
 inline constexpr llvm::StringLiteral guarded = "gpuopt.guarded";
 /// On a pointer argument: copies on the chip read all of its estimates, and serve no other element.
 inline constexpr llvm::StringLiteral staged = "gpuopt.staged";
+/// On a `gpuopt.require`: planning drops it unless the argument with this number is staged.
+inline constexpr llvm::StringLiteral ifStaged = "gpuopt.if_staged";
 /// On a `gpu.launch_func`: the name of a twin of its kernel that guards its accesses. The twin also
 /// takes an alarm, and then the offsets `[begin, end)` that are allowed for each of the launch's
 /// operands in `gpuopt.watched`.
