@@ -3,6 +3,10 @@
 // The plain formula of a product is wrong only where it gives NaN in both parts, and a sum that has
 // met a NaN keeps it. So such a loop runs without tests, and its sums are tested after it. If one
 // is NaN, a rolled copy of the loop, with the tests, starts again from the saved registers.
+//
+// An unrolled loop that stores its products cannot be taken back, so there the test comes first:
+// the products are computed without being stored, and then choose between the two forms of the
+// loop.
 #include "Access.h"
 #include "ComplexFormulas.h"
 
@@ -26,6 +30,8 @@ namespace {
 /// Saving and testing an element costs about as much as testing this many products.
 constexpr int64_t productsPerElement = 2;
 constexpr int64_t assumedTrips = 16;
+/// With fewer products in line, their branches cost less than a second form of the loop.
+constexpr int64_t leastScreened = 8;
 
 MemRefType typeOf(Value buffer) { return cast<MemRefType>(buffer.getType()); }
 
@@ -37,7 +43,7 @@ bool isRegisters(Value memory) {
 
 /// The stores that `source` reaches, if a NaN in all its parts makes all parts of them NaN, and
 /// has no other effect.
-std::optional<SmallVector<memref::StoreOp>> storesReachedBy(Value source) {
+std::optional<SmallVector<memref::StoreOp>> storesReachedBy(Value source, bool mayUpdate = false) {
   SetVector<Value> reached;
   reached.insert(source);
   SmallVector<memref::StoreOp> stores;
@@ -50,7 +56,7 @@ std::optional<SmallVector<memref::StoreOp>> storesReachedBy(Value source) {
                    arith::MulFOp, arith::DivFOp, arith::NegFOp, arith::ExtFOp, arith::TruncFOp>(
                    user))
         reached.insert(user->getResult(0));
-      else
+      else if (!mayUpdate || !isa<UpdateOp>(user) || !user->use_empty())
         return std::nullopt;
     }
   for (Value value : reached)
@@ -112,6 +118,25 @@ void copy(ImplicitLocOpBuilder &builder, Value from, Value to) {
   });
 }
 
+void makeCompact(Operation *op) {
+  op->removeAttr(attr::unroll);
+  op->removeAttr(attr::vectorize);
+  if (isa<scf::ForOp>(op))
+    keepRolled(op);
+  if (isa<memref::AllocaOp>(op))
+    op->setAttr(attr::spill, UnitAttr::get(op->getContext()));
+}
+
+/// Rolled loops index copies in local memory, so that the originals can stay in registers. All
+/// loops share the copies in `known`.
+void provideCopies(ArrayRef<Value> buffers, IRMapping &known) {
+  for (Value buffer : buffers)
+    if (!known.contains(buffer))
+      OpBuilder(buffer.getDefiningOp())
+          .clone(*buffer.getDefiningOp(), known)
+          ->setAttr(attr::spill, UnitAttr::get(buffer.getContext()));
+}
+
 class Deferral {
 public:
   explicit Deferral(scf::ForOp loop) : loop(loop), builder(loop.getLoc(), loop) {}
@@ -137,14 +162,8 @@ public:
     return !sums.empty() && gain >= 0;
   }
 
-  /// The rolled loops index copies in local memory, so that the originals can stay in registers.
-  /// All loops share the copies in `known`.
   void apply(IRMapping &known) {
-    for (Value buffer : used)
-      if (!known.contains(buffer))
-        OpBuilder(buffer.getDefiningOp())
-            .clone(*buffer.getDefiningOp(), known)
-            ->setAttr(attr::spill, builder.getUnitAttr());
+    provideCopies(used.getArrayRef(), known);
     IRMapping copies = known;
     for (Value buffer : written)
       copy(builder, buffer, copies.lookup(buffer));
@@ -197,21 +216,83 @@ private:
     return any;
   }
 
-  static void makeCompact(Operation *op) {
-    op->removeAttr(attr::unroll);
-    op->removeAttr(attr::vectorize);
-    if (isa<scf::ForOp>(op))
-      keepRolled(op);
-    if (isa<memref::AllocaOp>(op))
-      op->setAttr(attr::spill, UnitAttr::get(op->getContext()));
-  }
-
   scf::ForOp loop;
   ImplicitLocOpBuilder builder;
   /// Register buffers from outside the loop. Each set lies within the one before it.
   SetVector<Value> used, written, sums;
   SmallVector<Operation *> products;
 };
+
+/// The registers that `loop` reads, if it is an unrolled one that passes products of them on to
+/// memory, which it does not read.
+std::optional<SetVector<Value>> planScreening(scf::ForOp loop) {
+  SetVector<Value> registers;
+  DenseSet<Value> read, written;
+  int64_t products = 0;
+  auto baseOf = [](Value memory) {
+    auto array = memory.getDefiningOp<ArrayOp>();
+    return array ? array.getBase() : memory;
+  };
+  auto visit = [&](Operation *op) {
+    if (auto inner = dyn_cast<scf::ForOp>(op)) {
+      auto factor = inner->getAttrOfType<IntegerAttr>(attr::unroll);
+      return inner.getStaticTripCount() && inner.getNumResults() == 0 && factor &&
+             factor.getInt() == 0;
+    }
+    if (isa<memref::LoadOp>(op)) {
+      if (isRegisters(op->getOperand(0)))
+        registers.insert(op->getOperand(0));
+      read.insert(baseOf(op->getOperand(0)));
+      return true;
+    }
+    if (isa<memref::StoreOp, UpdateOp>(op)) {
+      written.insert(baseOf(op->getOperand(1)));
+      return op->use_empty() && op->getOperand(1).getDefiningOp<ArrayOp>();
+    }
+    if (isa<complex::MulOp>(op)) {
+      products += runsIn(op, loop);
+      return storesReachedBy(op->getResult(0), /*mayUpdate=*/true).has_value();
+    }
+    return isa<scf::IfOp>(op) || (isMemoryEffectFree(op) && op->getNumRegions() == 0 &&
+                                  !isa<math::MathDialect>(op->getDialect()));
+  };
+  if (loop.walk([&](Operation *op) { return WalkResult(success(visit(op))); }).wasInterrupted() ||
+      products < leastScreened || registers.empty() ||
+      llvm::any_of(written, [&](Value memory) { return read.contains(memory); }))
+    return std::nullopt;
+  return registers;
+}
+
+void screen(scf::ForOp loop, ArrayRef<Value> registers, IRMapping &known) {
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Value found = memref::AllocaOp::create(builder, MemRefType::get({}, builder.getI1Type()));
+  memref::StoreOp::create(builder, arith::ConstantIntOp::create(builder, 0, 1), found);
+  Operation *trial = builder.clone(*loop);
+  auto choice = scf::IfOp::create(builder, memref::LoadOp::create(builder, found), true);
+  choice.thenYield()->setAttr(attr::rare, builder.getUnitAttr());
+  builder.setInsertionPoint(choice.thenYield());
+  provideCopies(registers, known);
+  IRMapping copies = known;
+  for (Value buffer : registers)
+    copy(builder, buffer, copies.lookup(buffer));
+  builder.clone(*loop, copies)->walk(makeCompact);
+  loop->moveBefore(choice.elseYield());
+
+  trial->walk([](Operation *op) {
+    if (isa<memref::StoreOp, UpdateOp>(op))
+      op->erase();
+  });
+  for (complex::MulOp product : collect<complex::MulOp>(trial)) {
+    builder.setInsertionPointAfter(product);
+    Value isLost = isNaN({&builder, complex::ReOp::create(builder, product)}).value;
+    memref::StoreOp::create(
+        builder, arith::OrIOp::create(builder, isLost, memref::LoadOp::create(builder, found)),
+        found);
+  }
+  for (Operation *form : {trial, loop.getOperation()})
+    form->walk(
+        [&](complex::MulOp product) { product->setAttr(deferredAttr, builder.getUnitAttr()); });
+}
 
 struct DeferRecovery : gpuopt::impl::DeferRecoveryBase<DeferRecovery> {
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -223,16 +304,23 @@ struct DeferRecovery : gpuopt::impl::DeferRecoveryBase<DeferRecovery> {
     if (getOperation()->hasAttr(attr::fastMath))
       return;
     std::list<Deferral> planned;
+    SmallVector<std::pair<scf::ForOp, SetVector<Value>>, 0> screened;
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
       launch.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
         if (planned.emplace_back(loop).plan())
           return WalkResult::skip();
         planned.pop_back();
-        return WalkResult::advance();
+        std::optional<SetVector<Value>> registers = planScreening(loop);
+        if (!registers)
+          return WalkResult::advance();
+        screened.emplace_back(loop, *registers);
+        return WalkResult::skip();
       });
     IRMapping copies;
     for (Deferral &deferral : planned)
       deferral.apply(copies);
+    for (auto &[loop, registers] : screened)
+      screen(loop, registers.getArrayRef(), copies);
   }
 };
 

@@ -23,6 +23,9 @@ def DeferRecovery : KernelPass<"gpuopt-defer-recovery"> {
     It acts on a loop that writes only registers. Its products that go only into sums are marked
     `gpuopt.deferred`, and get the plain formula. If a sum is NaN after the loop, a rolled copy
     without those marks starts again from the saved registers.
+
+    An unrolled loop that passes 8 or more products of registers on to memory that it does not read
+    is tested before it runs: a copy without the stores chooses between it and a rolled copy.
   }];
 }
 
