@@ -14,7 +14,7 @@ typedef struct lasting_alarm {
   struct lasting_alarm *next;
   const gpuopt_session *session;
   const char *function, *what;
-  char *on_device;
+  char *_Atomic on_device;
 } lasting_alarm;
 
 static lasting_alarm *_Atomic lasting_alarms;
@@ -28,23 +28,17 @@ static char *alarm_in_scratch(gpuopt_call *call, int site, const char *what) {
   if (!word || block->alarm)
     return word;
   gpuopt_end_chain(call);
-  if (!gpuopt_check(call, call->session->backend->upload(word, &quiet, sizeof quiet),
-                    "prepare the tests of", call->program->name))
+  const gpuopt_backend *backend = call->session->backend;
+  int mode = gpuopt_relax(backend);
+  int error = backend->upload(word, &quiet, sizeof quiet);
+  gpuopt_restore(backend, mode);
+  if (!gpuopt_check(call, error, "prepare the tests of", call->program->name))
     return NULL;
   block->alarm = what;
   return word;
 }
 
-static char *alarm_on_host(gpuopt_call *call, const char *what) {
-  for (lasting_alarm *known = lasting_alarms; known; known = known->next)
-    if (known->session == call->session && known->what == what)
-      return known->on_device;
-
-  const gpuopt_backend *backend = call->session->backend;
-  if (!backend->register_host || !backend->map_host) {
-    gpuopt_fail(call, GPUOPT_ERROR_DEVICE, "this driver cannot map host memory");
-    return NULL;
-  }
+static lasting_alarm *register_alarm(gpuopt_call *call, const char *what) {
   size_t page = (size_t)sysconf(_SC_PAGESIZE);
   lasting_alarm *fresh = aligned_alloc(page, page);
   if (!fresh) {
@@ -52,19 +46,37 @@ static char *alarm_on_host(gpuopt_call *call, const char *what) {
     return NULL;
   }
   *fresh = (lasting_alarm){.session = call->session, .function = call->program->name, .what = what};
-  int mode = gpuopt_relax(backend);
-  int error = backend->register_host(fresh, page, DRIVER_HOST_MAPPED);
-  if (error)
+  if (!gpuopt_check(call, call->session->backend->register_host(fresh, page, DRIVER_HOST_MAPPED),
+                    "prepare the tests of", call->program->name)) {
     free(fresh);
-  else
-    error = backend->map_host(&fresh->on_device, fresh, 0);
-  gpuopt_restore(backend, mode);
-  if (!gpuopt_check(call, error, "prepare the tests of", call->program->name))
     return NULL;
+  }
   fresh->next = lasting_alarms;
   while (!atomic_compare_exchange_weak(&lasting_alarms, &fresh->next, fresh)) {
   }
-  return fresh->on_device;
+  return fresh;
+}
+
+/// A page that was registered but could not be mapped stays in the list, for the next call.
+static char *alarm_on_host(gpuopt_call *call, const char *what) {
+  lasting_alarm *alarm = lasting_alarms;
+  while (alarm && (alarm->session != call->session || alarm->what != what))
+    alarm = alarm->next;
+  if (alarm && alarm->on_device)
+    return alarm->on_device;
+
+  const gpuopt_backend *backend = call->session->backend;
+  if (!backend->register_host || !backend->map_host) {
+    gpuopt_fail(call, GPUOPT_ERROR_DEVICE, "this driver cannot map host memory");
+    return NULL;
+  }
+  int mode = gpuopt_relax(backend);
+  alarm = alarm ? alarm : register_alarm(call, what);
+  char *mapped = NULL;
+  bool is_mapped = alarm && gpuopt_check(call, backend->map_host(&mapped, alarm, 0),
+                                         "prepare the tests of", call->program->name);
+  gpuopt_restore(backend, mode);
+  return is_mapped ? alarm->on_device = mapped : NULL;
 }
 
 char *gpuopt_alarm(gpuopt_call *call, int site, const char *what) {
@@ -77,10 +89,11 @@ void gpuopt_read_alarm(gpuopt_call *call, gpuopt_block *block) {
   block->alarm = NULL;
   if (call->status != GPUOPT_SUCCESS || call->falls_back)
     return;
-  int word = 0;
-  if (gpuopt_check(call, call->session->backend->download(&word, block->memory, sizeof word),
-                   "run the kernels of", call->program->name) &&
-      word)
+  const gpuopt_backend *backend = call->session->backend;
+  int word = 0, mode = gpuopt_relax(backend);
+  int error = backend->download(&word, block->memory, sizeof word);
+  gpuopt_restore(backend, mode);
+  if (gpuopt_check(call, error, "run the kernels of", call->program->name) && word)
     gpuopt_violate(call, "the assumption `%s` does not hold", what);
 }
 

@@ -104,6 +104,8 @@ static SmallVector<std::string> describeAssumptions(func::FuncOp function,
       lines.push_back(line);
   };
   function.walk([&](RequireOp premise) { add("assumes, and tests: " + premise.getWhat()); });
+  function.walk(
+      [&](AlarmOp alarm) { add("assumes, and tests on the device: " + alarm.getWhat()); });
 
   DenseSet<Value> used, written;
   function.walk([&](RangeOp range) {

@@ -193,7 +193,7 @@ static unsigned summarise(unsigned grid_x, void **arguments) {
 }
 static void run_kernel(unsigned summary) {
   for (object *o = objects; o != objects + object_count; o++)
-    for (size_t i = 0; o->owner == current && i < o->bytes / sizeof(int); i++)
+    for (size_t i = 0; !ledger.is_idle && o->owner == current && i < o->bytes / sizeof(int); i++)
       o->memory[i]++;
   ledger.device = current == &contexts[1];
   ledger.trace = 1000003 * ledger.trace + summary;
@@ -267,6 +267,20 @@ int cuMemFree_v2(int *memory) { return release(__func__, holder_of(memory, 1), M
 int cuMemFreeAsync(int *memory, void *stream) {
   return release(__func__, holder_of(memory, 1), MEMORY);
 }
+/* Launches change only the first int of such memory. */
+int cuMemHostRegister_v2(int *host, size_t bytes, unsigned flags) {
+  UNSAFE_STEP;
+  object *o = create(PINNED);
+  return o->memory = host, o->bytes = sizeof *host, 0;
+}
+int cuMemHostGetDevicePointer_v2(int **device, int *host, unsigned flags) {
+  RUBBISH(device);
+  STEP_IN_CONTEXT;
+  object *o = objects;
+  while (o != objects + object_count && o->memory != host)
+    o++;
+  return *device = use(o, PINNED)->memory, 0;
+}
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
   UNSAFE_STEP;
   EXPECT(holder_of(to, bytes));
@@ -339,6 +353,8 @@ ALIAS(hipMalloc, cuMemAlloc_v2);
 ALIAS(hipMallocAsync, cuMemAllocAsync);
 ALIAS(hipFree, cuMemFree_v2);
 ALIAS(hipFreeAsync, cuMemFreeAsync);
+ALIAS(hipHostRegister, cuMemHostRegister_v2);
+ALIAS(hipHostGetDevicePointer, cuMemHostGetDevicePointer_v2);
 ALIAS(hipMemcpyHtoD, cuMemcpyHtoD_v2);
 ALIAS(hipMemcpyDtoH, cuMemcpyDtoH_v2);
 ALIAS(hipMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2);

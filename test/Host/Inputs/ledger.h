@@ -1,7 +1,7 @@
 /* What a test sees of ledger.c: a driver that counts what is alive, and fails on request. */
 #include <stdbool.h>
 
-enum kind { MODULE, MEMORY, EVENT, TEXTURE, DRAFT, GRAPH, HOST_MEMORY, KINDS };
+enum kind { MODULE, MEMORY, EVENT, TEXTURE, DRAFT, GRAPH, PINNED, HOST_MEMORY, KINDS };
 enum { OUT_OF_MEMORY = 2, OTHER_ERROR = 999, CAPTURED = 0x300 };
 
 extern struct ledger {
@@ -12,6 +12,7 @@ extern struct ledger {
   bool lasts;
   const char *failed; /* the first function that did */
   int device;         /* of the latest launch */
+  bool is_idle;       /* whether launches change nothing */
   long graph_launches;
   unsigned trace; /* a hash of every launch's grid and first argument, in order */
 } ledger;
