@@ -112,6 +112,7 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
     line("array", array.name);
     line("element-bytes", array.elementBytes);
     line("holds-offsets", array.holdsOffsets);
+    line("is-file-scope", array.isFileScope());
     line("is-output", llvm::any_of(array.ranges, [](RangeOp range) {
            return range.getDirection() == Direction::write;
          }));

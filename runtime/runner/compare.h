@@ -9,6 +9,7 @@
 struct tally {
   long results;        ///< The numbers that the C changed.
   long nonfinite;      ///< Those of them that are NaN or infinite.
+  long zeros;          ///< Those of them that are real zeros.
   long unjudged;       ///< The numbers that differ, where the tolerance is as wide as the values.
   const char *example; ///< The first of those.
 };
@@ -20,7 +21,7 @@ void widen_extremes(struct buffer *buffer, const char *version);
 /// the `unjudged` of each array's tally.
 const char *find_difference(struct data *data, struct tally *tallies);
 
-/// Adds to the `results` and `nonfinite` of each array's tally.
+/// Adds to the `results`, `nonfinite` and `zeros` of each array's tally.
 void count_results(const struct data *data, struct tally *tallies);
 
 #endif

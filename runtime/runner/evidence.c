@@ -131,6 +131,21 @@ static long doubt_zeros(const struct data *data) {
   return 0;
 }
 
+/// Reals that all underflow would pass for any kernel. A function without inputs may mean them.
+static long doubt_underflow(const struct tally *tallies) {
+  long zeros = 0, finite = 0;
+  bool has_inputs = false;
+  for (long a = 0; a < plan.array_count; a++) {
+    zeros += tallies[a].zeros;
+    finite += tallies[a].results - tallies[a].nonfinite;
+    has_inputs |= !plan.arrays[a].is_output;
+  }
+  if (!has_inputs || zeros == 0 || zeros < finite)
+    return 0;
+  return warn("every finite result is 0, which proves little of the arithmetic; see --arg and "
+              "--inputs");
+}
+
 long print_doubts(struct evidence *evidence, struct data **problems) {
   long warnings = 0, lost = 0, results = 0, last = plan.problem_count - 1;
   for (long p = 0; p < plan.problem_count; p++) {
@@ -164,5 +179,5 @@ long print_doubts(struct evidence *evidence, struct data **problems) {
     return warnings + warn("the C changes nothing on these inputs; see --arg and --inputs");
   for (long a = 0; a < plan.array_count; a++)
     warnings += doubt_array(&plan.arrays[a], &evidence->tallies[a]);
-  return warnings;
+  return warnings + doubt_underflow(evidence->tallies);
 }

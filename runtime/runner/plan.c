@@ -58,6 +58,7 @@ static void read_array(FILE *file, struct array *array) {
   array->name = read_text(file, "array");
   array->element_bytes = read_number(file, "element-bytes");
   array->holds_offsets = read_number(file, "holds-offsets");
+  array->is_file_scope = read_number(file, "is-file-scope");
   array->is_output = read_number(file, "is-output");
   array->field_count = read_number(file, "fields");
   array->fields = allocate(array->field_count * sizeof(struct field));

@@ -22,6 +22,7 @@ struct array {
   const char *name;
   long element_bytes, field_count;
   bool holds_offsets; ///< Its integers must not fall.
+  bool is_file_scope; ///< It stays in host memory.
   bool is_output;     ///< The kernels may write it.
   struct field *fields;
 };

@@ -43,11 +43,13 @@ static bool driver_ok(struct trial *trial, int status) {
   return status == 0 || end(trial, FAILED, text("the GPU driver reports error %d", status));
 }
 
-static bool call_ok(struct trial *trial, enum gpuopt_entry entry, struct data *data,
-                    void **arrays) {
+static int enter(struct trial *trial, enum gpuopt_entry entry, struct data *data, void **arrays) {
   void *function = entry == GPUOPT_HOST ? trial->host_entry : trial->device_entry;
   alarm(plan.timeout_seconds);
-  int status = call(entry, function, data->index, arrays, trial->device->stream);
+  return call(entry, function, data->index, arrays, trial->device->stream);
+}
+
+static bool status_ok(struct trial *trial, struct data *data, int status) {
   // The C would run in the kernels' place, which is right for data that they are not meant for.
   if (status == GPUOPT_ERROR_ASSUMPTION && data->problem->is_wider) {
     trial->evidence->set_aside[data->index] = text("%s", trial->last_error());
@@ -56,6 +58,11 @@ static bool call_ok(struct trial *trial, enum gpuopt_entry entry, struct data *d
   trial->result->blames_machine =
       status == GPUOPT_ERROR_NO_DEVICE || status == GPUOPT_ERROR_OUT_OF_MEMORY;
   return status == GPUOPT_SUCCESS || end(trial, FAILED, trial->last_error());
+}
+
+static bool call_ok(struct trial *trial, enum gpuopt_entry entry, struct data *data,
+                    void **arrays) {
+  return status_ok(trial, data, enter(trial, entry, data, arrays));
 }
 
 static bool matches(struct trial *trial, struct data *data) {
@@ -95,8 +102,9 @@ static bool sample(struct trial *trial, struct data *data, void **arrays, long c
 
 /// Uploads the initial arrays and stores their pointers. The memory serves all later variants.
 static bool upload(struct trial *trial, struct data *data, void **arrays) {
-  static void **memory;
-  memory = memory ? memory : allocate(plan.array_count * sizeof *memory);
+  static void **all;
+  all = all ? all : allocate(plan.problem_count * plan.array_count * sizeof *all);
+  void **memory = all + data->index * plan.array_count;
   for (long a = 0; a < plan.array_count; a++) {
     const struct buffer *buffer = &data->buffers[a];
     if (!memory[a] &&
@@ -110,8 +118,8 @@ static bool upload(struct trial *trial, struct data *data, void **arrays) {
   return true;
 }
 
-static bool check_on_device(struct trial *trial, struct data *data, void **arrays) {
-  if (!call_ok(trial, GPUOPT_DEVICE, data, arrays) ||
+static bool check_on_device(struct trial *trial, struct data *data, void **arrays, int status) {
+  if (!status_ok(trial, data, status) ||
       !driver_ok(trial, trial->device->synchronize(trial->device->stream)))
     return false;
   for (long a = 0; a < plan.array_count; a++) {
@@ -123,14 +131,31 @@ static bool check_on_device(struct trial *trial, struct data *data, void **array
   return matches(trial, data);
 }
 
+/// F_host aligns its copies, so only F_device leads to the kernels for unaligned pointers.
+static bool suits_device(const struct trial *trial, const struct problem *problem) {
+  for (long a = 0; a < plan.array_count; a++)
+    if (plan.arrays[a].is_file_scope)
+      return false;
+  return problem->misaligned && !problem->is_wider && trial->evidence->sees_launches;
+}
+
 static bool run_problem(struct trial *trial, struct data *data) {
   void *arrays[plan.array_count + 1];
+  if (suits_device(trial, data->problem)) {
+    if (!upload(trial, data, arrays))
+      return false;
+    int status = enter(trial, GPUOPT_DEVICE, data, arrays);
+    // F_device has to assume more than F_host does.
+    if (status != GPUOPT_ERROR_ASSUMPTION)
+      return check_on_device(trial, data, arrays, status);
+  }
   if (!data->problem->timed) {
     reset_actual(data, arrays);
     return call_ok(trial, GPUOPT_HOST, data, arrays) && matches(trial, data);
   }
   if (!upload(trial, data, arrays) ||
-      (data->has_reference && !check_on_device(trial, data, arrays)) ||
+      (data->has_reference &&
+       !check_on_device(trial, data, arrays, enter(trial, GPUOPT_DEVICE, data, arrays))) ||
       !sample(trial, data, arrays, 1))
     return false;
   double fit = SAMPLING_MS / trial->result->median_ms;
