@@ -1,6 +1,7 @@
 #include "LocalMemory.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -16,33 +17,63 @@ static bool isIndexedAtRunTime(Operation *kernel, StageAttr copy) {
       .wasInterrupted();
 }
 
+/// Without a recipe, the scheduler's commands have their origin in the C file.
+static bool isFromRecipe(StageAttr copy, const KernelOutline &kernel) {
+  auto origin = Location(copy.getOrigin())->findInstanceOf<FileLineColLoc>();
+  return !origin || llvm::none_of(kernel.places, [&](FileLineColLoc place) {
+    return place.getFilename() == origin.getFilename();
+  });
+}
+
+static void remarkOnSpills(const KernelOutline &kernel, ArrayRef<StageAttr> copies,
+                           const Twine &spills) {
+  if (!isFromRecipe(copies.front(), kernel)) {
+    emitRemark(kernel.places.front())
+        << spills << " to local memory; make the tile or the block smaller in the recipe that "
+        << "`gpuopt auto` prints";
+    return;
+  }
+  SmallVector<StringRef> arrays;
+  for (StageAttr copy : copies)
+    arrays.push_back(copy.getArray());
+  emitRemark(copies.front().getOrigin())
+      << (copies.size() == 1 ? "the copy of '" : "the copies of '") << llvm::join(arrays, "', '")
+      << "' may lie partly in local memory: " << spills << "; make the tile or the block smaller";
+}
+
 void remarkOnLocalMemory(gpu::GPUModuleOp module, ArrayRef<KernelOutline> kernels,
                          const llvm::StringMap<Resources> &resources) {
+  // The assembler spills a few rarely used values by choice, to fit more blocks.
+  constexpr int64_t negligibleBytes = 16;
   StringRef chip = module->getAttrOfType<TargetAttr>(attr::target).getName();
   DenseSet<StageAttr> told;
   module->getParentOp()->walk([&](gpu::LaunchFuncOp launch) {
     auto name = launch->getAttrOfType<StringAttr>(attr::kernel);
-    Operation *version = module.lookupSymbol(launch.getKernelName());
-    Resources used = resources.lookup(launch.getKernelName());
+    StringRef symbol = launch.getKernelName();
+    Operation *version = module.lookupSymbol(symbol);
+    Resources used = resources.lookup(symbol);
     // LLVM and the assembler may yet unroll the loops around a subscript.
     bool mayHoldArrays = resources.empty() || used.stackBytes > 0;
     for (const KernelOutline &kernel : kernels) {
       if (!version || !name || name != kernel.name)
         continue;
+      SmallVector<StageAttr> spilled;
       for (StageAttr copy : kernel.registerCopies) {
         bool isArray = mayHoldArrays && isIndexedAtRunTime(version, copy);
-        if ((!isArray && used.spilledBytes == 0) || !told.insert(copy).second)
+        if ((!isArray && used.spilledBytes <= negligibleBytes) || !told.insert(copy).second)
           continue;
-        InFlightDiagnostic remark = emitRemark(copy.getOrigin())
-                                    << "the copy of '" << copy.getArray().getValue() << "' ";
-        if (isArray)
-          remark << "lies in local memory, not in registers, because its subscripts are not "
-                 << "constants; unroll the loops that index it, or make the tile smaller";
+        if (!isArray)
+          spilled.push_back(copy);
         else
-          remark << "may lie partly in local memory: on " << chip << ", "
-                 << launch.getKernelName().getValue() << " runs out of registers and spills "
-                 << used.spilledBytes << " bytes; make the tile or the block smaller";
+          emitRemark(copy.getOrigin())
+              << "the copy of '" << copy.getArray().getValue() << "' lies in local memory, not in "
+              << "registers, because its subscripts are not constants; unroll the loops that "
+              << "index it, or make the tile smaller";
       }
+      if (!spilled.empty())
+        remarkOnSpills(kernel, spilled,
+                       "on " + chip + ", " + symbol + " runs out of registers and spills " +
+                           Twine(used.spilledBytes) + " bytes");
     }
   });
 }
