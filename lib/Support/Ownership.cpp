@@ -99,6 +99,7 @@ FileKind kindOfProduct(StringRef path) {
 bool isOurs(FileKind kind, StringRef path) {
   std::unique_ptr<MemoryBuffer> file = contentsOf(path);
   StringRef bytes = file->getBuffer();
+  bytes.consume_front("\xEF\xBB\xBF");
   StringRef firstLine = bytes.split('\n').first.rtrim('\r');
   switch (kind) {
   case FileKind::intermediate:
