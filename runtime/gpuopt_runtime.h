@@ -72,6 +72,9 @@ typedef struct {
 enum gpuopt_certainty { GPUOPT_CERTAIN, GPUOPT_POSSIBLE, GPUOPT_UNKNOWN };
 enum gpuopt_direction { GPUOPT_READ, GPUOPT_WRITE };
 
+/* A value of `is_estimate`: the range rests on a declared size, which the accesses may exceed. */
+enum { GPUOPT_DECLARED = 2 };
+
 /* The bytes [begin, end) past one of the pointers. */
 typedef struct {
   int pointer;

@@ -113,13 +113,17 @@ bool gpuopt_find_neighbours(gpuopt_call *call) {
   const gpuopt_range *first = call->ranges, *last = first + call->program->range_count;
   for (const gpuopt_range *open = first; open != last; open++) {
     gpuopt_pointer *pointer = &call->pointers[open->pointer];
-    if (open->certainty != GPUOPT_UNKNOWN || gpuopt_is_empty(open) || pointer->has_size)
+    bool is_declared = open->is_estimate == GPUOPT_DECLARED;
+    if ((open->certainty != GPUOPT_UNKNOWN && !is_declared) || gpuopt_is_empty(open) ||
+        pointer->has_size)
       continue;
     for (const gpuopt_range *other = first; other != last; other++)
       has_any |= keep_apart(call, open, other);
     // The host has tested these.
     pointer->allowed =
         gpuopt_either_extent(pointer->allowed, gpuopt_certain_extent(call, open->pointer));
+    if (is_declared)
+      pointer->allowed = gpuopt_either_extent(pointer->allowed, gpuopt_extent_of(open));
   }
   return has_any;
 }

@@ -52,9 +52,11 @@ FailureOr<Resources> readResources(StringRef stem, TargetAttr target, Location l
   if (failed(job.finish(location, "count the registers and spills")))
     return failure();
   Resources most;
+  // The twins that guard their accesses are not what is timed.
   for (const auto &kernel : parseResources(job.output()))
-    for (auto field : {&Resources::registers, &Resources::spilledBytes, &Resources::stackBytes})
-      most.*field = std::max(most.*field, kernel.getValue().*field);
+    if (!kernel.getKey().ends_with("_watching"))
+      for (auto field : {&Resources::registers, &Resources::spilledBytes, &Resources::stackBytes})
+        most.*field = std::max(most.*field, kernel.getValue().*field);
   return most;
 }
 

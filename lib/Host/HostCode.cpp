@@ -107,7 +107,9 @@ LogicalResult Emitter::emit(RangeOp op) {
       "GPUOPT_" + stringifyCertainty(op.getCertainty()).upper(),
       "GPUOPT_" + stringifyDirection(op.getDirection()).upper()};
   arguments.append(namesOf({op.getBegin(), op.getEnd(), op.getDense()}));
-  arguments.emplace_back(op->hasAttr(attr::estimate) ? "1" : "0");
+  arguments.emplace_back(op->hasAttr(attr::declared)   ? "GPUOPT_DECLARED"
+                         : op->hasAttr(attr::estimate) ? "1"
+                                                       : "0");
   line() << wrapList("gpuopt_touch", arguments, 2 * depth) << ";\n";
   return success();
 }

@@ -51,6 +51,7 @@ private:
   std::string reach(Value pointer, Value offset, Type type);
   LogicalResult emit(memref::AllocaOp op);
   LogicalResult emit(memref::GetGlobalOp op);
+  LogicalResult emitConversion(Operation *op);
   std::string element(Value memory, ValueRange subscripts);
 
   size_t numberOf(Value pointer) {
@@ -185,10 +186,32 @@ LogicalResult InspectorEmitter::emit(memref::GetGlobalOp op) {
   return success();
 }
 
+/// A real that does not fit gives one integer on the CPU and another on a GPU, so the C must run.
+/// The search goes on with the CPU's, for Python to tell whether that is a valid index.
+LogicalResult InspectorEmitter::emitConversion(Operation *op) {
+  Value result = op->getResult(0);
+  unsigned bits = result.getType().getIntOrFloatBitWidth();
+  if (bits > 64)
+    return StatementEmitter::emitOp(op);
+  std::string real = nameOf(op->getOperand(0)), fits = freshName("fits");
+  bool isSigned = isa<arith::FPToSIOp>(op);
+  line() << llvm::formatv(isSigned ? "int {0} = {1} >= -0x1p{2} && {1} < 0x1p{2};\n"
+                                   : "int {0} = {1} > -1 && {1} < 2 * 0x1p{2};\n",
+                          fits, real, bits - 1);
+  line() << "if (!" << fits << ")\n";
+  line() << "  gpuopt_require(call, 0, \"each real that decides an address fits its integer\");\n";
+  define(result, llvm::formatv("({0})({1} ? (unsigned long)({2}){3} : 1UL << {4})",
+                               typeName(result.getType()), fits,
+                               isSigned ? "long" : "unsigned long", real, bits - 1)
+                     .str());
+  return success();
+}
+
 LogicalResult InspectorEmitter::emitOp(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<scf::ForOp, scf::WhileOp>([&](Operation *loop) { return emitLoop(loop); })
       .Case<memref::AllocaOp, memref::GetGlobalOp>([&](auto memory) { return emit(memory); })
+      .Case<arith::FPToSIOp, arith::FPToUIOp>([&](Operation *cast) { return emitConversion(cast); })
       .Case([&](RangeOp range) {
         line() << llvm::formatv("gpuopt_include(&{0}, {1}, {2});\n", extentOf(range),
                                 nameOf(range.getBegin()), nameOf(range.getEnd()));

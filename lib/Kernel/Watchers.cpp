@@ -29,7 +29,8 @@ static bool hasUnknownExtent(Value value, func::FuncOp function) {
   auto pointer = dyn_cast<BlockArgument>(value);
   if (!pointer || llvm::none_of(pointer.getUsers(), [](Operation *user) {
         auto range = dyn_cast<RangeOp>(user);
-        return range && range.getCertainty() == Certainty::unknown;
+        return range &&
+               (range.getCertainty() == Certainty::unknown || range->hasAttr(attr::declared));
       }))
     return false;
   auto entry = function.getArgAttrOfType<SizeAttr>(pointer.getArgNumber(), attr::size);

@@ -50,6 +50,8 @@ struct Footprint {
   ReferenceList references;
   /// Whether a declared size, which C does not enforce, has gone into `elements`.
   bool isDeclared = false;
+  /// Whether that is the first size, which is no part of the elements' type either.
+  bool hasDeclaredLength = false;
 };
 
 /// The ranges of one pointer in one direction.
@@ -88,13 +90,13 @@ private:
   SmallVectorImpl<UncertainAccess> &uncertain;
   SmallVector<Footprint> certain, possible, unknown;
   /// Whether the ranges that are being written are estimates.
-  bool estimates = false;
+  bool estimates = false, areDeclared = false;
 };
 } // namespace
 
 /// Data may choose any subscript within the declared sizes.
 Footprint RangeWriter::footprintOf(Reference &reference, ArrayOp view) {
-  bool isDeclared = false;
+  bool isDeclared = false, hasDeclaredLength = false;
   const isl::set &where = reference.scope.where;
   isl::map touched = poly::tuple(where.space(), {}).as_map().intersect_domain(where);
   for (auto [dim, subscript] : llvm::enumerate(reference.subscripts)) {
@@ -105,11 +107,16 @@ Footprint RangeWriter::footprintOf(Reference &reference, ArrayOp view) {
       allowed = below(poly::dimension(allowed.space(), 0),
                       evaluateInvariant(prologue, view.getSizes()[dim]));
       isDeclared = true;
+      hasDeclaredLength |= dim == 0;
     }
     touched = isl::manage(
         isl_map_flat_range_product(touched.release(), next.intersect_range(allowed).release()));
   }
-  return {view, prologue.withoutBounds(touched.range()).coalesce(), {&reference}, isDeclared};
+  return {view,
+          prologue.withoutBounds(touched.range()).coalesce(),
+          {&reference},
+          isDeclared,
+          hasDeclaredLength};
 }
 
 bool RangeWriter::hasConstantStrides(ArrayOp view) {
@@ -141,6 +148,8 @@ void RangeWriter::writeRange(Certainty certainty, const isl::set &used, Value be
                                dense ? dense : arith::ConstantIntOp::create(b, 0, 1));
   if (estimates)
     range->setAttr(attr::estimate, b.getUnitAttr());
+  if (areDeclared)
+    range->setAttr(attr::declared, b.getUnitAttr());
 }
 
 /// Addresses are affine, so the fields of a struct join into one range.
@@ -323,7 +332,9 @@ void RangeWriter::write(const RangeWriter &opposite) {
     widenIfIntricate(footprint);
     inspect(footprint);
   }
+  areDeclared = llvm::any_of(possible, std::mem_fn(&Footprint::hasDeclaredLength));
   writeAll(Certainty::possible, doubtful);
+  areDeclared = false;
   isl::set used = isl::set::empty(isl::space::unit(poly::context()));
   for (const Footprint &footprint : unknown) {
     used = used.unite(footprint.elements.params());

@@ -13,6 +13,8 @@ namespace gpuopt {
 namespace attr {
 /// On a `gpuopt.range`: it is an estimate, and the inspector finds the real one.
 inline constexpr llvm::StringLiteral estimate = "gpuopt.estimate";
+/// On an estimate: it rests on the array's declared first size, so the accesses may lie beyond it.
+inline constexpr llvm::StringLiteral declared = "gpuopt.declared";
 /// On a pointer argument of an inspector: the device may round differently on the way to its
 /// addresses. With the first its estimates are copied too, and with the second the kernels' twins
 /// run.
