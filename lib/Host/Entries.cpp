@@ -98,9 +98,13 @@ private:
   void beginExport(StringRef head, ArrayRef<std::string> parameters, ArrayRef<std::string> setup,
                    StringRef resultPointer = "gpuopt_result");
   [[nodiscard]] std::string callOriginal(unsigned indent) const {
-    return wrapList((signature.returnsValue() ? "*gpuopt_result = " : "") + originalSymbol.str(),
+    if (!signature.returnsValue())
+      return wrapList(originalSymbol, passed, indent) + ";\n";
+    // A struct with a const member cannot be assigned.
+    return wrapList(declare(signature.result, "gpuopt_value") + " = " + originalSymbol.str(),
                     passed, indent) +
-           ";\n";
+           ";\n" + std::string(indent, ' ') +
+           "__builtin_memcpy((void *)gpuopt_result, &gpuopt_value, sizeof gpuopt_value);\n";
   }
 
   const Signature &signature;
@@ -152,7 +156,7 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
   if (signature.source.empty())
     os << "  gpuopt_end(gpuopt_this);\n";
   else
-    os << "  if (gpuopt_end(gpuopt_this))\n    " << callOriginal(4);
+    os << "  if (gpuopt_end(gpuopt_this)) {\n    " << callOriginal(4) << "  }\n";
   os << "}\n";
 }
 
