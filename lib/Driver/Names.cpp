@@ -22,6 +22,11 @@ static bool isLibraryVariable(const std::string &name) {
   return llvm::is_contained({"daylight", "optind", "signgam", "timezone"}, name);
 }
 
+/// These functions of libc print a program's complaints, so no library calls them.
+static bool isForProgramsOnly(const std::string &name) {
+  return llvm::is_contained({"err", "error", "warn"}, name);
+}
+
 LogicalResult gpuopt::checkNames(const Workspace &workspace, const Stub &stub,
                                  const llvm::Module &source) {
   // Looking in libm also looks in libc, which it needs. A C++ function has a name of its own.
@@ -36,7 +41,8 @@ LogicalResult gpuopt::checkNames(const Workspace &workspace, const Stub &stub,
     // The runtime and the GPU's driver call libc's functions, and compiled code those that LLVM
     // knows. They would jump into the variable.
     llvm::LibFunc known{};
-    if (isDefinedHere ? isDefinedIn(LIBC_SO, name) || library.getLibFunc(name, known)
+    if (isDefinedHere ? (isDefinedIn(LIBC_SO, name) && !isForProgramsOnly(name)) ||
+                            library.getLibFunc(name, known)
                       : isDefinedIn(LIBM_SO, name) && !isLibraryVariable(name))
       return emitError(workspace.location)
              << "the file-scope variable '" << name << "' has the name of something in the C "
