@@ -3,6 +3,7 @@
 #include "gpuopt/Polyhedral/Points.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -29,6 +30,19 @@ static bool isSignExtended(Value value) {
   return llvm::any_of(value.getUsers(), llvm::IsaPred<arith::IndexCastOp, arith::ExtSIOp>);
 }
 
+/// A `_Bool` is passed as a byte.
+static bool isBoolean(func::FuncOp function, BlockArgument argument) {
+  auto interface = function->getAttrOfType<InterfaceAttr>(attr::interface);
+  ArgumentAttr origin = originOf(argument);
+  return interface && origin &&
+         llvm::any_of(
+             interface.getParameters().getAsRange<ParameterAttr>(), [&](ParameterAttr parameter) {
+               auto words = llvm::split(parameter.getDeclaration().getValue(), ' ');
+               return parameter.getName() == origin.getValue() &&
+                      (llvm::is_contained(words, "_Bool") || llvm::is_contained(words, "bool"));
+             });
+}
+
 AllowedArguments::AllowedArguments(NestOp nest) : nest(nest) {
   auto function = nest->getParentOfType<func::FuncOp>();
   if (!function)
@@ -37,6 +51,10 @@ AllowedArguments::AllowedArguments(NestOp nest) : nest(nest) {
     Type type = argument.getType();
     if (!type.isIntOrIndex())
       continue;
+    if (isBoolean(function, argument)) {
+      arguments.push_back({argument, 0, 1});
+      continue;
+    }
     unsigned width = type.isIndex() ? 64 : std::min(type.getIntOrFloatBitWidth(), 64U);
     bool hasNoSign = isUnsigned(argument) && (width == 64 || !isSignExtended(argument));
     arguments.push_back({argument, hasNoSign ? 0 : llvm::minIntN(width),

@@ -3,6 +3,7 @@
 #include "AllowedArguments.h"
 #include "Witness.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Points.h"
 #include "llvm/ADT/StringExtras.h"
@@ -97,6 +98,29 @@ struct Example {
 };
 } // namespace
 
+static bool involves(const isl::set &set, StringRef name) {
+  isl::set bare = isl::manage(isl_set_drop_unused_params(set.copy()));
+  return llvm::is_contained(poly::parameterNames(bare.space()), name);
+}
+
+/// Whether a dependence mentions a parameter only to say that it is unsigned, or 0 or 1.
+static bool isBystander(const std::string &name, Value parameter, const Dependence &dependence) {
+  while (parameter.getDefiningOp<CastOpInterface>())
+    parameter = parameter.getDefiningOp()->getOperand(0);
+  // A stride tells which element is meant.
+  if (derivedFrom(parameter).contains(dependence.source.array))
+    return false;
+  for (const Access &access : {dependence.source, dependence.sink})
+    if (involves(poly::parse<isl::set>(access.statement().getDomain()), name) ||
+        involves(access.subscripts().as_map().wrap(), name))
+      return false;
+  isl::space space = dependence.pairs.space().params();
+  isl::pw_aff value = poly::parameter(space, name);
+  isl::set rest = dependence.pairs.wrap().gist_params(
+      value.ge_set(poly::constant(space, 0)).intersect(value.le_set(poly::constant(space, 1))));
+  return !rest.is_empty() && !involves(rest, name);
+}
+
 /// Nothing if no arguments are found that the function's assumptions allow.
 static std::optional<Example> smallExample(const Dependence &dependence, bool isCertain) {
   auto nest = dependence.source.op->getParentOfType<NestOp>();
@@ -112,7 +136,8 @@ static std::optional<Example> smallExample(const Dependence &dependence, bool is
   Folder folder = allowed.folderFor(*values);
   SmallVector<Value> parameters;
   for (const std::string &name : poly::parameterNames(pairs.space()))
-    if (Value parameter = parameterValue(nest, name); parameter && folder.integer(parameter))
+    if (Value parameter = parameterValue(nest, name);
+        parameter && folder.integer(parameter) && !isBystander(name, parameter, dependence))
       parameters.push_back(parameter);
   // The iterations are chosen first, since they can be far smaller than the arguments.
   isl::set fixed = allowed.fix(pairs.wrap(), *values);

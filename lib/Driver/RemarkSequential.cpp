@@ -106,16 +106,20 @@ static const Dependence *obstacleTo(LoopOp loop, ArrayRef<Dependence> dependence
 static std::string explain(ArrayRef<LoopOp> loops, LoopOp root) {
   std::vector<Dependence> dependences = findDependencesAmong(statementsIn(root));
   for (Dependence &dependence : dependences)
-    for (bool byReduce : {false, true})
-      dependence.pairs = unwaivedPairs(dependence, byReduce);
+    dependence.pairs = unwaivedPairs(dependence, /*byReduce=*/false);
+  std::vector<Dependence> unreduced = dependences;
+  for (Dependence &dependence : unreduced)
+    dependence.pairs = unwaivedPairs(dependence, /*byReduce=*/true);
   constexpr size_t maxCauses = 3;
   SmallVector<std::string> causes;
   for (LoopOp loop : loops) {
     std::string subject = "loop '" + loop.getName().str() + "' carries ";
-    const Dependence *obstacle = obstacleTo(loop, dependences);
+    const Dependence *obstacle = obstacleTo(loop, unreduced);
     if (!obstacle)
       return "no cudaize maps it, though " + subject +
-             "no dependence; map that loop, or call auto_schedule()";
+             (obstacleTo(loop, dependences) ? "only what reduce() lets it reorder"
+                                            : "no dependence") +
+             "; map that loop, or call auto_schedule()";
     if (causes.size() < maxCauses)
       causes.push_back(subject +
                        (obstacle->isBetweenUpdates() ? "a reduction into '" : "a dependence on '") +

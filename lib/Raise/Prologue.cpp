@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using arith::CmpIPredicate;
@@ -129,10 +130,42 @@ std::string Prologue::describe(Value value) const {
   return widthOf(value) == 1 ? "flag" : "value";
 }
 
-/// Names a value for the user, if need be by the arguments that it comes from.
-std::string Prologue::explain(Value value) const {
+/// A value as a formula of at most `depth` levels, or nothing.
+std::string Prologue::spell(Value value, unsigned depth) const {
   if (std::string name = describe(value); name != "value")
     return name;
+  while (value.getDefiningOp<CastOpInterface>())
+    value = value.getDefiningOp()->getOperand(0);
+  if (std::optional<int64_t> number = getConstantIntValue(value))
+    return std::to_string(*number);
+  Operation *op = value.getDefiningOp();
+  StringRef sign = llvm::TypeSwitch<Operation *, StringRef>(op)
+                       .Case([](arith::AddIOp) { return " + "; })
+                       .Case([](arith::SubIOp) { return " - "; })
+                       .Case([](arith::MulIOp) { return " * "; })
+                       .Case<arith::DivSIOp, arith::DivUIOp>([](auto) { return " / "; })
+                       .Case<arith::RemSIOp, arith::RemUIOp>([](auto) { return " % "; })
+                       .Default([](Operation *) { return ""; });
+  if (sign.empty() || depth == 0)
+    return "";
+  SmallVector<std::string> sides;
+  for (Value operand : op->getOperands()) {
+    std::string side = spell(operand, depth - 1);
+    if (side.empty())
+      return "";
+    bool isProduct = StringRef(side).find_first_of("+-/%") == StringRef::npos;
+    bool isBare =
+        !StringRef(side).contains(' ') ||
+        (isProduct && (sides.empty() || isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op)));
+    sides.push_back(isBare ? side : "(" + side + ")");
+  }
+  return llvm::join(sides, sign);
+}
+
+/// Names a value for the user, if need be by the arguments that it comes from.
+std::string Prologue::explain(Value value) const {
+  if (std::string formula = spell(value, /*depth=*/4); !formula.empty())
+    return formula;
   llvm::SetVector<Value> inputs;
   inputs.insert(value);
   SmallVector<std::string> names;

@@ -96,6 +96,7 @@ private:
   bool isTaken(llvm::StringRef name) const;
   std::vector<std::string> iteratorNames(llvm::ArrayRef<std::string> loops) const;
   std::string describe(mlir::Value value) const;
+  std::string spell(mlir::Value value, unsigned depth) const;
   std::string explain(mlir::Value value) const;
   void stateRequirements();
 
