@@ -63,6 +63,13 @@ Value applyOperator(OpBuilder &builder, Location loc, Operator kind, Value left,
 Value convertReal(OpBuilder &builder, Location loc, Value value, Type type) {
   if (value.getType() == type)
     return value;
+  if (auto pair = dyn_cast<ComplexType>(type)) {
+    Value real = convertReal(builder, loc, complex::ReOp::create(builder, loc, value),
+                             pair.getElementType());
+    Value imaginary = convertReal(builder, loc, complex::ImOp::create(builder, loc, value),
+                                  pair.getElementType());
+    return complex::CreateOp::create(builder, loc, pair, real, imaginary);
+  }
   if (value.getType().getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth())
     return arith::ExtFOp::create(builder, loc, type, value);
   return arith::TruncFOp::create(builder, loc, type, value);

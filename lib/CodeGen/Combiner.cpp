@@ -123,6 +123,8 @@ private:
     Operation *op = value.getDefiningOp();
     if (isa<arith::ExtFOp, arith::TruncFOp>(op))
       return rewrite(op->getOperand(0));
+    if (Value whole = complexConvertedFrom(value))
+      return rewrite(whole);
     if (std::optional<Choice> choice = asChoice(value))
       return derived.contains(choice->condition) ? compare(op, *choice) : choose(op, *choice);
 
@@ -175,8 +177,9 @@ Combiner::Combiner(ArrayRef<Access> updates)
     : update(updates.front().update), element(elementTypeOf(updates.front().array)),
       types({element}) {
   // Rounding commutes with `fmin` and `fmax`, so those need no wider type.
-  if (!isa<FloatType>(element) || (!update.getPredicate() && update.getKind() != Operator::add &&
-                                   update.getKind() != Operator::mul))
+  if (!isa<FloatType, ComplexType>(element) ||
+      (!update.getPredicate() && update.getKind() != Operator::add &&
+       update.getKind() != Operator::mul))
     return;
   for (const Access &access : updates) {
     if (access.writes)
@@ -187,7 +190,8 @@ Combiner::Combiner(ArrayRef<Access> updates)
       for (Value term : asChoice(value) ? ValueRange() : step->getOperands()) {
         if (derived.contains(term))
           continue;
-        if (term.getType() != element && (isa<math::FmaOp>(step) || !fitsIn(term, element)))
+        if (term.getType() != element &&
+            (isa<math::FmaOp>(step) || isa<ComplexType>(element) || !fitsIn(term, element)))
           types.front() = term.getType();
         mayMixZeros |= update.getPredicate() && !isUnsigned(term);
       }

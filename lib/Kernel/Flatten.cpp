@@ -39,7 +39,8 @@ public:
       else if (auto store = dyn_cast<memref::StoreOp>(op))
         done = flatten(op, store.getMemRef(), store.getIndices(), store.getValue().getType());
       else if (auto update = dyn_cast<UpdateOp>(op))
-        done = flatten(op, update.getArray(), update.getIndices(), update.getValue().getType());
+        done = flatten(op, update.getArray(), update.getIndices(),
+                       (update.getOld() ? update.getOld() : update.getValue()).getType());
       if (failed(done))
         return WalkResult::interrupt();
       if (*done)
@@ -121,8 +122,8 @@ private:
       Value address = algebra.emit(offset.plus(Polynomial::constant(part * byteSize(scalar))));
       Value value = isa<memref::LoadOp>(op) ? nullptr : op->getOperand(0);
       if (value && complex)
-        value = part == 0 ? builder.createOrFold<complex::ReOp>(scalar, value)
-                          : builder.createOrFold<complex::ImOp>(scalar, value);
+        value = part == 0 ? builder.createOrFold<complex::ReOp>(value)
+                          : builder.createOrFold<complex::ImOp>(value);
       Operation *access = createAccess(builder, op, *layout, address, scalar, value);
       access->setAttr(elementAttr, builder.getDenseI64ArrayAttr(element));
       if (Attribute mark = op->getAttr(attr::vectorize))
@@ -148,8 +149,8 @@ private:
     Value memory = layout.memory;
     int64_t alignment = layout.alignment ? layout.alignment.getInt() : byteSize(type);
     if (auto update = dyn_cast<UpdateOp>(original))
-      return AtomicOp::create(builder, update.getResultTypes(), update.getUpdate(), value, memory,
-                              offset);
+      return AtomicOp::create(builder, update.getOld() ? type : Type(), update.getUpdate(), value,
+                              memory, offset);
     if (value)
       return WriteOp::create(builder, value, memory, offset, alignment);
     return ReadOp::create(builder, type, memory, offset, alignment);

@@ -24,6 +24,7 @@ gpuopt_library(GPUOptRaise
   Spans.cpp
   Temporaries.cpp
   Text.cpp
+  UpdateForms.cpp
   Updates.cpp
   Views.cpp
   USES GPUOptAnalysis)

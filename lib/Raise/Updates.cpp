@@ -1,6 +1,7 @@
 #include "Updates.h"
 
 #include "Cleanup.h"
+#include "UpdateForms.h"
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/UpdateChain.h"
@@ -16,56 +17,6 @@ using namespace mlir;
 
 namespace gpuopt::raising {
 
-template <typename AccessOp>
-static bool isSameElement(LoadOp load, AccessOp other) {
-  return load.getArray() == other.getArray() && load.getSubscripts() == other.getSubscripts() &&
-         load.getIndirectDims() == other.getIndirectDims() &&
-         llvm::equal(load.getIndirect(), other.getIndirect());
-}
-
-static bool mayOverwrite(Operation *op, Value array) {
-  return op
-      ->walk([&](StoreOp store) {
-        bool hits = store.getArray() == array || mayAlias(store.getArray(), array);
-        return hits ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
-/// Makes equal values one value, so that `x[i] > m ? x[i] : m` shows what it is.
-static void mergeRepeats(Block &block, SmallVector<Operation *> available) {
-  for (Operation &next : llvm::make_early_inc_range(block)) {
-    auto forgetOverwritten = [&] {
-      llvm::erase_if(available, [&](Operation *known) {
-        return isa<LoadOp>(known) && mayOverwrite(&next, known->getOperand(0));
-      });
-    };
-    if (!isa<scf::IfOp>(next) && (next.getNumRegions() != 0 || isa<StoreOp>(next)))
-      forgetOverwritten();
-    for (Region &region : next.getRegions())
-      for (Block &inner : region)
-        mergeRepeats(inner, available);
-    if (isa<scf::IfOp>(next))
-      forgetOverwritten();
-
-    Operation *op = replaceBySelect(&next);
-    auto load = dyn_cast<LoadOp>(op);
-    if (op->getNumRegions() != 0 || op->getNumResults() == 0 || !(load || isMemoryEffectFree(op)))
-      continue;
-    op->removeAttr(attr::name);
-    auto *same = llvm::find_if(available, [&](Operation *known) {
-      return load ? isa<LoadOp>(known) && isSameElement(load, cast<LoadOp>(known))
-                  : computesSame(op, known);
-    });
-    if (same == available.end()) {
-      available.push_back(op);
-    } else {
-      op->replaceAllUsesWith(*same);
-      op->erase();
-    }
-  }
-}
-
 /// The load of the element that `store` writes, in the block of `at` and still current there.
 static LoadOp findOldValue(StoreOp store, Operation *at) {
   for (Operation *op = at->getPrevNode(); op && !mayOverwrite(op, store.getArray());
@@ -73,12 +24,6 @@ static LoadOp findOldValue(StoreOp store, Operation *at) {
     if (auto load = dyn_cast<LoadOp>(op); load && isSameElement(load, store))
       return load;
   return {};
-}
-
-static Value widenedFrom(Value value) {
-  Operation *op = value.getDefiningOp();
-  return isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(op) ? op->getOperand(0)
-                                                                            : Value();
 }
 
 /// The update that `choice` is, if it takes the lesser or the greater of `running` and a term.
@@ -122,23 +67,35 @@ static UpdateAttr asExtremum(const Choice &choice, Value running) {
   return UpdateAttr::get(term.getContext(), isLess ? Operator::min : Operator::max);
 }
 
-/// Turns `if (x > m) m = x` into `m = x > m ? x : m`.
+/// The branch that does nothing but the `count` ops of which `op` is one.
+static scf::IfOp guardOf(Operation *op, unsigned count) {
+  auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+  bool isBare = branch && branch.getNumResults() == 0 && !branch.elseBlock() &&
+                llvm::hasNItems(branch.thenBlock()->without_terminator(), count);
+  return isBare ? branch : nullptr;
+}
+
+/// Turns `if (x > m) m = x` into `m = x > m ? x : m`, and the guards between it and the load of `m`
+/// into further choices.
 static void storeExtremumAlways(StoreOp store) {
-  auto branch = dyn_cast<scf::IfOp>(store->getParentOp());
   auto rounded = store.getValue().getDefiningOp<arith::TruncFOp>();
-  bool roundsInside = rounded && rounded->getParentOp() == branch;
-  if (!branch || branch.getNumResults() != 0 || branch.elseBlock() ||
-      !llvm::hasNItems(*branch.thenBlock(), roundsInside ? 3 : 2))
-    return;
-  LoadOp old = findOldValue(store, branch);
-  if (!old || !asExtremum({branch.getCondition(), store.getValue(), old}, old))
+  bool roundsInside = rounded && rounded->getBlock() == store->getBlock();
+  SmallVector<scf::IfOp> guards;
+  LoadOp old;
+  for (scf::IfOp guard = guardOf(store, roundsInside ? 2 : 1); guard && !old;
+       guard = guardOf(guard, 1)) {
+    guards.push_back(guard);
+    old = findOldValue(store, guard);
+  }
+  if (!old || !asExtremum({guards.front().getCondition(), store.getValue(), old}, old))
     return;
   if (roundsInside)
-    rounded->moveBefore(branch);
-  store->moveBefore(branch);
+    rounded->moveBefore(guards.back());
+  store->moveBefore(guards.back());
   OpBuilder builder(store);
-  store.getValueMutable().assign(arith::SelectOp::create(
-      builder, store.getLoc(), branch.getCondition(), store.getValue(), old));
+  for (scf::IfOp guard : guards)
+    store.getValueMutable().assign(arith::SelectOp::create(
+        builder, store.getLoc(), guard.getCondition(), store.getValue(), old));
   store.setConditional(old.getConditional());
 }
 
@@ -199,6 +156,11 @@ private:
 
 Term::Term(Operation *step, Value term)
     : step(step), value(term), isNegated(isa<arith::SubFOp, complex::SubOp>(step)) {
+  if (Value whole = complexConvertedFrom(value))
+    value = whole;
+  if (auto pair = value.getDefiningOp<complex::CreateOp>();
+      pair && matchPattern(pair.getImaginary(), m_AnyZeroFloat()))
+    value = pair.getReal();
   while (isa_and_nonnull<arith::NegFOp, arith::ExtFOp>(value.getDefiningOp())) {
     isNegated ^= isa<arith::NegFOp>(value.getDefiningOp());
     value = value.getDefiningOp()->getOperand(0);
@@ -236,6 +198,13 @@ bool Chain::follow(Value value) {
     return true;
   if (std::optional<Choice> choice = asChoice(value))
     return op->getNumResults() == 1 && followChoice(op, *choice);
+  if (Value whole = complexConvertedFrom(value)) {
+    for (Value part : op->getOperands())
+      links.insert_range(
+          std::array{part.getDefiningOp(), part.getDefiningOp()->getOperand(0).getDefiningOp()});
+    return follow(whole) &&
+           (value.getType() == old.getType() || op->getOperand(0).getDefiningOp<arith::ExtFOp>());
+  }
   if (isa<arith::ExtFOp, arith::TruncFOp, arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op)) {
     castsIntegers |= value.getType().isInteger();
     return follow(op->getOperand(0)) &&
@@ -295,8 +264,7 @@ void Chain::mark(UpdateAttr update) {
 }
 
 void markUpdates(StatementOp statement) {
-  mergeRepeats(*statement.getBody(), {});
-  removeDeadCode(statement);
+  normalizeUpdates(statement);
   SmallVector<StoreOp> stores;
   statement.walk([&](StoreOp store) { stores.push_back(store); });
   for (StoreOp store : stores)

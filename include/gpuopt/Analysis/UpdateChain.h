@@ -11,6 +11,9 @@ namespace gpuopt {
 /// `value`, and all that is computed from it.
 llvm::SetVector<mlir::Value> derivedFrom(mlir::Value value);
 
+/// The complex number of which `value` is a copy with both parts widened or rounded, or null.
+mlir::Value complexConvertedFrom(mlir::Value value);
+
 /// The other end of the update that `old` begins. Null if there is none.
 StoreOp storeOf(LoadOp old);
 

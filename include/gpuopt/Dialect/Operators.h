@@ -14,7 +14,7 @@ mlir::Value createIdentity(mlir::OpBuilder &builder, mlir::Location loc, Operato
 mlir::Value applyOperator(mlir::OpBuilder &builder, mlir::Location loc, Operator kind,
                           mlir::Value left, mlir::Value right);
 
-/// Widens or rounds a real to `type`. Any other value has that type already.
+/// Widens or rounds a real or a complex number to `type`. An integer has that type already.
 mlir::Value convertReal(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value value,
                         mlir::Type type);
 
