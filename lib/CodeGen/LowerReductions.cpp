@@ -285,10 +285,13 @@ private:
     for (auto [member, type] : llvm::enumerate(combiner.getTypes()))
       table.push_back(TemporaryOp::create(prologue, loc, MemRefType::get(sizes, type),
                                           nameOf(member, "_parts"), ValueRange()));
-    Partials partials{array, combiner, isUncertain,
+    // The table has entries for all lengths that might be loaded.
+    bool isFilled = withoutBounds(nest, cells).is_subset(cells);
+    bool mayLackTerms = isUncertain || (!isFilled && !array.getDefiningOp<TemporaryOp>());
+    Partials partials{array, combiner, mayLackTerms,
                       table, entries,  static_cast<unsigned>(reduction.blockDims.size())};
     isl::pw_multi_aff entry = poly::tuple(space, ArrayRef(dims).drop_front(shape.hostDepth));
-    bool isWrittenOnce = entryOf.is_injective() && withoutBounds(nest, cells).is_subset(cells);
+    bool isWrittenOnce = entryOf.is_injective() && isFilled;
     visit(cells, "leave this block's part of ", [&] {
       Tuple part = loadShare();
       if (!isWrittenOnce)
@@ -302,8 +305,8 @@ private:
       return failure();
 
     KernelShape finishing(finish->update->getParentOfType<KernelOp>());
-    // A plain update that no threads share is right as it stands.
-    if (combiner.isPlain() && findReductions(finishing).empty())
+    // A plain update that has terms, and that no threads share, is right as it stands.
+    if (combiner.isPlain() && !mayLackTerms && findReductions(finishing).empty())
       return success();
     Reduction last = reductionOf(finishing, Access(finish->update));
     return Collector(finishing, last, delivery).run(finish->part);
