@@ -18,6 +18,16 @@ gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer) {
   return all;
 }
 
+gpuopt_range gpuopt_reach(const gpuopt_call *call, int pointer) {
+  gpuopt_range all = gpuopt_hull(call, pointer);
+  gpuopt_extent staged = call->pointers[pointer].staged;
+  if (!gpuopt_is_nothing(staged)) {
+    all.begin = gpuopt_min(all.begin, staged.begin);
+    all.end = gpuopt_max(all.end, staged.end);
+  }
+  return all;
+}
+
 /// Whether a range holds every access, and lies in memory that exists.
 static bool can_copy(const gpuopt_call *call, const gpuopt_range *range) {
   const gpuopt_pointer *pointer = &call->pointers[range->pointer];
@@ -39,7 +49,7 @@ int gpuopt_fits_constant(gpuopt_call *call, int pointer, long first, long bytes)
   // Nothing could order the replays of a graph against other users of the bank.
   if (backend->create_event && (!has_calls || gpuopt_is_capturing(call)))
     return false;
-  gpuopt_range range = gpuopt_hull(call, pointer);
+  gpuopt_range range = gpuopt_reach(call, pointer);
   return gpuopt_is_empty(&range) ||
          (range.begin >= first && range.end <= first + bytes && can_copy(call, &range));
 }

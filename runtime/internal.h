@@ -177,6 +177,8 @@ bool gpuopt_check_earlier_alarms(gpuopt_call *call);
 // constants.c
 /// The hull of a pointer's ranges. It is certain if all of them are.
 gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer);
+/// The same with what copies on the chip may read besides.
+gpuopt_range gpuopt_reach(const gpuopt_call *call, int pointer);
 
 // textures.c
 void gpuopt_return_textures(gpuopt_call *call);

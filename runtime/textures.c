@@ -138,7 +138,7 @@ long gpuopt_texture(gpuopt_call *call, int pointer, int texel_bytes, int flags, 
                     long width, long pitch, long *origin) {
   *origin = 0;
   const gpuopt_pointer *array = &call->pointers[pointer];
-  gpuopt_range range = gpuopt_hull(call, pointer);
+  gpuopt_range range = gpuopt_reach(call, pointer);
   // A fetch has no guard.
   bool needs_guard =
       call->mode == GPUOPT_HOST && call->watch_alarm && !(array->traits & GPUOPT_APPROXIMATE);

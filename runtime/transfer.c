@@ -105,8 +105,8 @@ static bool collect_spans(gpuopt_call *call) {
 /// The device pointer is aligned, and has the caller's offsets even where they are not allocated.
 static bool allocate_copy(gpuopt_call *call, int number) {
   gpuopt_pointer *pointer = &call->pointers[number];
-  gpuopt_range used = gpuopt_hull(call, number);
-  gpuopt_extent room = gpuopt_either_extent(gpuopt_extent_of(&used), pointer->staged);
+  gpuopt_range reach = gpuopt_reach(call, number);
+  gpuopt_extent room = gpuopt_extent_of(&reach);
   pointer->has_bounds = true;
   if (gpuopt_is_nothing(room))
     return true;
