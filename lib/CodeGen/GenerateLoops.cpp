@@ -242,11 +242,13 @@ private:
     Location loc = loop.getLoc();
     std::string name = indexName(depthOf(loop));
     Scope scope = outer.assuming(range.lower.facts(name).intersect(range.upper.facts(name)));
-    Value index = range.lower.emit(builder, loc, outer);
+    Value index;
     OpBuilder::InsertionGuard guard(builder);
-    if (!range.hasOneIteration()) {
-      Value end = range.upper.emit(builder, loc, outer);
-      auto emitted = scf::ForOp::create(builder, loc, index, end,
+    if (range.hasOneIteration()) {
+      index = range.lower.emit(builder, loc, outer);
+    } else {
+      auto [first, end] = range.emit(builder, loc, outer);
+      auto emitted = scf::ForOp::create(builder, loc, first, end,
                                         arith::ConstantIndexOp::create(builder, loc, 1));
       if (shape)
         copyMarks(loop, emitted, range.isConstant(), isRagged ? Heat::hot : heat);

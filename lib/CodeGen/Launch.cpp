@@ -12,10 +12,12 @@ using namespace mlir;
 namespace gpuopt {
 namespace {
 
-/// A mapped loop's level, and how many values its index takes.
+/// A mapped loop's level, and how many values its index takes from `first` on.
 struct Place {
   unsigned level;
   Value count;
+  /// Null for 0.
+  Value first;
 };
 
 /// For each hardware dimension its loops, slowest first.
@@ -33,10 +35,12 @@ void bindIndices(OpBuilder &builder, Location loc, Value id, ArrayRef<Place> pla
   for (const Place &place : llvm::reverse(places)) {
     Value &index = scope.values[indexName(place.level)];
     index = id;
-    if (&place == places.begin())
-      break;
-    index = arith::RemUIOp::create(builder, loc, id, place.count);
-    id = arith::DivUIOp::create(builder, loc, id, place.count);
+    if (&place != places.begin()) {
+      index = arith::RemUIOp::create(builder, loc, id, place.count);
+      id = arith::DivUIOp::create(builder, loc, id, place.count);
+    }
+    if (place.first)
+      index = arith::AddIOp::create(builder, loc, index, place.first);
   }
 }
 
@@ -74,9 +78,13 @@ FailureOr<Scope> emitLaunch(OpBuilder &builder, const KernelShape &shape, const 
     if (!range)
       return emitError(loc, "the number of blocks along loop '")
              << loop.getName() << "' depends on loaded values; map a loop of known length";
-    Value count =
-        builder.createOrFold<arith::MaxSIOp>(loc, range->upper.emit(builder, loc, host), zero);
-    places[static_cast<size_t>(mapping.getDim())].push_back({level, count});
+    auto [first, count] = range->emit(builder, loc, host);
+    first =
+        range->lowerTrim.empty() ? nullptr : builder.createOrFold<arith::MaxSIOp>(loc, first, zero);
+    if (first)
+      count = builder.createOrFold<arith::SubIOp>(loc, count, first);
+    count = builder.createOrFold<arith::MaxSIOp>(loc, count, zero);
+    places[static_cast<size_t>(mapping.getDim())].push_back({level, count, first});
     scope = scope.assuming(
         range->upper.facts(name).intersect(LoopRange::ofExtent(1).lower.facts(name)));
     if (mapping.isThread())

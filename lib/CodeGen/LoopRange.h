@@ -17,6 +17,13 @@ struct Limit {
   llvm::SmallVector<llvm::SmallVector<isl::aff>> pieces;
 };
 
+/// A convex part of a loop's iterations.
+struct Stretch {
+  /// When it has any.
+  isl::set condition;
+  llvm::SmallVector<isl::aff> bounds;
+};
+
 struct LoopRange {
   static LoopRange ofExtent(int64_t extent);
   /// A range of the index `name` that holds `iterations` wherever `known` does, if that has ends.
@@ -27,11 +34,18 @@ struct LoopRange {
   /// negative.
   void cut(const isl::aff &constraint, llvm::StringRef name, const isl::set &known);
 
+  /// The first index, and the one past the last.
+  std::pair<mlir::Value, mlir::Value> emit(mlir::OpBuilder &builder, mlir::Location loc,
+                                           const Scope &scope) const;
+
   bool isConstant() const;
   bool hasOneIteration() const;
 
   Limit lower;
   Limit upper;
+  /// For each end that may lie far from all iterations, as in `i < cap && (i < n || i < m)`, the
+  /// stretches that trim it at run time.
+  llvm::SmallVector<Stretch, 0> lowerTrim = {}, upperTrim = {};
 };
 
 /// The factor of the parameter `name` in `function`, outside any division.

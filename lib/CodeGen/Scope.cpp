@@ -6,7 +6,11 @@ using namespace mlir;
 
 namespace gpuopt {
 
-std::string indexName(unsigned level) { return "__index" + std::to_string(level); }
+constexpr StringLiteral indexPrefix = "__index";
+
+std::string indexName(unsigned level) { return (indexPrefix + Twine(level)).str(); }
+
+bool isIndexName(StringRef name) { return name.starts_with(indexPrefix); }
 
 static SmallVector<std::string> indexNames(unsigned count) {
   return llvm::map_to_vector(llvm::seq(count), indexName);

@@ -13,6 +13,7 @@ namespace gpuopt {
 
 /// The parameter that stands for the index of the loop at `level`.
 std::string indexName(unsigned level);
+bool isIndexName(llvm::StringRef name);
 isl::set bindIndices(const isl::set &set);
 isl::pw_aff bindIndices(const isl::pw_aff &function);
 /// Where the parameter `name` lies in `[0, extent)`.
