@@ -52,6 +52,15 @@ static Overrun findOverrun(Prologue &prologue, ArrayOp array, unsigned dim,
   return overrun;
 }
 
+/// Whether loaded lengths decide how far a subscript goes, and not just whether it is used.
+static bool isCutByData(const Prologue &prologue, const Reference &reference, unsigned dim) {
+  const std::optional<isl::pw_aff> &subscript = reference.subscripts[dim];
+  if (!subscript || !prologue.usesBounds(reference.scope.where))
+    return false;
+  isl::set values = poly::withoutDivisions(image(*subscript, reference.scope.where));
+  return !prologue.withoutBounds(values).intersect_params(values.params()).is_subset(values);
+}
+
 /// Proves or requires that the inner subscripts lie within their sizes. Fails if the C seems to
 /// run through the rows as through one.
 static LogicalResult keepWithinRows(Prologue &prologue, ArrayOp array,
@@ -69,7 +78,10 @@ static LogicalResult keepWithinRows(Prologue &prologue, ArrayOp array,
     if (llvm::any_of(references, staysInFirstRow) ||
         !prologue.canExclude(overrun.violated, overrun.relevant, 2))
       return failure();
-    overruns.push_back(overrun);
+    // The stub cannot tell where data stops, so there the declaration is trusted.
+    auto isTestable = [&](Reference *reference) { return !isCutByData(prologue, *reference, dim); };
+    overruns.push_back(
+        findOverrun(prologue, array, dim, llvm::filter_to_vector(references, isTestable)));
   }
   for (const Overrun &overrun : overruns)
     prologue.exclude(overrun.violated, overrun.relevant, array.getLoc());
