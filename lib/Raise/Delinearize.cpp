@@ -7,6 +7,7 @@
 
 #include "Scalars.h"
 #include "Views.h"
+#include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <numeric>
@@ -38,6 +39,14 @@ static Monomial quotient(const Monomial &whole, const Monomial &part) {
   Monomial rest;
   std::ranges::set_difference(whole, part, std::back_inserter(rest));
   return rest;
+}
+
+/// Fills the gaps between `values` if steps make their ends too hard to find.
+static isl::set withSimpleEnds(const isl::set &values) {
+  auto findSpan = [&] { return greatestOf(values).sub(leastOf(values)); };
+  if (!values.involves_locals() || !isBounded(values) || poly::ifQuick(findSpan))
+    return values;
+  return poly::withoutDivisions(values).coalesce();
 }
 
 namespace {
@@ -161,7 +170,8 @@ void ViewBuilder::carry(Member &member) const {
 
 Reach ViewBuilder::reachOf(const Member &member) const {
   return llvm::map_to_vector(member.subscripts, [&](const isl::pw_aff &subscript) {
-    return prologue.withoutBounds(image(subscript, member.reference->scope.where)).coalesce();
+    return withSimpleEnds(
+        prologue.withoutBounds(image(subscript, member.reference->scope.where)).coalesce());
   });
 }
 
@@ -178,7 +188,8 @@ bool ViewBuilder::admits(const Member &member, const Reach &own) const {
       continue;
     if (!isBounded(values))
       return false;
-    isl::set together = reach.empty() ? values : values.unite(reach[dim]).coalesce();
+    isl::set together =
+        reach.empty() ? values : withSimpleEnds(values.unite(reach[dim]).coalesce());
     if (!usesAllStrides) {
       // Nothing says that its subscripts were meant to stay within a row.
       if (reach.empty())
@@ -278,7 +289,7 @@ void ViewBuilder::build(UnorderedViews &unordered) {
       continue;
     }
     for (auto [values, before] : llvm::zip(own, reach))
-      values = values.unite(before).coalesce();
+      values = withSimpleEnds(values.unite(before).coalesce());
     reach = own;
     members.push_back(member);
   }
