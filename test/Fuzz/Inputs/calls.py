@@ -7,7 +7,7 @@ import random
 import re
 from dataclasses import replace
 
-from arithmetic import DELICATE, SUMS
+from arithmetic import DELICATE, EXTREMA, SUMS
 from commands import Call, Recipe
 from syntax import (
     BYTE,
@@ -32,6 +32,7 @@ EXTREME_CAPS = {
 }
 # No byte counter wraps on its way to these.
 ORDINARY_BYTES = range(240, 249)
+REORDERS = re.compile(r"reduce\b|reassociate = true")
 
 
 def values_of(line: Line) -> tuple[Expression, ...]:
@@ -97,7 +98,7 @@ def comparison(listing: Listing, recipe: Recipe, call: Call) -> list[str]:
     has_complex = any(is_complex(array.number) for array in listing.extents)
     if re.search("fast_math|filter", text) or (multiplies and has_complex):
         return ["small"]
-    sums = real_sums(listing) if re.search(r"reduce\b|reassociate = true", text) else []
+    sums = real_sums(listing) if REORDERS.search(text) else []
     if (multiplies and listing.program.contracts) or not has_no_order(sums, call):
         is_safe = call.data not in ("rough", "wild", "tiny")
         is_safe |= call.data == "tiny" and is_homogeneous(listing)
@@ -165,6 +166,18 @@ def earns_fallback(listing: Listing, recipe: Recipe, call: Call) -> bool:
     )
 
 
+def may_meet_ties(listing: Listing, recipe: Recipe, data: str) -> bool:
+    """Whether a NaN or both zeros may reach a minimum or maximum whose terms are reordered."""
+    compares_reals = any(
+        isinstance(line.node, Assign)
+        and line.node.form in EXTREMA
+        and is_real(line.node.target.array.number)
+        for line in listing.lines.values()
+    )
+    has_neither = data == "rough" and is_homogeneous(listing)
+    return compares_reals and bool(REORDERS.search(recipe.text())) and not has_neither
+
+
 def spell(listing: Listing, recipe: Recipe) -> list[str]:
     """The recipe's calls as the runner reads them, less those that shrinking has made undefined."""
     spelt = []
@@ -175,12 +188,14 @@ def spell(listing: Listing, recipe: Recipe) -> list[str]:
             continue
         if call.overlap and call.overlap[:2] not in names:
             call = replace(call, overlap=None)
-        words = [str(call.n), str(call.m), *comparison(listing, recipe, call)]
+        data, *closeness = comparison(listing, recipe, call)
+        words = [str(call.n), str(call.m), data, *closeness]
         words += [f"cap={call.cap}"] if listing.program.cap_type else []
         words += ["overlap={}:{}:{}".format(*call.overlap)] if call.overlap else []
         words += ["nulls"] if call.has_nulls else []
         words += ["device"] if call.is_on_device else []
         words += ["fallback"] if earns_fallback(listing, recipe, call) else []
+        words += ["ties"] if may_meet_ties(listing, recipe, data) else []
         spelt.append(",".join(words))
     return spelt
 

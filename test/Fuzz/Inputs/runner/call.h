@@ -24,7 +24,8 @@ struct call {
   bool is_on_device, has_nulls;
   /// Whether the library must round as the C does, and give zeros the same signs.
   bool rounds_alike, has_signed_zeros;
-  bool may_fall_back;
+  /// Whether the call may fall back for any cause, or only for the order of a minimum's terms.
+  bool may_fall_back, may_meet_ties;
 };
 
 long element_bytes(const struct array *array);

@@ -51,9 +51,10 @@ static void *load(const char *file, int flags) {
 
 static struct call parse_call(char *text) {
   // The kinds of data come first, in the order of their enum.
-  enum { CAP_VALUE = WILD + 1, OVERLAP, DEVICE, NULLS, ROUNDS, SIGNS, FALLBACK };
-  char *const words[] = {"small",   "special", "zeros", "tiny",   "rough", "wild",     "cap",
-                         "overlap", "device",  "nulls", "rounds", "signs", "fallback", NULL};
+  enum { CAP_VALUE = WILD + 1, OVERLAP, DEVICE, NULLS, ROUNDS, SIGNS, FALLBACK, TIES };
+  char *const words[] = {"small",  "special", "zeros",    "tiny",   "rough",
+                         "wild",   "cap",     "overlap",  "device", "nulls",
+                         "rounds", "signs",   "fallback", "ties",   NULL};
   struct call call = {.n = strtol(strsep(&text, ","), NULL, 10)};
   call.m = text ? strtol(strsep(&text, ","), NULL, 10) : 0;
   for (char *value; text && *text;) {
@@ -66,6 +67,7 @@ static struct call parse_call(char *text) {
     call.rounds_alike |= word == ROUNDS;
     call.has_signed_zeros |= word == SIGNS;
     call.may_fall_back |= word == FALLBACK;
+    call.may_meet_ties |= word == TIES;
     if (word == CAP_VALUE)
       call.cap = (long)strtoul(value, NULL, 10);
     if (word == OVERLAP) {
@@ -166,9 +168,10 @@ static enum outcome run_call(const struct call *call) {
   void *entry = find(library, call->is_on_device ? "f_device" : "f_host");
   int status = invoke(entry, call->n, call->m, addresses);
   bool falls_back = status == GPUOPT_ERROR_ASSUMPTION;
-  if (status && !(falls_back && call->may_fall_back))
-    fail(falls_back ? "needless fallback: " : "failure: ",
-         ((const char *(*)(void))find(library, "f_last_error"))());
+  const char *error = status ? ((const char *(*)(void))find(library, "f_last_error"))() : "";
+  bool is_earned = call->may_fall_back || (call->may_meet_ties && strstr(error, "no tie of 0.0"));
+  if (status && !(falls_back && is_earned))
+    fail(falls_back ? "needless fallback: " : "failure: ", error);
   if (falls_back && call->is_on_device)
     return FELL_BACK;
   // Outside GPUOPT_STRICT, the C would now run on these arrays.
