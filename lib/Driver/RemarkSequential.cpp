@@ -111,10 +111,14 @@ static std::string explain(ArrayRef<LoopOp> loops, LoopOp root) {
   for (Dependence &dependence : unreduced)
     dependence.pairs = unwaivedPairs(dependence, /*byReduce=*/true);
   constexpr size_t maxCauses = 3;
+  constexpr int64_t warp = 32;
   SmallVector<std::string> causes;
   for (LoopOp loop : loops) {
     std::string subject = "loop '" + loop.getName().str() + "' carries ";
     const Dependence *obstacle = obstacleTo(loop, unreduced);
+    // An automatic schedule leaves such a loop too, so it is not the cause.
+    if (!obstacle && !causes.empty() && scheduling::tripsOf(loop).most.value_or(warp) < warp)
+      continue;
     if (!obstacle)
       return "no cudaize maps it, though " + subject +
              (obstacleTo(loop, dependences) ? "only what reduce() lets it reorder"
