@@ -120,7 +120,7 @@ std::optional<Box> findBox(const isl::set &set) {
       consider(widen(*least, set.space()));
     return best;
   };
-  if (poly::mostDivisions(set) < 3)
+  if (!set.involves_locals())
     return considerMinimum();
   std::optional<std::optional<Box>> exact = poly::ifQuick(considerMinimum);
   return exact ? *exact : findBox(poly::withoutDivisions(set).coalesce());

@@ -223,6 +223,15 @@ static SmallVector<unsigned> countPieces(Operation *root) {
                              [](StatementOp s) -> unsigned { return domainOf(s).n_basic_set(); });
 }
 
+/// Whether a start has given the counters several cases with remainders.
+static bool hasIntricateCounters(StatementOp statement) {
+  int cases = 0;
+  if (std::optional<isl::pw_multi_aff> counters = iteratorsOf(statement))
+    counters->foreach_piece(
+        [&](const isl::set &, const isl::multi_aff &piece) { cases += piece.involves_locals(); });
+  return cases > 1;
+}
+
 /// Exact starts leave no block idle, but their cases multiply from loop to loop. When that shatters
 /// a statement's domain, this begins again with plain starts for the loops around it.
 static LogicalResult normalizeNest(NestOp nest) {
@@ -234,8 +243,9 @@ static LogicalResult normalizeNest(NestOp nest) {
     if (failed(normalizeLevel(level, plain)))
       return failure();
     size_t known = shattered.size();
-    for (auto [at, pieces] : llvm::enumerate(countPieces(nest)))
-      if (pieces > std::max(maxPieces, before[at]))
+    for (auto [at, pieces, statement] : llvm::enumerate(countPieces(nest), statementsIn(nest)))
+      if (pieces > std::max(maxPieces, before[at]) ||
+          (pieces > before[at] && hasIntricateCounters(statement)))
         shattered.insert(at);
     if (shattered.size() == known)
       continue;
