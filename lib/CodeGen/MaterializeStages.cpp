@@ -267,6 +267,8 @@ private:
 bool isAlreadyOnChip(Value array, StageAttr stage, LoopOp loop) {
   if (array.getDefiningOp<TemporaryOp>())
     return llvm::all_of(array.getUsers(), [&](Operation *user) { return loop->isAncestor(user); });
+  if (auto buffer = array.getDefiningOp<BufferOp>(); buffer && buffer->hasAttr(recordsAttr))
+    return true;
   return isBufferIn(array, Memory::registers) || isBufferIn(array, stage.getMemory());
 }
 

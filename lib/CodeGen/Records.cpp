@@ -1,6 +1,7 @@
 #include "Records.h"
 
 #include "IndexSpace.h"
+#include "Steps.h"
 
 using namespace mlir;
 
@@ -11,9 +12,11 @@ Records::Records(const KernelShape &shape, Location loc, const Twine &name, int6
   DenseMap<Type, Field> next;
   for (Type type : types) {
     Field &field = next[type];
-    if (!field.buffer)
+    if (!field.buffer) {
       field.buffer =
           shape.addBuffer(loc, name.str(), Memory::shared, {count, llvm::count(types, type)}, type);
+      field.buffer.getDefiningOp()->setAttr(recordsAttr, UnitAttr::get(loc.getContext()));
+    }
     fields.push_back(field);
     ++field.column;
   }
