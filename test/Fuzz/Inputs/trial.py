@@ -23,7 +23,7 @@ INTERNAL = re.compile(
     r"|\b(commands|core|auto)[/.]\w+(\.lua)?:\d+|internal|nil value|unexpected"
 )
 # The reference traps where C is undefined, and the runner then skips that call.
-UNDEFINED = "signed-integer-overflow,float-cast-overflow"
+UNDEFINED = "signed-integer-overflow,integer-divide-by-zero,float-cast-overflow"
 
 
 @dataclass(frozen=True)
