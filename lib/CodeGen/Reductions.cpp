@@ -9,6 +9,8 @@ namespace {
 
 /// The most elements that a thread collects in registers.
 constexpr int64_t maxShare = 256;
+/// A share so many times larger than what a thread updates costs more than atomic updates do.
+constexpr int64_t maxDilution = 16;
 
 /// The statement's `reduce`; an atomic one if it has several.
 PermitAttr permitOf(StatementOp statement) {
@@ -93,9 +95,18 @@ private:
     auto spanned = llvm::filter_to_vector(shape.threadDims(),
                                           [&](unsigned dim) { return canDifferAt(shared, dim); });
     reduction.layout = findLayout(reduction.updates, {depthOf(region), spanned});
-    if (reduction.layout && reduction.layout->size() > maxShare)
+    if (reduction.layout && (reduction.layout->size() > maxShare || isDiluted(reduction)))
       reduction.layout.reset();
     return reduction;
+  }
+
+  /// Whether the threads mostly update different elements, as in a skewed nest, and need no share.
+  static bool isDiluted(const Reduction &reduction) {
+    int64_t size = reduction.layout->size();
+    if (reduction.permit.getCombining() != Combining::atomic || size <= maxDilution)
+      return false;
+    std::optional<Layout> own = findLayout(reduction.updates, {depthOf(reduction.region), {}});
+    return own && size > maxDilution * own->size();
   }
 
   static bool isPartOf(const Access &access, const Reduction &reduction) {

@@ -1,5 +1,7 @@
 #include "Launch.h"
 
+#include "gpuopt/Dialect/Builders.h"
+
 namespace gpuopt {
 #define GEN_PASS_DEF_LOWERCOMBINE
 #include "gpuopt/Kernel/Passes.h.inc"
@@ -15,6 +17,8 @@ namespace {
 constexpr int64_t radix = 32;
 /// Neighbouring ops share barriers for as long as their values fit in this much shared memory.
 constexpr int64_t maxBatchBytes = 8192;
+/// Unrolled, more reads of partial results in one kernel would take LLVM minutes.
+constexpr int64_t maxUnrolledReads = 1024;
 
 /// Converts between a scalar and an integer that is at least as wide, keeping the bits.
 Value reinterpret(ImplicitLocOpBuilder &builder, Value value, Type type) {
@@ -37,10 +41,10 @@ Value reinterpret(ImplicitLocOpBuilder &builder, Value value, Type type) {
 /// as whole warps hold it, is combined by shuffles, and the rest through shared memory.
 class Batch {
 public:
-  Batch(gpu::GPUFuncOp kernel, CombineOp first, int64_t warpSize)
-      : builder(first.getLoc(), first), block(*kernel.getKnownBlockSize()),
-        threads(int64_t{block[0]} * block[1] * block[2]), stride(first.getStride()),
-        size(first.getSize()),
+  Batch(gpu::GPUFuncOp kernel, CombineOp first, int64_t warpSize, int64_t valuesInKernel)
+      : builder(first.getLoc(), first), valuesInKernel(valuesInKernel),
+        block(*kernel.getKnownBlockSize()), threads(int64_t{block[0]} * block[1] * block[2]),
+        stride(first.getStride()), size(first.getSize()),
         lanes(threads < warpSize && llvm::isPowerOf2_64(threads) ? threads : warpSize) {
     while (threads % lanes == 0 && size % (2 * inWarp) == 0 && lanes % (2 * inWarp * stride) == 0)
       inWarp *= 2;
@@ -177,6 +181,8 @@ private:
     builder.setInsertionPointToStart(gathers.thenBlock());
     Value one = constant(1);
     auto loop = scf::ForOp::create(builder, one, count, one, values);
+    if (valuesInKernel * std::min(radix, size / step) > maxUnrolledReads)
+      keepRolled(loop);
     scf::YieldOp::create(builder, loop.getResults());
     builder.setInsertionPointToStart(loop.getBody());
     Value other = arith::AddIOp::create(
@@ -210,6 +216,7 @@ private:
   }
 
   ImplicitLocOpBuilder builder;
+  int64_t valuesInKernel;
   ArrayRef<int32_t> block;
   int64_t threads;
   int64_t stride;
@@ -255,6 +262,9 @@ void lowerKernel(gpu::GPUFuncOp kernel, int64_t warpSize) {
   if (ops.empty())
     return;
   llvm::for_each(ops, gather);
+  int64_t valueCount = 0;
+  for (CombineOp op : ops)
+    valueCount += op.getNumResults();
 
   auto builder = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &kernel.getBody().front());
   auto bytes = [&](int64_t size) {
@@ -265,7 +275,7 @@ void lowerKernel(gpu::GPUFuncOp kernel, int64_t warpSize) {
   Value shared;
   int64_t most = 0;
   for (; !ops.empty(); ops = collect<CombineOp>(kernel)) {
-    Batch batch(kernel, ops.front(), warpSize);
+    Batch batch(kernel, ops.front(), warpSize, valueCount);
     most = std::max(most, batch.getSharedBytes());
     if (most > 0 && !buffer) {
       buffer = kernel.addWorkgroupAttribution(bytes(most), kernel.getLoc());
