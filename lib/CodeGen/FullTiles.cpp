@@ -15,12 +15,22 @@ static bool movesWith(const Access &access, LoopOp loop) {
   return involvesDim(subscripts.gist(subscripts.domain()), depthOf(loop));
 }
 
+/// Whether the thread chooses the element, so that no unrolling keeps `buffer` out of local memory.
+static bool isIndexedByThread(Value buffer) {
+  return llvm::any_of(buffer.getUsers(), [](Operation *user) {
+    return isa<LoadOp, StoreOp>(user) && llvm::any_of(loopsAround(user), [&](LoopOp loop) {
+             return loop.getMapping() && movesWith(Access(user), loop);
+           });
+  });
+}
+
 bool indexesRegisters(LoopOp loop) {
+  bool isLong = extentOf(loop) > shortLoop / 2;
   return extentOf(loop).value_or(INT64_MAX) <= maxRegisters &&
          llvm::any_of(accessesIn(loop), [&](const Access &access) {
            return isBufferIn(access.array, Memory::registers) &&
                   cast<MemRefType>(access.array.getType()).getNumElements() <= maxRegisters &&
-                  movesWith(access, loop);
+                  movesWith(access, loop) && !(isLong && isIndexedByThread(access.array));
          });
 }
 
