@@ -39,13 +39,15 @@ static std::string digest(ArrayRef<std::string> paths, ArrayRef<std::string> exc
 FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions options,
                                          ArrayRef<std::string> clangFlags) {
   std::vector<std::string> flagFiles, headers, mainFiles = {options.path};
-  options.importC = [&](StringRef path, StringRef function, Location requestedAt) {
+  auto readC = [&](StringRef path, StringRef function, Location requestedAt) {
     mainFiles.push_back(path.str());
     return importC(context,
                    {path.str(), function.str(), clangFlags.vec(), options.compileCommands,
                     &flagFiles, &headers},
                    requestedAt);
   };
+  if (!options.importC)
+    options.importC = readC;
   options.plan = [&](ModuleOp module) {
     PassManager passes(context);
     buildPlanPipeline(passes);

@@ -1,5 +1,9 @@
 #include "Command.h"
 
+#include "gpuopt/Dialect/NestOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Transform/IR/TransformOps.h"
+
 using namespace mlir;
 using namespace gpuopt;
 namespace cl = llvm::cl;
@@ -39,6 +43,19 @@ FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
   return targets;
 }
 
+/// The function of a module that has loops, but no script, nest or launch. Null for any other.
+static func::FuncOp findUnscheduled(ModuleOp module) {
+  func::FuncOp function;
+  WalkResult walked = module.walk([&](Operation *op) {
+    if (isa<LoopLikeOpInterface>(op))
+      function = op->getParentOfType<func::FuncOp>();
+    return isa<transform::NamedSequenceOp, NestOp, gpu::LaunchOp, gpu::GPUModuleOp>(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return walked.wasInterrupted() ? nullptr : function;
+}
+
 FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) const {
   if (!inputOptions.clangFlags().empty() || !inputOptions.compileCommands().empty() ||
       !inputOptions.recipe(recipe).settings.empty())
@@ -54,7 +71,13 @@ FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) cons
   result.scheduled = result.script->clone();
   if (failed(applyScript(*result.scheduled)))
     return failure();
-  return result;
+  func::FuncOp function = findUnscheduled(*result.script);
+  if (!function)
+    return result;
+  RecipeOptions options = recipeOptions(TunableHooks());
+  options.automatic.function = function.getName();
+  options.importC = [&](StringRef, StringRef, Location) { return result.script->clone(); };
+  return gpuopt::schedule(&context, std::move(options), {});
 }
 
 RecipeOptions CompileOptions::recipeOptions(const TunableHooks &hooks) const {
