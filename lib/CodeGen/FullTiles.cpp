@@ -92,8 +92,8 @@ private:
     });
   }
 
-  /// Lanes that a loaded length sends to different versions would run one after another, which
-  /// only vector accesses repay.
+  /// Lanes that a data-dependent trip count sends to different versions would run one after
+  /// another, which only vector accesses repay.
   bool isWorthVersion(const isl::set &constraint, LoopOp loop) const {
     return !scope.isLoaded(constraint) ||
            (versioning == Versioning::allowed &&

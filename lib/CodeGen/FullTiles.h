@@ -1,5 +1,5 @@
 // Most tiles are whole. Code that knows so has constant loop bounds and no guards, and the few
-// clipped tiles get a second version.
+// partial tiles get a second version.
 
 #ifndef GPUOPT_CODEGEN_FULLTILES_H
 #define GPUOPT_CODEGEN_FULLTILES_H

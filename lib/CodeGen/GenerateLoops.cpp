@@ -27,16 +27,17 @@ int64_t copiesInside(LoopOp loop) {
 
 /// How often code runs, which decides how much of it is worth making.
 enum class Heat : uint8_t {
-  /// Whole tiles: unrolled as asked.
+  /// Full tiles: unrolled as asked.
   hot,
-  /// Between the barriers of a clipped tile: hardly unrolled, but each thread still asks if its
+  /// Between the barriers of a partial tile: hardly unrolled, but each thread still asks if its
   /// part is whole.
   warm,
   /// Rolled and guarded.
   cold
 };
 
-/// Data may clip most tiles, so where a loaded length fails `whole`, that is no rare edge.
+/// Data may clip most tiles, so where a data-dependent trip count fails `whole`, that is no rare
+/// edge.
 Heat heatBeyond(const isl::set &whole, const Scope &scope) {
   return scope.isLoaded(whole) ? Heat::warm : Heat::cold;
 }
@@ -265,8 +266,8 @@ private:
     buffers = std::move(outerBuffers);
   }
 
-  /// A guard on a loaded length says if the first iteration passes it. Unrolled, that copy then
-  /// has none, and the others reuse what it reads.
+  /// A guard on a data-dependent trip count says if the first iteration passes it. Unrolled, that
+  /// copy then has none, and the others reuse what it reads.
   void emitSmallBody(LoopOp loop, const Scope &scope, Heat heat) {
     SmallVector<Operation *> nodes = childrenOf(loop);
     auto emitNodes = [&](const Scope &inner) { emitEach(nodes, inner, heat); };

@@ -111,8 +111,8 @@ private:
     return whole;
   }
 
-  /// Under a loaded length every version of a tile is a large one, and lanes that differ run in
-  /// turn. So the points beyond the edge read what the tile's first point reads.
+  /// Under a data-dependent trip count every version of a tile is a large one, and lanes that
+  /// differ run in turn. So the points beyond the edge read what the tile's first point reads.
   std::optional<isl::set> padWithRepeats(StatementOp statement) {
     isl::set real = domainOf(statement);
     isl::set affine = withoutBounds(nest, real);

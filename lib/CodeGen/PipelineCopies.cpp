@@ -68,7 +68,8 @@ private:
     return emitError(loc) << "loop '" << loop.getName() << "' cannot be pipelined: ";
   }
 
-  /// Whether every loaded length that a fill depends on has its value when the loop starts.
+  /// Whether every data-dependent trip count that a fill depends on has its value when the loop
+  /// starts.
   bool isKnownBeforeLoop(const Fill &fill) const {
     return llvm::all_of(accessesIn(fill.statement), [&](const Access &access) {
       isl::set copied =

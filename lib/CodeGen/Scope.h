@@ -27,7 +27,7 @@ struct Scope {
   bool sees(llvm::StringRef name, bool isUniform) const {
     return values.contains(name) && !(isUniform && varying.contains(name));
   }
-  /// Whether `condition` involves a loaded length.
+  /// Whether `condition` involves a data-dependent trip count.
   bool isLoaded(const isl::set &condition) const;
   /// Whether `condition` involves something that differs between the threads of a block.
   bool isVarying(const isl::set &condition) const;

@@ -275,7 +275,7 @@ private:
                               .intersect_params(hasElements);
     addTurns("row", llvm::divideCeilSigned(rows, groups), iterations);
     int64_t turns = llvm::divideCeilSigned(length, lanes);
-    // This unrolls it in clipped tiles too, so that the reads of a row overlap.
+    // This unrolls it in partial tiles too, so that the reads of a row overlap.
     addTurns("cell", turns, iterations).setVectorize(turns <= maxUnrolled);
     StatementOp filling =
         addStatement(builder, builder.getLoc(), iterations, "fill the windows of " + name);

@@ -269,7 +269,7 @@ Edits editsForFewBlocks(const Subject &subject) {
     edits.push_back(script.cudaize().as("`cudaize` with `" + loop.name + "` on the blocks too"));
     break;
   }
-  // A thread loop of run-time length is dealt out in rounds, which could be blocks.
+  // A thread loop of run-time length is distributed cyclically, and its cycles could be blocks.
   auto split = llvm::find_if(
       statement.loops, [&](const Loop &loop) { return loop.isThread() && !isAtMost(loop, 1); });
   if (split == statement.loops.end() || (split->trips && subject.kernel.threads() < 4 * side))

@@ -6,7 +6,7 @@ using namespace mlir;
 
 namespace gpuopt::explain {
 
-/// As in `check`, loaded lengths are short.
+/// As in `check`, data-dependent trip counts are short.
 constexpr int64_t lengthLimit = 16;
 
 const SampleArgument *argumentOf(Value root, const Sample &sample) {

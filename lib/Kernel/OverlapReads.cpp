@@ -14,7 +14,8 @@ using namespace gpuopt::kernel;
 
 namespace {
 
-/// Whether integer arithmetic leads from a read to `condition`, as it does for a loaded length.
+/// Whether integer arithmetic leads from a read to `condition`, as it does for a data-dependent
+/// trip count.
 bool followsFromRead(Value condition) {
   SetVector<Value> sources;
   sources.insert(condition);

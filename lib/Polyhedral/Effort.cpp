@@ -30,7 +30,7 @@ int mostDivisions(const isl::set &set) {
   return most;
 }
 
-bool isSieve(const isl::set &set) {
+bool hasIrregularRemainders(const isl::set &set) {
   bool found = false;
   set.foreach_basic_set([&](const isl::basic_set &piece) {
     // A regular step is a division that an equality fixes.
@@ -45,9 +45,11 @@ isl::set withRegularSteps(const isl::set &set) {
   return ifQuick([&] { return linear.intersect(set.affine_hull()); }).value_or(linear);
 }
 
-bool isIntricate(const isl::set &set) { return mostDivisions(set) > maxDivisions; }
+bool hasManyDivisions(const isl::set &set) { return mostDivisions(set) > maxDivisions; }
 
-isl::set affordable(const isl::set &set) { return isIntricate(set) ? withoutDivisions(set) : set; }
+isl::set affordable(const isl::set &set) {
+  return hasManyDivisions(set) ? withoutDivisions(set) : set;
+}
 
 void runIfQuick(llvm::function_ref<void()> work) {
   isl_ctx *ctx = context().get();

@@ -155,9 +155,9 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
       bool taken = region.getRegionNumber() == 0;
       Place inner = place;
       inner.scope = place.scope.restrictedTo(condition.branch(taken));
-      // Tiling and scanning a sieve can take isl minutes. Its accesses keep the exact set.
-      bool isWidened =
-          condition.branch(taken).involves_locals() && poly::isSieve(inner.scope.where);
+      // Tiling and scanning such a set can take isl minutes. The accesses keep the exact set.
+      bool isWidened = condition.branch(taken).involves_locals() &&
+                       poly::hasIrregularRemainders(inner.scope.where);
       if (isWidened)
         inner.scope = place.scope.restrictedTo(poly::withRegularSteps(condition.branch(taken)));
       std::optional<Guard> guard;

@@ -31,7 +31,7 @@ static isl::set whereFilled(const isl::set &whole, const isl::set &part) {
 }
 
 /// Whether remainders make the first and last element too long to write down.
-static bool hasIntricateEnds(const isl::set &elements) {
+static bool hasLongEnds(const isl::set &elements) {
   auto spellEnds = [&] {
     for (const isl::pw_multi_aff &end :
          {elements.lexmin_pw_multi_aff(), elements.lexmax_pw_multi_aff()})
@@ -270,11 +270,11 @@ void RangeWriter::writeAll(Certainty certainty, ArrayRef<Footprint> footprints) 
     writeConstantStrides(certainty, affine);
 }
 
-static bool widenIfIntricate(Footprint &footprint) {
-  bool isIntricate = hasIntricateEnds(footprint.elements);
-  if (isIntricate)
+static bool widenIfEndsAreLong(Footprint &footprint) {
+  bool isWidened = hasLongEnds(footprint.elements);
+  if (isWidened)
     footprint.elements = poly::withoutDivisions(footprint.elements).coalesce();
-  return isIntricate;
+  return isWidened;
 }
 
 void RangeWriter::collect(References &references) {
@@ -297,7 +297,7 @@ void RangeWriter::collect(References &references) {
       add(certain, footprint);
   }
   for (Footprint footprint : std::exchange(certain, {}))
-    (widenIfIntricate(footprint) ? possible : certain).push_back(footprint);
+    (widenIfEndsAreLong(footprint) ? possible : certain).push_back(footprint);
 }
 
 bool RangeWriter::covers(const Footprint &maybe) const {
@@ -323,13 +323,13 @@ void RangeWriter::write(const RangeWriter &opposite) {
     add(exists ? existing : doubtful, maybe);
   }
   for (Footprint footprint : std::exchange(existing, {}))
-    (widenIfIntricate(footprint) ? doubtful : existing).push_back(footprint);
+    (widenIfEndsAreLong(footprint) ? doubtful : existing).push_back(footprint);
   writeAll(Certainty::certain, certain);
   writeAll(Certainty::possible, existing);
 
   estimates = true;
   for (Footprint &footprint : doubtful) {
-    widenIfIntricate(footprint);
+    widenIfEndsAreLong(footprint);
     inspect(footprint);
   }
   areDeclared = llvm::any_of(possible, std::mem_fn(&Footprint::hasDeclaredLength));

@@ -52,7 +52,8 @@ static Overrun findOverrun(Prologue &prologue, ArrayOp array, unsigned dim,
   return overrun;
 }
 
-/// Whether loaded lengths decide how far a subscript goes, and not just whether it is used.
+/// Whether data-dependent trip counts decide how far a subscript goes, and not just whether it is
+/// used.
 static bool isCutByData(const Prologue &prologue, const Reference &reference, unsigned dim) {
   const std::optional<isl::pw_aff> &subscript = reference.subscripts[dim];
   if (!subscript || !prologue.usesBounds(reference.scope.where))

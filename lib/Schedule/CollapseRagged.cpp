@@ -100,8 +100,9 @@ LogicalResult RaggedCollapser::addMember(StatementOp statement) {
     if (isListed ? at >= domain.tuple_dim() ||
                        !index.ne_set(poly::dimension(domain.space(), at)).is_disjoint(domain)
                  : member.moves(index))
-      return refuse() << "one has a loaded length, so they must be neighbours in the C, count "
-                      << "upwards, and be neither tiled, shifted nor skewed; collapse first";
+      return refuse()
+             << "one has a data-dependent trip count, so they must be neighbours in the C, count "
+             << "upwards, and be neither tiled, shifted nor skewed; collapse first";
   }
   isl::set ragged = withDims(domainOf(length), domain.tuple_dim())
                         .intersect(below(domain.space(), rowAt + 1, length));
@@ -138,7 +139,7 @@ LogicalResult RaggedCollapser::check(const Access &access, const Iterators &memb
     return success();
   bool isLocal = access.array.getDefiningOp<TemporaryOp>();
   InFlightDiagnostic error =
-      refuse() << "one has a loaded length, and their counters pick "
+      refuse() << "one has a data-dependent trip count, and their counters pick "
                << (isLocal ? "a copy of the local variable '" : "an element of '")
                << arrayName(access.array) << "', which is written; leave the loops apart";
   error.attachNote(access.op->getLoc()) << "this is the access";

@@ -25,7 +25,7 @@ struct Merger {
 
   mlir::InFlightDiagnostic refuse() const;
   mlir::LogicalResult checkLoops() const;
-  /// If there are two loops and the inner one has a loaded length, that length.
+  /// If there are two loops and the inner one has a data-dependent trip count, that count.
   BoundOp findRaggedLength() const;
   /// Refuses what else would have to be a function of the old iterators.
   mlir::LogicalResult checkIndependent(const Iterators &member, BoundOp except) const;

@@ -168,7 +168,7 @@ local function free_loops(statements, depth, harmless)
         return not graph.crosses(dependence, loop) or harmless(dependence)
       end)
   end)
-  -- A launch cannot follow a loaded length, so such a loop is a last resort.
+  -- A launch cannot follow a data-dependent trip count, so such a loop is a last resort.
   local known = lists.filter(free, function(loop)
     return not loop.loaded
   end)

@@ -176,7 +176,7 @@ local function find_image(k, y)
   end)
 end
 
-function reuse.window(k)
+function reuse.halo(k)
   local y, down, across = k:next_loop(k.x), k.inner[1], k.inner[2]
   if not y or #k.inner ~= 2 or not has_fixed_inner_loops(k) or k.is_ragged or k.bytes > 8 then
     return false
@@ -209,7 +209,7 @@ function reuse.window(k)
   k:arrange(blocks, { warp, lane })
   local band = k:tile(down, math.max(1, MOST_UNROLLED_TAPS // across.trips), "band")
   k:arrange(blocks, { warp, lane, band, y.name, down.name, across.name, k.x.name })
-  k:launch("window", blocks, { lane, warp })
+  k:launch("halo", blocks, { lane, warp })
   k.script:call("copy_to_shared", k.s, band, image.array, { padding = k.vector })
   for _, access in ipairs(distinct(k.accesses)) do
     local is_table = not access.indirect

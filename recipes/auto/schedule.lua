@@ -1,6 +1,7 @@
 -- The automatic scheduler. Each kernel gets the richest scheme that suits it and that the compiler
 -- accepts; what no scheme takes stays sequential, which is always right.
 
+local cooperative = require("auto.cooperative")
 local graph = require("auto.graph")
 local kernel = require("auto.kernel")
 local lists = require("auto.lists")
@@ -10,7 +11,6 @@ local reuse = require("auto.reuse")
 local script = require("auto.script")
 local source = require("core.source")
 local structure = require("auto.structure")
-local teams = require("auto.teams")
 
 local SCHEMES = {
   grid = {
@@ -20,19 +20,24 @@ local SCHEMES = {
     pointwise.stencil,
     reuse.pipelined_product,
     reuse.product,
-    reuse.window,
+    reuse.halo,
     reuse.lookup,
     reuse.all_pairs,
-    teams.ragged_rows,
-    teams.wide_rows,
-    teams.rows,
-    teams.columns,
+    cooperative.ragged_rows,
+    cooperative.wide_rows,
+    cooperative.rows,
+    cooperative.columns,
     pointwise.jammed,
     pointwise.unrolled,
     pointwise.plain,
   },
-  total = { teams.wide_total, teams.total, teams.atomic_total, teams.atomic_updates },
-  block = { teams.one_block },
+  total = {
+    cooperative.wide_total,
+    cooperative.total,
+    cooperative.atomic_total,
+    cooperative.atomic_updates,
+  },
+  block = { cooperative.one_block },
 }
 
 local UNSUITED = {}
@@ -101,7 +106,7 @@ local function declare_sizes(context)
   end
 end
 
--- Generating loops is slow, and can fail only where their bounds are intricate.
+-- Generating loops is slow, and can fail only where their bounds have many divisions.
 local function is_regular(loop)
   return not loop.loaded and #loop.follows == 0
 end

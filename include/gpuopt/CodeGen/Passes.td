@@ -23,7 +23,7 @@ def NormalizeLoops : NestPass<"normalize-loops"> {
   let description = [{
     A loop whose iterations fit a window of constant size is rebased to that window and gets an
     `extent`. A thread loop of run-time length, and a block loop whose length is loaded from
-    memory, are dealt out cyclically to a fixed number of threads or blocks. The loops around a
+    memory, are distributed cyclically over a fixed number of threads or blocks. The loops around a
     statement start at simpler lower bounds if exact ones would split its domain into many pieces.
   }];
 }
@@ -93,13 +93,13 @@ def ContractTemporaries : NestPass<"contract-temporaries"> {
 }
 
 def PadTiles : NestPass<"pad-tiles"> {
-  let summary = "Let statements compute the whole of a clipped register tile";
+  let summary = "Let statements compute the whole of a partial register tile";
   let description = [{
     A statement that writes only registers, and can neither trap nor loop, loses the guards that
     clip its tile, if the further iterations write only registers that nothing else uses. The cells
     that they read are zeroed. The guarded copies back keep their results out of memory. Under a
-    loaded length, a statement that updates registers from read-only arrays loses the guard of one
-    register loop, whose further iterations repeat the reads of its first.
+    data-dependent trip count, a statement that updates registers from read-only arrays loses the
+    guard of one register loop, whose further iterations repeat the reads of its first.
   }];
 }
 
@@ -132,7 +132,7 @@ def GenerateLoops : NestPass<"generate-loops"> {
   let summary = "Replace a planned nest by host loops and launches";
   let description = [{
     Loops that index registers keep constant bounds, and loops that hold barriers get bounds that
-    are the same for all threads; guards make up the difference. Whole tiles get a version without
+    are the same for all threads; guards make up the difference. Full tiles get a version without
     guards, by a condition or by splitting off a loop's last iterations.
   }];
 }

@@ -9,15 +9,15 @@ namespace gpuopt::poly {
 int mostDivisions(const isl::set &set);
 
 /// Whether a piece of `set` has three divisions, of which two make no regular step.
-bool isSieve(const isl::set &set);
+bool hasIrregularRemainders(const isl::set &set);
 
 /// A superset of `set` that keeps only those divisions that make regular steps.
 isl::set withRegularSteps(const isl::set &set);
 
 /// Whether a piece of `set` has so many divisions that isl's time on it grows steeply.
-bool isIntricate(const isl::set &set);
+bool hasManyDivisions(const isl::set &set);
 
-/// `set`, or a linear superset if it is intricate. It is for uses that a superset only makes worse.
+/// `set`, or a linear superset if it has many. It is for uses that a superset only makes worse.
 isl::set affordable(const isl::set &set);
 
 /// Stops `work` if isl needs more than a moment for it. The effort is counted in steps, so it is

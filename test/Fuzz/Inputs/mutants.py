@@ -26,7 +26,7 @@ def without_barrier(ir: str) -> str:
 
 
 def without_guard(ir: str) -> str:
-    """The last test of the last kernel, which is one of a clipped tile, always holds."""
+    """The last test of the last kernel, which is one of a partial tile, always holds."""
     always = r"\1%always = arith.constant true\nscf.if %always {"
     return re.sub(r"(.*gpu\.launch .*\n) *scf\.if %\w+ \{", always, ir, flags=re.DOTALL)
 

@@ -6,10 +6,10 @@ local kernel = require("auto.kernel")
 local lists = require("auto.lists")
 local times = require("auto.script").times
 
-local teams = {}
+local cooperative = {}
 
 local LIGHT = 60
--- With fewer iterations than this, a team would wait more than it works.
+-- With fewer iterations than this, a group of threads would wait more than it works.
 local LEAST_SHARED = 64
 
 -- Whether the loop carries updates of an element that moves with it, as in y[i + j]. The shares of
@@ -56,9 +56,9 @@ local function permit(k, loop)
   end
 end
 
--- Deals the iterations of each loop out to `size` threads, whose loop is named `member`. Returns
--- what is to be done once the kernel is mapped.
-local function deal(k, loops, size, member, may_widen)
+-- Distributes the iterations of each loop cyclically over `size` threads, whose loop is named
+-- `member`. Returns what is to be done once the kernel is mapped.
+local function distribute(k, loops, size, member, may_widen)
   local later = {}
   for _, loop in ipairs(loops) do
     local s = holds_main(k, loop) and k.s or graph.number_of(loop.statements)
@@ -134,7 +134,7 @@ local function rows(k, may_widen)
   local count = k:size("teams", is_short and { 32, 16, 8 } or { 2, 1, 4 }, k.x)
   local blocks = k:tile_x(count)
   local lane = k:fresh("lane")
-  local finish = deal(k, loops, lanes, lane, may_widen)
+  local finish = distribute(k, loops, lanes, lane, may_widen)
   k:launch("rows", blocks, { lane, k.x.name })
   finish()
 end
@@ -153,8 +153,9 @@ local function find_companion(k, shared)
   end)
 end
 
--- Loaded lengths tend to be short, so few lanes share a loop, each with several loads in flight.
-function teams.ragged_rows(k)
+-- Data-dependent trip counts tend to be short, so few lanes share a loop, each with several loads
+-- in flight.
+function cooperative.ragged_rows(k)
   local shared = choose_loops(k, 32)[1]
   if not (k.is_chain and holds_main(k, shared) and shared.loaded and runs_along(k, shared)) then
     return false
@@ -187,16 +188,16 @@ function teams.ragged_rows(k)
   k:unroll(turn, 0)
 end
 
-function teams.wide_rows(k)
+function cooperative.wide_rows(k)
   return rows(k, true)
 end
 
-function teams.rows(k)
+function cooperative.rows(k)
   return rows(k, false)
 end
 
 -- One parallel loop may not fill the GPU, so the warps of a block share out an inner one.
-function teams.columns(k)
+function cooperative.columns(k)
   local loops = choose_loops(k, LEAST_SHARED)
   if #k.wide > 1 or not holds_main(k, loops[1]) or loops[1].loaded then
     return false
@@ -210,12 +211,12 @@ function teams.columns(k)
   )
   local blocks = k:tile_x(32)
   local warp = k:fresh("warp")
-  local finish = deal(k, loops, k:size("warps", { 16, 8, 32 }), warp, false)
+  local finish = distribute(k, loops, k:size("warps", { 16, 8, 32 }), warp, false)
   k:launch("columns", blocks, { k.x.name, warp })
   finish()
 end
 
-function teams.one_block(k)
+function cooperative.one_block(k)
   local loops = choose_loops(k, 8)
   if #loops == 0 then
     return false
@@ -227,7 +228,7 @@ function teams.one_block(k)
     return -(loop.trips or math.huge)
   end)
   local lane = k:fresh("lane")
-  local finish = deal(k, loops, k:size("team", { 512, 256, 1024 }, longest), lane, false)
+  local finish = distribute(k, loops, k:size("team", { 512, 256, 1024 }, longest), lane, false)
   local s = holds_main(k, loops[1]) and k.s or graph.number_of(loops[1].statements)
   k.script:call(
     "cudaize",
@@ -270,21 +271,21 @@ local function total(k, combining, may_widen)
   end
 end
 
-function teams.wide_total(k)
+function cooperative.wide_total(k)
   return total(k, "tree", true)
 end
 
-function teams.total(k)
+function cooperative.total(k)
   return total(k, "tree", false)
 end
 
-function teams.atomic_total(k)
+function cooperative.atomic_total(k)
   return total(k, "atomic", false)
 end
 
-function teams.atomic_updates(k)
+function cooperative.atomic_updates(k)
   k:begin("atomic", "A thread takes one value of %s, and updates the result atomically.", k.x.name)
   k:launch("updates", k:tile_x(k:size("threads", { 256, 512, 1024 }, k.x)), { k.x.name })
 end
 
-return teams
+return cooperative
