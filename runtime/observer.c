@@ -9,6 +9,7 @@ static const gpuopt_program *program;
 
 static const char *symbol_of(int kernel) { return program->kernels[kernel].symbol; }
 
+// NOLINTNEXTLINE(readability-identifier-naming): the linker chooses these names.
 __typeof__(gpuopt_launch) __real_gpuopt_launch, __wrap_gpuopt_launch;
 
 int __wrap_gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,

@@ -112,6 +112,7 @@ void addInspector(func::FuncOp function, OwningOpRef<func::FuncOp> sequential,
   flattenAccesses(inspector);
   shortenLoops(inspector);
   simplify(inspector);
+  inspector.walk([](Operation *op) { op->removeAttr(attr::text); });
 
   builder.setInsertionPoint(inspector);
   inspector.walk([&](memref::GetGlobalOp use) {

@@ -74,8 +74,8 @@ private:
   void inspect(const Footprint &footprint, bool isUnbounded = false);
   void writeAll(Certainty certainty, ArrayRef<Footprint> footprints);
   void writeConstantStrides(Certainty certainty, ArrayRef<Footprint> footprints);
-  void writeOrdered(Certainty certainty, Footprint footprint);
-  void writeUnordered(Certainty certainty, Footprint footprint);
+  void writeOrdered(Certainty certainty, const Footprint &footprint);
+  void writeUnordered(Certainty certainty, const Footprint &footprint);
   Value addressOf(ArrayOp view, const isl::pw_multi_aff &element);
   void writeRange(Certainty certainty, const isl::set &used, Value begin, Value end, Value dense);
   bool wantsDensity(Certainty certainty) const {
@@ -194,7 +194,7 @@ Value RangeWriter::addressOf(ArrayOp view, const isl::pw_multi_aff &element) {
   return address;
 }
 
-void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
+void RangeWriter::writeOrdered(Certainty certainty, const Footprint &footprint) {
   ArrayOp view = footprint.view;
   const isl::set &elements = footprint.elements;
   Value size = prologue.emit(byteSize(view.getType().getElementType()));
@@ -222,7 +222,7 @@ void RangeWriter::writeOrdered(Certainty certainty, Footprint footprint) {
 }
 
 /// The corners of the bounding box hold the extremes, whatever the strides.
-void RangeWriter::writeUnordered(Certainty certainty, Footprint footprint) {
+void RangeWriter::writeUnordered(Certainty certainty, const Footprint &footprint) {
   ArrayOp view = footprint.view;
   const isl::set &elements = footprint.elements;
   isl::space space = elements.space();

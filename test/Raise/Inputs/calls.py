@@ -64,7 +64,7 @@ def main() -> None:
     driver.write_text(
         DRIVER.format(source=source, prototypes="\n".join(prototypes), calls="\n".join(calls))
     )
-    link = [*libraries, f"-Wl,-rpath,{work}", "-o", work / "run"]
+    link = [*map(str, libraries), f"-Wl,-rpath,{work}", "-o", str(work / "run")]
     subprocess.run(["clang", "-w", "-fwrapv", driver, *link], check=True)
     strict = os.environ | {"GPUOPT_STRICT": "1"}
     sys.exit(subprocess.run([work / "run"], env=strict, check=False, timeout=60).returncode)

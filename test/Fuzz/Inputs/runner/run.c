@@ -31,6 +31,7 @@ static void *reference, *library;
 static sigjmp_buf after_trap;
 
 static _Noreturn void fail(const char *what, const char *detail) {
+  // NOLINTNEXTLINE(bugprone-signal-handler): the process is lost already.
   dprintf(STDOUT_FILENO, "%s: %s%s\n  in the call %s\n", library_name, what, detail, call_text);
   _exit(1);
 }
@@ -185,8 +186,7 @@ static enum outcome run_call(const struct call *call) {
 }
 
 static void report_signal(int signal) {
-  // NOLINTNEXTLINE(bugprone-signal-handler): the process is lost already.
-  fail("stopped by SIG", sigabbrev_np(signal));
+  fail("stopped by SIG", sigabbrev_np(signal)); // NOLINT(bugprone-signal-handler): as in `fail`
 }
 
 static void run_pair(char *line) {
