@@ -2,6 +2,7 @@
 // update of the array, or into atomic updates.
 
 #include "BoundSites.h"
+#include "Constraints.h"
 #include "Copies.h"
 #include "IndexSpace.h"
 #include "Partials.h"
@@ -11,6 +12,7 @@
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -151,6 +153,18 @@ Tuple combineAmongThreads(OpBuilder &builder, Location loc, const Combiner &comb
   return join(op.getResults());
 }
 
+/// A linear superset of few pieces. A hull is the last resort, since it may be much larger.
+isl::set withPlainShape(const isl::set &set) {
+  constexpr unsigned fewPieces = 4;
+  isl::set linear = poly::withoutDivisions(set).coalesce();
+  if (linear.n_basic_set() <= fewPieces)
+    return linear;
+  isl::set hull = hullOf(linear);
+  if (isl_set_is_bounded(hull.get()) == isl_bool_true)
+    return hull;
+  return poly::ifQuick([&] { return isl::set(linear.polyhedral_hull()); }).value_or(linear);
+}
+
 /// Each thread collects its share in registers. After the region the threads combine their
 /// shares, and one of them passes the result on.
 class Collector {
@@ -273,6 +287,10 @@ private:
     dims.append(poly::results(layout.element()));
     isl::map entryOf = poly::tuple(space, dims).as_map().intersect_domain(cells);
     isl::set entries = withoutBounds(nest, entryOf.range()).coalesce();
+    // Entries that stay empty are harmless, and spare the other kernels an intricate domain.
+    bool isWidened = poly::mostDivisions(entries) * entries.n_basic_set() > 2;
+    if (isWidened)
+      entries = withPlainShape(entries);
     if (reduction.isObserved || isl_set_is_bounded(entries.get()) != isl_bool_true)
       return emitError(loc, "the blocks' results for '")
              << arrayName(array) << "' cannot wait for a second kernel, since this one "
@@ -286,7 +304,7 @@ private:
       table.push_back(TemporaryOp::create(prologue, loc, MemRefType::get(sizes, type),
                                           nameOf(member, "_parts"), ValueRange()));
     // The table has entries for all lengths that might be loaded.
-    bool isFilled = withoutBounds(nest, cells).is_subset(cells);
+    bool isFilled = !isWidened && withoutBounds(nest, cells).is_subset(cells);
     bool mayLackTerms = isUncertain || (!isFilled && !array.getDefiningOp<TemporaryOp>());
     Partials partials{array, combiner, mayLackTerms,
                       table, entries,  static_cast<unsigned>(reduction.blockDims.size())};
