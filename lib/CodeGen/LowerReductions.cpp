@@ -287,7 +287,7 @@ private:
     dims.append(poly::results(layout.element()));
     isl::map entryOf = poly::tuple(space, dims).as_map().intersect_domain(cells);
     isl::set entries = withoutBounds(nest, entryOf.range()).coalesce();
-    // Entries that stay empty are harmless, and spare the other kernels an intricate domain.
+    // Entries that stay empty are harmless, and spare the other kernels many divisions.
     bool isWidened = poly::mostDivisions(entries) * entries.n_basic_set() > 2;
     if (isWidened)
       entries = withPlainShape(entries);

@@ -224,7 +224,7 @@ static SmallVector<unsigned> countPieces(Operation *root) {
 }
 
 /// Whether a start has given the counters several cases with remainders.
-static bool hasIntricateCounters(StatementOp statement) {
+static bool hasDividedCounters(StatementOp statement) {
   int cases = 0;
   if (std::optional<isl::pw_multi_aff> counters = iteratorsOf(statement))
     counters->foreach_piece(
@@ -245,7 +245,7 @@ static LogicalResult normalizeNest(NestOp nest) {
     size_t known = shattered.size();
     for (auto [at, pieces, statement] : llvm::enumerate(countPieces(nest), statementsIn(nest)))
       if (pieces > std::max(maxPieces, before[at]) ||
-          (pieces > before[at] && hasIntricateCounters(statement)))
+          (pieces > before[at] && hasDividedCounters(statement)))
         shattered.insert(at);
     if (shattered.size() == known)
       continue;

@@ -30,8 +30,8 @@ namespace {
 /// Saving and testing an element costs about as much as testing this many products.
 constexpr int64_t productsPerElement = 2;
 constexpr int64_t assumedTrips = 16;
-/// With fewer products in line, their branches cost less than a second form of the loop.
-constexpr int64_t leastScreened = 8;
+/// With fewer products in line, their branches cost less than the registers that the test needs.
+constexpr int64_t leastScreened = 16;
 
 MemRefType typeOf(Value buffer) { return cast<MemRefType>(buffer.getType()); }
 

@@ -77,19 +77,20 @@ func.func @stores(%bytes: memref<?xi8>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c8 = arith.constant 8 : index
-  %a = gpuopt.array "a" %bytes[%c0] sizes(%c8) strides(%c8) : memref<?xi8> -> memref<?x!z>
+  %c16 = arith.constant 16 : index
+  %a = gpuopt.array "a" %bytes[%c0] sizes(%c16) strides(%c8) : memref<?xi8> -> memref<?x!z>
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
              threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
-    %tile = memref.alloca() : memref<8x!z>
-    scf.for %k = %c0 to %c8 step %c1 {
-      %x = memref.load %tile[%k] : memref<8x!z>
+    %tile = memref.alloca() : memref<16x!z>
+    scf.for %k = %c0 to %c16 step %c1 {
+      %x = memref.load %tile[%k] : memref<16x!z>
       %square = complex.mul %x, %x : !z
       gpuopt.update add %square, %a[%k] : !z, memref<?x!z>
     } {gpuopt.unroll = 0}
 
     // Without its stores, this loop would read other values.
-    scf.for %k = %c0 to %c8 step %c1 {
-      %x = memref.load %tile[%k] : memref<8x!z>
+    scf.for %k = %c0 to %c16 step %c1 {
+      %x = memref.load %tile[%k] : memref<16x!z>
       %y = memref.load %a[%c0] : memref<?x!z>
       %product = complex.mul %x, %y : !z
       memref.store %product, %a[%k] : memref<?x!z>

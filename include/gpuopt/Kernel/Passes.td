@@ -24,7 +24,7 @@ def DeferRecovery : KernelPass<"gpuopt-defer-recovery"> {
     `gpuopt.deferred`, and get the plain formula. If a sum is NaN after the loop, a rolled copy
     without those marks starts again from the saved registers.
 
-    An unrolled loop that passes 8 or more products of registers on to memory that it does not read
+    An unrolled loop that passes 16 or more products of registers on to memory that it does not read
     is tested before it runs: a copy without the stores chooses between it and a rolled copy.
   }];
 }
