@@ -4,7 +4,7 @@ gpuopt_library(GPUOptAnalysis
   Choice.cpp
   Collapsed.cpp
   Dependences.cpp
-  Example.cpp
+  DependenceText.cpp
   Folder.cpp
   Legality.cpp
   Nest.cpp

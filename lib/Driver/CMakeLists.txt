@@ -16,7 +16,7 @@ gpuopt_library(GPUOptDriver
   UntrustedIR.cpp
   Version.cpp
   Workspace.cpp
-  USES GPUOptBindings GPUOptCodeGen GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
+  USES GPUOptEmit GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
        GPUOptFrontend GPUOptRecipe)
 set_source_files_properties(Version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,7 @@
-#include "gpuopt/CodeGen/Passes.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Driver/UntrustedIR.h"
+#include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Frontend/Import.h"
 #include "gpuopt/Limits/Watch.h"
 #include "gpuopt/Target/Passes.h"

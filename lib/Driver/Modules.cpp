@@ -1,6 +1,6 @@
 #include "Modules.h"
 
-#include "gpuopt/Bindings/Bindings.h"
+#include "gpuopt/Host/LanguageModules.h"
 #include "gpuopt/Raise/Raise.h"
 
 using namespace mlir;

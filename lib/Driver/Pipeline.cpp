@@ -1,5 +1,5 @@
-#include "gpuopt/CodeGen/Passes.h"
 #include "gpuopt/Driver/Passes.h"
+#include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Kernel/Passes.h"
 #include "gpuopt/Target/Passes.h"
 #include "gpuopt/Target/Target.h"

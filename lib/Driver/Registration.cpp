@@ -1,7 +1,7 @@
 #include "gpuopt/Driver/Registration.h"
 
-#include "gpuopt/CodeGen/Passes.h"
 #include "gpuopt/Driver/Passes.h"
+#include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Kernel/Passes.h"
 #include "gpuopt/Raise/Passes.h"
 #include "gpuopt/Target/Passes.h"
@@ -24,7 +24,8 @@ void gpuopt::registerDialects(DialectRegistry &registry) {
 void gpuopt::registerPasses() {
   registerAllPasses();
   registerRaisePasses();
-  registerCodeGenPasses();
+  registerPlanPasses();
+  registerEmitPasses();
   registerKernelPasses();
   registerTargetPasses();
   registerDriverPasses();

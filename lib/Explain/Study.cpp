@@ -2,9 +2,9 @@
 
 #include "Chips.h"
 #include "Promotion.h"
-#include "gpuopt/CodeGen/Passes.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Driver/Workspace.h"
+#include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Kernel/Passes.h"
 #include "gpuopt/Target/Passes.h"
 #include "gpuopt/Target/Toolkit.h"

@@ -1,30 +1,30 @@
 gpuopt_library(GPUOptFrontend
   Accesses.cpp
-  Alignment.cpp
+  Arguments.cpp
   Arithmetic.cpp
   Calls.cpp
   Choices.cpp
   CompileCommands.cpp
   CompilerFlags.cpp
   CompilerName.cpp
-  Conditions.cpp
   CountedLoop.cpp
+  CounterRange.cpp
   Emitter.cpp
   Expressions.cpp
   Extensions.cpp
   Import.cpp
   Interface.cpp
-  Library.cpp
   Linkage.cpp
-  LoopRange.cpp
   Loops.cpp
+  MathFunctions.cpp
   Objects.cpp
   OpenMP.cpp
   Pointers.cpp
-  Prologue.cpp
   Prototype.cpp
   Statements.cpp
   Syntax.cpp
+  TruthValues.cpp
+  UnderAligned.cpp
   Variables.cpp
   Wrapping.cpp
   USES GPUOptDialect GPUOptLimits GPUOptSupport clang-cpp

@@ -1,6 +1,6 @@
 // Counted loops become `scf.for`, and all others `scf.while`.
 
-#include "LoopRange.h"
+#include "CounterRange.h"
 #include "Lowering.h"
 
 #include "gpuopt/Dialect/ProgramOps.h"

@@ -1,7 +1,7 @@
 #ifndef GPUOPT_FRONTEND_MEMORY_H
 #define GPUOPT_FRONTEND_MEMORY_H
 
-#include "Prologue.h"
+#include "Arguments.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
 

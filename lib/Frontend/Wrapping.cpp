@@ -4,7 +4,7 @@
 // that passed the test before. Such a loop has no result to match. For the others the stub checks
 // that the limit leaves room for one more step.
 
-#include "LoopRange.h"
+#include "CounterRange.h"
 
 #include "gpuopt/Dialect/ProgramOps.h"
 

@@ -2,6 +2,7 @@ gpuopt_library(GPUOptHarness
   Branches.cpp
   Chooser.cpp
   Glue.cpp
+  Instrument.cpp
   Iterations.cpp
   Noise.cpp
   Pack.cpp
@@ -10,7 +11,6 @@ gpuopt_library(GPUOptHarness
   Reference.cpp
   Sample.cpp
   Subject.cpp
-  Watch.cpp
   Wider.cpp
   USES GPUOptDriver)
 target_include_directories(GPUOptHarness PRIVATE ${PROJECT_SOURCE_DIR}/runtime)

@@ -1,13 +1,20 @@
 gpuopt_library(GPUOptHost
+  CExpressions.cpp
   Coverage.cpp
+  CStatements.cpp
   CText.cpp
   Entries.cpp
+  Formulas.cpp
   Header.cpp
   HostCode.cpp
   InspectorCode.cpp
-  PythonEntries.cpp
-  Scalars.cpp
+  Polynomial.cpp
+  Shapes.cpp
   Signature.cpp
-  Statements.cpp
   Stub.cpp
+  Fortran/Fortran.cpp
+  Fortran/FortranText.cpp
+  Python/Python.cpp
+  Python/PythonEntries.cpp
   USES GPUOptDialect GPUOptEmbeddedRuntime)
+target_include_directories(GPUOptHost PRIVATE .)

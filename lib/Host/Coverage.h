@@ -1,7 +1,7 @@
 #ifndef GPUOPT_LIB_HOST_COVERAGE_H
 #define GPUOPT_LIB_HOST_COVERAGE_H
 
-#include "Statements.h"
+#include "CStatements.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 
 namespace gpuopt::host {

@@ -1,6 +1,6 @@
 #include "HostCode.h"
 
-#include "Statements.h"
+#include "CStatements.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Dialect/TextureOps.h"

@@ -1,6 +1,6 @@
 #include "Signature.h"
 
-#include "Scalars.h"
+#include "CExpressions.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Dialect/SizeEntry.h"
 #include "llvm/Support/Path.h"

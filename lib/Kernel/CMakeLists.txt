@@ -1,37 +1,38 @@
 gpuopt_passes(Kernel)
 gpuopt_library(GPUOptKernel
-  Access.cpp
-  AdvanceReads.cpp
-  Alignment.cpp
   CheckLimits.cpp
-  ComplexFunctions.cpp
-  ComplexOperators.cpp
-  DeferRecovery.cpp
-  Emitter.cpp
-  ExpandAffine.cpp
-  Flatten.cpp
-  IndexAlgebra.cpp
-  Interpolation.cpp
-  Intervals.cpp
-  Invariants.cpp
+  HoistingBuilder.cpp
   Launch.cpp
-  LinearForm.cpp
   LowerCombine.cpp
-  LowerComplex.cpp
-  MergeAccesses.cpp
-  NarrowIndices.cpp
-  OptimizeFloats.cpp
-  Outline.cpp
-  OverlapReads.cpp
+  OutlineKernels.cpp
   Pipeline.cpp
-  PlaceConstants.cpp
-  PlaceTextures.cpp
-  PromoteRegisters.cpp
-  Ranges.cpp
-  ReuseReads.cpp
-  SimplifyIndices.cpp
-  StartCopies.cpp
-  Unroll.cpp
   Versions.cpp
-  Watchers.cpp
+  Analysis/AlignmentProof.cpp
+  Analysis/IndexAlgebra.cpp
+  Analysis/Intervals.cpp
+  Analysis/LinearForm.cpp
+  Analysis/MemoryAccess.cpp
+  Analysis/StaticRanges.cpp
+  Loops/AdvanceReads.cpp
+  Loops/ExpandAffine.cpp
+  Loops/Invariants.cpp
+  Loops/NarrowIndices.cpp
+  Loops/OverlapReads.cpp
+  Loops/SimplifyIndices.cpp
+  Loops/UnrollLoops.cpp
+  Math/ComplexFunctions.cpp
+  Math/ComplexOperators.cpp
+  Math/DeferRecovery.cpp
+  Math/LowerComplex.cpp
+  Math/OptimizeFloats.cpp
+  Memory/Flatten.cpp
+  Memory/MergeAccesses.cpp
+  Memory/PlaceConstants.cpp
+  Memory/PromoteRegisters.cpp
+  Memory/ReuseReads.cpp
+  Memory/StartCopies.cpp
+  Memory/Watchers.cpp
+  Texture/Interpolation.cpp
+  Texture/PlaceTextures.cpp
   USES GPUOptDialect)
+target_include_directories(GPUOptKernel PRIVATE .)

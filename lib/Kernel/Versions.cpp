@@ -1,4 +1,4 @@
-#include "Ranges.h"
+#include "Analysis/StaticRanges.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_SPLITVERSIONS

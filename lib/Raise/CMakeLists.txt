@@ -1,29 +1,29 @@
 gpuopt_passes(Raise)
 gpuopt_library(GPUOptRaise
+  AccessRanges.cpp
+  AdaptSignature.cpp
   Cleanup.cpp
   Conditions.cpp
   Delinearize.cpp
   Evaluator.cpp
+  FindStatements.cpp
   Inductions.cpp
   Inspector.cpp
   InspectorLoops.cpp
   InspectorRounding.cpp
   Magnitudes.cpp
   Normalize.cpp
-  Outline.cpp
   Pipeline.cpp
   Polynomial.cpp
   Prologue.cpp
   Raise.cpp
-  Ranges.cpp
   References.cpp
   Scalars.cpp
-  Signature.cpp
   SizeLimits.cpp
   Slice.cpp
   Spans.cpp
+  StatementText.cpp
   Temporaries.cpp
-  Text.cpp
   UpdateForms.cpp
   Updates.cpp
   Views.cpp

@@ -1,8 +1,8 @@
 #include "gpuopt/Raise/Raise.h"
 
+#include "AccessRanges.h"
 #include "Cleanup.h"
 #include "Normalize.h"
-#include "Ranges.h"
 #include "Scalars.h"
 #include "SizeLimits.h"
 #include "Spans.h"

@@ -1,7 +1,7 @@
 #ifndef GPUOPT_LIB_RAISE_REFERENCES_H
 #define GPUOPT_LIB_RAISE_REFERENCES_H
 
-#include "Outline.h"
+#include "FindStatements.h"
 
 #include <deque>
 

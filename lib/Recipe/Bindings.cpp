@@ -3,7 +3,7 @@
 #include "Bindings.h"
 
 #include "Budget.h"
-#include "Library.h"
+#include "BuiltInLua.h"
 #include "Queries.h"
 #include "Survey.h"
 #include "Values.h"

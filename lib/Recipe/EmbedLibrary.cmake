@@ -4,6 +4,6 @@ foreach(name IN LISTS names)
   file(READ ${FOLDER}/${name} text)
   string(APPEND entries "{\"${name}\", R\"recipe(${text})recipe\"},\n")
 endforeach()
-file(WRITE Library.cpp "#include \"Library.h\"
+file(WRITE Library.cpp "#include \"BuiltInLua.h\"
 const std::initializer_list<gpuopt::recipe::LibraryFile> gpuopt::recipe::library = {
 ${entries}};\n")

@@ -2,7 +2,7 @@ gpuopt_passes(Target)
 gpuopt_library(GPUOptTarget
   Backend.cpp
   Chips.cpp
-  Compile.cpp
+  DeviceCode.cpp
   FinalizeLLVM.cpp
   HardwareBackend.cpp
   LowerAtomics.cpp

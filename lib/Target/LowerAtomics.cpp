@@ -1,7 +1,7 @@
 // Atomic updates: the chip's instruction where that computes what the C does, and otherwise a
 // compare-and-swap loop.
 
-#include "Lowering.h"
+#include "KernelLowering.h"
 
 #include "gpuopt/Dialect/Operators.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,5 +1,5 @@
 // Turns each gpu.func into an llvm.func of its target.
-#include "Lowering.h"
+#include "KernelLowering.h"
 
 #include "gpuopt/Dialect/TextureOps.h"
 #include "gpuopt/Target/Passes.h"

@@ -1,5 +1,5 @@
 // Turns memrefs into bare pointers, and their accesses into loads, stores and atomics.
-#include "Lowering.h"
+#include "KernelLowering.h"
 
 #include "gpuopt/Dialect/KernelOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

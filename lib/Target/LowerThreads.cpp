@@ -1,5 +1,5 @@
 // Lowers what a thread knows of its place in the grid, and how it meets other threads.
-#include "Lowering.h"
+#include "KernelLowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"

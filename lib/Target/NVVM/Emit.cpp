@@ -1,5 +1,5 @@
 // PTX from LLVM, and cubins from the CUDA toolkit's ptxas.
-#include "Compile.h"
+#include "DeviceCode.h"
 
 #include "gpuopt/Target/Toolkit.h"
 #include "llvm/IR/Constants.h"

@@ -1,5 +1,5 @@
 // HSA code objects, from LLVM and lld.
-#include "Compile.h"
+#include "DeviceCode.h"
 
 #include "gpuopt/Support/Paths.h"
 #include "gpuopt/Target/Toolkit.h"

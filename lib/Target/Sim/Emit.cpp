@@ -1,5 +1,5 @@
 // A host object with the kernels, and the tables of runtime/simulator/kernel.h that describe them.
-#include "Compile.h"
+#include "DeviceCode.h"
 #include "Sim/Description.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -1,0 +1,75 @@
+// The indices of one launch as polynomials.
+#ifndef GPUOPT_KERNEL_ANALYSIS_INDEXALGEBRA_H
+#define GPUOPT_KERNEL_ANALYSIS_INDEXALGEBRA_H
+
+#include "HoistingBuilder.h"
+#include "StaticRanges.h"
+
+#include <deque>
+#include <map>
+
+namespace gpuopt::kernel {
+
+struct Term {
+  /// Numbers a product of values in an IndexAlgebra. 0 is the empty product.
+  unsigned monomial;
+  int64_t coefficient;
+  auto operator<=>(const Term &) const = default;
+};
+
+/// Terms in the order of their monomials, none with the coefficient 0.
+struct Polynomial {
+  std::vector<Term> terms;
+
+  static Polynomial constant(int64_t value);
+  int64_t constantTerm() const;
+  Polynomial withoutConstant() const;
+  bool isConstant() const { return terms.empty() || terms.back().monomial == 0; }
+  /// Returns `*this + scale * other`.
+  Polynomial plus(const Polynomial &other, int64_t scale = 1) const;
+  /// Returns `{q, r}` with `*this = divisor * q + r`, where r has the terms that do not divide
+  /// and a constant in `[0, divisor)`.
+  std::pair<Polynomial, Polynomial> divide(int64_t divisor) const;
+  auto operator<=>(const Polynomial &) const = default;
+};
+
+/// The variables are the values that are no sum or product. A sum on the host is a variable too,
+/// so that a stride such as `n + 1` stays in one piece. No op may be erased while this is in use.
+class IndexAlgebra {
+public:
+  explicit IndexAlgebra(mlir::gpu::LaunchOp launch);
+
+  Polynomial of(mlir::Value value);
+  Polynomial multiply(const Polynomial &a, const Polynomial &b);
+  KnownRange range(const Polynomial &polynomial);
+  llvm::ArrayRef<mlir::Value> factors(unsigned monomial) const { return monomials[monomial]; }
+
+  /// Writes a polynomial as a sum of monomials of the kernel's values, each times a polynomial of
+  /// the host's.
+  std::map<unsigned, Polynomial> byKernelMonomial(const Polynomial &polynomial);
+
+  /// Builds `(outer terms + inner terms + host terms) * common factor + constant`.
+  mlir::Value emit(const Polynomial &polynomial);
+
+  Emitter emitter;
+  Ranges ranges;
+
+private:
+  Polynomial expand(mlir::Value value);
+  unsigned intern(llvm::SmallVector<mlir::Value, 2> values);
+  mlir::Value emitTerm(Term term);
+  mlir::Value emitHostSum(const Polynomial &polynomial);
+
+  mlir::gpu::LaunchOp launch;
+  llvm::DenseMap<mlir::Value, Polynomial> known;
+  llvm::DenseMap<mlir::Value, unsigned> variableNumbers;
+  std::deque<llvm::SmallVector<mlir::Value, 2>> monomials;
+  llvm::DenseMap<llvm::ArrayRef<mlir::Value>, unsigned> monomialNumbers;
+  /// For each monomial: the product of its kernel values and that of its host values.
+  llvm::DenseMap<unsigned, std::pair<unsigned, unsigned>> halves;
+  std::map<Polynomial, mlir::Value> hostSums;
+};
+
+} // namespace gpuopt::kernel
+
+#endif

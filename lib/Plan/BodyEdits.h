@@ -1,0 +1,33 @@
+// Questions about, and edits of, the ops inside the statements of a planned nest.
+
+#ifndef GPUOPT_PLAN_BODYEDITS_H
+#define GPUOPT_PLAN_BODYEDITS_H
+
+#include "gpuopt/Analysis/Access.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace gpuopt {
+
+/// The operands of `op`, and what its regions use from outside.
+llvm::SmallVector<mlir::Value> inputsOf(mlir::Operation *op);
+
+/// Whether an op may run where the C would not have run it.
+bool isHarmless(mlir::Operation *op);
+
+/// Copies the ops that compute `value` from what `mapping` has and from the host's values.
+mlir::Value recompute(mlir::OpBuilder &builder, mlir::Value value, mlir::IRMapping &mapping);
+
+/// Gives a statement a further block argument, which has the value of `function`.
+mlir::Value addArgument(StatementOp statement, const isl::pw_aff &function);
+
+/// Lets `read` run only if `condition` holds, and yield zero otherwise.
+void guardRead(LoadOp read, mlir::Value condition);
+
+/// Runs both branches, and selects the results.
+void replaceBySelects(mlir::scf::IfOp choice);
+
+void eraseDeadOps(StatementOp statement);
+
+} // namespace gpuopt
+
+#endif

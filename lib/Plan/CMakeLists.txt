@@ -1,0 +1,33 @@
+gpuopt_passes(Plan)
+gpuopt_library(GPUOptPlan
+  BodyEdits.cpp
+  BoundSites.cpp
+  Constraints.cpp
+  IndexSpace.cpp
+  KernelShape.cpp
+  LoopKinds.cpp
+  Pipeline.cpp
+  Form/FormKernels.cpp
+  Form/NormalizeLoops.cpp
+  Form/PlaceBarriers.cpp
+  Reduce/Combiner.cpp
+  Reduce/LowerReductions.cpp
+  Reduce/Partials.cpp
+  Reduce/Reductions.cpp
+  Reduce/Replay.cpp
+  Reduce/UpdateOrder.cpp
+  Stage/ArrangeBuffers.cpp
+  Stage/ContractTemporaries.cpp
+  Stage/Copies.cpp
+  Stage/Layout.cpp
+  Stage/MaterializeStages.cpp
+  Stage/PadTiles.cpp
+  Stage/PipelineCopies.cpp
+  Window/Extremes.cpp
+  Window/Overrun.cpp
+  Window/Records.cpp
+  Window/StageWindows.cpp
+  Window/Window.cpp
+  Window/WindowSlice.cpp
+  USES GPUOptAnalysis)
+target_include_directories(GPUOptPlan PRIVATE .)

@@ -1,0 +1,109 @@
+#include "gpuopt/Plan/IndexSpace.h"
+#include "gpuopt/Plan/KernelShape.h"
+#include "gpuopt/Plan/Steps.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+namespace {
+
+/// Two statements that touch the same memory, perhaps from different threads of a block.
+struct Hazard {
+  Operation *first;
+  Operation *second;
+  /// The loop, or the kernel's body, that orders them.
+  Operation *scope;
+  /// Whether `second` runs in a later iteration of `scope`, and not later in the same one.
+  bool isCarried;
+  isl::map pairs;
+};
+
+/// Asks isl, which is slow, so it is called only for hazards that no barrier covers yet.
+bool isBetweenThreads(const KernelShape &shape, const Hazard &hazard) {
+  unsigned depth = hazard.scope == shape.body ? shape.depth() : depthOf(hazard.scope) + 1;
+  isl::map near = equalUpTo(hazard.pairs.space().universe_map(), shape.firstThread());
+  for (unsigned level : llvm::seq(shape.depth(), depth))
+    near = hazard.isCarried && level + 1 == depth ? risingAt(near, level) : equalAt(near, level);
+  isl::map pairs = hazard.pairs.intersect(near);
+  return !pairs.is_empty() &&
+         llvm::any_of(shape.threadDims(), [&](unsigned dim) { return canDifferAt(pairs, dim); });
+}
+
+SmallVector<Hazard> findHazards(const KernelShape &shape) {
+  SmallVector<Access> accesses =
+      llvm::filter_to_vector(accessesIn(shape.kernel), [](const Access &access) {
+        return !isBufferIn(access.array, Memory::registers);
+      });
+  SmallVector<Hazard> hazards;
+  for (Dependence &conflict : findConflicts(accesses)) {
+    Operation *first = conflict.source.owner();
+    Operation *second = conflict.sink.owner();
+    conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/false);
+    if (conflict.source.isAtomic() && conflict.sink.isAtomic())
+      conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/true);
+    SmallVector<LoopOp> loops = loopsAround(first);
+    Operation *scope = shape.body;
+    for (unsigned level : llvm::seq(shape.depth(), sharedDepth(first, second))) {
+      scope = loops[level];
+      hazards.push_back({first, second, scope, true, conflict.pairs});
+    }
+    if (first != second && precedes(first, second))
+      hazards.push_back({first, second, scope, false, conflict.pairs});
+  }
+  return hazards;
+}
+
+bool hasBarrier(Block::iterator begin, Block::iterator end) {
+  return std::any_of(begin, end, llvm::IsaPred<BarrierOp>);
+}
+
+/// Whether a barrier is sure to come between the two statements. One in a loop that holds neither
+/// does not count, since that loop may be empty.
+bool isCovered(const Hazard &hazard) {
+  Operation *first = hazard.first;
+  Operation *second = hazard.second;
+  auto followsFirst = [&] { return hasBarrier(first->getIterator(), first->getBlock()->end()); };
+  auto leadsSecond = [&] { return hasBarrier(second->getBlock()->begin(), second->getIterator()); };
+  for (; first->getParentOp() != hazard.scope; first = first->getParentOp())
+    if (followsFirst())
+      return true;
+  for (; second->getParentOp() != hazard.scope; second = second->getParentOp())
+    if (leadsSecond())
+      return true;
+  return hazard.isCarried ? followsFirst() || leadsSecond()
+                          : hasBarrier(first->getIterator(), second->getIterator());
+}
+
+/// Places barriers as late as possible, inner loops first, so that each serves most hazards.
+void cover(const KernelShape &shape, Operation *scope, ArrayRef<Hazard> hazards) {
+  auto isOpen = [&](bool isCarried, Operation *sink) {
+    return llvm::any_of(hazards, [&](const Hazard &hazard) {
+      return hazard.scope == scope && hazard.isCarried == isCarried &&
+             sink->isAncestor(hazard.second) && !isCovered(hazard) &&
+             isBetweenThreads(shape, hazard);
+    });
+  };
+  for (Operation *child : childrenOf(scope)) {
+    if (isa<LoopOp>(child))
+      cover(shape, child, hazards);
+    if (isOpen(/*isCarried=*/false, child)) {
+      OpBuilder builder(child);
+      BarrierOp::create(builder, child->getLoc());
+    }
+  }
+  if (isOpen(/*isCarried=*/true, scope)) {
+    auto builder = OpBuilder::atBlockEnd(&scope->getRegion(0).front());
+    BarrierOp::create(builder, scope->getLoc());
+  }
+}
+
+} // namespace
+
+LogicalResult placeBarriers(NestOp nest) {
+  for (KernelOp kernel : kernelsIn(nest))
+    if (KernelShape shape(kernel); shape.threadCount() > 1)
+      cover(shape, shape.body, findHazards(shape));
+  return success();
+}
+
+} // namespace gpuopt
