@@ -1,5 +1,6 @@
 gpuopt_passes(Driver)
 gpuopt_library(GPUOptDriver
+  Archive.cpp
   Compile.cpp
   Depfile.cpp
   Diagnostics.cpp

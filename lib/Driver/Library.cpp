@@ -1,3 +1,4 @@
+#include "Archive.h"
 #include "Depfile.h"
 #include "LocalMemory.h"
 #include "Modules.h"
@@ -40,8 +41,8 @@ private:
   const Stub &stub;
   ArrayRef<KernelOutline> outlines;
   SmallVector<std::string> objects;
-  /// Assembly that defines the symbols of the device code.
-  std::string images = ".section .note.GNU-stack,\"\",@progbits\n.section .rodata\n";
+  /// C that defines the symbols of the device code.
+  std::string images;
 };
 
 } // namespace
@@ -61,8 +62,8 @@ LogicalResult LibraryBuilder::addImage(TargetAttr target, StringRef kind,
     return failure();
   std::string name = llvm::formatv("{0}.{1}.{2}", stub.name, target.getName().getValue(), kind);
   // The driver takes PTX as a string, hence the last byte.
-  images += llvm::formatv(".globl {0}\n.hidden {0}\n.balign 16\n{0}: .incbin \"{1}\"\n.byte 0\n",
-                          imageSymbol(target, kind), name);
+  images += "alignas(16) const unsigned char " + imageSymbol(target, kind) + "[] = {\n#embed \"" +
+            name + "\" suffix(,)\n0};\n";
   return addProduct(name, *code);
 }
 
@@ -152,12 +153,10 @@ LogicalResult LibraryBuilder::link() {
   std::string merged = workspace.path("lib" + stub.name + ".o");
   std::string purpose = "make " + archive;
   if (failed(workspace.start("ld.lld", inputsAnd({"-r", "--force-group-allocation", "-o", merged}))
-                 .finish(location, purpose)) ||
-      failed(workspace.start("llvm-objcopy", {"--localize-hidden", merged})
-                 .finish(location, purpose)) ||
-      failed(workspace.start("llvm-ar", {"rcsD", workspace.path(archive), merged})
                  .finish(location, purpose)))
     return failure();
+  if (llvm::Error error = archiveExports(merged, workspace.path(archive)))
+    return emitError(location) << "cannot " << purpose << ": " << toString(std::move(error));
   return sharedLink.finish(location, "link " + shared);
 }
 
@@ -173,17 +172,16 @@ LogicalResult LibraryBuilder::build(ModuleOp module, EmitOptions options) {
     if (target && failed(addDeviceCode(kernels, target, options)))
       return failure();
   }
-  if (failed(workspace.write("images.s", images)))
+  if (failed(workspace.write("images.c", images)))
     return failure();
-  Job assembly =
-      workspace.start("llvm-mc", {"-filetype=obj", "-I", workspace.path(""),
-                                  workspace.path("images.s"), "-o", newObject("images")});
+  Job embedding = workspace.start("clang", {"-std=c23", "-fPIC", "-fvisibility=hidden", "-c",
+                                            workspace.path("images.c"), "-o", newObject("images")});
   if (!stub.originalPath.empty() && failed(compileOriginal(workspace, stub, newObject("original"))))
     return failure();
   if (!stubCompile.wait() && succeeded(blameSizeEntry()))
     return failure();
   if (failed(stubCompile.finish(workspace.location, "compile the host stub")) ||
-      failed(assembly.finish(workspace.location, "embed the device code")))
+      failed(embedding.finish(workspace.location, "embed the device code")))
     return failure();
   return link();
 }

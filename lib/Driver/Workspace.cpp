@@ -1,5 +1,6 @@
 #include "gpuopt/Driver/Workspace.h"
 
+#include "gpuopt/Frontend/RunClang.h"
 #include "gpuopt/Support/Outputs.h"
 #include "gpuopt/Support/Paths.h"
 #include "mlir/IR/Diagnostics.h"
@@ -7,12 +8,33 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 using namespace mlir;
 using namespace gpuopt;
 namespace fs = llvm::sys::fs;
 
+/// Loading Clang's libraries takes longer than compiling a stub, and this process has them.
+static pid_t forkClang(const std::string &program, ArrayRef<std::string> arguments,
+                       const std::string &log) {
+  if (pid_t child = fork())
+    return child;
+  int output = creat(log.c_str(), S_IRUSR | S_IWUSR);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  SmallVector<const char *> line = {program.c_str()};
+  for (const std::string &argument : arguments)
+    line.push_back(argument.c_str());
+  _exit(runClang(line) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
 Job::Job(StringRef tool, ArrayRef<std::string> arguments, std::string log) : log(std::move(log)) {
   std::string program = tool.contains('/') ? tool.str() : llvmToolPath(tool);
+  if (pid_t child = tool == "clang" ? forkClang(program, arguments, this->log) : -1; child > 0) {
+    process.Pid = process.Process = child;
+    return;
+  }
   SmallVector<StringRef> line = {program};
   line.append(arguments.begin(), arguments.end());
   bool failedToStart = false;

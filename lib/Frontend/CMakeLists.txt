@@ -21,6 +21,7 @@ gpuopt_library(GPUOptFrontend
   OpenMP.cpp
   Pointers.cpp
   Prototype.cpp
+  RunClang.cpp
   Statements.cpp
   Syntax.cpp
   TruthValues.cpp

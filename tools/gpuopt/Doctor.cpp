@@ -37,11 +37,8 @@ static bool report(bool isFound, StringRef subject, const Twine &detail, const T
 
 static bool checkHostTools(Workspace &workspace) {
   llvm::outs() << "Tools for every target\n";
-  const std::pair<StringRef, StringRef> packages[] = {{"clang", "clang"},
-                                                      {"ld.lld", "lld"},
-                                                      {"llvm-ar", "llvm"},
-                                                      {"llvm-mc", "llvm"},
-                                                      {"llvm-objcopy", "llvm"}};
+  const std::pair<StringRef, StringRef> packages[] = {
+      {"clang", "clang"}, {"ld.lld", "lld"}, {"llvm-readelf", "llvm"}};
   bool hasAll = true;
   for (auto [tool, package] : packages) {
     std::string path = llvmToolPath(tool);

@@ -12,6 +12,10 @@
 using namespace mlir;
 using namespace gpuopt::target;
 
+constexpr StringLiteral allThreads = "--split-compile=0";
+/// ptxas takes about 0.1 s for so many bytes.
+constexpr size_t longPTX = 50'000;
+
 std::string gpuopt::findCudaToolkit() {
   if (std::optional<std::string> home = llvm::sys::Process::GetEnv("CUDA_HOME");
       home && !home->empty())
@@ -72,6 +76,12 @@ FailureOr<std::string> gpuopt::emitPTX(gpu::GPUModuleOp module, EmitOptions opti
   return llvm::join(llvm::split(*ptx, "\\\""), "\\042");
 }
 
+/// Older versions do not know the option, which leaves the machine code as it is.
+static bool canUseThreads(StringRef ptxas) {
+  return llvm::sys::ExecuteAndWait(ptxas, {ptxas, allThreads, "--version"}, std::nullopt,
+                                   {"", "", ""}) == 0;
+}
+
 FailureOr<std::string> gpuopt::emitCubin(gpu::GPUModuleOp module, StringRef ptx,
                                          EmitOptions options, std::string *report) {
   TargetAttr chip = getTarget(module, Vendor::nvidia, "a cubin");
@@ -83,5 +93,7 @@ FailureOr<std::string> gpuopt::emitCubin(gpu::GPUModuleOp module, StringRef ptx,
   SmallVector<StringRef> arguments{"-v", "-O3", "--gpu-name", chip.getName()};
   if (options.lineInfo)
     arguments.push_back("--generate-line-info");
+  if (ptx.size() > longPTX && canUseThreads(*ptxas))
+    arguments.push_back(allThreads);
   return runTool(module.getLoc(), *ptxas, arguments, ptx, report);
 }
