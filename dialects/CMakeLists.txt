@@ -1,2 +1,3 @@
+add_subdirectory(C)
 add_subdirectory(GPUOpt)
 add_subdirectory(TransformOps)

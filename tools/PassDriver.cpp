@@ -3,6 +3,7 @@
 #include "InputOptions.h"
 #include "gpuopt/Driver/Diagnostics.h"
 #include "gpuopt/Driver/UntrustedIR.h"
+#include "gpuopt/Driver/Upgrade.h"
 #include "gpuopt/Limits/Watch.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/InitLLVM.h"
@@ -43,6 +44,12 @@ int gpuopt::runPassDriver(int argc, char **argv, DialectRegistry &registry) {
                     : openIR(&context, input);
   if (!buffer)
     return exitRefused;
+  if (mayNeedUpgrade(buffer->getBuffer()))
+    config.setPassPipelineSetupFn([asked = config](PassManager &passes) {
+      LogicalResult result = asked.setupPassPipeline(passes);
+      prependUpgrade(passes);
+      return result;
+    });
   std::string result;
   llvm::raw_string_ostream os(result);
   bool isDone = succeeded(MlirOptMain(os, std::move(buffer), registry, config));

@@ -14,4 +14,4 @@ gpuopt_library(GPUOptDialect
   Operators.cpp
   ProgramOps.cpp
   TextureOps.cpp
-  USES GPUOptPolyhedral)
+  USES GPUOptCDialect GPUOptPolyhedral)

@@ -1,5 +1,6 @@
 #include "gpuopt/Dialect/GPUOptDialect.h"
 
+#include "gpuopt/C/Signature.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -18,6 +19,7 @@ void gpuopt::GPUOptDialect::registerAttributes() {
 }
 
 void gpuopt::GPUOptDialect::initialize() {
+  getContext()->loadDialect<c::CDialect>();
   registerAttributes();
   registerProgramOps();
   registerNestOps();

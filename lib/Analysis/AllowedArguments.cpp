@@ -1,5 +1,6 @@
 #include "AllowedArguments.h"
 
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Polyhedral/Points.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
@@ -32,15 +33,11 @@ static bool isSignExtended(Value value) {
 
 /// A `_Bool` is passed as a byte.
 static bool isBoolean(func::FuncOp function, BlockArgument argument) {
-  auto interface = function->getAttrOfType<InterfaceAttr>(attr::interface);
+  c::SignatureAttr signature = c::signatureOf(function);
   ArgumentAttr origin = originOf(argument);
-  return interface && origin &&
-         llvm::any_of(
-             interface.getParameters().getAsRange<ParameterAttr>(), [&](ParameterAttr parameter) {
-               auto words = llvm::split(parameter.getDeclaration().getValue(), ' ');
-               return parameter.getName() == origin.getValue() &&
-                      (llvm::is_contained(words, "_Bool") || llvm::is_contained(words, "bool"));
-             });
+  Type type = signature && origin ? c::resolve(signature, origin.getValue()).type : nullptr;
+  const c::Scalar *number = type ? c::scalarOf(type) : nullptr;
+  return number && number->kind == c::ScalarKind::Bool;
 }
 
 AllowedArguments::AllowedArguments(NestOp nest) : nest(nest) {

@@ -15,6 +15,7 @@ gpuopt_library(GPUOptDriver
   Resources.cpp
   Summary.cpp
   UntrustedIR.cpp
+  Upgrade.cpp
   Version.cpp
   Workspace.cpp
   USES GPUOptEmit GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget

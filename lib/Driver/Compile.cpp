@@ -1,6 +1,7 @@
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Driver/UntrustedIR.h"
+#include "gpuopt/Driver/Upgrade.h"
 #include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Frontend/Import.h"
 #include "gpuopt/Limits/Watch.h"
@@ -74,7 +75,8 @@ OwningOpRef<ModuleOp> gpuopt::readModule(MLIRContext *context, StringRef path) {
     return nullptr;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(file), llvm::SMLoc());
-  return parseSourceFile<ModuleOp>(sources, context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+  return module && succeeded(upgrade(*module)) ? std::move(module) : nullptr;
 }
 
 LogicalResult gpuopt::applyScript(ModuleOp module) {

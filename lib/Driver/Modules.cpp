@@ -23,14 +23,8 @@ FailureOr<std::vector<TextFile>> gpuopt::emitModules(func::FuncOp function, cons
   std::vector<TextFile> files;
   if (!options.stub.python && !options.fortran)
     return files;
-  FailureOr<Prototype> prototype =
-      readPrototype(stub.header, stub.name, function->getAttrOfType<InterfaceAttr>(attr::interface),
-                    function.getLoc());
-  if (failed(prototype))
-    return failure();
   OwningOpRef<ModuleOp> raised = raiseAgain(options.unscheduled);
-  Callee callee{
-      stub.name, std::move(*prototype), raised ? *findHostFunction(*raised) : function, {}};
+  Callee callee{stub.name, stub.signature, raised ? *findHostFunction(*raised) : function, {}};
   for (const SizeProbe &probe : stub.sizeProbes)
     callee.sizedPointers.push_back(probe.array);
 

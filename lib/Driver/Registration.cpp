@@ -1,5 +1,6 @@
 #include "gpuopt/Driver/Registration.h"
 
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Kernel/Passes.h"
@@ -17,7 +18,7 @@ void gpuopt::registerDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registerAllToLLVMIRTranslations(registry);
-  registry.insert<GPUOptDialect>();
+  registry.insert<c::CDialect, GPUOptDialect>();
   registerTransformOps(registry);
 }
 

@@ -1,6 +1,6 @@
 #include "gpuopt/Driver/UntrustedIR.h"
 
-#include "gpuopt/Dialect/GPUOptDialect.h"
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Frontend/InstructionSets.h"
 #include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Limits/Limits.h"
@@ -78,12 +78,10 @@ static bool takeHarmlessFlag(ArrayRef<StringRef> &flags) {
 
 LogicalResult checkClangFlags(ModuleOp module) {
   WalkResult walked = module.walk([](Operation *op) -> WalkResult {
-    auto interface = op->getAttrOfType<InterfaceAttr>(attr::interface);
-    if (limits.trustsInput || !interface || !interface.getFlags())
+    c::SignatureAttr signature = c::signatureOf(op);
+    if (limits.trustsInput || !signature)
       return success();
-    if (!llvm::all_of(interface.getFlags(), llvm::IsaPred<StringAttr>))
-      return emitError(op->getLoc()) << attr::interface << " must list its flags as strings";
-    auto all = llvm::to_vector(interface.getFlags().getAsValueRange<StringAttr>());
+    auto all = llvm::to_vector_of<StringRef>(signature.getFlags());
     for (ArrayRef<StringRef> flags = all; !flags.empty();)
       if (StringRef flag = flags.front(); !takeHarmlessFlag(flags))
         return emitError(op->getLoc())

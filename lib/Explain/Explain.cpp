@@ -3,6 +3,7 @@
 #include "Advice.h"
 #include "Steps.h"
 #include "Study.h"
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Driver/Diagnostics.h"
 
 #include <filesystem>
@@ -38,7 +39,7 @@ public:
   LogicalResult study(const RecipeResult &recipe) {
     auto function = nestIn(*recipe.scheduled)->getParentOfType<func::FuncOp>();
     report.function = function.getName().str();
-    sourcePath = function->getAttrOfType<InterfaceAttr>(attr::interface).getSource().str();
+    sourcePath = c::signatureOf(function).getSourcePath().str();
     for (unsigned at : llvm::seq(function.getNumArguments()))
       if (auto size = function.getArgAttrOfType<SizeAttr>(at, attr::size))
         sizeTable.push_back(nameOf(function.getArgument(at)) + "=" + size.getElements().str());

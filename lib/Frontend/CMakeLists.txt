@@ -9,19 +9,19 @@ gpuopt_library(GPUOptFrontend
   CompilerName.cpp
   CountedLoop.cpp
   CounterRange.cpp
+  Declarations.cpp
   Emitter.cpp
   Expressions.cpp
   Extensions.cpp
   Import.cpp
-  Interface.cpp
   Linkage.cpp
   Loops.cpp
   MathFunctions.cpp
   Objects.cpp
   OpenMP.cpp
   Pointers.cpp
-  Prototype.cpp
   RunClang.cpp
+  Signature.cpp
   Statements.cpp
   Syntax.cpp
   TruthValues.cpp

@@ -44,15 +44,29 @@ void Emitter::refuse(const Twine &message) {
   throw Refusal();
 }
 
+const c::Scalar *scalarRow(const clang::ASTContext &ast, QualType type) {
+  if (const auto *list = type->getAsEnumDecl(); list && !list->getIntegerType().isNull())
+    return scalarRow(ast, list->getIntegerType());
+  if (const auto *complex = type->getAs<clang::ComplexType>()) {
+    const c::Scalar *part = scalarRow(ast, complex->getElementType());
+    return part ? c::findScalar((part->name + " _Complex").str()) : nullptr;
+  }
+  const auto *builtin = type->getAs<clang::BuiltinType>();
+  if (!builtin)
+    return nullptr;
+  switch (builtin->getKind()) {
+  case clang::BuiltinType::Bool:
+    return c::findScalar("bool");
+  case clang::BuiltinType::Char_U:
+    return c::findScalar(c::unsignedPlainChar);
+  default:
+    return c::findScalar(builtin->getName(ast.getPrintingPolicy()));
+  }
+}
+
 Type Emitter::scalarType(QualType type) {
-  if (type->isIntegralOrEnumerationType() && !type->isBitIntType() && ast.getTypeSize(type) <= 64)
-    return getIntegerType(ast.getTypeSize(type));
-  if (type->isSpecificBuiltinType(clang::BuiltinType::Float))
-    return getF32Type();
-  if (type->isSpecificBuiltinType(clang::BuiltinType::Double))
-    return getF64Type();
-  if (type->isComplexType())
-    return ComplexType::get(scalarType(type->castAs<clang::ComplexType>()->getElementType()));
+  if (const c::Scalar *row = scalarRow(ast, type))
+    return row->typeIn(getContext());
   refuse("the type '" + type.getAsString() +
          "' is not supported; use an integer of up to 64 bits, float, double or their _Complex");
 }

@@ -1,6 +1,7 @@
 #ifndef GPUOPT_FRONTEND_EMITTER_H
 #define GPUOPT_FRONTEND_EMITTER_H
 
+#include "gpuopt/C/Scalars.h"
 #include "mlir/IR/Builders.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -76,6 +77,9 @@ private:
   mlir::Location before;
   bool contractedBefore;
 };
+
+/// The row of a number's type, or of an enum's integer. Null for other types.
+const c::Scalar *scalarRow(const clang::ASTContext &ast, QualType type);
 
 /// The value of an integer constant, sign-extended.
 std::optional<int64_t> constantOf(Value value);

@@ -3,10 +3,10 @@
 #include "CompileCommands.h"
 #include "CompilerName.h"
 #include "Extensions.h"
-#include "Interface.h"
 #include "Linkage.h"
 #include "Lowering.h"
 #include "OpenMP.h"
+#include "Signature.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Limits/InputFile.h"
@@ -258,8 +258,8 @@ OwningOpRef<ModuleOp> lower(Emitter &b, const FunctionDecl *function, StringRef 
     try {
       Lowering lowering(b, function, target, uncounted);
       lowering.run();
-      target->setAttr(attr::interface,
-                      describeInterface(b, function, lowering.externalVariables(), source, flags));
+      c::setSignature(target,
+                      describeFunction(b, function, lowering.externalVariables(), source, flags));
       return module;
     } catch (const NotCounted &discovery) {
       uncounted.insert(discovery.loop);

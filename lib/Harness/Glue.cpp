@@ -1,5 +1,6 @@
 #include "Reference.h"
 
+#include "gpuopt/C/Spelling.h"
 #include "gpuopt/Dialect/SizeEntry.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -35,7 +36,7 @@ public:
   void writeCall();
 
 private:
-  auto parameters() const { return subject.interface.getParameters().getAsRange<ParameterAttr>(); }
+  ArrayRef<c::VariableAttr> parameters() const { return subject.signature.getParameters(); }
   std::string pointer(const Argument &argument) const {
     return formatv("gpuopt_arrays[{0}]", slots.lookup(&argument));
   }
@@ -83,9 +84,9 @@ void GlueWriter::assign(const Twine &target, const Argument &argument) {
 /// The declarations come from after the preprocessor, so a macro that shares a name with one of
 /// their words was defined later, and does not apply to them.
 void GlueWriter::writeHeading() {
-  std::string text = subject.name + " " + subject.interface.getResult().str();
-  for (ParameterAttr parameter : parameters())
-    text += " " + parameter.getDeclaration().str();
+  std::string text = subject.name + " " + c::declare(subject.signature.getResult());
+  for (c::VariableAttr parameter : parameters())
+    text += " " + c::declare(parameter);
   for (const Argument &argument : subject.arguments)
     text += " " + argument.name;
   std::ranges::replace_if(text, [](char c) { return llvm::isPunct(c) && c != '_'; }, ' ');
@@ -95,8 +96,7 @@ void GlueWriter::writeHeading() {
         !llvm::isDigit(word[0]) && seen.insert(word).second)
       os << "#undef " << word << '\n';
   // The declarations spell C's _Bool as C++ does.
-  if (StringAttr prelude = subject.interface.getPrelude();
-      prelude && prelude.getValue().contains("<stdbool.h>"))
+  if (seen.contains("bool"))
     os << "#ifndef __cplusplus\n#undef bool\n#define bool _Bool\n#endif\n";
 
   os << "#ifdef __cplusplus\ntemplate <class gpuopt_T>\n"
@@ -110,25 +110,26 @@ void GlueWriter::writeHeading() {
 
 /// A parameter as `gpuopt_inputs` takes it. C++ does not drop `const` unasked, and has no templates
 /// over rows of run-time size.
-static std::string writable(ParameterAttr parameter) {
-  static const llvm::Regex constantArray("^const .*[[*]"), runTimeRows("[])]\\[[^0-9]");
-  StringRef declaration = parameter.getDeclaration(), name = parameter.getName();
-  bool isCast = constantArray.match(declaration) && !runTimeRows.match(declaration);
+static std::string writable(c::VariableAttr parameter) {
+  Type type = parameter.getType();
+  StringRef name = parameter.getName();
+  bool isCast =
+      c::elementOf(type) && isa<c::ConstType>(c::innermost(type)) && !c::hasRunTimeRows(type);
   return isCast ? ("gpuopt_writable(" + name + ")").str() : name.str();
 }
 
 /// `gpuopt_dispatch` has the function's own parameters, in whose terms sizes are written.
 void GlueWriter::writeDispatch(bool hasInputs) {
   SmallVector<std::string> declarations, names;
-  for (ParameterAttr parameter : parameters()) {
-    declarations.push_back(parameter.getDeclaration().str());
+  for (c::VariableAttr parameter : parameters()) {
+    declarations.push_back(c::declare(parameter));
     names.push_back(parameter.getName().str());
   }
   std::string original = "((gpuopt_type *)gpuopt_function)(" + llvm::join(names, ", ") + ")";
   // The type chooses among the overloads of C++.
   os << formatv("typedef {0} gpuopt_result;\ntypedef gpuopt_result gpuopt_type({1});\n"
                 "gpuopt_type *{2} = (gpuopt_type *)&{3};\n",
-                subject.interface.getResult().getValue(),
+                c::declare(subject.signature.getResult()),
                 names.empty() ? "void" : llvm::join(declarations, ", "), subjectSymbol,
                 subject.name)
      << "static int gpuopt_dispatch(" << commonParameters;
@@ -196,7 +197,7 @@ void GlueWriter::writeCall() {
   for (auto [position, parameter] : llvm::enumerate(parameters())) {
     StringRef name = parameter.getName();
     auto parts = llvm::make_filter_range(subject.arguments, [&](const Argument &argument) {
-      return argument.parameter == parameter;
+      return argument.origin.variable == parameter && !argument.isNullTest();
     });
     if (!parts.empty() && parts.begin()->isPointer() && parts.begin()->name == name) {
       types += ", void *";
@@ -208,7 +209,7 @@ void GlueWriter::writeCall() {
     os << formatv("  typedef {0};\n  typedef {1} {2};\n"
                   "  char gpuopt_bytes_{3}[sizeof({2}) + 1] "
                   "__attribute__((__aligned__(__alignof__({2})))) = {{0};\n",
-                  parameter.getDeclaration().getValue(), name, type, position);
+                  c::declare(parameter), name, type, position);
     for (const Argument &part : parts)
       assign(object + part.name.substr(name.size()), part);
     types += ", " + type;

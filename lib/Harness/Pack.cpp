@@ -40,7 +40,7 @@ Identity gpuopt::identify(const RecipeResult &recipe, StringRef recipePath,
                           ArrayRef<std::string> clangFlags) {
   Subject subject(recipe);
   Identity identity{
-      subject.name, hashFile(subject.interface.getSource()), hashFile(recipePath), {}};
+      subject.name, hashFile(subject.signature.getSourcePath()), hashFile(recipePath), {}};
   for (StringRef flag : clangFlags)
     if (flag.consume_front("-D"))
       identity.defines.push_back(json::fixUTF8(flag));

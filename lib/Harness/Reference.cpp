@@ -123,11 +123,8 @@ constexpr StringLiteral inputsHeader =
 /// Compiles the source, the inputs file and the glue as one unit, to glue.bc.
 static LogicalResult compileGlue(const Subject &subject, ArrayRef<Problem> problems,
                                  StringRef inputsPath, Workspace &workspace) {
-  StringRef source = subject.interface.getSource();
-  std::vector<std::string> flags;
-  if (ArrayAttr given = subject.interface.getFlags())
-    llvm::append_range(flags, given.getAsValueRange<StringAttr>());
-  std::vector<std::string> arguments = bitcodeArguments(source, flags);
+  StringRef source = subject.signature.getSourcePath();
+  std::vector<std::string> arguments = bitcodeArguments(source, subject.signature.getClangFlags());
   std::string glue = inputsHeader.str();
   for (auto [path, alias] : {std::pair(source, sourceAlias), {inputsPath, inputsAlias}}) {
     if (path.empty())
@@ -186,7 +183,7 @@ FailureOr<std::vector<Site>> gpuopt::writeReference(const Subject &subject,
   std::vector<Site> sites;
   if (llvm::any_of(problems, [](const Problem &problem) { return problem.isWatched(); }))
     sites = addWatch(copyWithCallees(*function, "gpuopt_watched"), sourceAlias,
-                     llvm::sys::path::filename(subject.interface.getSource()));
+                     llvm::sys::path::filename(subject.signature.getSourcePath()));
   removeUnusedWatch(*module);
   if (!llvm::all_of(problems, [](const Problem &problem) { return problem.isWatched(); }))
     copyWithCallees(*function, "gpuopt_plain");

@@ -9,38 +9,20 @@
 using namespace mlir;
 using namespace gpuopt;
 
-static StringRef rootOf(StringRef expression) {
-  return expression.ltrim('&').take_until([](char c) { return c == '.' || c == '['; });
+/// The IR's integers have no sign, and a bool is a byte there, so the C's type tells.
+static char integerKind(Type type) {
+  auto number =
+      dyn_cast_if_present<c::ScalarType>(type ? c::unqualified(c::innermost(type)) : type);
+  c::ScalarKind kind = number ? number.row().kind : c::ScalarKind::Signed;
+  return kind == c::ScalarKind::Bool ? 'b' : kind == c::ScalarKind::Unsigned ? 'u' : 'i';
 }
 
-StringRef Argument::variable() const { return rootOf(name); }
-
-static ParameterAttr findParameter(InterfaceAttr interface, StringRef expression) {
-  StringRef root = rootOf(expression);
-  for (auto parameter : interface.getParameters().getAsRange<ParameterAttr>())
-    if (parameter.getName() == root)
-      return parameter;
-  return {};
-}
-
-static StringRef preludeOf(InterfaceAttr interface) {
-  return interface.getPrelude() ? interface.getPrelude().getValue() : "";
-}
-
-/// The IR's integers have no sign, and a bool is a byte there, so the C's declarations tell.
-static char integerKind(InterfaceAttr interface, const Argument &argument, StringRef path) {
-  StringRef type = argument.isResult    ? interface.getResult().getValue()
-                   : argument.parameter ? argument.parameter.getDeclaration().getValue()
-                                        : "";
-  StringRef last = rootOf(path.substr(path.rfind('.') + 1));
-  SmallVector<StringRef> match;
-  if ((path.contains('.') || type.empty()) &&
-      llvm::Regex("^.*[ *(]" + llvm::Regex::escape(last) + "[][)0-9]*;$", llvm::Regex::Newline)
-          .match(preludeOf(interface), &match))
-    type = match[0];
-  static const llvm::Regex boolean("(^| )bool( |$)");
-  static const llvm::Regex natural("(^| )(unsigned|size_t|uint[0-9ptr]+_t)( |$)");
-  return boolean.match(type) ? 'b' : natural.match(type) ? 'u' : 'i';
+/// The C type of what `view` holds, or null.
+static Type typeOf(const Argument &pointer, ArrayOp view, c::SignatureAttr signature) {
+  StringRef path = view.getName().drop_until([](char c) { return c == '.' || c == '['; });
+  if (pointer.isResult)
+    return c::typeOfPart(signature.getResult(), path);
+  return pointer.origin.variable ? c::typeOfPart(pointer.origin.variable.getType(), path) : nullptr;
 }
 
 /// The size of what `view` takes for one element: a number, or the struct that holds its field.
@@ -57,7 +39,7 @@ static int64_t elementBytesOf(ArrayOp view, Folder &folder) {
 }
 
 /// Adds the numbers within one element that `view` can reach.
-static void addFields(Argument &pointer, ArrayOp view, InterfaceAttr interface, Folder &folder) {
+static void addFields(Argument &pointer, ArrayOp view, c::SignatureAttr signature, Folder &folder) {
   int64_t size = pointer.elementBytes;
   // More than one where a field is itself an array.
   SmallVector<int64_t> offsets = {folder.integer(view.getOffset()).value_or(0)};
@@ -79,7 +61,7 @@ static void addFields(Argument &pointer, ArrayOp view, InterfaceAttr interface, 
     parts = {" (real part)", " (imaginary part)"};
   }
   int64_t bytes = type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
-  char kind = isa<FloatType>(type) ? 'f' : integerKind(interface, pointer, view.getName());
+  char kind = isa<FloatType>(type) ? 'f' : integerKind(typeOf(pointer, view, signature));
   StringRef member = view.getName().drop_until([](char c) { return c == '.'; });
 
   for (int64_t first : offsets) {
@@ -131,7 +113,7 @@ static bool updatesProduct(Operation *op) {
 Subject::Subject(const RecipeResult &recipe)
     : imported(cloneFunction(*recipe.script)), scheduled(cloneFunction(*recipe.scheduled)) {
   name = imported->getName().str();
-  interface = imported.get()->getAttrOfType<InterfaceAttr>(attr::interface);
+  signature = c::signatureOf(*imported);
   fastMath = scheduled.get()->hasAttr(attr::fastMath);
   bool reduces = false;
   recipe.script.get().walk([&](Operation *op) {
@@ -149,16 +131,17 @@ Subject::Subject(const RecipeResult &recipe)
     argument.isResult = origin.getIsResult();
     argument.name = argument.isResult ? "return" : origin.getValue().str();
     argument.type = value.getType();
-    argument.parameter = findParameter(interface, argument.name);
-    if (StringRef test = argument.name; test.consume_front("(") && test.consume_back(" != 0)"))
-      argument.testedPointer = test;
+    if (!argument.isResult)
+      argument.origin = c::resolve(signature, origin.getValue());
+    if (argument.isNullTest())
+      argument.testedPointer = (argument.variable() + argument.origin.path).str();
     if (!argument.isPointer()) {
-      argument.kind =
-          argument.type.isIntOrIndex() ? integerKind(interface, argument, argument.name) : 'f';
+      if (!argument.isNullTest())
+        argument.kind = argument.type.isIntOrIndex() ? integerKind(argument.origin.type) : 'f';
       continue;
     }
-    argument.isUnsized =
-        argument.isFileScope() && preludeOf(interface).contains(" " + argument.name + "[]");
+    auto declared = dyn_cast_if_present<c::ArrayType>(argument.origin.type);
+    argument.isUnsized = argument.isFileScope() && declared && !declared.getExtent();
     argument.elementBytes = std::max<int64_t>(1, origin.getElementBytes());
     argument.views = usersOf<ArrayOp>(value);
     argument.ranges = usersOf<RangeOp>(scheduled->getArgument(index));
@@ -167,7 +150,7 @@ Subject::Subject(const RecipeResult &recipe)
       if (!argument.isFileScope() && (origin.getElementBytes() <= 1 || !view.getField()))
         argument.elementBytes = std::max(argument.elementBytes, elementBytesOf(view, folder));
     for (ArrayOp view : argument.views)
-      addFields(argument, view, interface, folder);
+      addFields(argument, view, signature, folder);
     auto size = scheduled->getArgAttrOfType<SizeAttr>(index, attr::size);
     auto isUnknown = [](RangeOp range) { return range.getCertainty() == Certainty::unknown; };
     if (size && llvm::any_of(argument.ranges, isUnknown))

@@ -3,6 +3,7 @@
 #ifndef GPUOPT_HARNESS_SUBJECT_H
 #define GPUOPT_HARNESS_SUBJECT_H
 
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Harness/Pack.h"
 
@@ -19,8 +20,8 @@ struct Argument {
   /// A C expression, such as `n`, `box.x` or `A`; `return` for the returned value.
   std::string name;
   mlir::Type type;
-  /// The C parameter that it is part of. Null for the returned value and file-scope variables.
-  ParameterAttr parameter;
+  /// The parameter or file-scope variable that it comes from. Empty for the returned value.
+  c::Origin origin;
 
   // For scalars.
   /// As that of a `Field`.
@@ -46,10 +47,12 @@ struct Argument {
   bool isUnsized = false;
 
   [[nodiscard]] bool isPointer() const { return mlir::isa<mlir::MemRefType>(type); }
-  [[nodiscard]] bool isNullTest() const { return !testedPointer.empty(); }
-  [[nodiscard]] bool isFileScope() const { return !parameter && !isResult && !isNullTest(); }
+  [[nodiscard]] bool isNullTest() const { return origin.isNullTest(); }
+  [[nodiscard]] bool isFileScope() const {
+    return origin.variable && !origin.isParameter && !isNullTest();
+  }
   /// The file-scope variable that it is part of.
-  [[nodiscard]] llvm::StringRef variable() const;
+  [[nodiscard]] llvm::StringRef variable() const { return origin.variable.getName(); }
 };
 
 struct Subject {
@@ -60,7 +63,7 @@ struct Subject {
   }
 
   std::string name;
-  InterfaceAttr interface;
+  c::SignatureAttr signature;
   std::vector<Argument> arguments;
   /// The inexact operations that the recipe asked for.
   bool fastMath = false, textureFilter = false;

@@ -1,5 +1,6 @@
 #include "CExpressions.h"
 
+#include "gpuopt/C/Scalars.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/Matchers.h"
@@ -14,30 +15,14 @@ static unsigned widthOf(Type type) { return type.isIndex() ? 64 : type.getIntOrF
 StringRef gpuopt::host::typeName(Type type) {
   if (isa<MemRefType>(type))
     return "char *";
-  if (auto complex = dyn_cast<ComplexType>(type)) {
-    if (complex.getElementType().isF32())
-      return "float _Complex";
-    return complex.getElementType().isF64() ? "double _Complex" : "";
-  }
-  if (type.isF32() || type.isF64())
-    return type.isF32() ? "float" : "double";
+  if (const c::Scalar *number = c::findScalar(type))
+    return number->spelling();
+  // Only the compiler's own arithmetic has these.
   if (type.isF16())
     return "_Float16";
-  switch (type.isIntOrIndex() ? widthOf(type) : 0) {
-  case 8:
-    return "signed char";
-  case 16:
-    return "short";
-  case 1:
-  case 32:
+  if (type.isInteger(1))
     return "int";
-  case 64:
-    return "long";
-  case 128:
-    return "__int128";
-  default:
-    return "";
-  }
+  return type.isInteger(128) ? "__int128" : "";
 }
 
 std::string gpuopt::host::asUnsigned(Type type, StringRef operand) {

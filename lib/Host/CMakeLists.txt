@@ -9,8 +9,10 @@ gpuopt_library(GPUOptHost
   HostCode.cpp
   InspectorCode.cpp
   Polynomial.cpp
+  Prototype.cpp
   Shapes.cpp
   Signature.cpp
+  SizeExpressions.cpp
   Stub.cpp
   Fortran/Fortran.cpp
   Fortran/FortranText.cpp

@@ -6,56 +6,12 @@
 using namespace mlir;
 using namespace gpuopt::host;
 
-/// Bytes beyond ASCII are parts of accented letters.
-static bool isNameByte(char c) {
+bool gpuopt::host::isNameByte(char c) {
   return llvm::isAlnum(c) || c == '_' || c == '$' || !llvm::isASCII(c);
 }
 
 bool gpuopt::host::isIdentifier(StringRef text) {
   return !text.empty() && !llvm::isDigit(text.front()) && llvm::all_of(text, isNameByte);
-}
-
-static size_t tokenLength(StringRef text) {
-  if (llvm::isDigit(text.front()))
-    return text.take_while([](char c) { return isNameByte(c) || c == '.'; }).size();
-  if (isNameByte(text.front()))
-    return text.take_while(isNameByte).size();
-  for (StringRef spelling : {"<<=", ">>=", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=",
-                             "&&",  "||",  "::", "//", "/*", "<:", ":>", "<%", "%>", "%:", "??"})
-    if (text.starts_with(spelling))
-      return spelling.size();
-  return 1;
-}
-
-SmallVector<Token> gpuopt::host::tokenize(StringRef text) {
-  SmallVector<Token> tokens;
-  while (!text.ltrim().empty()) {
-    bool followsSpace = llvm::isSpace(text.front());
-    text = text.ltrim();
-    StringRef word = text.take_front(tokenLength(text));
-    text = text.drop_front(word.size());
-    bool isQualified =
-        !tokens.empty() &&
-        llvm::is_contained({".", "->", "::", "struct", "union", "enum"}, tokens.back().text);
-    tokens.push_back({word.str(), followsSpace, isIdentifier(word) && !isQualified});
-  }
-  return tokens;
-}
-
-std::string gpuopt::host::join(ArrayRef<Token> tokens) {
-  std::string text;
-  for (const Token &token : tokens)
-    text += (token.followsSpace && !text.empty() ? " " : "") + token.text;
-  return text;
-}
-
-size_t gpuopt::host::closingBracket(ArrayRef<Token> tokens, size_t opening) {
-  size_t at = opening;
-  for (int depth = 1; depth > 0 && at + 1 < tokens.size();) {
-    ++at;
-    depth += int(tokens[at].text == "[") - int(tokens[at].text == "]");
-  }
-  return at;
 }
 
 std::string gpuopt::host::quote(StringRef text) {

@@ -11,20 +11,11 @@
 
 namespace gpuopt::host {
 
-/// A name, a number or an operator.
-struct Token {
-  std::string text;
-  bool followsSpace = false;
-  /// Whether it is a name that a parameter could hide: no member's, and no tag.
-  bool isOrdinaryName = false;
-};
-
-llvm::SmallVector<Token> tokenize(llvm::StringRef text);
-std::string join(llvm::ArrayRef<Token> tokens);
-/// The position of the `]` that matches the `[` at `opening`, or else of the last token.
-size_t closingBracket(llvm::ArrayRef<Token> tokens, size_t opening);
-
+/// Bytes beyond ASCII are parts of accented letters.
+bool isNameByte(char c);
 bool isIdentifier(llvm::StringRef text);
+/// Whether a name belongs to the generated library.
+inline bool isOurs(llvm::StringRef name) { return name.starts_with_insensitive("gpuopt_"); }
 /// A string literal with these bytes.
 std::string quote(llvm::StringRef text);
 /// `type name`, with no space after a `*`.

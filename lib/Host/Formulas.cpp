@@ -61,7 +61,7 @@ static void visitLeaves(const std::string &label, const CVariable &variable,
   if (!counts.empty())
     for (int64_t at = 0; at < counts.front(); ++at)
       visitLeaves(label + "[" + std::to_string(at) + "]", variable, counts.drop_front(), visit);
-  else if (variable.isPointer() || variable.type.kind != CType::Kind::Struct)
+  else if (variable.isPointer() || !variable.type.isStruct)
     visit(label, variable);
   else
     for (const CVariable &field : variable.type.fields)

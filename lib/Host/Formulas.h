@@ -3,7 +3,7 @@
 #ifndef GPUOPT_HOST_FORMULAS_H
 #define GPUOPT_HOST_FORMULAS_H
 
-#include "gpuopt/Frontend/Prototype.h"
+#include "Prototype.h"
 
 namespace gpuopt::bindings {
 

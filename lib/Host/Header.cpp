@@ -21,7 +21,7 @@ static std::string declareFunctions(const Signature &signature, const StubOption
   auto named = [&](StringRef type, StringRef wish) {
     return declare(type, signature.freshName(wish));
   };
-  std::string result = inCxx && signature.result == "_Bool" ? "bool" : signature.result;
+  const std::string &result = signature.result;
   SmallVector<std::string> parameters = signature.declarations(inCxx);
   if (!signature.hasCxxLinkage)
     add(declare(result, name), parameters);

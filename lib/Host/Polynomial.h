@@ -1,7 +1,7 @@
 #ifndef GPUOPT_HOST_POLYNOMIAL_H
 #define GPUOPT_HOST_POLYNOMIAL_H
 
-#include "gpuopt/Frontend/Prototype.h"
+#include "Prototype.h"
 
 #include <map>
 

@@ -182,9 +182,7 @@ static std::optional<Extent> countRows(const Span &span, const Polynomial &strid
 }
 
 static void deriveShape(PointerUse &use, Value pointer, Evaluator &evaluator) {
-  int64_t elementBytes = use.variable->type.kind == CType::Kind::Opaque
-                             ? 1
-                             : std::max<int64_t>(use.variable->type.bytes, 1);
+  int64_t elementBytes = std::max<int64_t>(use.variable->type.bytes, 1);
   std::vector<Polynomial> strides = stridesOf(pointer, elementBytes, evaluator);
   std::optional<Span> span = spanOf(pointer, evaluator);
   // A last row that ends early does not say how long the rows are.
@@ -203,7 +201,7 @@ static void applyDeclaration(PointerUse &use) {
   declared.reserve(use.variable->extents.size());
   for (const std::optional<Formula> &extent : use.variable->extents)
     declared.push_back(extent ? std::optional(Extent{*extent}) : std::nullopt);
-  if (use.variable->type.kind == CType::Kind::Opaque || (declared.size() == 1 && !declared[0]))
+  if (use.variable->type.isOpaque() || (declared.size() == 1 && !declared[0]))
     return;
   if (declared.size() == 1 && !use.shape.empty()) {
     use.flat = declared[0];
@@ -216,21 +214,21 @@ static void applyDeclaration(PointerUse &use) {
   use.isDeclared = true;
 }
 
-std::vector<PointerUse> findPointerUses(const Callee &callee) {
+std::vector<PointerUse> findPointerUses(const Callee &callee, const Prototype &prototype) {
   func::FuncOp function = callee.function;
   llvm::StringMap<Value> arguments;
   for (BlockArgument value : function.getArguments()) {
     unsigned position = value.getArgNumber();
     auto origin = function.getArgAttrOfType<ArgumentAttr>(position, attr::argument);
-    if (!function->hasAttr(attr::interface))
-      arguments[callee.prototype.parameters[position].name] = value;
+    if (!c::signatureOf(function))
+      arguments[prototype.parameters[position].name] = value;
     else if (!origin.getIsResult())
       arguments[origin.getValue()] = value;
   }
 
   Evaluator evaluator(/*isRough=*/false), rough(/*isRough=*/true);
   std::vector<PointerUse> uses;
-  forEachLeaf(callee.prototype, [&](const std::string &label, const CVariable &variable) {
+  forEachLeaf(prototype, [&](const std::string &label, const CVariable &variable) {
     if (variable.isPointer())
       uses.push_back({label, &variable});
     else if (Value value = arguments.lookup(label); value && value.getType().isIntOrIndex())

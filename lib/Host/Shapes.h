@@ -3,6 +3,7 @@
 #ifndef GPUOPT_HOST_SHAPES_H
 #define GPUOPT_HOST_SHAPES_H
 
+#include "Prototype.h"
 #include "gpuopt/Host/LanguageModules.h"
 
 namespace gpuopt::bindings {
@@ -30,7 +31,7 @@ struct PointerUse {
 };
 
 /// One entry for each pointer that a call passes, alone or in a struct.
-std::vector<PointerUse> findPointerUses(const Callee &callee);
+std::vector<PointerUse> findPointerUses(const Callee &callee, const Prototype &prototype);
 
 } // namespace gpuopt::bindings
 

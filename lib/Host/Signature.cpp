@@ -1,15 +1,12 @@
 #include "Signature.h"
 
 #include "CExpressions.h"
+#include "gpuopt/C/Spelling.h"
 #include "gpuopt/Dialect/Language.h"
-#include "gpuopt/Dialect/SizeEntry.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace gpuopt;
 using namespace gpuopt::host;
-
-static bool isOurs(StringRef name) { return name.starts_with_insensitive("gpuopt_"); }
 
 static bool isCxxKeyword(StringRef name) {
   static constexpr StringLiteral keywords =
@@ -22,39 +19,19 @@ static bool isCxxKeyword(StringRef name) {
   return keywords.contains((" " + name + " ").str());
 }
 
-/// C++ has no `restrict` and no array types of run-time size. A pointer to those becomes a pointer
-/// to void, which takes flat and nested arrays alike.
-static std::string translateToCxx(ArrayRef<Token> tokens, StringRef name,
-                                  const llvm::StringSet<> &parameterNames) {
-  SmallVector<Token> kept;
-  bool hasRunTimeRows = false;
-  for (size_t at = 0; at < tokens.size(); ++at) {
-    Token token = tokens[at];
-    if (token.text == "[" && at > 0 && tokens[at - 1].text == name) {
-      at = closingBracket(tokens, at);
-      token.text = "[]";
-    } else if (token.isOrdinaryName && token.text != name) {
-      hasRunTimeRows |= parameterNames.contains(token.text) &&
-                        llvm::any_of(kept, [&](const Token &t) { return t.text == name; });
-      token.text = llvm::StringSwitch<std::string>(token.text)
-                       .Case("restrict", "__restrict")
-                       .Case("_Bool", "bool")
-                       .Case("register", "")
-                       .Default(token.text);
-    }
-    kept.push_back(token);
+/// C++ has no array types of run-time size. A pointer to those becomes a pointer to void, which
+/// takes flat and nested arrays alike. The types in a C++ source decide the function's symbol, so
+/// they stay.
+static Type translateToCxx(Type type, bool isFromCxx) {
+  MLIRContext *context = type.getContext();
+  if (isFromCxx || !c::hasRunTimeRows(type)) {
+    auto array = dyn_cast<c::ArrayType>(type);
+    return array ? c::ArrayType::get(context, array.getElement(), nullptr) : type;
   }
-  if (!hasRunTimeRows)
-    return join(kept);
-  return declare(tokens.front().text == "const" ? "const void *" : "void *", name);
-}
-
-SmallVector<Token> Signature::tokenizeRenamed(StringRef text) const {
-  SmallVector<Token> tokens = tokenize(text);
-  for (Token &token : tokens)
-    if (auto found = renamed.find(token.text); token.isOrdinaryName && found != renamed.end())
-      token.text = found->second;
-  return tokens;
+  Type anything = c::OpaqueType::get(context, "void");
+  return c::PointerType::get(context, isa<c::ConstType>(c::innermost(type))
+                                          ? c::ConstType::get(context, anything)
+                                          : anything);
 }
 
 std::string Signature::freshName(StringRef wish) const {
@@ -64,88 +41,83 @@ std::string Signature::freshName(StringRef wish) const {
   return fresh;
 }
 
-void Signature::readInterface(InterfaceAttr interface) {
-  result = interface.getResult().str();
-  prelude = interface.getPrelude() ? interface.getPrelude().str() : "";
-  source = interface.getSource() ? interface.getSource().str() : "";
-  if (interface.getFlags())
-    for (StringRef flag : interface.getFlags().getAsValueRange<StringAttr>())
-      flags.push_back(flag.str());
-  hasCxxLinkage = interface.getCxxLinkage();
-  isCxx = hasCxxLinkage || isCxxSource(source, flags);
-
-  auto declared = interface.getParameters().getAsRange<ParameterAttr>();
-  for (ParameterAttr parameter : declared)
-    for (const Token &token : tokenize(parameter.getDeclaration()))
-      usedNames.insert(token.text);
-  for (const Token &token : tokenize(prelude + " " + result))
-    usedNames.insert(token.text);
-  llvm::StringSet<> parameterNames;
-  for (ParameterAttr parameter : declared) {
+void Signature::readParameters() {
+  typed.walk([&](StringAttr word) { usedNames.insert(word); });
+  for (c::VariableAttr parameter : typed.getParameters()) {
     std::string newName = parameter.getName().str();
     if (isOurs(newName) || isCxxKeyword(newName)) {
       newName = freshName(isOurs(newName) ? "user_" + newName : newName);
       usedNames.insert(newName);
       renamed[parameter.getName()] = newName;
     }
-    parameterNames.insert(newName);
-    SmallVector<Token> tokens = tokenizeRenamed(parameter.getDeclaration());
-    // The types in a C++ source decide the function's symbol, so they stay.
-    parameters.push_back(
-        {newName, join(tokens),
-         translateToCxx(tokens, newName, isCxx ? llvm::StringSet<>() : parameterNames)});
+    Type type = parameter.getType().replace([&](c::NameAttr used) {
+      auto found = renamed.find(used.getName());
+      MLIRContext *context = used.getContext();
+      return found == renamed.end()
+                 ? used
+                 : c::NameAttr::get(context, StringAttr::get(context, found->second));
+    });
+    parameters.push_back({newName, type});
   }
 }
 
 LogicalResult Signature::readArguments(func::FuncOp function) {
+  bool isInvented = !c::signatureOf(function);
   for (BlockArgument value : function.getArguments()) {
-    auto origin = function.getArgAttrOfType<ArgumentAttr>(value.getArgNumber(), attr::argument);
-    if (!origin)
-      return emitError(function.getLoc()) << "argument " << value.getArgNumber() << " of '" << name
-                                          << "' has no " << attr::argument;
-    int64_t elementBytes = std::max<int64_t>(origin.getElementBytes(), 1);
-    if (origin.getIsResult()) {
+    unsigned position = value.getArgNumber();
+    auto argument = function.getArgAttrOfType<ArgumentAttr>(position, attr::argument);
+    if (!argument && !isInvented)
+      return emitError(function.getLoc())
+             << "argument " << position << " of '" << name << "' has no " << attr::argument;
+    int64_t elementBytes = argument ? std::max<int64_t>(argument.getElementBytes(), 1) : 1;
+    if (!isInvented && argument.getIsResult()) {
       if (!returnsValue())
         return emitError(function.getLoc())
                << "'" << name << "' has a result pointer but no result";
       arguments.push_back({"the result", "gpuopt_result", elementBytes});
       continue;
     }
-    SmallVector<Token> tokens = tokenizeRenamed(origin.getValue());
-    size_t knownVariables = variables.size();
-    for (const Token &token : tokens)
-      if (token.isOrdinaryName && !llvm::is_contained(names(), token.text))
-        variables.push_back(token.text);
-    if (tokens.size() == 1 && value.getType().isIntOrIndex())
-      integers.insert(tokens.front().text);
-    if (!tokens.empty() && isa<MemRefType>(value.getType()))
-      pointers.insert(tokens.back().text);
-    arguments.push_back({origin.getValue().getValue().ltrim('&').str(), join(tokens), elementBytes,
-                         variables.size() > knownVariables ? variables.back() : ""});
+    StringRef label = isInvented ? typed.getParameters()[position].getName() : argument.getValue();
+    c::Origin origin = c::resolve(typed, label);
+    if (!origin.variable)
+      return emitError(function.getLoc()) << "the argument '" << label << "' of '" << name
+                                          << "' is no part of its " << c::signatureName;
+    std::string root = origin.variable.getName().str();
+    if (!origin.isParameter)
+      variables.push_back(root);
+    else if (auto found = renamed.find(root); found != renamed.end())
+      root = found->second;
+    if (label == origin.variable.getName() && value.getType().isIntOrIndex())
+      integers.insert(root);
+    if (isa<MemRefType>(value.getType()))
+      pointers.insert(origin.path.empty() ? root : origin.path.rsplit('.').second);
+    arguments.push_back({label.ltrim('&').str(),
+                         (origin.prefix + root + origin.path + origin.suffix).str(), elementBytes,
+                         origin.isParameter ? "" : root});
   }
   return success();
 }
 
 /// For a function that was written in MLIR.
-void Signature::inventParameters(func::FuncOp function) {
-  for (BlockArgument value : function.getArguments()) {
-    auto origin = function.getArgAttrOfType<ArgumentAttr>(value.getArgNumber(), attr::argument);
-    std::string label = "arg" + std::to_string(value.getArgNumber());
+static c::SignatureAttr inventSignature(func::FuncOp function) {
+  MLIRContext *context = function.getContext();
+  SmallVector<c::VariableAttr> parameters;
+  llvm::StringSet<> taken;
+  for (auto [position, type] : llvm::enumerate(function.getArgumentTypes())) {
+    auto origin = function.getArgAttrOfType<ArgumentAttr>(position, attr::argument);
+    std::string name = "arg" + std::to_string(position);
     if (origin && isIdentifier(origin.getValue()) && !isOurs(origin.getValue()) &&
         !isCxxKeyword(origin.getValue()))
-      label = origin.getValue().str();
-    label = freshName(label);
-    usedNames.insert(label);
-    if (value.getType().isIntOrIndex())
-      integers.insert(label);
-    if (isa<MemRefType>(value.getType()))
-      pointers.insert(label);
-    std::string declaration =
-        declare(isa<MemRefType>(value.getType()) ? "void *" : typeName(value.getType()), label);
-    parameters.push_back({label, declaration, declaration});
-    arguments.push_back(
-        {label, label, origin ? std::max<int64_t>(origin.getElementBytes(), 1) : 1});
+      name = origin.getValue().str();
+    while (!taken.insert(name).second)
+      name += '_';
+    Type declared = c::OpaqueType::get(context, typeName(type));
+    if (c::findScalar(typeName(type)))
+      declared = c::ScalarType::get(context, typeName(type));
+    parameters.push_back(
+        c::VariableAttr::get(name, isa<MemRefType>(type) ? c::untypedPointer(context) : declared));
   }
+  return c::SignatureAttr::get(context, parameters);
 }
 
 FailureOr<Signature> Signature::get(func::FuncOp function, StringRef suffix) {
@@ -165,16 +137,15 @@ FailureOr<Signature> Signature::get(func::FuncOp function, StringRef suffix) {
     if (typeName(type).empty())
       return emitError(function.getLoc()) << "C cannot pass an argument of type " << type;
 
-  auto interface = function->getAttrOfType<InterfaceAttr>(attr::interface);
-  if (!interface) {
-    signature.inventParameters(function);
-    return signature;
-  }
-  if (!llvm::all_of(interface.getParameters(), llvm::IsaPred<ParameterAttr>) ||
-      (interface.getFlags() && !llvm::all_of(interface.getFlags(), llvm::IsaPred<StringAttr>)))
-    return emitError(function.getLoc())
-           << attr::interface << " must list #gpuopt.parameter attributes, and flags as strings";
-  signature.readInterface(interface);
+  c::SignatureAttr typed = c::signatureOf(function);
+  signature.typed = typed = typed ? typed : inventSignature(function);
+  signature.result = c::declare(typed.getResult());
+  signature.prelude = c::prelude(typed);
+  signature.source = typed.getSourcePath();
+  signature.flags = typed.getClangFlags();
+  signature.hasCxxLinkage = typed.getCxxLinkage();
+  signature.isCxx = signature.hasCxxLinkage || isCxxSource(signature.source, signature.flags);
+  signature.readParameters();
   if (failed(signature.readArguments(function)))
     return failure();
   if (!suffix.empty() && llvm::is_contained(signature.variables, signature.name))
@@ -184,68 +155,11 @@ FailureOr<Signature> Signature::get(func::FuncOp function, StringRef suffix) {
 }
 
 SmallVector<std::string> Signature::declarations(bool inCxx) const {
-  return llvm::map_to_vector(parameters,
-                             [&](const Parameter &p) { return inCxx ? p.inCxx : p.inC; });
+  return llvm::map_to_vector(parameters, [&](const Parameter &p) {
+    return c::declare(inCxx ? translateToCxx(p.type, isCxx) : p.type, p.name);
+  });
 }
 
 SmallVector<std::string> Signature::names() const {
   return llvm::map_to_vector(parameters, [](const Parameter &p) { return p.name; });
-}
-
-static bool isPureOperator(StringRef text) {
-  return llvm::is_contained({"+",  "-",  "*",  "/", "%", "(",  ")",  "[",  "]",  ".",
-                             "->", "<<", ">>", "<", ">", "<=", ">=", "==", "!=", "&&",
-                             "||", "&",  "|",  "^", "~", "!",  "?",  ":"},
-                            text);
-}
-
-FailureOr<SizeExpression> Signature::translateSize(SizeAttr entry, StringRef array) const {
-  std::optional<GreatestSize> greatest = GreatestSize::parse(entry.getElements());
-  if (!greatest)
-    return translateExpression(entry.getElements(), entry, array);
-  FailureOr<SizeExpression> count = translateExpression(greatest->count, entry, array);
-  FailureOr<SizeExpression> value = translateExpression(greatest->value, entry, array);
-  if (failed(count) || failed(value))
-    return failure();
-  return SizeExpression{GreatestSize{greatest->counter, count->text, value->text}.inC(),
-                        count->readsMemory || value->readsMemory, count->divides || value->divides};
-}
-
-FailureOr<SizeExpression> Signature::translateExpression(StringRef expression, SizeAttr entry,
-                                                         StringRef array) const {
-  auto refuse = [&] {
-    return emitError(entry.getOrigin())
-           << "the size of '" << array << "' must be a C expression over the parameters, but ";
-  };
-  SmallVector<Token> tokens = tokenizeRenamed(expression);
-  if (tokens.empty())
-    return refuse() << "it is empty";
-  SizeExpression size;
-  std::string unclosed, previous;
-  for (Token &token : tokens) {
-    std::string text = token.text;
-    bool isWord = isIdentifier(text) || llvm::isDigit(text.front());
-    bool isReserved = token.isOrdinaryName && (isOurs(text) || text.front() == '_') &&
-                      !llvm::is_contained(names(), text);
-    if (isReserved || (!isWord && !isPureOperator(text)))
-      return refuse() << "it contains '" << text << "'";
-    if (text == "(" && isIdentifier(previous) && previous != "sizeof")
-      return refuse() << "it calls '" << previous << "'";
-    if (text == "(" || text == "[") {
-      unclosed += text == "(" ? ')' : ']';
-    } else if (text == ")" || text == "]") {
-      if (!unclosed.ends_with(text))
-        return refuse() << "its brackets do not match";
-      unclosed.pop_back();
-    }
-    size.readsMemory |= text == "[" || text == "->" || pointers.contains(text);
-    size.divides |= text == "/" || text == "%";
-    if (token.isOrdinaryName && integers.contains(text))
-      token.text = "((long)" + text + ")";
-    previous = text;
-  }
-  if (!unclosed.empty())
-    return refuse() << "its brackets do not match";
-  size.text = join(tokens);
-  return size;
 }

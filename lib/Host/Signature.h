@@ -10,7 +10,8 @@
 namespace gpuopt::host {
 
 struct Parameter {
-  std::string name, inC, inCxx;
+  std::string name;
+  mlir::Type type;
 };
 
 /// An argument of the MLIR function.
@@ -36,16 +37,17 @@ public:
   /// Checks that an entry is one expression without effects, and widens its integers to 64 bits.
   mlir::FailureOr<SizeExpression> translateSize(SizeAttr entry, llvm::StringRef array) const;
 
-  [[nodiscard]] bool returnsValue() const { return result != "void"; }
+  [[nodiscard]] bool returnsValue() const { return !!typed.getResult(); }
   /// The declarations of the parameters, in one of the two languages.
   [[nodiscard]] llvm::SmallVector<std::string> declarations(bool inCxx) const;
   [[nodiscard]] llvm::SmallVector<std::string> names() const;
   /// `wish`, made to differ from all names in the parameters' declarations.
   [[nodiscard]] std::string freshName(llvm::StringRef wish) const;
 
+  c::SignatureAttr typed;
   /// What the library exports, and what the source defines.
   std::string name, originalName;
-  std::string result = "void", prelude, source;
+  std::string result, prelude, source;
   std::vector<std::string> flags, variables;
   bool isCxx = false, hasCxxLinkage = false;
   llvm::SmallVector<Parameter> parameters;
@@ -54,10 +56,8 @@ public:
 private:
   mlir::FailureOr<SizeExpression> translateExpression(llvm::StringRef expression, SizeAttr entry,
                                                       llvm::StringRef array) const;
-  void readInterface(InterfaceAttr interface);
+  void readParameters();
   mlir::LogicalResult readArguments(mlir::func::FuncOp function);
-  void inventParameters(mlir::func::FuncOp function);
-  [[nodiscard]] llvm::SmallVector<Token> tokenizeRenamed(llvm::StringRef text) const;
 
   llvm::StringMap<std::string> renamed;
   llvm::StringSet<> usedNames, integers, pointers;

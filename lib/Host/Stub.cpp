@@ -204,6 +204,7 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
     return failure();
   stub.name = signature->name;
   stub.header = emitHeader(*signature, options);
+  stub.signature = signature->typed;
   stub.isCxx = signature->isCxx;
   stub.variables = signature->variables;
   stub.originalName = signature->originalName;

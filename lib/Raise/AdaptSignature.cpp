@@ -1,5 +1,6 @@
 #include "Cleanup.h"
 #include "Normalize.h"
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -10,40 +11,14 @@ using namespace mlir;
 namespace gpuopt::raising {
 
 namespace {
-struct CType {
-  std::string spelling;
-  int64_t bytes;
-};
-
 /// An argument of the adapted function.
 struct Parameter {
   std::string name;
-  CType type;
+  c::ScalarType type;
   bool isPointer = false;
   bool isResult = false;
 };
 } // namespace
-
-static std::optional<CType> toCType(Type type) {
-  if (auto complex = dyn_cast<ComplexType>(type); complex && complex.getElementType().isFloat()) {
-    std::optional<CType> part = toCType(complex.getElementType());
-    return part ? std::optional(CType{part->spelling + " _Complex", 2 * part->bytes})
-                : std::nullopt;
-  }
-  if (type.isF32())
-    return CType{"float", 4};
-  if (type.isF64())
-    return CType{"double", 8};
-  if (type.isIndex() || type.isSignlessInteger(64))
-    return CType{"long", 8};
-  if (type.isSignlessInteger(32))
-    return CType{"int", 4};
-  if (type.isSignlessInteger(16))
-    return CType{"short", 2};
-  if (type.isSignlessInteger(8))
-    return CType{"signed char", 1};
-  return std::nullopt;
-}
 
 static MemRefType pointerType(Builder &builder) {
   return MemRefType::get({ShapedType::kDynamic}, builder.getI8Type());
@@ -59,12 +34,13 @@ static void viewAsArray(ImplicitLocOpBuilder &b, BlockArgument argument, const P
       sizes.push_back(arith::ConstantIndexOp::create(b, size));
       continue;
     }
-    lengths.push_back({llvm::formatv("{0}_size{1}", pointer.name, dim), {"long", 8}});
+    lengths.push_back(
+        {llvm::formatv("{0}_size{1}", pointer.name, dim), c::scalarFor(b.getI64Type())});
     Value length = argument.getOwner()->addArgument(b.getI64Type(), argument.getLoc());
     sizes.push_back(castIndex(b, length, b.getIndexType()));
   }
   SmallVector<Value> strides(sizes.size());
-  Value stride = arith::ConstantIndexOp::create(b, pointer.type.bytes);
+  Value stride = arith::ConstantIndexOp::create(b, pointer.type.row().bytes);
   for (size_t dim : llvm::reverse(llvm::seq(sizes.size())))
     strides[dim] = std::exchange(stride, b.createOrFold<arith::MulIOp>(sizes[dim], stride));
 
@@ -86,8 +62,8 @@ static void viewAsArray(ImplicitLocOpBuilder &b, BlockArgument argument, const P
 
 static void describe(func::FuncOp function, ArrayRef<Parameter> parameters) {
   Builder b(function.getContext());
-  std::string result = "void";
-  SmallVector<Attribute> declared;
+  Type result;
+  SmallVector<c::VariableAttr> declared;
   function.setType(b.getFunctionType(function.front().getArgumentTypes(), {}));
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
@@ -95,19 +71,16 @@ static void describe(func::FuncOp function, ArrayRef<Parameter> parameters) {
     StringAttr name = b.getStringAttr(parameter.name);
     function.setArgAttr(at, attr::argument,
                         ArgumentAttr::get(b.getContext(), name,
-                                          parameter.isPointer ? parameter.type.bytes : 0,
+                                          parameter.isPointer ? parameter.type.row().bytes : 0,
                                           parameter.isResult));
+    Type type = parameter.type;
     if (parameter.isResult)
-      result = parameter.type.spelling;
+      result = type;
     else
-      declared.push_back(
-          ParameterAttr::get(b.getContext(), name,
-                             b.getStringAttr(parameter.type.spelling +
-                                             (parameter.isPointer ? " *" : " ") + parameter.name)));
+      declared.push_back(c::VariableAttr::get(
+          parameter.name, parameter.isPointer ? c::PointerType::get(b.getContext(), type) : type));
   }
-  function->setAttr(attr::interface,
-                    InterfaceAttr::get(b.getContext(), b.getStringAttr(result),
-                                       b.getArrayAttr(declared), nullptr, nullptr, nullptr, false));
+  c::setSignature(function, c::SignatureAttr::get(b.getContext(), declared, result));
 }
 
 LogicalResult adaptSignature(func::FuncOp function) {
@@ -121,13 +94,13 @@ LogicalResult adaptSignature(func::FuncOp function) {
     auto views = llvm::make_filter_range(argument.getUsers(), llvm::IsaPred<ArrayOp>);
     if (!views.empty())
       memory = cast<ArrayOp>(*views.begin()).getType();
-    std::optional<CType> type = toCType(memory ? memory.getElementType() : argument.getType());
+    c::ScalarType type = c::scalarFor(memory ? memory.getElementType() : argument.getType());
     if (!type || (memory && (!memory.getLayout().isIdentity() || memory.getMemorySpace())))
       return emitError(argument.getLoc(), "an argument of type ")
              << argument.getType()
              << " has no C type; use a number, or a memref of numbers with the identity layout";
     auto name = function.getArgAttrOfType<StringAttr>(at, attr::name);
-    parameters.push_back({name ? name.str() : "arg" + std::to_string(at), *type, !!memory});
+    parameters.push_back({name ? name.str() : "arg" + std::to_string(at), type, !!memory});
     if (memory && views.empty()) {
       viewAsArray(b, argument, parameters.back(), lengths);
     } else if (argument.getType().isIndex()) {
@@ -140,14 +113,14 @@ LogicalResult adaptSignature(func::FuncOp function) {
   Operation *exit = body.getTerminator();
   if (exit->getNumOperands() != 0) {
     Value value = exit->getOperand(0);
-    std::optional<CType> type = toCType(value.getType());
+    c::ScalarType type = c::scalarFor(value.getType());
     if (!type || exit->getNumOperands() > 1)
       return exit->emitError("a function can return one number; store other results in memrefs");
     BlockArgument slot = body.addArgument(MemRefType::get({}, value.getType()), exit->getLoc());
     OpBuilder last(exit);
     memref::StoreOp::create(last, exit->getLoc(), value, slot);
     exit->setOperands({});
-    Parameter result{"result", *type, true, true};
+    Parameter result{"result", type, true, true};
     b.setInsertionPointToStart(&body);
     viewAsArray(b, slot, result, lengths);
     lengths.push_back(result);

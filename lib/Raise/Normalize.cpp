@@ -1,5 +1,6 @@
 #include "Normalize.h"
 
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -132,7 +133,7 @@ static LogicalResult checkSupported(Operation *op) {
 LogicalResult normalize(func::FuncOp function) {
   if (!function.getBody().hasOneBlock())
     return function.emitError("a function needs a body of structured loops and branches");
-  bool isImported = function->hasAttr(attr::interface);
+  bool isImported = !!c::signatureOf(function);
   if (!isImported && (failed(lowerAffine(function)) || failed(lowerParallelLoops(function)) ||
                       failed(adaptSignature(function))))
     return failure();

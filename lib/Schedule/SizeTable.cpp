@@ -1,4 +1,5 @@
 #include "Condition.h"
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Dialect/SizeEntry.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
@@ -34,8 +35,8 @@ static LogicalResult checkExpression(func::FuncOp function, StringRef array, Str
                           << "without side effects, not '" << text << "'";
 
   SmallVector<StringRef> names = {"int", "long", "size_t", "sizeof", "unsigned"};
-  if (auto interface = function->getAttrOfType<InterfaceAttr>(attr::interface))
-    for (ParameterAttr parameter : interface.getParameters().getAsRange<ParameterAttr>())
+  if (c::SignatureAttr signature = c::signatureOf(function))
+    for (c::VariableAttr parameter : signature.getParameters())
       names.push_back(parameter.getName());
   if (llvm::is_contained(names, counter))
     return emitError(loc) << "the counter '" << counter << "' in the size of '" << array

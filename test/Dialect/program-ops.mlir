@@ -5,7 +5,7 @@
 // CHECK-SAME: %[[P:[^:]*]]: memref<?xi8> {gpuopt.argument = #gpuopt.argument<value = "p", element_bytes = 8, is_result = true>
 // CHECK-SAME: #gpuopt.size<elements = "row[n]", origin = {{[^>]*}}>}
 // CHECK-SAME: %[[N:[^:]*]]: index, %[[OK:[^:]*]]: i1)
-// CHECK-SAME: #gpuopt.interface<result = "void", parameters = [#gpuopt.parameter<name = "n", declaration = "long n">], prelude = "struct s;", source = "f.c", flags = ["-DN=1"], cxx_linkage = true>
+// CHECK-SAME: #c.signature<(<"n", !c.scalar<"long">>) source "f.c" flags["-DN=1"] cxx_linkage = true>
 func.func @prologue(
     %p: memref<?xi8> {gpuopt.argument = #gpuopt.argument<value = "p", element_bytes = 8, is_result = true>,
                       gpuopt.size = #gpuopt.size<elements = "row[n]", origin = loc(unknown)>},

@@ -3,7 +3,7 @@
 // CHECK-LABEL: func.func @matvec(
 // CHECK-SAME:    %arg0: memref<?xi8> {gpuopt.argument = #gpuopt.argument<value = "A", element_bytes = 4>}
 // CHECK-SAME:    %arg3: i64 {gpuopt.argument = #gpuopt.argument<value = "A_size0">}
-// CHECK-SAME:    declaration = "float *A"
+// CHECK-SAME:    <"A", !c.pointer<!c.scalar<"float">>>
 // CHECK:       %[[ACC:.*]] = gpuopt.temporary "acc" sizes() : memref<?xf32>
 // CHECK:       gpuopt.loop "row"
 // CHECK:         gpuopt.statement [0]
@@ -30,7 +30,7 @@ func.func @matvec(%A: memref<?x64xf32> {gpuopt.name = "A"}, %x: memref<64xf32>, 
 
 // CHECK-LABEL: func.func @largest(
 // CHECK-SAME:    is_result = true
-// CHECK-SAME:    result = "int"
+// CHECK-SAME:    -> !c.scalar<"int">
 // CHECK:       gpuopt.loop "i"
 // CHECK:         gpuopt.load {{.*}} "{ [i] -> [(floor((i)/2))] }"
 // CHECK:         gpuopt.store {{.*}} update max

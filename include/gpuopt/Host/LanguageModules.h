@@ -3,7 +3,7 @@
 #ifndef GPUOPT_HOST_LANGUAGEMODULES_H
 #define GPUOPT_HOST_LANGUAGEMODULES_H
 
-#include "gpuopt/Frontend/Prototype.h"
+#include "gpuopt/C/Signature.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace gpuopt {
@@ -12,7 +12,7 @@ namespace gpuopt {
 struct Callee {
   /// As the library exports it.
   std::string name;
-  Prototype prototype;
+  c::SignatureAttr signature;
   /// The function before any recipe, with its ranges. Without its views, only declared shapes are
   /// known.
   mlir::func::FuncOp function;

@@ -4,6 +4,7 @@
 #ifndef GPUOPT_HOST_STUB_H
 #define GPUOPT_HOST_STUB_H
 
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Dialect/GPUOptDialect.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -49,6 +50,8 @@ struct SizeProbe {
 struct Stub {
   /// F, and the texts of F.h and of the stub. The stub stands alone.
   std::string name, header, source;
+  /// The function's own, or one that is made up from its arguments.
+  c::SignatureAttr signature;
   /// Whether the stub must be compiled as C++, because the function's source is.
   bool isCxx = false;
   /// Names from the source's file scope that the stub uses, and must share with the original.

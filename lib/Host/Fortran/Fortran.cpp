@@ -3,13 +3,13 @@
 #include "Formulas.h"
 #include "FortranText.h"
 #include "Shapes.h"
+#include "gpuopt/Support/EmbeddedRuntime.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace gpuopt;
 using namespace gpuopt::bindings;
-using Kind = CType::Kind;
 using Strings = std::vector<std::string>;
 
 /// What the module takes from the language.
@@ -19,26 +19,21 @@ static constexpr StringLiteral intrinsicNames =
 static constexpr StringLiteral typeNames =
     "byte character complex doublecomplex doubleprecision integer logical real";
 
-static std::string numberType(const CType &type) {
-  switch (type.kind) {
-  case Kind::Bool:
-    return "logical(c_bool)";
-  case Kind::Real:
-    return type.bytes == 4 ? "real(c_float)" : "real(c_double)";
-  case Kind::Complex:
-    return type.bytes == 8 ? "complex(c_float_complex)" : "complex(c_double_complex)";
-  default:
-    if (type.name == "size_t" || type.name == "long")
-      return "integer(c_" + type.name + ")";
-    return type.bytes == 4 ? "integer(c_int)"
-                           : "integer(c_int" + std::to_string(type.bytes * 8) + "_t)";
+/// The names and values in `enum gpuopt_status`, which has a line for each.
+static std::vector<std::pair<StringRef, int64_t>> statuses() {
+  std::vector<std::pair<StringRef, int64_t>> all;
+  for (StringRef line : llvm::split(gpuoptStatusHeader, '\n')) {
+    auto [name, rest] = line.trim().split(" = ");
+    if (int64_t value = 0; name.starts_with("GPUOPT_") && !rest.consumeInteger(10, value))
+      all.emplace_back(name, value);
   }
+  return all;
 }
 
 /// Whether Fortran has the type: it lays out a derived type as C does a struct without attributes.
 static bool isInteroperable(const CType &type) {
-  if (type.kind != Kind::Struct)
-    return type.kind != Kind::Opaque;
+  if (!type.isStruct)
+    return type.number != nullptr;
   int64_t end = 0, greatestAlignment = 1;
   for (const CVariable &field : type.fields) {
     int64_t bytes = field.isPointer() ? sizeof(void *) : field.type.bytes;
@@ -82,7 +77,7 @@ private:
   std::string wrapper();
 
   const Callee &callee;
-  const Prototype &prototype;
+  Prototype prototype;
   std::vector<PointerUse> uses;
   FortranScope module;
   std::string moduleName, dropIn, host, device, lastError, result, stream, status, types;
@@ -95,7 +90,7 @@ private:
 } // namespace
 
 FortranEmitter::FortranEmitter(const Callee &callee)
-    : callee(callee), prototype(callee.prototype), uses(findPointerUses(callee)) {
+    : callee(callee), prototype(callee.signature), uses(findPointerUses(callee, prototype)) {
   module.reserve(intrinsicNames);
   module.reserve("gpuopt_last_error gpuopt_signature");
   dropIn = module.declare(callee.name);
@@ -104,8 +99,8 @@ FortranEmitter::FortranEmitter(const Callee &callee)
   lastError = module.declare(callee.name, "_last_error");
   moduleName = module.declare(callee.name, "_mod");
   exported = {dropIn, host, device, lastError};
-  for (StringRef name : llvm::make_first_range(prototype.statuses))
-    module.declare(name);
+  for (const auto &entry : statuses())
+    module.declare(entry.first);
 
   // A parameter may be called as an intrinsic type is, but not as a derived one.
   FortranScope locals = module;
@@ -127,8 +122,8 @@ FortranEmitter::FortranEmitter(const Callee &callee)
 std::string FortranEmitter::typeOf(const CType &type, StringRef holder) {
   if (!isInteroperable(type))
     return "type(*)";
-  if (type.kind != Kind::Struct)
-    return numberType(type);
+  if (type.number)
+    return type.number->inFortran.str();
   std::string name =
       type.name.empty() ? anonymousTypes.lookup(&type) : namedTypes.lookup(type.name);
   if (name.empty()) {
@@ -279,10 +274,10 @@ contains
 
 std::string FortranEmitter::emit() {
   std::string constants;
-  auto addConstant = [&](const std::string &name, int64_t value) {
+  auto addConstant = [&](StringRef name, int64_t value) {
     constants += llvm::formatv("  integer(c_int), parameter, public :: {0} = {1}\n", name, value);
   };
-  for (const auto &[name, value] : prototype.statuses)
+  for (const auto &[name, value] : statuses())
     addConstant(name, value);
   for (const auto &[name, value] : prototype.enumerators)
     if (-INT32_MAX <= value && value <= INT32_MAX)
@@ -291,8 +286,7 @@ std::string FortranEmitter::emit() {
   auto binding = [&](StringRef ending) {
     return (" bind(C, name=\"" + callee.name + ending + "\")").str();
   };
-  auto interface = callee.function->getAttrOfType<InterfaceAttr>(attr::interface);
-  bool isWrapped = interface && interface.getCxxLinkage();
+  bool isWrapped = callee.signature.getCxxLinkage();
   // Declared like this, it may be called as an intrinsic procedure is without a warning.
   std::string direct =
       "  abstract interface\n" + procedure(Entry::DropIn, "gpuopt_signature", " bind(C)", 4) +
@@ -311,10 +305,11 @@ FailureOr<std::string> gpuopt::emitFortran(const Callee &callee) {
     return refuse() << "bind to '" << callee.name
                     << "'; give it a name of ASCII letters, digits and underscores";
   StringRef advice = "': it has no packed, aligned or empty structs, no unions and no bit-fields; ";
-  for (const CVariable &parameter : callee.prototype.parameters)
+  Prototype prototype(callee.signature);
+  for (const CVariable &parameter : prototype.parameters)
     if (!parameter.isPointer() && !isInteroperable(parameter.type))
       return refuse() << "pass '" << parameter.name << advice << "pass a pointer, or its fields";
-  if (callee.prototype.result && !isInteroperable(*callee.prototype.result))
+  if (prototype.result && !isInteroperable(*prototype.result))
     return refuse() << "take the result of '" << callee.name << advice
                     << "store it through a pointer";
   return FortranEmitter(callee).emit();

@@ -15,7 +15,7 @@
 using namespace mlir;
 using namespace gpuopt;
 using namespace gpuopt::bindings;
-using Kind = CType::Kind;
+using Kind = c::ScalarKind;
 using Strings = std::vector<std::string>;
 
 static constexpr StringLiteral keywords =
@@ -129,7 +129,7 @@ private:
   [[nodiscard]] std::string definition() const;
 
   const Callee &callee;
-  const Prototype &prototype;
+  Prototype prototype;
   std::vector<PointerUse> uses;
   Scope module{/*isGlobal=*/true};
   std::string functionName, structs;
@@ -143,42 +143,34 @@ private:
 } // namespace
 
 static bool isInteger(const CVariable &variable) {
-  return !variable.isPointer() &&
-         (variable.type.kind == Kind::Signed || variable.type.kind == Kind::Unsigned);
+  const c::Scalar *number = variable.isPointer() ? nullptr : variable.type.number;
+  return number && (number->kind == Kind::Signed || number->kind == Kind::Unsigned);
 }
 
-static std::string numberType(const CType &type) {
-  if (type.kind == Kind::Bool)
-    return "bool_";
-  StringRef family = type.kind == Kind::Signed ? "int" : "uint";
-  if (type.kind == Kind::Real || type.kind == Kind::Complex)
-    family = type.kind == Kind::Real ? "float" : "complex";
-  return family.str() + std::to_string(type.bytes * 8);
-}
+static std::string numberType(const CType &type) { return type.number->inPython.str(); }
 
 /// The types of a value that is passed, and of one that is returned.
 static std::pair<StringRef, StringRef> valueTypes(const CType &type) {
-  switch (type.kind) {
+  if (!type.number)
+    return {"Struct", "np.void"};
+  switch (type.number->kind) {
   case Kind::Bool:
     return {"Boolean", "bool"};
   case Kind::Real:
     return {"Real", "float"};
   case Kind::Complex:
     return {"Complex", "complex"};
-  case Kind::Struct:
-    return {"Struct", "np.void"};
   default:
     return {"Integer", "int"};
   }
 }
 
 static std::string arrayType(const CType &type) {
-  bool isNumber = type.kind != Kind::Struct && type.kind != Kind::Opaque;
-  return isNumber ? "Array[np." + numberType(type) + "]" : "Array[Any]";
+  return type.number ? "Array[np." + numberType(type) + "]" : "Array[Any]";
 }
 
 PythonEmitter::PythonEmitter(const Callee &callee)
-    : callee(callee), prototype(callee.prototype), uses(findPointerUses(callee)),
+    : callee(callee), prototype(callee.signature), uses(findPointerUses(callee, prototype)),
       functionName(module.declare(callee.name)), exported{functionName} {
   Scope locals(/*isGlobal=*/false);
   locals.declare("stream");
@@ -194,7 +186,7 @@ PythonEmitter::PythonEmitter(const Callee &callee)
 }
 
 std::string PythonEmitter::dtype(const CType &type) {
-  if (type.kind != Kind::Struct)
+  if (type.number)
     return "np.dtype(np." + numberType(type) + ")";
   if (structNames.contains(type.name))
     return structNames[type.name];
@@ -233,7 +225,7 @@ std::string PythonEmitter::describe(const std::optional<Extent> &extent) const {
 
 std::string PythonEmitter::describe(const PointerUse &use) {
   const CType &element = use.variable->type;
-  Strings items = {quote(use.label), element.kind == Kind::Opaque ? "None" : dtype(element)};
+  Strings items = {quote(use.label), element.isOpaque() ? "None" : dtype(element)};
   if (!use.shape.empty()) {
     auto extents = llvm::map_to_vector(use.shape, [&](const auto &e) { return describe(e); });
     items.push_back("shape=(\n" + lines(extents, 16) + "            )");
@@ -283,10 +275,8 @@ std::string PythonEmitter::annotation(const CVariable &parameter) const {
 
 std::string PythonEmitter::document(const CVariable &parameter) const {
   const CType &type = parameter.type;
-  std::string text = numberType(type);
-  if (type.kind == Kind::Opaque)
-    text = "any type";
-  if (type.kind == Kind::Struct)
+  std::string text = type.number ? numberType(type) : "any type";
+  if (type.isStruct)
     text = "struct " + type.name +
            tuple(llvm::map_to_vector(type.fields, [](const CVariable &f) { return f.name; }));
   if (!parameter.isPointer())
@@ -299,7 +289,7 @@ std::string PythonEmitter::document(const CVariable &parameter) const {
             }));
   if (use.flat)
     text += (use.shape.empty() ? ", " : " or ") + print(use.flat->formula) +
-            (type.kind == Kind::Opaque ? " bytes" : " elements");
+            (type.isOpaque() ? " bytes" : " elements");
   return text + (use.isWritten ? ", written in place" : "") + (use.isOptional ? ", or None" : "");
 }
 
@@ -373,8 +363,9 @@ std::string PythonEmitter::emit() {
 
 FailureOr<std::string> gpuopt::emitPython(const Callee &callee) {
   Location location = callee.function->getLoc();
-  for (const CVariable &parameter : callee.prototype.parameters)
-    if (!parameter.isPointer() && parameter.type.kind == Kind::Opaque)
+  Prototype prototype(callee.signature);
+  for (const CVariable &parameter : prototype.parameters)
+    if (!parameter.isPointer() && parameter.type.isOpaque())
       return emitError(location) << "Python cannot pass '" << parameter.name
                                  << "'; use numbers, pointers and plain structs";
   if (isListed(callee.name, standardModules))

@@ -1,5 +1,6 @@
 #include "Entries.h"
 
+#include "gpuopt/C/Spelling.h"
 #include "gpuopt/Support/EmbeddedRuntime.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -7,26 +8,12 @@ using namespace mlir;
 using namespace gpuopt;
 using namespace gpuopt::host;
 
-/// A parameter's declaration as a local variable's, in which `a[n]` has become `(*a)`.
-static std::string asVariable(StringRef declaration, StringRef name) {
-  SmallVector<Token> tokens = tokenize(declaration);
-  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
-    if (tokens[at].text != name || tokens[at + 1].text != "[")
-      continue;
-    tokens[at].text = "(*" + name.str() + ")";
-    tokens.erase(&tokens[at + 1], tokens.begin() + closingBracket(tokens, at + 1) + 1);
-    break;
-  }
-  return join(tokens);
-}
-
 static std::string unpack(const Signature &signature) {
   std::string text;
-  for (auto [name, declaration] :
-       llvm::zip(signature.names(), signature.declarations(signature.isCxx)))
+  for (const Parameter &parameter : signature.parameters)
     text +=
         llvm::formatv("  {0} = *(__typeof__({1}) *)gpuopt_unpack(&gpuopt_packed, sizeof {1});\n",
-                      asVariable(declaration, name), name);
+                      c::declare(c::decayed(parameter.type), parameter.name), parameter.name);
   return text;
 }
 

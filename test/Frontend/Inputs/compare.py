@@ -30,7 +30,7 @@ ARRAY = re.compile(
     r"-> memref<((?:\?x)+)(.*)>"
 )
 ARGUMENT = re.compile(r'%arg\d+: (\S+) \{gpuopt.argument = #gpuopt.argument<value = "([^"]*)"')
-PARAMETER = re.compile(r'parameter<name = "(\w+)", declaration = "([^"]*)"')
+PARAMETER = re.compile(r'<"(\w+)", !c[.<](\w+)')
 
 DRIVER = """
 #include <math.h>
@@ -38,7 +38,11 @@ DRIVER = """
 #include <string.h>
 #include "{source}"
 #ifdef __cplusplus
+struct Any {{ void *p; template <class T> operator T *() const {{ return (T *)p; }} }};
+#define ANY(p) Any{{p}}
 extern "C" {{
+#else
+#define ANY(p) p
 #endif
 {prototypes}
 #ifdef __cplusplus
@@ -82,7 +86,7 @@ def to_upstream(module: str) -> str:
     """Replaces the gpuopt ops by strided memrefs."""
     lines: list[str] = []
     types: dict[str, str] = {}
-    for line in module.strip().splitlines()[1:-1]:
+    for line in module.partition("module {")[2].strip().splitlines()[:-1]:
         if array := ARRAY.search(line):
             name, base, offset, sizes, strides, shape, element = array.groups()
             new = "%array" + name[1:]
@@ -115,11 +119,11 @@ def comparison(name: str, module: str) -> tuple[str, str]:
         is_pointer = kind.startswith("memref")
         types.append(DESCRIPTOR if is_pointer else C_TYPES[kind])
         values.append(f"{value}, {value}, 0, 0, 1" if is_pointer else value)
-    arguments = []
-    for parameter, declaration in PARAMETER.findall(module):
-        # C converts `void *` by itself.
-        cast = declaration.removesuffix(parameter) if declaration.endswith("*" + parameter) else ""
-        arguments.append(f"({cast}){parameter}" if cast else parameter)
+    signature = module.partition("#c.signature<")[2].splitlines()[0].partition(" uses[")[0]
+    arguments = [
+        f"ANY({parameter})" if kind in ("pointer", "restrict") else parameter
+        for parameter, kind in PARAMETER.findall(signature)
+    ]
     original = f"{name}({', '.join(arguments)})"
     if "is_result" in module:
         original = f"*(__typeof__({original}) *)result = {original}"

@@ -1,15 +1,15 @@
-// A C function's parameters with their layouts, as callers in other languages need them.
+// A signature as languages see it that have no qualifiers, unions, bit-fields or nested pointers.
 
-#ifndef GPUOPT_FRONTEND_PROTOTYPE_H
-#define GPUOPT_FRONTEND_PROTOTYPE_H
+#ifndef GPUOPT_HOST_PROTOTYPE_H
+#define GPUOPT_HOST_PROTOTYPE_H
 
-#include "gpuopt/Dialect/GPUOptDialect.h"
+#include "gpuopt/C/Signature.h"
 
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace gpuopt {
+namespace gpuopt::bindings {
 
 /// Integer arithmetic on the parameters.
 struct Formula {
@@ -24,16 +24,18 @@ struct Formula {
 struct CVariable;
 
 struct CType {
-  /// `Opaque` is `void`, and all that the kernels cannot read.
-  enum class Kind : uint8_t { Opaque, Bool, Signed, Unsigned, Real, Complex, Struct };
-
-  Kind kind = Kind::Opaque;
-  /// A struct's name, which may be empty, or the spelling of a number's type.
+  /// Null unless it is a number.
+  const c::Scalar *number = nullptr;
+  bool isStruct = false;
+  /// A struct's name, which may be empty.
   std::string name;
   int64_t bytes = 0, alignment = 1;
   std::vector<CVariable> fields;
   /// Whether the struct has opaque members or bit-fields, which `fields` leaves out.
   bool hasHiddenFields = false;
+
+  /// `void`, and all that the kernels cannot read.
+  [[nodiscard]] bool isOpaque() const { return !number && !isStruct; }
 };
 
 /// A parameter, or a field of a struct.
@@ -51,16 +53,14 @@ struct CVariable {
 };
 
 struct Prototype {
+  explicit Prototype(c::SignatureAttr signature);
+
   std::vector<CVariable> parameters;
   std::optional<CType> result;
-  /// The library's status codes, and the constants of the user's enums.
-  std::vector<std::pair<std::string, int64_t>> statuses, enumerators;
+  /// The constants of the user's enums.
+  std::vector<std::pair<std::string, int64_t>> enumerators;
 };
 
-/// Reads the library's function `name` from its generated header. `interface` may be null.
-mlir::FailureOr<Prototype> readPrototype(llvm::StringRef header, llvm::StringRef name,
-                                         InterfaceAttr interface, mlir::Location location);
-
-} // namespace gpuopt
+} // namespace gpuopt::bindings
 
 #endif
