@@ -7,7 +7,10 @@ gpuopt_library(GPUOptAnalysis
   DependenceText.cpp
   Folder.cpp
   Legality.cpp
+  LoopRange.cpp
   Nest.cpp
+  NestSummary.cpp
+  Sizes.cpp
   UpdateChain.cpp
   Witness.cpp
   USES GPUOptDialect GPUOptPolyhedral)

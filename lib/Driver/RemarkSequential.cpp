@@ -2,9 +2,9 @@
 // the tree with no parallel loop around or inside it. Its loops may be hidden in a statement.
 
 #include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Driver/Passes.h"
-#include "gpuopt/Schedule/LoopRange.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -37,7 +37,7 @@ static bool hasEffect(LoopOp loop) {
   return llvm::any_of(accessesIn(loop), std::mem_fn(&Access::writes));
 }
 
-static bool repeats(LoopOp loop) { return scheduling::tripsOf(loop).most.value_or(2) > 1; }
+static bool repeats(LoopOp loop) { return tripsOf(loop).most.value_or(2) > 1; }
 
 static bool isParallel(LoopOp loop) { return loop.getMapping() && repeats(loop); }
 
@@ -117,7 +117,7 @@ static std::string explain(ArrayRef<LoopOp> loops, LoopOp root) {
     std::string subject = "loop '" + loop.getName().str() + "' carries ";
     const Dependence *obstacle = obstacleTo(loop, unreduced);
     // An automatic schedule leaves such a loop too, so it is not the cause.
-    if (!obstacle && !causes.empty() && scheduling::tripsOf(loop).most.value_or(warp) < warp)
+    if (!obstacle && !causes.empty() && tripsOf(loop).most.value_or(warp) < warp)
       continue;
     if (!obstacle)
       return "no cudaize maps it, though " + subject +
@@ -143,7 +143,7 @@ static bool clearsSmallArray(LoopOp loop) {
                                arrayName(access.array).split('.').first ==
                                    loop.getName().rsplit('_').first;
                       }) &&
-         scheduling::tripsOf(loop).most.value_or(INT64_MAX) <= small;
+         tripsOf(loop).most.value_or(INT64_MAX) <= small;
 }
 
 /// A loop that a command made lies at the recipe's line, which has no column.

@@ -20,7 +20,7 @@ public:
   std::vector<Advice> run() {
     std::vector<Fault> faults;
     do {
-      faults = findFaults(current->report, *current->outline);
+      faults = findFaults(current->report, current->origins);
     } while (llvm::any_of(faults, [&](const Fault &fault) { return extend(fault); }));
 
     if (replace(faults))
@@ -48,14 +48,20 @@ private:
 
   Advice &add(const Fault &fault, StringRef idea, const std::string &lines,
               const std::string &effect) {
-    advice.push_back({fault.kernel, fault.finding + (effect.empty() ? ": " : ": try ") + idea.str(),
-                      lines, false, !added.empty(), effect});
+    advice.push_back({fault.symptom.kernel,
+                      fault.finding + (effect.empty() ? ": " : ": try ") + idea.str(), lines, false,
+                      !added.empty(), effect});
     return advice.back();
+  }
+
+  std::vector<Remedy> remediesFor(const Fault &fault) const {
+    bool mayTry = tried.size() < maxTrials && !fault.symptom.kind.empty();
+    return mayTry ? current->remediesFor(fault.symptom) : std::vector<Remedy>();
   }
 
   /// Takes the first edit that helps, if any does.
   bool extend(const Fault &fault) {
-    for (const Edit &edit : fault.edits) {
+    for (const Remedy &edit : remediesFor(fault)) {
       if (tried.size() == maxTrials || !tried.insert(fault.metric + edit.lines).second)
         continue;
       std::unique_ptr<Study> changed = trials.extend(added + edit.lines);

@@ -1,25 +1,15 @@
 gpuopt_library(GPUOptExplain
   Advice.cpp
-  Arithmetic.cpp
-  Chips.cpp
-  Counts.cpp
-  Dataflow.cpp
-  Edits.cpp
   Explain.cpp
   Faults.cpp
   Html.cpp
   Json.cpp
-  Machine.cpp
-  Outline.cpp
+  Listings.cpp
+  Origins.cpp
   Pictures.cpp
-  Promotion.cpp
-  Report.cpp
-  Requests.cpp
   Sources.cpp
-  Steps.cpp
-  Storage.cpp
   Study.cpp
   Text.cpp
   Tiles.cpp
   Wording.cpp
-  USES GPUOptHarness)
+  USES GPUOptCost GPUOptHarness)

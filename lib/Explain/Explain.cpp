@@ -1,10 +1,11 @@
 #include "gpuopt/Explain/Explain.h"
 
 #include "Advice.h"
-#include "Steps.h"
+#include "Listings.h"
 #include "Study.h"
 #include "gpuopt/C/Signature.h"
 #include "gpuopt/Driver/Diagnostics.h"
+#include "gpuopt/Harness/Sample.h"
 
 #include <filesystem>
 
@@ -42,7 +43,8 @@ public:
     sourcePath = c::signatureOf(function).getSourcePath().str();
     for (unsigned at : llvm::seq(function.getNumArguments()))
       if (auto size = function.getArgAttrOfType<SizeAttr>(at, attr::size))
-        sizeTable.push_back(nameOf(function.getArgument(at)) + "=" + size.getElements().str());
+        sizeTable.push_back(cost::nameOf(function.getArgument(at)) + "=" +
+                            size.getElements().str());
     for (TargetAttr target : request.call.targets) {
       std::unique_ptr<Study> study = Study::create(*recipe.scheduled, target);
       if (!study || failed(measureFirst(*study, recipe)) || failed(study->describe(sources)))

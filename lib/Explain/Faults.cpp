@@ -1,6 +1,5 @@
 #include "Faults.h"
 
-#include "Requests.h"
 #include "Wording.h"
 
 using namespace mlir;
@@ -40,12 +39,13 @@ const KernelReport &successor(const TargetReport &report, const KernelReport &or
 
 class Finder {
 public:
-  Finder(const TargetReport &report, const Outline &outline)
-      : report(report), outline(outline), cost(explain::costOf(report)) {}
+  Finder(const TargetReport &report, const llvm::StringMap<Origin> &origins)
+      : report(report), origins(origins), cost(explain::costOf(report)) {}
 
   std::vector<Fault> run() {
     for (const KernelReport &next : report.kernels) {
       kernel = &next;
+      origin = &origins.at(next.name);
       if (costOf(next) < notableShare * cost / 2)
         continue;
       bool isLarge =
@@ -67,18 +67,10 @@ public:
 
 private:
   void add(Fault fault) {
-    fault.kernel = kernel->name;
+    fault.symptom.kernel = kernel->name;
+    fault.symptom.threads = kernel->threads();
+    fault.symptom.residentBlocks = kernel->occupancy.blocks;
     faults.push_back(std::move(fault));
-  }
-
-  /// The statement of the kernel that lies deepest in its loops, or null.
-  const Statement *mainStatement() const {
-    const Statement *found = nullptr;
-    for (const Statement &statement : outline.statements)
-      if (statement.kernels.contains(kernel->name) && !statement.mappedTo.empty() &&
-          (!found || statement.loops.size() > found->loops.size()))
-        found = &statement;
-    return found;
   }
 
   template <typename Measure>
@@ -104,7 +96,7 @@ private:
          .measure = ofKernel([](const KernelReport &k) { return 1.0 * k.threads() * k.blocks(); }),
          .factor = 2,
          .costFactor = 2,
-         .edits = {{"`auto_schedule`", "auto_schedule()"}},
+         .symptom = {"sequential"},
          .mayAutomate = true,
          .hint = "`cudaize` needs a parallel loop, which `skew` may uncover"});
   }
@@ -130,23 +122,21 @@ private:
       };
       const AccessReport &worst =
           **llvm::max_element(accesses, [&](auto *a, auto *b) { return rank(a) < rank(b); });
-      auto [statement, reference] = outline.find(*kernel, worst);
-      if (!statement)
+      const Reference *reference = origin->find(worst);
+      if (!reference)
         continue;
-      Subject subject{outline, *kernel, *statement};
       double waste = (traffic.units - traffic.idealUnits) / cost;
       bool isWasteful = isInefficient(worst) && waste >= notableShare;
       if (worst.space == Space::shared && isWasteful)
-        checkConflicts(subject, *reference, worst, waste);
+        checkConflicts(*reference, worst, waste);
       else if (worst.space == Space::global && isWasteful)
-        checkStride(subject, *reference, worst, waste);
+        checkStride(*reference, worst, waste);
       else if (worst.space == Space::global && traffic.units >= 2 * notableShare * cost)
-        checkReuse(subject, *reference, worst, traffic);
+        checkReuse(*reference, worst, traffic);
     }
   }
 
-  void checkStride(const Subject &subject, const Reference &reference, const AccessReport &access,
-                   double waste) {
+  void checkStride(const Reference &reference, const AccessReport &access, double waste) {
     // A copy follows the array's memory as well as its tile allows, and data has no stride.
     if (access.addedBy || (access.dependsOnData && access.stride.empty()))
       return;
@@ -154,57 +144,52 @@ private:
     std::string how =
         hasStride(access) ? "with stride `" + access.stride + "`" : "in scattered pieces";
     add({.finding = formatv("`{0}` is {1} {2}", access.spelling, participleOf(access.action), how),
-         .metric = "Sectors of `" + reference.array + "`",
-         .measure = unitsOf(reference.array, Space::global),
+         .metric = "Sectors of `" + rootName(reference.array).str() + "`",
+         .measure = unitsOf(rootName(reference.array).str(), Space::global),
          .factor = 0.75,
          .costFactor = 0.9,
-         .edits = editsForStride(subject, reference, access.width),
+         .symptom = {"stride", reference.statement, reference.access, access.width},
          .mayAutomate = isSevere,
          .hint = isSevere && access.traffic.excess() > 3.5
                      ? "threads should run along the array's last dimension"
                      : ""});
   }
 
-  void checkConflicts(const Subject &subject, const Reference &reference,
-                      const AccessReport &access, double waste) {
+  void checkConflicts(const Reference &reference, const AccessReport &access, double waste) {
     add({.finding = formatv("`{0}` is {1} with {2} in shared memory", access.spelling,
                             participleOf(access.action), verdictOn(access)),
-         .metric = "Wavefronts of `" + reference.array + "`",
-         .measure = unitsOf(reference.array, Space::shared),
+         .metric = "Wavefronts of `" + rootName(reference.array).str() + "`",
+         .measure = unitsOf(rootName(reference.array).str(), Space::shared),
          .factor = 0.75,
          .costFactor = 0.9,
-         .edits = editsForConflicts(subject, reference),
+         .symptom = {"conflicts", reference.statement, reference.access},
          .hint = waste > 0.5 ? "neighbouring threads should take neighbouring elements" : ""});
   }
 
-  void checkReuse(const Subject &subject, const Reference &reference, const AccessReport &access,
-                  const Traffic &traffic) {
+  void checkReuse(const Reference &reference, const AccessReport &access, const Traffic &traffic) {
     // Caches serve a few repeats as well as shared memory does.
     constexpr double notableRepeats = 16;
     auto least = kernel->leastBytes.find(access.array);
-    double repeats = traffic.units * sectorBytes / std::max(1.0, least->second);
+    double repeats = traffic.units * cost::sectorBytes / std::max(1.0, least->second);
     // A kernel that asks for so little that DRAM could serve it all is not held up by repeats.
-    Roofline roofline(*kernel, report.chip);
+    Roofline roofline(*kernel, report.product);
     if (access.addedBy || repeats < notableRepeats ||
         roofline.requestedIntensity > roofline.ridge() ||
-        kernel->requestedBytes() < 4 * kernel->dramBytes())
+        kernel->requestedBytes < 4 * kernel->dramBytes())
       return;
     add({.finding = formatv("`{0}` is {1} {2} times over", access.spelling,
                             participleOf(access.action), spellCount(std::round(repeats))),
-         .metric = "Sectors of `" + reference.array + "`",
-         .measure = unitsOf(reference.array, Space::global),
+         .metric = "Sectors of `" + rootName(reference.array).str() + "`",
+         .measure = unitsOf(rootName(reference.array).str(), Space::global),
          .factor = 0.5,
          .costFactor = 0.8,
-         .edits = editsForReuse(subject, reference)});
+         .symptom = {"reuse", reference.statement, reference.access}});
   }
 
   void checkSpills() {
     constexpr int64_t fewBytes = 32;
     if (!kernel->resources || kernel->resources->spilledBytes <= fewBytes)
       return;
-    Edits edits;
-    for (int64_t blocks = kernel->occupancy.blocks; blocks > 1;)
-      edits.push_back(editForResidence(*kernel, blocks /= 2));
     add({.finding = formatv("`{0}` spills {1} bytes of registers in each thread", kernel->name,
                             spellCount(kernel->resources->spilledBytes)),
          .metric = "Spilled bytes",
@@ -213,34 +198,34 @@ private:
          }),
          .factor = 0.1,
          .costFactor = 1.05,
-         .edits = edits,
+         .symptom = {"spills"},
          .needsRegisters = true,
          .hint = "it may need fewer threads, a smaller tile under `copy_to_registers`, or less "
                  "`unroll`"});
   }
 
   void checkParallelism() {
-    const Statement *statement = mainStatement();
+    std::optional<unsigned> statement = origin->mainStatement;
     if (!statement)
       return;
-    Subject subject{outline, *kernel, *statement};
     const Occupancy &occupancy = kernel->occupancy;
-    int64_t units = report.chip.multiprocessors;
-    bool isStreaming = Roofline(*kernel, report.chip).isMemoryBound();
+    int64_t units = report.product.multiprocessors;
+    bool isStreaming = Roofline(*kernel, report.product).isMemoryBound();
     auto resident =
         ofKernel([](const KernelReport &k) { return k.occupancy.blocks * k.threads(); });
     std::string low = formatv("The occupancy of `{0}` is {1}, limited by {2}", kernel->name,
                               spellShare(occupancy.share()), limitOf(occupancy));
 
-    if (2 * kernel->blocks() <= units && costOf(*kernel) + kernel->flops() / 32 >=
-                                             trivialCost * kernel->launches * kernel->blocks()) {
+    if (2 * kernel->blocks() <= units &&
+        costOf(*kernel) + kernel->flops() / report.target.getWarpSize() >=
+            trivialCost * kernel->launches * kernel->blocks()) {
       add({.finding = formatv("`{0}` has {1} for {2} multiprocessors", kernel->name,
                               spellPlural(kernel->blocks(), "block"), units),
            .metric = "Blocks",
            .measure = ofKernel([](const KernelReport &k) { return k.blocks(); }),
            .factor = 2,
            .costFactor = 1.25,
-           .edits = editsForFewBlocks(subject),
+           .symptom = {"few_blocks", *statement},
            .mayAutomate = true,
            .hint = "it may need smaller tiles in `tile_by_index`, or more loops on the blocks in "
                    "`cudaize`"});
@@ -253,7 +238,7 @@ private:
              .measure = resident,
              .factor = 1.4,
              .costFactor = 1.05,
-             .edits = editsForSmallBlocks(subject),
+             .symptom = {"small_blocks", *statement},
              .needsRegisters = true,
              .mayAutomate = kernel->threads() < report.target.getWarpSize() / 2});
     } else if (occupancy.limit == Occupancy::sharedMemory && occupancy.share() < 0.125) {
@@ -262,7 +247,7 @@ private:
            .measure = resident,
            .factor = 2,
            .costFactor = 1.25,
-           .edits = {},
+           .symptom = {},
            .hint =
                "it may need smaller tiles under `copy_to_shared`, or fewer stages in `pipeline`"});
     } else if (occupancy.limit == Occupancy::registers && isStreaming && occupancy.share() < 0.25) {
@@ -274,7 +259,7 @@ private:
            }),
            .factor = 1.4,
            .costFactor = 1.05,
-           .edits = {editForResidence(*kernel, (3 * occupancy.blocks + 1) / 2)},
+           .symptom = {"registers"},
            .needsRegisters = true});
     }
   }
@@ -282,15 +267,15 @@ private:
   /// A stream in which each thread moves one small element keeps too few bytes in flight.
   void checkWidth() {
     constexpr double notableBytes = 8 << 20;
-    const Statement *statement = mainStatement();
+    std::optional<unsigned> statement = origin->mainStatement;
     auto isNarrow = [&](const AccessReport &access) {
       return access.space == Space::global && access.action != Action::atomic &&
              access.width <= 4 && access.stride == "1" && access.traffic.requests <= kernel->warps;
     };
     if (!statement || !llvm::all_of(kernel->accesses, isNarrow) ||
         kernel->dramBytes() < notableBytes * kernel->launches ||
-        kernel->requestedBytes() > 1.5 * kernel->dramBytes() ||
-        !Roofline(*kernel, report.chip).isMemoryBound())
+        kernel->requestedBytes > 1.5 * kernel->dramBytes() ||
+        !Roofline(*kernel, report.product).isMemoryBound())
       return;
     const AccessReport &first = kernel->accesses.front();
     add({.finding = formatv("Each thread moves only {0} of `{1}`", spellPlural(first.width, "byte"),
@@ -302,13 +287,14 @@ private:
              },
          .factor = 0.55,
          .costFactor = 1.05,
-         .edits = editsForWidth({outline, *kernel, *statement}, first.width)});
+         .symptom = {"width", *statement, 0, first.width}});
   }
 
   const TargetReport &report;
-  const Outline &outline;
+  const llvm::StringMap<Origin> &origins;
   const double cost;
   const KernelReport *kernel = nullptr;
+  const Origin *origin = nullptr;
   std::vector<Fault> faults;
 };
 
@@ -318,8 +304,8 @@ double costOf(const TargetReport &report) {
   return total(report, [](const AccessReport &access) { return access.traffic.units; });
 }
 
-std::vector<Fault> findFaults(const TargetReport &report, const Outline &outline) {
-  return Finder(report, outline).run();
+std::vector<Fault> findFaults(const TargetReport &report, const llvm::StringMap<Origin> &origins) {
+  return Finder(report, origins).run();
 }
 
 } // namespace gpuopt::explain

@@ -3,7 +3,8 @@
 #ifndef GPUOPT_LIB_EXPLAIN_FAULTS_H
 #define GPUOPT_LIB_EXPLAIN_FAULTS_H
 
-#include "Edits.h"
+#include "Origins.h"
+#include "gpuopt/Recipe/Remedies.h"
 
 namespace gpuopt::explain {
 
@@ -15,20 +16,20 @@ struct Fault {
   double factor;
   /// What a remedy may do to all the sectors and wavefronts together.
   double costFactor;
-  Edits edits;
+  /// It has no kind if no line can help.
+  Symptom symptom;
   bool needsRegisters = false;
   /// Whether the automatic schedule is tried last.
   bool mayAutomate = false;
   /// Follows the finding if no remedy is found. Without it, nothing is said then.
   std::string hint = {};
-  std::string kernel = {};
 };
 
 /// All the sectors, wavefronts and addresses of a call.
 double costOf(const TargetReport &report);
 
 /// In each kernel, the busiest array comes first. The faults refer to `report`.
-std::vector<Fault> findFaults(const TargetReport &report, const Outline &outline);
+std::vector<Fault> findFaults(const TargetReport &report, const llvm::StringMap<Origin> &origins);
 
 } // namespace gpuopt::explain
 

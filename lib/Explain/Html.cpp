@@ -57,8 +57,8 @@ static void printTiles(raw_ostream &os, const KernelReport &kernel, int64_t warp
         "and its thread 0 has the colour of this text. Only the start of a long loop or a large "
         "tile is drawn.</p>\n<div class=\"row\">\n<figure>";
   drawGrid(os, kernel);
-  if (kernel.grid[2].size > 1)
-    os << "<figcaption>One of " << kernel.grid[2].size << " layers along bz</figcaption>";
+  if (kernel.grid[2] > 1)
+    os << "<figcaption>One of " << kernel.grid[2] << " layers along bz</figcaption>";
   os << "</figure>\n";
   for (const Tile &tile : kernel.tiles) {
     drawTile(os << "<figure><figcaption>" << prose(captionOf(tile)) << "</figcaption>", tile,
@@ -99,12 +99,12 @@ static void printKernel(raw_ostream &os, const KernelReport &kernel, const Targe
   if (kernel.blocks() > 1 || kernel.threads() > 1)
     printTiles(os, kernel, target.target.getWarpSize());
   printAccesses(os, kernel);
-  drawRoofline(os << "<h3>Roofline</h3>\n<div class=\"row\">\n<figure>", kernel, target.chip);
+  drawRoofline(os << "<h3>Roofline</h3>\n<div class=\"row\">\n<figure>", kernel, target.product);
   os << "<figcaption>The dot counts the least DRAM traffic, and the ring all that the warps "
         "request. Both are limits, not measurements."
      << (kernel.flops() > 0 ? "" : " Without arithmetic, they lie off the left edge.")
      << "</figcaption></figure>\n";
-  printFacts(os, rooflineFacts(kernel, target.chip));
+  printFacts(os, rooflineFacts(kernel, target.product));
   os << "</div>\n";
 }
 

@@ -51,17 +51,16 @@ static json::Object describeAccess(const AccessReport &access) {
                       {"depends_on_data", access.dependsOnData}};
 }
 
-static json::Object describeKernel(const KernelReport &kernel, const Chip &chip) {
-  auto size = [](const Axis &axis) { return axis.size; };
+static json::Object describeKernel(const KernelReport &kernel, const Product &product) {
   auto resource = [&](int64_t Resources::*member) {
     return kernel.resources ? json::Value(*kernel.resources.*member) : nullptr;
   };
-  Roofline roofline(kernel, chip);
+  Roofline roofline(kernel, product);
   return json::Object{{"name", text(kernel.name)},
                       {"symbol", kernel.symbol},
                       {"launches", count(kernel.launches)},
-                      {"grid", each(kernel.grid, size)},
-                      {"block", each(kernel.block, size)},
+                      {"grid", json::Array(kernel.grid)},
+                      {"block", json::Array(kernel.block)},
                       {"registers", resource(&Resources::registers)},
                       {"spilled_bytes", resource(&Resources::spilledBytes)},
                       {"local_bytes", resource(&Resources::stackBytes)},
@@ -69,7 +68,7 @@ static json::Object describeKernel(const KernelReport &kernel, const Chip &chip)
                       {"occupancy", kernel.occupancy.share()},
                       {"accesses", each(kernel.accesses, describeAccess)},
                       {"flops", count(kernel.flops())},
-                      {"requested_bytes", count(kernel.requestedBytes())},
+                      {"requested_bytes", count(kernel.requestedBytes)},
                       {"dram_bytes", count(kernel.dramBytes())},
                       {"bound", roofline.isMemoryBound() ? "memory" : "compute"},
                       {"least_seconds", roofline.leastSeconds}};
@@ -86,10 +85,10 @@ static json::Object describeAdvice(const Advice &advice) {
 static json::Object describeTarget(const TargetReport &target) {
   return json::Object{
       {"target", target.target.getName().getValue()},
-      {"product", target.chip.product},
+      {"product", target.product.name},
       {"exact", target.isExact},
       {"kernels",
-       each(target.kernels, [&](auto &kernel) { return describeKernel(kernel, target.chip); })},
+       each(target.kernels, [&](auto &kernel) { return describeKernel(kernel, target.product); })},
       {"notes", each(target.notes, text)},
       {"advice", each(target.advice, describeAdvice)}};
 }

@@ -36,29 +36,29 @@ static void sideLabel(raw_ostream &os, double y, StringRef text) {
 
 void drawGrid(raw_ostream &os, const KernelReport &kernel) {
   constexpr int64_t shown = 5, cell = 44, margin = 22, size = margin + shown * cell;
-  auto title = [&](StringRef dim, const Axis &axis) {
-    return formatv("{0}{1}{2}: {3}", dim, axis.loops.empty() ? "" : " = ", loopsOf(axis),
-                   spellPlural(axis.size, "block"))
+  auto title = [&](size_t axis) {
+    StringRef loops = kernel.gridLoops[axis];
+    return formatv("b{0}{1}{2}: {3}", "xy"[axis], loops.empty() ? "" : " = ", loops,
+                   spellPlural(kernel.grid[axis], "block"))
         .str();
   };
-  const Axis &across = kernel.grid[0], &down = kernel.grid[1];
-  int64_t rows = std::min(shown, down.size);
+  int64_t across = kernel.grid[0], down = kernel.grid[1];
+  int64_t rows = std::min(shown, down);
   open(os, size, margin + rows * cell, "The blocks of the grid");
-  label(os, margin, 14, "start", title("bx", across));
-  if (down.size > 1)
-    sideLabel(os, margin + rows * cell / 2.0, rows < shown ? "by" : title("by", down));
+  label(os, margin, 14, "start", title(0));
+  if (down > 1)
+    sideLabel(os, margin + rows * cell / 2.0, rows < shown ? "by" : title(1));
   for (int64_t y : llvm::seq(rows)) {
-    for (int64_t x : llvm::seq(std::min(shown, across.size))) {
+    for (int64_t x : llvm::seq(std::min(shown, across))) {
       int64_t left = margin + x * cell, top = margin + y * cell;
-      bool standsForMore =
-          (x == shown - 1 && across.size > shown) || (y == shown - 1 && down.size > shown);
+      bool standsForMore = (x == shown - 1 && across > shown) || (y == shown - 1 && down > shown);
       if (!standsForMore)
         os << formatv(R"(<rect class="{0}" x="{1}" y="{2}" width="{3}" height="{3}" rx="3"/>)",
                       x == 0 && y == 0 ? "block first" : "block", left + 1, top + 1, cell - 3);
       label(os, left + cell / 2.0, top + cell / 2.0 + 4, "middle",
-            standsForMore   ? "…"
-            : down.size > 1 ? formatv("{0},{1}", x, y).str()
-                            : std::to_string(x));
+            standsForMore ? "…"
+            : down > 1    ? formatv("{0},{1}", x, y).str()
+                          : std::to_string(x));
     }
   }
   os << "</svg>";
@@ -115,10 +115,10 @@ struct LogScale {
 
 } // namespace
 
-void drawRoofline(raw_ostream &os, const KernelReport &kernel, const Chip &chip) {
+void drawRoofline(raw_ostream &os, const KernelReport &kernel, const Product &product) {
   constexpr double width = 420, height = 260, left = 62, right = width - 18, top = 12,
                    bottom = height - 40;
-  Roofline roofline(kernel, chip);
+  Roofline roofline(kernel, product);
   auto roof = [&](double intensity) {
     return std::min(roofline.peak, intensity * roofline.bandwidth);
   };
@@ -130,7 +130,7 @@ void drawRoofline(raw_ostream &os, const KernelReport &kernel, const Chip &chip)
   double start = std::pow(10, x.lowest);
   LogScale y{decade(roof(start)), decade(roofline.peak * 2) + 1, bottom, top};
 
-  open(os, width, height, "The kernel on the roofline of the " + chip.product.str());
+  open(os, width, height, "The kernel on the roofline of the " + product.name.str());
   for (int at = x.lowest; at <= x.highest; ++at) {
     double value = std::pow(10, at);
     os << formatv(R"(<path class="rule" d="M{0:F1} {1}V{2}"/>)", x(value), top, bottom);

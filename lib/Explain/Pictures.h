@@ -11,7 +11,7 @@ std::string escaped(llvm::StringRef text);
 
 void drawGrid(llvm::raw_ostream &os, const KernelReport &kernel);
 void drawTile(llvm::raw_ostream &os, const Tile &tile, int64_t warpSize);
-void drawRoofline(llvm::raw_ostream &os, const KernelReport &kernel, const Chip &chip);
+void drawRoofline(llvm::raw_ostream &os, const KernelReport &kernel, const Product &product);
 
 } // namespace gpuopt::explain
 

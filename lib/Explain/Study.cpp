@@ -1,7 +1,5 @@
 #include "Study.h"
 
-#include "Chips.h"
-#include "Promotion.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Driver/Workspace.h"
 #include "gpuopt/Emit/Passes.h"
@@ -26,20 +24,18 @@ std::unique_ptr<Study> Study::create(ModuleOp scheduled, TargetAttr target) {
 }
 
 Study::Study(ModuleOp scheduled, OwningOpRef<ModuleOp> lowered, TargetAttr target)
-    : scheduled(scheduled.clone()), module(std::move(lowered)),
-      counted(withPromotedElements(*module)), dataflow(*counted), target(target) {}
+    : scheduled(scheduled.clone()), module(std::move(lowered)), model(*module, target),
+      target(target) {}
 
 void Study::measure(const Sample &sample) {
-  Counts counts = count(dataflow, sample, target);
-  bool isOwnChip = false;
-  report = {target,
-            chipOf(target, isOwnChip),
-            std::move(counts.kernels),
-            counts.coverage == Coverage::whole,
-            {},
-            {}};
-  for (KernelReport &kernel : report.kernels)
-    kernel.occupancy = occupancyOf(kernel, target);
+  cost::Counts counts = model.count(sample);
+  report = {target, chipOf(target).product, {}, counts.coverage == cost::Coverage::whole, {}, {}};
+  for (const cost::KernelCounts &counted : counts.kernels) {
+    KernelReport kernel{counted, occupancyOf(counted, target)};
+    for (const cost::AccessCounts &access : counted.accesses)
+      kernel.accesses.push_back({access, Place::of(access.location)});
+    report.kernels.push_back(std::move(kernel));
+  }
 
   std::vector<std::string> &notes = report.notes;
   if (report.kernels.empty())
@@ -47,7 +43,7 @@ void Study::measure(const Sample &sample) {
   if (!report.isExact)
     notes.emplace_back("The counts are estimates, scaled up from a sample of the blocks and "
                        "iterations. Smaller sizes are counted in full.");
-  if (counts.coverage == Coverage::cutShort)
+  if (counts.coverage == cost::Coverage::cutShort)
     notes.emplace_back("A loop of unknown length was left early, so its counts are too small.");
   if (needsInputs() && sample.inputsPath.empty())
     notes.emplace_back("Data decides some addresses or branches, and the arrays hold random "
@@ -55,9 +51,9 @@ void Study::measure(const Sample &sample) {
   else if (needsInputs())
     notes.push_back("Data decides some addresses or branches. The arrays are those of `" +
                     sample.inputsPath + "`.");
-  if (!isOwnChip)
+  if (!hasOwnProduct(target))
     notes.push_back(formatv("There are no figures for {0}, so the peaks are those of the {1}.",
-                            target.getName().getValue(), report.chip.product));
+                            target.getName().getValue(), report.product.name));
   if (target.getVendor() == Vendor::amd)
     notes.emplace_back("Sectors and banks are counted by NVIDIA's rules. AMD's cache lines are "
                        "longer, so a strided access costs more there.");
@@ -109,7 +105,7 @@ LogicalResult Study::assemble() {
       continue;
     obstacle.clear();
     kernel.resources = *resources;
-    kernel.occupancy = occupancyOf(kernel, target);
+    kernel.occupancy = occupancyOf(kernel, target, resources->registers);
   }
   if (!obstacle.empty() && !report.kernels.empty())
     report.notes.push_back("Registers and spills are unknown: " + obstacle + ".");
@@ -117,43 +113,40 @@ LogicalResult Study::assemble() {
 }
 
 /// Gives a kernel's loops and accesses the user's names.
-static void annotate(KernelReport &kernel, const Outline &outline, Sources &sources) {
-  Mapping mapping = outline.mappings.lookup(kernel.name);
-  for (size_t dim : llvm::seq(threadX)) {
-    kernel.grid[dim].loops = mapping[dim];
-    kernel.block[dim].loops = mapping[threadX + dim];
-  }
+static void annotate(KernelReport &kernel, const Origin &origin, Sources &sources) {
+  llvm::copy(ArrayRef(origin.loops).take_front(3), kernel.gridLoops.begin());
+  llvm::copy(ArrayRef(origin.loops).take_back(3), kernel.blockLoops.begin());
   for (AccessReport &access : kernel.accesses) {
     // Only a line of a recipe has no column.
     if (access.place.column == 0)
       access.addedBy = access.place;
-    auto [statement, reference] = outline.find(kernel, access);
+    const Reference *reference = origin.find(access);
     if (reference)
       access.place = reference->place;
     if (access.place.column != 0)
       access.spelling = sources.reference(access.place);
     // One copy serves all the fields of a struct.
-    if (access.addedBy && reference && reference->fullName != access.array)
+    if (access.addedBy && reference && reference->array != access.array)
       access.spelling = StringRef(access.spelling).rsplit('.').first.str();
     if (access.spelling.empty() || access.array == "return")
       access.spelling = access.array;
-    const Loop *fastest = statement ? fastestThreadLoop(*statement) : nullptr;
-    if (fastest && !access.addedBy && access.space != Space::shared)
-      access.stride = reference->stride(fastest->name).str();
+    if (reference && !access.addedBy && access.space != Space::shared)
+      access.stride = reference->stride;
   }
 }
 
 LogicalResult Study::describe(Sources &sources) {
-  if (outline)
+  if (planned)
     return success();
-  planned = scheduled->clone();
-  PassManager passes(planned->getContext());
+  OwningOpRef<ModuleOp> copy = scheduled->clone();
+  PassManager passes(copy->getContext());
   buildPlanPipeline(passes);
-  if (failed(passes.run(*planned)) || failed(assemble()))
+  if (failed(passes.run(*copy)) || failed(assemble()))
     return failure();
-  outline.emplace(*scheduled, *planned);
+  planned = std::move(copy);
+  origins = findOrigins(*scheduled, *planned);
   for (KernelReport &kernel : report.kernels)
-    annotate(kernel, *outline, sources);
+    annotate(kernel, origins[kernel.name], sources);
   return success();
 }
 

@@ -85,7 +85,7 @@ static void printTarget(raw_ostream &os, const Report &report, const TargetRepor
     printFacts(os, launchFacts(kernel, target));
     printTiles(os, kernel, target.target.getWarpSize());
     printAccesses(os, kernel);
-    printFacts(os, rooflineFacts(kernel, target.chip));
+    printFacts(os, rooflineFacts(kernel, target.product));
   }
   printHeading(os, "Notes");
   os << "\n  " << argumentsOf(report) << '\n';

@@ -1,6 +1,5 @@
 // Watches the first block of each kernel, to see which thread touches which element.
-#include "Counts.h"
-#include "Storage.h"
+#include "Tiles.h"
 
 using namespace mlir;
 
@@ -25,11 +24,11 @@ size_t cellsIn(const Touches &touches) {
   return cells;
 }
 
-class Tracer : public Observer {
+class Tracer : public cost::Observer {
 public:
   explicit Tracer(const Sample &sample) : sample(sample) {}
 
-  void beginLaunch(gpu::GPUFuncOp kernel, const Grid &, double) override {
+  void beginLaunch(gpu::GPUFuncOp kernel, const cost::Grid &, double) override {
     symbol = kernel.getName();
     current.clear();
   }
@@ -39,12 +38,12 @@ public:
       fullest[symbol] = std::move(current);
   }
 
-  void access(const MemoryUse &use, ArrayRef<int64_t> offsets, ArrayRef<uint8_t> isActive,
+  void access(const cost::MemoryUse &use, ArrayRef<int64_t> offsets, ArrayRef<uint8_t> isActive,
               double) override {
-    const SampleArgument *array = argumentOf(use.root, sample);
+    const SampleArgument *array = cost::argumentOf(use.root, sample);
     if (!array)
       return;
-    Touched &touched = current[{nameOf(use.root), use.action == Action::read}];
+    Touched &touched = current[{cost::nameOf(use.root), use.action == Action::read}];
     touched.rowLength = array->rowBytes / array->elementBytes;
     // An offset that comes from random data may be anything.
     for (auto [thread, offset] : llvm::enumerate(offsets))
@@ -116,12 +115,12 @@ std::vector<Tile> drawLargest(const Touches &touches) {
 
 } // namespace
 
-void addTiles(MutableArrayRef<KernelReport> kernels, const Dataflow &dataflow,
+void addTiles(MutableArrayRef<KernelReport> kernels, const cost::Dataflow &dataflow,
               const Sample &sample) {
   for (int64_t iterations : {64, 8, 1}) {
     Tracer tracer(sample);
     if (interpret(dataflow, sample, {.blocks = 1, .iterations = iterations, .staysAtStart = true},
-                  tracer) == Coverage::abandoned)
+                  tracer) == cost::Coverage::abandoned)
       continue;
     for (KernelReport &kernel : kernels)
       kernel.tiles = drawLargest(tracer.fullest[kernel.symbol]);

@@ -98,13 +98,11 @@ std::array<std::string, accessHeadings.size()> cellsOf(const AccessReport &acces
           verdictOn(access) + (access.dependsOnData ? ", depends on data" : "")};
 }
 
-std::string loopsOf(const Axis &axis) { return llvm::join(axis.loops, ", "); }
-
-static std::string shapeOf(const std::array<Axis, 3> &axes, char kind) {
-  std::string text = formatv("{0} x {1} x {2}", axes[0].size, axes[1].size, axes[2].size);
-  for (auto [letter, axis] : llvm::zip(StringRef("xyz"), axes))
-    if (!axis.loops.empty())
-      text += formatv(", `{0}` on {1}{2}", loopsOf(axis), kind, letter);
+static std::string shapeOf(const cost::Grid &sizes, const AxisLoops &loops, char kind) {
+  std::string text = formatv("{0} x {1} x {2}", sizes[0], sizes[1], sizes[2]);
+  for (auto [letter, names] : llvm::zip(StringRef("xyz"), loops))
+    if (!names.empty())
+      text += formatv(", `{0}` on {1}{2}", names, kind, letter);
   return text;
 }
 
@@ -125,21 +123,21 @@ Facts launchFacts(const KernelReport &kernel, const TargetReport &target) {
   if (occupancy.warps < occupancy.maxWarps)
     share += "; limited by " + limitOf(occupancy).str();
   double waves = static_cast<double>(kernel.blocks()) /
-                 std::max<int64_t>(1, occupancy.blocks * target.chip.multiprocessors);
-  return {
-      {"Launches", spellCount(kernel.launches) +
-                       (kernel.launches > 1.5 ? "; the grid is the largest seen" : "")},
-      {"Grid", shapeOf(kernel.grid, 'b')},
-      {"Block", shapeOf(kernel.block, 't')},
-      {"Registers", registers},
-      {"Spills", spills},
-      {"Shared memory", spellPlural(kernel.sharedBytes, "byte") + " for each block"},
-      {"Occupancy", share},
-      {"Waves", formatv("{0} on {1} multiprocessors", digits(waves), target.chip.multiprocessors)}};
+                 std::max<int64_t>(1, occupancy.blocks * target.product.multiprocessors);
+  return {{"Launches", spellCount(kernel.launches) +
+                           (kernel.launches > 1.5 ? "; the grid is the largest seen" : "")},
+          {"Grid", shapeOf(kernel.grid, kernel.gridLoops, 'b')},
+          {"Block", shapeOf(kernel.block, kernel.blockLoops, 't')},
+          {"Registers", registers},
+          {"Spills", spills},
+          {"Shared memory", spellPlural(kernel.sharedBytes, "byte") + " for each block"},
+          {"Occupancy", share},
+          {"Waves",
+           formatv("{0} on {1} multiprocessors", digits(waves), target.product.multiprocessors)}};
 }
 
-Facts rooflineFacts(const KernelReport &kernel, const Chip &chip) {
-  Roofline roofline(kernel, chip);
+Facts rooflineFacts(const KernelReport &kernel, const Product &product) {
+  Roofline roofline(kernel, product);
   StringRef precision = kernel.doubleFlops == 0   ? "FP32"
                         : kernel.singleFlops == 0 ? "FP64"
                                                   : "mixed";
@@ -149,12 +147,12 @@ Facts rooflineFacts(const KernelReport &kernel, const Chip &chip) {
           : "an estimated " + spellQuantity(roofline.leastSeconds, "s") + " at best";
   return {
       {"Arithmetic", kernel.flops() > 0 ? spellQuantity(kernel.flops(), "flop") : "0 flop"},
-      {"Traffic", formatv("{0} requested; DRAM moves an estimated {1} if the caches are perfect",
-                          spellQuantity(kernel.requestedBytes(), "B"),
-                          spellQuantity(kernel.dramBytes(), "B"))},
+      {"Traffic",
+       formatv("{0} requested; DRAM moves an estimated {1} if the caches are perfect",
+               spellQuantity(kernel.requestedBytes, "B"), spellQuantity(kernel.dramBytes(), "B"))},
       {"Peaks",
        formatv("{0} ({1}) and {2}, nominal for the {3}", spellQuantity(roofline.peak, "flop/s"),
-               precision, spellQuantity(roofline.bandwidth, "B/s"), chip.product)},
+               precision, spellQuantity(roofline.bandwidth, "B/s"), product.name)},
       {"Roofline",
        formatv("{0} flop/B, and the ridge is at {1}: {2}-bound, {3}", digits(roofline.intensity),
                digits(roofline.ridge()), roofline.isMemoryBound() ? "memory" : "compute", least)}};

@@ -37,9 +37,8 @@ std::array<std::string, accessHeadings.size()> cellsOf(const AccessReport &acces
 /// Sentences, each with its label.
 using Facts = std::vector<std::pair<llvm::StringRef, std::string>>;
 Facts launchFacts(const KernelReport &kernel, const TargetReport &target);
-Facts rooflineFacts(const KernelReport &kernel, const Chip &chip);
+Facts rooflineFacts(const KernelReport &kernel, const Product &product);
 
-std::string loopsOf(const Axis &axis);
 std::string captionOf(const Tile &tile);
 std::string introductionOf(const Advice &advice);
 std::string argumentsOf(const Report &report);

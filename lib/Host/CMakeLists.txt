@@ -8,7 +8,6 @@ gpuopt_library(GPUOptHost
   Header.cpp
   HostCode.cpp
   InspectorCode.cpp
-  Polynomial.cpp
   Prototype.cpp
   Shapes.cpp
   Signature.cpp
@@ -18,5 +17,5 @@ gpuopt_library(GPUOptHost
   Fortran/FortranText.cpp
   Python/Python.cpp
   Python/PythonEntries.cpp
-  USES GPUOptDialect GPUOptEmbeddedRuntime)
+  USES GPUOptAnalysis GPUOptEmbeddedRuntime)
 target_include_directories(GPUOptHost PRIVATE .)

@@ -5,7 +5,6 @@
 #include "Budget.h"
 #include "BuiltInLua.h"
 #include "Queries.h"
-#include "Survey.h"
 #include "Values.h"
 #include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Limits/Limits.h"
@@ -114,7 +113,13 @@ static int rollBack(lua_State *lua) {
   return 0;
 }
 
-static int statements(lua_State *lua) { return answer(lua, describeStatements); }
+/// summary(is_detailed)
+static int summary(lua_State *lua) {
+  bool isDetailed = lua_toboolean(lua, 1) != 0;
+  return answer(lua, [&](NestOp nest) { return describeNest(nest, isDetailed); });
+}
+
+static int distances(lua_State *lua) { return answer(lua, describeDistances); }
 static int dependences(lua_State *lua) { return answer(lua, describeDependences); }
 static int violations(lua_State *lua) { return answer(lua, countViolations); }
 
@@ -141,7 +146,6 @@ static int answerOnLoop(lua_State *lua, Attribute (*question)(LoopOp)) {
 
 static int range(lua_State *lua) { return answerOnLoop(lua, describeRange); }
 static int obstacle(lua_State *lua) { return answerOnLoop(lua, describeObstacle); }
-static int surveyNest(lua_State *lua) { return answer(lua, survey); }
 
 /// try_to_lower(with_loops) raises the error, if any, that planning the nest would end in, and with
 /// `with_loops` also generating its loops.
@@ -299,6 +303,7 @@ void pushBindings(lua_State *lua, Session &session) {
                                                              {"commit", commit},
                                                              {"dependences", dependences},
                                                              {"did_you_mean", didYouMean},
+                                                             {"distances", distances},
                                                              {"enforce_budget", enforceBudget},
                                                              {"exclude", exclude},
                                                              {"exempt", exempt},
@@ -312,8 +317,7 @@ void pushBindings(lua_State *lua, Session &session) {
                                                              {"report", report},
                                                              {"roll_back", rollBack},
                                                              {"set_line", setLine},
-                                                             {"statements", statements},
-                                                             {"survey", surveyNest},
+                                                             {"summary", summary},
                                                              {"try_to_lower", tryToLower},
                                                              {"violations", violations},
                                                              {"warn", warn},

@@ -4,7 +4,6 @@ gpuopt_library(GPUOptRecipe
   Queries.cpp
   Recipe.cpp
   Session.cpp
-  Survey.cpp
   Values.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Library.cpp
   USES GPUOptLimits GPUOptTransformOps PkgConfig::LUA)

@@ -1,33 +1,97 @@
 #include "Queries.h"
 
+#include "Values.h"
 #include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/NestSummary.h"
 #include "gpuopt/Schedule/Lookup.h"
-#include "gpuopt/Schedule/LoopRange.h"
 #include "gpuopt/Schedule/Printer.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 
 namespace gpuopt::recipe {
 
-static Attribute describeLoop(LoopOp loop, DenseMap<Operation *, int64_t> &ids) {
-  Builder builder(loop.getContext());
-  NamedAttrList fields;
-  fields.set("name", loop.getNameAttr());
-  fields.set("id", builder.getI64IntegerAttr(ids.try_emplace(loop, ids.size()).first->second));
-  fields.set("hidden", builder.getBoolAttr(scheduling::isHidden(loop)));
-  fields.set("vectorize", builder.getBoolAttr(loop.getVectorize()));
-  if (loop.getUnroll())
-    fields.set("unroll", loop.getUnrollAttr());
-  if (MappingAttr mapping = loop.getMappingAttr()) {
-    fields.set("kernel", mapping.getKernel());
-    fields.set("dim", builder.getStringAttr(stringifyHardwareDim(mapping.getDim())));
-    fields.set("position", builder.getI64IntegerAttr(mapping.getPosition()));
-  }
-  return fields.getDictionary(loop.getContext());
+namespace {
+
+/// Stands for a distance without a constant limit.
+constexpr int64_t unlimited = int64_t{1} << 40;
+/// What a call of the math library costs, in ops.
+constexpr int64_t mathCost = 20;
+
+/// Statements and loops refer to one another by position, from 1.
+using Positions = DenseMap<Operation *, int64_t>;
+
+} // namespace
+
+static void addDetails(Record &record, LoopOp loop, const LoopSummary &summary) {
+  record.flag("marked", scheduling::isHidden(loop) || loop.getUnroll() || loop.getVectorize() ||
+                            loop.getPipeline());
+  if (auto place = loop.getLoc()->findInstanceOf<FileLineColLoc>())
+    record.text("file", place.getFilename()).number("line", place.getLine());
+  std::string bounds;
+  for (const std::optional<isl::pw_aff> &bound : {summary.lower, summary.upper})
+    if (bound)
+      bounds += poly::print(isl::manage(isl_pw_aff_drop_unused_params(bound->copy())));
+  SmallVector<Attribute> stages;
+  if (ArrayAttr all = loop.getStagesAttr())
+    for (StageAttr stage : all.getAsRange<StageAttr>())
+      stages.push_back(Record(loop.getContext())
+                           .text("array", stage.getArray())
+                           .text("memory", stringifyMemory(stage.getMemory()))
+                           .flag("transposed", stage.getTransposed())
+                           .number("padding", stage.getPadding())
+                           .done());
+  record.number("step", summary.trips.step)
+      .number("trips", summary.trips.most)
+      .text("bounds", bounds)
+      .flag("loaded", !summary.lower || !summary.upper)
+      .numbers("follows", summary.follows, [](unsigned level) { return level + 1; })
+      .list("stages", stages);
+}
+
+static Attribute describeLoop(LoopOp loop, NestSummary *summary) {
+  Record record(loop.getContext());
+  record.text("name", loop.getName())
+      .flag("hidden", scheduling::isHidden(loop))
+      .flag("vectorize", loop.getVectorize())
+      .number("unroll", loop.getUnroll());
+  if (MappingAttr mapping = loop.getMappingAttr())
+    record.text("kernel", mapping.getKernel())
+        .text("dim", stringifyHardwareDim(mapping.getDim()))
+        .number("position", mapping.getPosition());
+  if (summary)
+    addDetails(record, loop, summary->of(loop));
+  return record.done();
+}
+
+static bool isTemporary(const Access &access) {
+  return access.array.getDefiningOp<TemporaryOp>() != nullptr;
+}
+
+static int64_t elementBytesOf(const Access &access) {
+  return byteSize(cast<MemRefType>(access.array.getType()).getElementType());
+}
+
+static Attribute describeAccess(const AccessSummary &summary) {
+  const Access &access = summary.access;
+  MLIRContext *context = access.op->getContext();
+  auto spell = [&](const Stride &stride) -> Attribute {
+    return StringAttr::get(context, stride.exact ? spellSize(*stride.exact) : "");
+  };
+  return Record(context)
+      .text("array", arrayName(access.array))
+      .text("subscripts", poly::print(access.subscripts()))
+      .number("bytes", elementBytesOf(access))
+      .flag("writes", access.writes)
+      .flag("indirect", access.isIndirect())
+      .flag("indirect_row", llvm::is_contained(access.indirectDims, 0))
+      .flag("conditional", access.conditional)
+      .flag("temporary", isTemporary(access))
+      .numbers("moves", summary.strides, std::mem_fn(&Stride::typical))
+      .list("strides", llvm::map_to_vector(summary.strides, spell))
+      .done();
 }
 
 /// The set of the names that stand for what a statement writes, or reads.
@@ -44,27 +108,89 @@ static Attribute describeArrays(StatementOp statement, bool writes) {
   return names.getDictionary(statement.getContext());
 }
 
-Attribute describeStatements(NestOp nest) {
-  Builder builder(nest.getContext());
-  DenseMap<Operation *, int64_t> ids;
-  SmallVector<Attribute> statements;
-  for (StatementOp statement : statementsIn(nest)) {
-    NamedAttrList fields;
-    fields.set("loops",
-               builder.getArrayAttr(llvm::map_to_vector(
-                   loopsAround(statement), [&](LoopOp l) { return describeLoop(l, ids); })));
-    fields.set("reads", describeArrays(statement, /*writes=*/false));
-    fields.set("writes", describeArrays(statement, /*writes=*/true));
-    WalkResult search = statement.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); });
-    fields.set("holds_loop", builder.getBoolAttr(search.wasInterrupted()));
-    fields.set("domain", statement.getDomainAttr());
-    fields.set("schedule", statement.getScheduleAttr());
-    for (int64_t number : statement.getNumbers()) {
-      fields.set("number", builder.getI64IntegerAttr(number));
-      statements.push_back(fields.getDictionary(nest.getContext()));
-    }
-  }
-  return builder.getArrayAttr(statements);
+static Attribute describeStatement(StatementOp statement, const Positions &positions,
+                                   NestSummary *summary) {
+  WalkResult search = statement.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); });
+  Record record(statement.getContext());
+  record.numbers("numbers", statement.getNumbers(), std::identity())
+      .numbers("loops", loopsAround(statement), [&](LoopOp loop) { return positions.at(loop); })
+      .set("reads", describeArrays(statement, /*writes=*/false))
+      .set("writes", describeArrays(statement, /*writes=*/true))
+      .flag("holds_loop", search.wasInterrupted())
+      .set("domain", statement.getDomainAttr())
+      .set("schedule", statement.getScheduleAttr());
+  if (!summary)
+    return record.done();
+  SmallVector<Attribute> accesses;
+  for (const AccessSummary &access : summary->accessesOf(statement))
+    if (!access.strides.empty())
+      accesses.push_back(describeAccess(access));
+  int64_t cost = 0;
+  statement.walk(
+      [&](Operation *op) { cost += op->getName().getDialectNamespace() == "math" ? mathCost : 1; });
+  return record.list("accesses", accesses).number("cost", cost).done();
+}
+
+Attribute describeNest(NestOp nest, bool isDetailed) {
+  NestSummary summary(nest);
+  NestSummary *details = isDetailed ? &summary : nullptr;
+  Positions positions;
+  SmallVector<Attribute> loops, statements;
+  nest.walk<WalkOrder::PreOrder>([&](LoopOp loop) {
+    loops.push_back(describeLoop(loop, details));
+    positions[loop] = std::ssize(loops);
+  });
+  for (StatementOp statement : statementsIn(nest))
+    statements.push_back(describeStatement(statement, positions, details));
+  return Record(nest.getContext()).list("loops", loops).list("statements", statements).done();
+}
+
+/// The order of real or complex factors decides whether a product overflows, or meets its zero.
+static bool isRealProduct(const Dependence &dependence) {
+  const Access &source = dependence.source;
+  return dependence.isBetweenUpdates() && source.update.getKind() == Operator::mul &&
+         !cast<MemRefType>(source.array.getType()).getElementType().isIntOrIndex();
+}
+
+/// Adds a record for each loop that carries a part of `dependence`, and one for the rest.
+static void addDistances(const Dependence &dependence, const Positions &positions,
+                         SmallVectorImpl<Attribute> &records) {
+  const Access &source = dependence.source, &sink = dependence.sink;
+  Record record(source.op->getContext());
+  record.number("source", positions.lookup(source.owner()))
+      .number("sink", positions.lookup(sink.owner()))
+      .flag("update", dependence.isBetweenUpdates() && source.isIndirect() == sink.isIndirect())
+      .flag("product", isRealProduct(dependence))
+      .flag("permitted", unwaivedPairs(dependence, /*byReduce=*/true).is_empty())
+      .flag("indirect", source.isIndirect() || sink.isIndirect())
+      .flag("temporary", isTemporary(source));
+  for (const Distances &part : distancesOf(dependence))
+    records.push_back(
+        record.number("level", part.level + 1)
+            .numbers("least", part.least, [](auto least) { return least.value_or(-unlimited); })
+            .numbers("most", part.most, [](auto most) { return most.value_or(unlimited); })
+            .done());
+}
+
+Attribute describeDistances(NestOp nest) {
+  Positions positions;
+  for (auto [position, statement] : llvm::enumerate(statementsIn(nest)))
+    positions[statement] = static_cast<int64_t>(position) + 1;
+  SmallVector<Attribute> records;
+  for (LoopOp outermost : nest.getOps<LoopOp>())
+    for (const Dependence &dependence : findOpenDependences(outermost))
+      addDistances(dependence, positions, records);
+  return ArrayAttr::get(nest.getContext(), records);
+}
+
+Attribute describeObstacle(LoopOp loop) {
+  Record record(loop.getContext());
+  if (std::optional<Dependence> worst = findObstacle(loop))
+    record.text("array", arrayName(worst->source.array))
+        .flag("update", worst->isBetweenUpdates())
+        .flag("product", isRealProduct(*worst))
+        .text("example", describeExample(*worst));
+  return record.done();
 }
 
 /// The names of the loops whose indices share an iterator with `subscript`.
@@ -84,57 +210,44 @@ static ArrayAttr loopsAlong(StatementOp statement, const isl::pw_aff &subscript)
 }
 
 static Attribute describeDimension(const Access &access, int dim) {
-  Builder builder(access.op->getContext());
   isl::pw_aff subscript = access.subscripts().at(dim);
-  NamedAttrList fields;
-  fields.set("loops", loopsAlong(access.statement(), subscript.gist(subscript.domain())));
-  fields.set("indirect", builder.getBoolAttr(llvm::is_contained(access.indirectDims, dim)));
-  if (ArrayOp array = stridedArrayOf(access.array)) {
-    SmallVector<int64_t, 2> group = dimensionGroupsOf(access.array)[dim];
-    if (auto stride = getConstantIntValue(array.getStrides()[group[0]]);
-        stride && group.size() == 1)
-      fields.set("stride", builder.getI64IntegerAttr(*stride));
-  }
-  return fields.getDictionary(builder.getContext());
+  Record record(access.op->getContext());
+  record.set("loops", loopsAlong(access.statement(), subscript.gist(subscript.domain())))
+      .flag("indirect", llvm::is_contained(access.indirectDims, dim));
+  if (ArrayOp array = stridedArrayOf(access.array))
+    if (SmallVector<int64_t, 2> group = dimensionGroupsOf(access.array)[dim]; group.size() == 1)
+      record.number("stride", getConstantIntValue(array.getStrides()[group[0]]));
+  return record.done();
 }
 
 Attribute describeAccesses(StatementOp statement) {
-  Builder builder(statement.getContext());
   SmallVector<Attribute> accesses;
   for (const Access &access : accessesIn(statement)) {
-    auto type = cast<MemRefType>(access.array.getType());
     SmallVector<Attribute> dimensions;
-    for (int dim : llvm::seq(static_cast<int>(type.getRank())))
+    for (int dim : llvm::seq(static_cast<int>(cast<MemRefType>(access.array.getType()).getRank())))
       dimensions.push_back(describeDimension(access, dim));
-    auto bytes = static_cast<int64_t>(DataLayout().getTypeSize(type.getElementType()));
-    NamedAttrList fields;
-    fields.set("array", builder.getStringAttr(arrayName(access.array)));
-    fields.set("writes", builder.getBoolAttr(access.writes));
-    fields.set("element_bytes", builder.getI64IntegerAttr(bytes));
-    fields.set("dimensions", builder.getArrayAttr(dimensions));
-    accesses.push_back(fields.getDictionary(builder.getContext()));
+    accesses.push_back(Record(statement.getContext())
+                           .text("array", arrayName(access.array))
+                           .flag("writes", access.writes)
+                           .number("element_bytes", elementBytesOf(access))
+                           .list("dimensions", dimensions)
+                           .done());
   }
-  return builder.getArrayAttr(accesses);
+  return ArrayAttr::get(statement.getContext(), accesses);
 }
 
 Attribute describeRange(LoopOp loop) {
-  using scheduling::End;
-  NamedAttrList fields;
-  auto set = [&](StringRef name, std::optional<int64_t> value) {
-    if (value)
-      fields.set(name, Builder(loop.getContext()).getI64IntegerAttr(*value));
-  };
-  scheduling::Trips trips = scheduling::tripsOf(loop);
-  set("step", trips.step);
-  set("trips", trips.most);
-  if (auto lower = scheduling::constantBoundOf(loop, End::Lower)) {
-    set("lower", lower->value);
+  Trips trips = tripsOf(loop);
+  Record record(loop.getContext());
+  record.number("step", trips.step).number("trips", trips.most);
+  if (auto lower = constantBoundOf(loop, End::Lower)) {
+    record.number("lower", lower->value);
     if (!lower->isClipped)
-      set("first", lower->value);
+      record.number("first", lower->value);
   }
-  if (auto upper = scheduling::constantBoundOf(loop, End::Upper))
-    set("upper", upper->value);
-  return fields.getDictionary(loop.getContext());
+  if (auto upper = constantBoundOf(loop, End::Upper))
+    record.number("upper", upper->value);
+  return record.done();
 }
 
 Attribute describeDependences(NestOp nest) {

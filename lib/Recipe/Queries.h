@@ -9,8 +9,12 @@
 
 namespace gpuopt::recipe {
 
-/// For each statement number, in the order of the tree: its loops, sets and arrays.
-mlir::Attribute describeStatements(NestOp nest);
+/// The `loops` and the `statements`, as `nest.summary` in recipes/core/nest.lua lists them.
+mlir::Attribute describeNest(NestOp nest, bool isDetailed);
+/// The dependences with their distances, as recipes/auto/graph.lua lists them.
+mlir::Attribute describeDistances(NestOp nest);
+/// Names a dependence that `loop` carries, with two iterations that conflict.
+mlir::Attribute describeObstacle(LoopOp loop);
 /// A table for each load and store, with the loops that run along each of its dimensions.
 mlir::Attribute describeAccesses(StatementOp statement);
 /// The step of a loop, and its bounds and length where they are constants.

@@ -7,7 +7,6 @@ gpuopt_library(GPUOptSchedule
   Distribute.cpp
   Fuse.cpp
   Lookup.cpp
-  LoopRange.cpp
   Map.cpp
   Marks.cpp
   Merger.cpp

@@ -5,7 +5,7 @@
 #include "Collapser.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
-#include "gpuopt/Schedule/LoopRange.h"
+#include "gpuopt/Analysis/LoopRange.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/StringExtras.h"

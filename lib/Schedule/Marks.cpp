@@ -1,4 +1,4 @@
-#include "gpuopt/Schedule/LoopRange.h"
+#include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"
 
 using namespace mlir;

@@ -2,9 +2,9 @@
 
 #include "Condition.h"
 #include "Tree.h"
+#include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "gpuopt/Schedule/Lookup.h"
-#include "gpuopt/Schedule/LoopRange.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 

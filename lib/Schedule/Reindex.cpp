@@ -1,5 +1,5 @@
 #include "Tree.h"
-#include "gpuopt/Schedule/LoopRange.h"
+#include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"
 
 using namespace mlir;

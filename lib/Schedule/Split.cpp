@@ -2,7 +2,7 @@
 #include "Order.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Dependences.h"
-#include "gpuopt/Schedule/LoopRange.h"
+#include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
-#include "gpuopt/Schedule/LoopRange.h"
+#include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"
 
 using namespace mlir;

@@ -1,7 +1,6 @@
 gpuopt_passes(Target)
 gpuopt_library(GPUOptTarget
   Backend.cpp
-  Chips.cpp
   DeviceCode.cpp
   FinalizeLLVM.cpp
   HardwareBackend.cpp
@@ -18,5 +17,5 @@ gpuopt_library(GPUOptTarget
   ROCDL/ROCDLBackend.cpp
   Sim/Emit.cpp
   Sim/SimBackend.cpp
-  USES GPUOptDialect GPUOptSupport)
+  USES GPUOptChips GPUOptSupport)
 target_include_directories(GPUOptTarget PRIVATE . ${PROJECT_SOURCE_DIR}/runtime)

@@ -1,6 +1,7 @@
 -- Schemes in which threads share out inner loops, and combine their results. One that does not suit
 -- a kernel returns false.
 
+local chip = require("auto.chip")
 local graph = require("auto.graph")
 local kernel = require("auto.kernel")
 local lists = require("auto.lists")
@@ -117,7 +118,7 @@ local function runs_along(k, loop)
 end
 
 local function rows(k, may_widen)
-  local loops = choose_loops(k, 32)
+  local loops = choose_loops(k, chip.WARP)
   if not holds_main(k, loops[1]) or not runs_along(k, loops[1]) then
     return false
   end
@@ -156,7 +157,7 @@ end
 -- Data-dependent trip counts tend to be short, so few lanes share a loop, each with several loads
 -- in flight.
 function cooperative.ragged_rows(k)
-  local shared = choose_loops(k, 32)[1]
+  local shared = choose_loops(k, chip.WARP)[1]
   if not (k.is_chain and holds_main(k, shared) and shared.loaded and runs_along(k, shared)) then
     return false
   elseif k.main.cost > 2 * LIGHT or #shared.statements > 1 then
@@ -209,7 +210,7 @@ function cooperative.columns(k)
     k.x.name,
     describe(loops)
   )
-  local blocks = k:tile_x(32)
+  local blocks = k:tile_x(chip.WARP)
   local warp = k:fresh("warp")
   local finish = distribute(k, loops, k:size("warps", { 16, 8, 32 }), warp, false)
   k:launch("columns", blocks, { k.x.name, warp })

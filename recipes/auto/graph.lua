@@ -1,25 +1,25 @@
 -- The nest's loops, statements and dependences, and the parallelism that follows from them.
 --
--- A loop has `name`, `level`, `step`, `trips` if a constant limits it, `loaded` if data does,
--- `follows` (the levels that its bounds use), `bounds` as text, `statements`, and the dependences
--- that it `carries`.
--- A statement has `number`, `loops`, `cost`, `outgoing` dependences, and `accesses`, whose `moves`
--- give by level the elements between neighbouring iterations. A dependence has `source`, `sink`,
--- the `level` that carries it, and the `least` and `most` distance in each loop around both.
+-- To `nest.summary` it adds a loop's `statements` and the dependences that it `carries`, and a
+-- statement's `outgoing` ones. A dependence has `source`, `sink`, the `level` that carries it, and
+-- the `least` and `most` distance in each loop around both.
 --
 -- A `depth` is the number of outer loops that have been left sequential.
 
+local chip = require("auto.chip")
 local lists = require("auto.lists")
+local nest = require("core.nest")
 
 local graph = {}
 
 -- A distance of this size has no constant limit.
 graph.UNLIMITED = 2 ^ 40
 -- A loop with fewer iterations cannot occupy a warp.
-local SHORT = 16
+local SHORT = chip.WARP // 2
 
 function graph.read(may_reassociate)
-  local survey = native.survey()
+  local survey = nest.summary(true)
+  survey.dependences = native.distances()
   for _, loop in ipairs(survey.loops) do
     loop.statements, loop.carries = {}, {}
   end
@@ -27,9 +27,7 @@ function graph.read(may_reassociate)
   for _, statement in ipairs(survey.statements) do
     statement.outgoing = {}
     survey.numbered[statement.number or false] = statement
-    for level, position in ipairs(statement.loops) do
-      local loop = survey.loops[position]
-      statement.loops[level], loop.level = loop, level
+    for _, loop in ipairs(statement.loops) do
       table.insert(loop.statements, statement)
     end
   end
@@ -198,7 +196,7 @@ end
 
 -- The elements between the accesses of neighbouring iterations of `loop`.
 function graph.move(access, loop)
-  return (access.moves[loop.level] or 0) * 1.0 * loop.step
+  return (access.moves[loop.level] or 0) * 1.0
 end
 
 function graph.varies(access, loop)

@@ -4,6 +4,7 @@
 -- `outer` ones, which stay sequential, the `parallel` ones, and the `inner` ones. `x` is the
 -- parallel loop along which memory is closest together.
 
+local chip = require("auto.chip")
 local graph = require("auto.graph")
 local lists = require("auto.lists")
 local nest = require("core.nest")
@@ -11,11 +12,6 @@ local script = require("auto.script")
 
 local kernel = {}
 kernel.__index = kernel
-
-kernel.WIDEST_ACCESS = 16
--- What a block may use on every target.
-kernel.SHARED_BYTES = 48 * 1024
-local SECTOR = 32
 
 local function names_of(loops)
   return lists.pluck(loops, "name")
@@ -27,7 +23,7 @@ function kernel.stride_cost(accesses, loop)
   local cost = 0
   for _, access in ipairs(accesses) do
     local move = graph.move(access, loop)
-    local waste = math.min(move, math.max(2, SECTOR / access.bytes)) - 1
+    local waste = math.min(move, math.max(2, chip.SECTOR / access.bytes)) - 1
     cost = cost + (move == 0 and 0 or move == 1 and -0.25 or waste) * (access.writes and 1.5 or 1)
   end
   return cost
@@ -59,7 +55,7 @@ function kernel.new(context, found)
   for _, access in ipairs(self.main.accesses) do
     self.bytes = math.max(self.bytes, access.bytes)
   end
-  self.vector = math.max(1, math.min(4, kernel.WIDEST_ACCESS // self.bytes))
+  self.vector = math.max(1, math.min(4, chip.WIDEST_ACCESS // self.bytes))
   return self
 end
 

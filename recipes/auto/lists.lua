@@ -22,10 +22,16 @@ function lists.all(list, holds)
   return #lists.filter(list, holds) == #list
 end
 
+function lists.position(list, wanted)
+  for at, value in ipairs(list) do
+    if value == wanted then
+      return at
+    end
+  end
+end
+
 function lists.contains(list, wanted)
-  return lists.find(list, function(value)
-    return value == wanted
-  end) ~= nil
+  return lists.position(list, wanted) ~= nil
 end
 
 function lists.without(list, unwanted)

@@ -9,7 +9,7 @@ local neighbours = {}
 local MOST_STATEMENTS, MOST_COST = 8, 400
 
 local function is_free(loop)
-  return #loop.carries == 0 and not (loop.mapped or loop.marked or loop.loaded) and loop.step == 1
+  return #loop.carries == 0 and not (loop.dim or loop.marked or loop.loaded) and loop.step == 1
 end
 
 -- Whether all loops are parallel and around all statements, and memory runs along the innermost.

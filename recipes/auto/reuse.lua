@@ -1,6 +1,7 @@
 -- Schemes that keep operands in shared memory and results in registers. One that does not suit a
 -- kernel returns false.
 
+local chip = require("auto.chip")
 local graph = require("auto.graph")
 local kernel = require("auto.kernel")
 local lists = require("auto.lists")
@@ -75,7 +76,7 @@ local function slab_depth(k, sum, operands, edge, stages)
     bytes = bytes + size
   end
   return lists.find({ 16, 8, 4 }, function(depth)
-    return depth * bytes * stages <= kernel.SHARED_BYTES
+    return depth * bytes * stages <= chip.SHARED_BYTES
   end)
 end
 
@@ -188,9 +189,9 @@ function reuse.halo(k)
   if #reads ~= 1 or taps < LEAST_TAPS or taps > MOST_TAPS then
     return false
   end
-  local width = 32 * k.vector
+  local width = chip.WARP * k.vector
   local rows = lists.find({ 8, 4, 2 }, function(count)
-    return (8 * count + down.trips) * (width + across.trips + 4) * k.bytes <= kernel.SHARED_BYTES
+    return (8 * count + down.trips) * (width + across.trips + 4) * k.bytes <= chip.SHARED_BYTES
   end)
   if not rows then
     return false
@@ -288,7 +289,7 @@ function reuse.all_pairs(k)
     end
   end
   local longest = lists.find({ 128, 64, 32 }, function(slice)
-    return 8 * slice * bytes <= kernel.SHARED_BYTES // 2 and 8 * slice <= (sum.trips or math.huge)
+    return 8 * slice * bytes <= chip.SHARED_BYTES // 2 and 8 * slice <= (sum.trips or math.huge)
   end)
   if #stream == 0 or not longest then
     return false
@@ -303,8 +304,8 @@ function reuse.all_pairs(k)
   k:reduce(sum)
   local warps = k.script:tunable("warps", { 8, 4 })
   local slice = k.script:tunable("slice", { longest, longest // 2 })
-  local block = k:tile(k.x, times(32, k.script:tunable("owned", { 2, 1, 4 })), "block")
-  local point = k:tile(k.x, 32, "point", { cyclic = true })
+  local block = k:tile(k.x, times(chip.WARP, k.script:tunable("owned", { 2, 1, 4 })), "block")
+  local point = k:tile(k.x, chip.WARP, "point", { cyclic = true })
   k:arrange({ block, k.x.name, point })
   local chunk, warp = k:tile(sum, times(warps, slice), "chunk"), k:tile(sum, slice, "warp")
   k:arrange({ block, k.x.name, chunk, warp, sum.name, point })

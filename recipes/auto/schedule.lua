@@ -50,7 +50,7 @@ local function explain_sequential_loops(context)
   local said = {}
   for _, loop in ipairs(context.graph.loops) do
     local s = graph.number_of(loop.statements)
-    local is_blocked = s and not loop.mapped and not loop.marked and not graph.can_spread(loop)
+    local is_blocked = s and not loop.dim and not loop.marked and not graph.can_spread(loop)
     local obstacle = is_blocked and native.obstacle(s, loop.name) or {}
     if obstacle.array then
       local cause = obstacle.product and "a product into '%s', which only reduce() may reorder"

@@ -2,6 +2,7 @@
 -- way it privatises arrays, and distributes, exchanges, splits and skews loops, where that frees
 -- parallel ones, and it fuses neighbours that are alike.
 
+local chip = require("auto.chip")
 local expose = require("auto.expose")
 local graph = require("auto.graph")
 local lists = require("auto.lists")
@@ -15,7 +16,6 @@ structure.__index = structure
 
 -- One block does this many iterations in about the time that a launch takes.
 local ONE_BLOCK = 8192
-local WARP = 32
 
 local function iterations(loops)
   local product = 1.0
@@ -53,7 +53,7 @@ end
 -- How the loop at level `depth + 1` becomes a kernel with many blocks, if it should.
 local function kind_of_kernel(statements, depth)
   local loop, parallel = statements[1].loops[depth + 1], graph.parallel_loops(statements, depth)
-  local is_narrow = iterations(parallel) < WARP
+  local is_narrow = iterations(parallel) < chip.WARP
     and lists.find(graph.loops_in(statements, depth), graph.is_long)
   if #parallel > 0 and not is_narrow then
     local gains_inside = #parallel == 1
@@ -63,7 +63,7 @@ local function kind_of_kernel(statements, depth)
     return not gains_inside and "grid" or nil
   end
   local free = graph.parallel_or_reduction_loops(statements, depth)
-  if lists.contains(free, loop) and iterations(free) >= WARP then
+  if lists.contains(free, loop) and iterations(free) >= chip.WARP then
     return "total"
   end
 end
@@ -129,7 +129,7 @@ end
 function structure:visit(s, depth)
   local statements = self:statements_at(s, depth)
   local loop = statements[1].loops[depth + 1]
-  if loop.mapped or #lists.join(table.unpack(lists.pluck(statements, "accesses"))) == 0 then
+  if loop.dim or #lists.join(table.unpack(lists.pluck(statements, "accesses"))) == 0 then
     return
   elseif has_mapping(statements, depth) or loop.trips == 1 then
     return self:visit_inside(statements, depth + 1)

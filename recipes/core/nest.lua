@@ -56,11 +56,42 @@ function nest.count()
   return nest.state.count or args.fail("%s needs a function; call init first", args.command)
 end
 
--- The compiler's statements, in the order in which they stand.
+-- The compiler's `loops` and `statements`, in the order in which they stand.
+--
+-- A loop has a `name`, an `id`, a `level`, its marks, and if it is mapped a
+-- `kernel`, a `dim` and a `position`. A statement has its `loops`, its `numbers` and the first of
+-- those as `number`, and the sets of arrays that it `reads` and `writes`.
+--
+-- The details take time. With them a loop has `step`, `trips` if a constant limits it, `loaded` if
+-- data does, `follows` (the levels that its bounds use), `bounds` as text, and `stages`. A
+-- statement has a `cost` and `accesses`. By level, the `moves` of an access give roughly the
+-- elements between neighbouring iterations, and its `strides` give them as C, or "" if that varies.
+function nest.summary(is_detailed)
+  local summary = native.summary(is_detailed)
+  for id, loop in ipairs(summary.loops) do
+    loop.id = id
+  end
+  for _, statement in ipairs(summary.statements) do
+    statement.number = statement.numbers[1]
+    for level, id in ipairs(statement.loops) do
+      local loop = summary.loops[id]
+      statement.loops[level], loop.level = loop, level
+    end
+  end
+  return summary
+end
+
+-- The summary's statements, once for each of their numbers.
 function nest.statements()
   if not statements then
     nest.count()
-    statements = native.statements()
+    local numbered = {}
+    for _, statement in ipairs(nest.summary().statements) do
+      for _, number in ipairs(statement.numbers) do
+        numbered[#numbered + 1] = setmetatable({ number = number }, { __index = statement })
+      end
+    end
+    statements = numbered
   end
   return statements
 end
@@ -342,10 +373,10 @@ function nest.range(s, loop)
   return is_shared and native.range(virtual.source, loop.name) or { step = 1 }
 end
 
--- The loops around `s` on one hardware dimension, the fastest last.
-function nest.mapped_to(s, dim)
+-- Those of `candidates` that lie on one hardware dimension, the fastest last.
+function nest.along(candidates, dim)
   local loops = {}
-  for _, loop in ipairs(nest.loops(s)) do
+  for _, loop in ipairs(candidates) do
     if loop.dim == dim then
       loops[#loops + 1] = loop
     end
@@ -354,6 +385,10 @@ function nest.mapped_to(s, dim)
     return first.position < second.position
   end)
   return loops
+end
+
+function nest.mapped_to(s, dim)
+  return nest.along(nest.loops(s), dim)
 end
 
 return nest

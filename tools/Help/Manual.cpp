@@ -1,8 +1,8 @@
 #include "Manual.h"
 
 #include "../InputOptions.h"
+#include "gpuopt/Chips/Chips.h"
 #include "gpuopt/Driver/Registration.h"
-#include "gpuopt/Target/Chips.h"
 
 using namespace gpuopt;
 using llvm::StringRef;

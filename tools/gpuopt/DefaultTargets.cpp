@@ -14,7 +14,7 @@ using namespace gpuopt;
 
 /// A line for each GPU. A driver brings threads, signal handlers and much memory, and the
 /// compiler's limits would count them, so it is loaded in a child.
-static std::string listChips(llvm::Expected<GpuDriver> (*query)()) {
+static std::string listInstalled(llvm::Expected<GpuDriver> (*query)()) {
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0)
     return "";
@@ -36,7 +36,7 @@ static std::string listChips(llvm::Expected<GpuDriver> (*query)()) {
 }
 
 std::string gpuopt::findDefaultTargets(MLIRContext &context) {
-  std::string found = listChips(queryNvidiaDriver) + listChips(queryAmdDriver);
+  std::string found = listInstalled(queryNvidiaDriver) + listInstalled(queryAmdDriver);
   llvm::SetVector<StringRef> chips;
   for (StringRef chip : llvm::split(found, '\n')) {
     if (chip.empty())

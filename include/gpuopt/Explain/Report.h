@@ -4,17 +4,30 @@
 #ifndef GPUOPT_EXPLAIN_REPORT_H
 #define GPUOPT_EXPLAIN_REPORT_H
 
+#include "gpuopt/Cost/Roofline.h"
 #include "gpuopt/Driver/Resources.h"
+#include "llvm/Support/Path.h"
 
 namespace gpuopt::explain {
+
+using cost::Action;
+using cost::Occupancy;
+using cost::Roofline;
+using cost::Space;
+using cost::Traffic;
 
 struct Place {
   std::string file;
   unsigned line = 0, column = 0;
 
-  static Place of(mlir::Location location);
+  static Place of(mlir::LocationAttr location) {
+    auto found = location ? location.findInstanceOf<mlir::FileLineColLoc>() : nullptr;
+    return found ? Place{found.getFilename().str(), found.getLine(), found.getColumn()} : Place();
+  }
   /// `kernel.c:12`, without the folder.
-  [[nodiscard]] std::string brief() const;
+  [[nodiscard]] std::string brief() const {
+    return (llvm::sys::path::filename(file) + ":" + llvm::Twine(line)).str();
+  }
   auto operator<=>(const Place &) const = default;
 };
 
@@ -31,35 +44,14 @@ struct Step {
   std::vector<CodeLine> code;
 };
 
-enum class Space : uint8_t { global, shared, constant, texture };
-enum class Action : uint8_t { read, write, atomic };
-
-/// A request is one instruction of one warp. It is served in units: 32-byte sectors of global and
-/// texture memory, wavefronts of shared memory, or addresses of constant memory.
-struct Traffic {
-  double requests = 0, units = 0, idealUnits = 0;
-
-  Traffic &operator+=(const Traffic &other);
-  /// How many times the ideal number of units it takes.
-  [[nodiscard]] double excess() const { return idealUnits > 0 ? units / idealUnits : 1; }
-};
-
-/// One reference of the C, or one side of a copy, with all its unrolled instances.
-struct AccessReport {
+struct AccessReport : cost::AccessCounts {
   /// In the C if the array is used there, and otherwise in the recipe.
-  Place place;
-  std::string spelling;
-  std::string array;
+  Place place = {};
+  std::string spelling = {};
   /// The command that added the access, if the C does not make it itself.
-  std::optional<Place> addedBy;
-  Space space = Space::global;
-  Action action = Action::read;
-  /// The bytes that a thread moves at once, at most.
-  int64_t width = 0;
-  Traffic traffic;
+  std::optional<Place> addedBy = {};
   /// The elements from one thread to the next, such as `rows`. It is empty if that varies.
-  std::string stride;
-  bool dependsOnData = false;
+  std::string stride = {};
 };
 
 /// The start of the part of an array that a kernel's first block touches.
@@ -72,65 +64,15 @@ struct Tile {
   std::vector<std::vector<int>> threads;
 };
 
-/// One dimension of a grid or a block.
-struct Axis {
-  int64_t size = 1;
-  /// The slowest first.
-  std::vector<std::string> loops;
-};
+/// The names of the loops along x, y and z, each list with the slowest first.
+using AxisLoops = std::array<std::string, 3>;
 
-/// What one multiprocessor holds at once.
-struct Occupancy {
-  int64_t blocks = 0, warps = 0, maxWarps = 1;
-  enum Limit : uint8_t { threads, blockSlots, registers, sharedMemory } limit = threads;
-
-  [[nodiscard]] double share() const { return static_cast<double>(warps) / maxWarps; }
-};
-
-/// Totals are for one call of the function.
-struct KernelReport {
-  /// In the recipe, and in a profiler.
-  std::string name, symbol;
-  /// The grid is that of the largest launch.
-  std::array<Axis, 3> grid, block;
-  double launches = 0, warps = 0;
-  int64_t sharedBytes = 0;
-  std::optional<Resources> resources;
-  Occupancy occupancy;
-  std::vector<AccessReport> accesses;
-  std::vector<Tile> tiles;
-  double singleFlops = 0, doubleFlops = 0;
-  /// For each array, the bytes that must come from DRAM or go there, were the caches perfect.
-  std::map<std::string, double> leastBytes;
-
-  [[nodiscard]] int64_t blocks() const { return grid[0].size * grid[1].size * grid[2].size; }
-  [[nodiscard]] int64_t threads() const { return block[0].size * block[1].size * block[2].size; }
-  [[nodiscard]] double flops() const { return singleFlops + doubleFlops; }
-  [[nodiscard]] double dramBytes() const;
-  /// The bytes of all the sectors that its warps ask for.
-  [[nodiscard]] double requestedBytes() const;
-};
-
-/// A product that has a target's chip, and the figures that its maker publishes.
-struct Chip {
-  llvm::StringRef product;
-  int64_t multiprocessors;
-  /// In 10^12 operations and 10^9 bytes a second, without tensor cores.
-  double singleTeraflops, doubleTeraflops, gigabytes;
-};
-
-/// Where a kernel lies under a chip's peaks.
-struct Roofline {
-  Roofline(const KernelReport &kernel, const Chip &chip);
-
-  /// Bytes and operations a second, the latter for the kernel's mix of precisions.
-  double bandwidth, peak;
-  /// Operations for each byte of DRAM traffic, and for each byte requested.
-  double intensity, requestedIntensity;
-  double leastSeconds;
-
-  [[nodiscard]] double ridge() const { return peak / bandwidth; }
-  [[nodiscard]] bool isMemoryBound() const { return intensity < ridge(); }
+struct KernelReport : cost::KernelTotals {
+  Occupancy occupancy = {};
+  AxisLoops gridLoops = {}, blockLoops = {};
+  std::optional<Resources> resources = {};
+  std::vector<AccessReport> accesses = {};
+  std::vector<Tile> tiles = {};
 };
 
 struct Advice {
@@ -148,7 +90,7 @@ struct Advice {
 
 struct TargetReport {
   TargetAttr target;
-  Chip chip;
+  Product product;
   std::vector<KernelReport> kernels;
   /// Whether every block and iteration was counted.
   bool isExact = true;

@@ -1,17 +1,12 @@
 #ifndef GPUOPT_TARGET_TARGET_H
 #define GPUOPT_TARGET_TARGET_H
 
-#include "gpuopt/Dialect/GPUOptDialect.h"
+#include "gpuopt/Chips/Chips.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "llvm/Support/Error.h"
 
 #include <string>
 
 namespace gpuopt {
-
-/// Describes `sim`, `sim64`, or a chip such as `sm_90` or `gfx942`. The gpuopt dialect is loaded if
-/// need be.
-llvm::Expected<TargetAttr> parseTarget(mlir::MLIRContext *context, llvm::StringRef name);
 
 struct EmitOptions {
   /// Records source lines for profilers and sanitizers.

@@ -46,7 +46,7 @@ bool Alignment::assume(const Access &access, int64_t width, Trust trust) {
   auto [entry, isNew] = multipliers.try_emplace(access.base);
   if (isNew && access.base)
     for (const auto &[monomial, multiplier] : algebra.byKernelMonomial(algebra.of(access.base)))
-      entry->second.push_back(Polynomial{}.plus(multiplier, factorOf(Polynomial{{{monomial, 1}}})));
+      entry->second.push_back(Polynomial{}.plus(multiplier, factorOf({monomial, 1})));
   SmallVector<const Polynomial *> unproven;
   for (const Polynomial &multiplier : entry->second) {
     if (factorOf(multiplier) >= width)

@@ -9,54 +9,6 @@ namespace gpuopt::kernel {
 /// A product with more terms than this stays a variable.
 constexpr size_t maxTerms = 64;
 
-/// Returns `a + b * c`, wrapping as `index` does.
-static int64_t multiplyAdd(uint64_t a, uint64_t b, uint64_t c) {
-  return static_cast<int64_t>(a + (b * c));
-}
-
-Polynomial Polynomial::constant(int64_t value) {
-  return value == 0 ? Polynomial{} : Polynomial{{{0, value}}};
-}
-
-int64_t Polynomial::constantTerm() const {
-  return !terms.empty() && terms[0].monomial == 0 ? terms[0].coefficient : 0;
-}
-
-Polynomial Polynomial::withoutConstant() const {
-  return {{terms.begin() + (constantTerm() != 0 ? 1 : 0), terms.end()}};
-}
-
-Polynomial Polynomial::plus(const Polynomial &other, int64_t scale) const {
-  Polynomial sum;
-  sum.terms.reserve(terms.size() + other.terms.size());
-  const Term *mine = terms.data();
-  const Term *end = mine + terms.size();
-  for (Term term : other.terms) {
-    while (mine != end && mine->monomial < term.monomial)
-      sum.terms.push_back(*mine++);
-    int64_t own = mine != end && mine->monomial == term.monomial ? (mine++)->coefficient : 0;
-    if (int64_t coefficient = multiplyAdd(own, scale, term.coefficient))
-      sum.terms.push_back({term.monomial, coefficient});
-  }
-  while (mine != end)
-    sum.terms.push_back(*mine++);
-  return sum;
-}
-
-std::pair<Polynomial, Polynomial> Polynomial::divide(int64_t divisor) const {
-  Polynomial quotient = constant(llvm::divideFloorSigned(constantTerm(), divisor));
-  Polynomial rest = constant(llvm::mod(constantTerm(), divisor));
-  for (Term term : terms) {
-    if (term.monomial == 0)
-      continue;
-    if (term.coefficient % divisor == 0)
-      quotient.terms.push_back({term.monomial, term.coefficient / divisor});
-    else
-      rest.terms.push_back(term);
-  }
-  return {quotient, rest};
-}
-
 IndexAlgebra::IndexAlgebra(gpu::LaunchOp launch) : emitter(launch), launch(launch) { intern({}); }
 
 unsigned IndexAlgebra::intern(SmallVector<Value, 2> values) {
@@ -69,16 +21,11 @@ unsigned IndexAlgebra::intern(SmallVector<Value, 2> values) {
 }
 
 Polynomial IndexAlgebra::multiply(const Polynomial &a, const Polynomial &b) {
-  if (b.isConstant())
-    return Polynomial{}.plus(a, b.constantTerm());
-  Polynomial product;
-  for (Term left : a.terms)
-    for (Term right : b.terms) {
-      SmallVector<Value, 2> values(factors(left.monomial));
-      llvm::append_range(values, factors(right.monomial));
-      product = product.plus({{{intern(values), left.coefficient}}}, right.coefficient);
-    }
-  return product;
+  return a.times(b, [&](unsigned left, unsigned right) {
+    SmallVector<Value, 2> values(factors(left));
+    llvm::append_range(values, factors(right));
+    return intern(values);
+  });
 }
 
 Polynomial IndexAlgebra::of(Value value) {
@@ -90,7 +37,7 @@ Polynomial IndexAlgebra::of(Value value) {
 
 Polynomial IndexAlgebra::expand(Value value) {
   if (std::optional<int64_t> constant = getConstantIntValue(value))
-    return Polynomial::constant(*constant);
+    return Polynomial(*constant);
   Operation *op = value.getDefiningOp();
   if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) &&
       (isa<arith::MulIOp>(op) || launch->isAncestor(op))) {
@@ -102,7 +49,7 @@ Polynomial IndexAlgebra::expand(Value value) {
       return multiply(lhs, rhs);
   }
   variableNumbers.try_emplace(value, variableNumbers.size());
-  return {{{intern({value}), 1}}};
+  return {intern({value}), 1};
 }
 
 KnownRange IndexAlgebra::range(const Polynomial &polynomial) {
@@ -129,7 +76,7 @@ std::map<unsigned, Polynomial> IndexAlgebra::byKernelMonomial(const Polynomial &
       entry->second.second = intern(ofHost);
     }
     Polynomial &group = groups[entry->second.first];
-    group = group.plus({{{entry->second.second, term.coefficient}}});
+    group = group.plus({entry->second.second, term.coefficient});
   }
   return groups;
 }

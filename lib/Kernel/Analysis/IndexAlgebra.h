@@ -4,34 +4,16 @@
 
 #include "HoistingBuilder.h"
 #include "StaticRanges.h"
+#include "gpuopt/Support/Polynomial.h"
 
 #include <deque>
 #include <map>
 
 namespace gpuopt::kernel {
 
-struct Term {
-  /// Numbers a product of values in an IndexAlgebra. 0 is the empty product.
-  unsigned monomial;
-  int64_t coefficient;
-  auto operator<=>(const Term &) const = default;
-};
-
-/// Terms in the order of their monomials, none with the coefficient 0.
-struct Polynomial {
-  std::vector<Term> terms;
-
-  static Polynomial constant(int64_t value);
-  int64_t constantTerm() const;
-  Polynomial withoutConstant() const;
-  bool isConstant() const { return terms.empty() || terms.back().monomial == 0; }
-  /// Returns `*this + scale * other`.
-  Polynomial plus(const Polynomial &other, int64_t scale = 1) const;
-  /// Returns `{q, r}` with `*this = divisor * q + r`, where r has the terms that do not divide
-  /// and a constant in `[0, divisor)`.
-  std::pair<Polynomial, Polynomial> divide(int64_t divisor) const;
-  auto operator<=>(const Polynomial &) const = default;
-};
+/// A monomial numbers a product of values in an IndexAlgebra.
+using Polynomial = BasicPolynomial<unsigned>;
+using Term = Polynomial::Term;
 
 /// The variables are the values that are no sum or product. A sum on the host is a variable too,
 /// so that a stride such as `n + 1` stays in one piece. No op may be erased while this is in use.

@@ -54,8 +54,8 @@ Value simplifyDivision(IndexAlgebra &algebra, Operation *op, Division division) 
   KnownRange range = algebra.range(rest);
   if (int64_t quotient = llvm::divideFloorSigned(range.low, divisor);
       range.fits32Bits() && quotient == llvm::divideFloorSigned(range.high, divisor))
-    return algebra.emit(isRemainder ? rest.plus(Polynomial::constant(quotient), -divisor)
-                                    : whole.plus(Polynomial::constant(quotient)));
+    return algebra.emit(isRemainder ? rest.plus(Polynomial(quotient), -divisor)
+                                    : whole.plus(Polynomial(quotient)));
 
   int64_t digit = lowDigit(algebra, rest, divisor);
   auto [high, low] = rest.divide(digit);
@@ -105,7 +105,7 @@ Value simplifyWidening(IndexAlgebra &algebra, arith::IndexCastOp widening) {
     return nullptr;
   for (auto [term, factor] : terms)
     sum = sum.plus(algebra.of(cast(term, builder.getIndexType())), factor);
-  return algebra.emit(sum.plus(Polynomial::constant(form.constant)));
+  return algebra.emit(sum.plus(Polynomial(form.constant)));
 }
 
 KnownRange difference(IndexAlgebra &algebra, Operation *op) {

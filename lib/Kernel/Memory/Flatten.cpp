@@ -57,10 +57,10 @@ private:
     auto type = cast<MemRefType>(buffer.getType());
     int64_t elementBytes = byteSize(type.getElementType());
     auto [strides, offset] = type.getStridesAndOffset();
-    Layout layout{{}, Polynomial::constant(offset * elementBytes), {}, layouts.size()};
+    Layout layout{{}, Polynomial(offset * elementBytes), {}, layouts.size()};
     int64_t last = offset;
     for (auto [size, stride] : llvm::zip(type.getShape(), strides)) {
-      layout.strides.push_back(Polynomial::constant(stride * elementBytes));
+      layout.strides.push_back(Polynomial(stride * elementBytes));
       last += std::max<int64_t>(size - 1, 0) * stride;
     }
     auto builder = OpBuilder::atBlockBegin(buffer.getOwner());
@@ -77,7 +77,7 @@ private:
   const Layout *layoutOf(Value memref) {
     if (auto array = memref.getDefiningOp<ArrayOp>(); array && !layouts.contains(memref)) {
       auto [base, constant] = splitConstant(array.getOffset());
-      Layout layout{array.getBase(), Polynomial::constant(constant), {}, layouts.size()};
+      Layout layout{array.getBase(), Polynomial(constant), {}, layouts.size()};
       if (base)
         layout.offset = layout.offset.plus(algebra.of(base));
       for (Value stride : array.getStrides())
@@ -119,7 +119,7 @@ private:
     Type scalar = complex ? complex.getElementType() : type;
     SmallVector<Value, 2> parts;
     for (int64_t part = 0; part < (complex ? 2 : 1); ++part) {
-      Value address = algebra.emit(offset.plus(Polynomial::constant(part * byteSize(scalar))));
+      Value address = algebra.emit(offset.plus(Polynomial(part * byteSize(scalar))));
       Value value = isa<memref::LoadOp>(op) ? nullptr : op->getOperand(0);
       if (value && complex)
         value = part == 0 ? builder.createOrFold<complex::ReOp>(value)

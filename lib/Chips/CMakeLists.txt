@@ -1,0 +1,1 @@
+gpuopt_library(GPUOptChips Chips.cpp USES GPUOptDialect)

@@ -1,0 +1,10 @@
+gpuopt_library(GPUOptCost
+  Counts.cpp
+  Dataflow.cpp
+  Machine.cpp
+  Promotion.cpp
+  Requests.cpp
+  Roofline.cpp
+  Storage.cpp
+  Words.cpp
+  USES GPUOptChips)

@@ -1,0 +1,15 @@
+#ifndef GPUOPT_LIB_EXPLAIN_TILES_H
+#define GPUOPT_LIB_EXPLAIN_TILES_H
+
+#include "gpuopt/Cost/Model.h"
+#include "gpuopt/Explain/Report.h"
+
+namespace gpuopt::explain {
+
+/// Gives each kernel the tiles of its busiest arrays.
+void addTiles(llvm::MutableArrayRef<KernelReport> kernels, const cost::Dataflow &dataflow,
+              const Sample &sample);
+
+} // namespace gpuopt::explain
+
+#endif
