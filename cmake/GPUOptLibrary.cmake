@@ -1,9 +1,13 @@
 # Everything that TableGen writes.
 add_custom_target(GPUOptGenerated)
 
-# gpuopt_tablegen(<td> <suffix> <flags> [<suffix> <flags>]...) turns include/gpuopt/<td>.td into
-# the header gpuopt/<td><suffix> for each pair.
+# gpuopt_tablegen(<td> [TOOL <tool>] <suffix> <flags> [<suffix> <flags>]...) turns
+# include/gpuopt/<td>.td into the header gpuopt/<td><suffix> for each pair.
 function(gpuopt_tablegen td)
+  set(tool mlir-tblgen)
+  if(ARGV1 STREQUAL TOOL)
+    list(POP_FRONT ARGN keyword tool)
+  endif()
   set(source ${PROJECT_SOURCE_DIR}/include/gpuopt/${td}.td)
   cmake_path(GET td PARENT_PATH folder)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/gpuopt/${folder})
@@ -12,11 +16,11 @@ function(gpuopt_tablegen td)
     separate_arguments(flags)
     set(output ${PROJECT_BINARY_DIR}/include/gpuopt/${td}${suffix})
     add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d
-      COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${flags} ${source} -o ${output} -d ${output}.d
+      COMMAND ${LLVM_TOOLS_BINARY_DIR}/${tool} ${flags} ${source} -o ${output} -d ${output}.d
         -I ${PROJECT_SOURCE_DIR}/include -I ${LLVM_INCLUDE_DIR} --write-if-changed)
     list(APPEND outputs ${output})
   endwhile()
-  string(MAKE_C_IDENTIFIER GPUOpt${td}Gen target)
+  string(MAKE_C_IDENTIFIER GPUOpt${td}${suffix} target)
   add_custom_target(${target} DEPENDS ${outputs})
   add_dependencies(GPUOptGenerated ${target})
 endfunction()

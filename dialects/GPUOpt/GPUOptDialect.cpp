@@ -1,7 +1,9 @@
 #include "gpuopt/Dialect/GPUOptDialect.h"
 
 #include "gpuopt/C/Signature.h"
+#include "gpuopt/Dialect/NestOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -10,6 +12,13 @@
 #include "gpuopt/Dialect/AttributesEnums.cpp.inc"
 #define GET_ATTRDEF_CLASSES
 #include "gpuopt/Dialect/Attributes.cpp.inc"
+
+bool gpuopt::isOnHost(mlir::Operation *op) {
+  while ((op = op->getParentOp()))
+    if (llvm::isa<KernelOp, mlir::gpu::LaunchOp, mlir::gpu::GPUModuleOp>(op))
+      return false;
+  return true;
+}
 
 void gpuopt::GPUOptDialect::registerAttributes() {
   addAttributes<

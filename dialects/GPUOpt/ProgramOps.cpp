@@ -16,6 +16,14 @@ LogicalResult TemporaryOp::verify() {
   return success();
 }
 
+LogicalResult RangeOp::verify() {
+  if (!getRows().empty() && getRows().size() % 2 == 0)
+    return emitOpError("needs as its rows a width, and then pairs of a pitch and a count");
+  if ((*this)->hasAttr(attr::declared) && !(*this)->hasAttr(attr::estimate))
+    return emitOpError("can rest on a declared size only if it is an estimate");
+  return success();
+}
+
 #define GET_OP_CLASSES
 #include "gpuopt/Dialect/ProgramOps.cpp.inc"
 

@@ -294,7 +294,7 @@ private:
   /// some threads write one, it would otherwise look alive throughout.
   void renewBuffers(LoopOp loop) {
     for (BufferOp buffer : KernelOp(shape->kernel).getOps<BufferOp>()) {
-      auto lifetime = buffer->getAttrOfType<IntegerAttr>(lifetimeAttr);
+      auto lifetime = buffer->getAttrOfType<IntegerAttr>(attr::lifetime);
       auto isInside = [&](Operation *user) { return loop->isAncestor(user); };
       if (!lifetime || depthOf(loop) >= lifetime.getInt() || !isCollective(loop) ||
           !llvm::all_of(buffer->getUsers(), isInside))

@@ -3,6 +3,7 @@
 #include "Arithmetic.h"
 #include "Memory.h"
 
+#include "gpuopt/Dialect/Speculation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -19,11 +20,9 @@ static bool canRunUnguarded(Operation &op) {
   // These give poison for operands that a guard is there to exclude.
   if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp, arith::FPToSIOp, arith::FPToUIOp>(op))
     return false;
-  if (isa<arith::RemSIOp, arith::RemUIOp>(op))
-    return constantOf(op.getOperand(1)).value_or(0) > 0;
   if (isa<math::MathDialect>(op.getDialect()))
     return isa<math::AbsFOp, math::AbsIOp>(op);
-  return !op.getNumRegions() && isPure(&op);
+  return canSpeculate(&op);
 }
 
 static Value select(Emitter &b, Value test, Value whenTrue, Value whenFalse) {

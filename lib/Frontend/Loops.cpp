@@ -5,6 +5,7 @@
 
 #include "gpuopt/Dialect/ProgramOps.h"
 
+#include "gpuopt/Dialect/Speculation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -105,12 +106,6 @@ private:
   Operation *before;
 };
 
-/// Whether `op` is safe where the C would not have evaluated it.
-bool cannotTrap(Operation *op) {
-  auto load = dyn_cast<memref::LoadOp>(op);
-  return load ? load.getIndices().empty() : isPure(op);
-}
-
 bool mayOverlap(Value lhs, Value rhs) {
   auto first = lhs.getDefiningOp<ArrayOp>(), second = rhs.getDefiningOp<ArrayOp>();
   if (!first || !second)
@@ -157,6 +152,12 @@ std::optional<LoopHeader> Lowering::headerOf(const CountedLoop &loop, const Scal
     header.step = invariant;
   if (loop.subtractsStep != loop.isDownward)
     header.step = b.subtract(b.index(0), header.step);
+  auto cannotTrap = [&](Operation *op) {
+    if (auto load = dyn_cast<memref::LoadOp>(op))
+      return load.getIndices().empty();
+    // Raising guards the remainders of the prologue.
+    return canSpeculate(op) || (op->getNumResults() == 1 && prologue.hoist(op->getResult(0)));
+  };
   if (!llvm::all_of(guarded.collect(), cannotTrap) || constantOf(header.step).value_or(1) <= 0)
     return std::nullopt;
   return header;

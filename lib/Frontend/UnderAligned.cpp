@@ -4,7 +4,6 @@
 #include "Arithmetic.h"
 #include "Memory.h"
 
-#include "gpuopt/Dialect/Alignment.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -130,7 +129,7 @@ void Memory::alignArray(const Place &place, Operation *array) {
     object.offsetFactor = alignment;
   }
   if (alignment < natural)
-    array->setAttr(alignmentAttr, b.getI64IntegerAttr(alignment));
+    array->setAttr(attr::align, b.getI64IntegerAttr(alignment));
 }
 
 /// The places of the bytes of a scalar, the least significant first.

@@ -11,21 +11,21 @@ using namespace mlir;
 namespace gpuopt::kernel {
 
 bool isGeneral(gpu::LaunchOp launch) {
-  auto version = launch->getAttrOfType<StringAttr>(versionAttr);
+  auto version = launch->getAttrOfType<StringAttr>(attr::version);
   return version && version == "general";
 }
 
 bool hasFallback(gpu::LaunchOp launch) {
-  return launch->hasAttr(versionAttr) && !isGeneral(launch);
+  return launch->hasAttr(attr::version) && !isGeneral(launch);
 }
 
 gpu::LaunchOp addVersion(gpu::LaunchOp launch, StringRef name, IRMapping &mapping) {
   OpBuilder builder(launch);
   auto version = cast<gpu::LaunchOp>(builder.clone(*launch, mapping));
-  auto parent = launch->getAttrOfType<StringAttr>(versionAttr);
+  auto parent = launch->getAttrOfType<StringAttr>(attr::version);
   bool isPlain = !hasFallback(launch) || parent == "narrow";
-  version->setAttr(versionAttr, isPlain ? builder.getStringAttr(name)
-                                        : builder.getStringAttr(parent.getValue() + "_" + name));
+  version->setAttr(attr::version, isPlain ? builder.getStringAttr(name)
+                                          : builder.getStringAttr(parent.getValue() + "_" + name));
   return version;
 }
 
@@ -65,25 +65,11 @@ std::pair<Value, int64_t> splitConstant(Value index) {
   return {index, 0};
 }
 
-static bool isPositive(Value value) {
-  if (auto clamped = value.getDefiningOp<arith::MaxSIOp>())
-    value = clamped.getRhs();
-  return getConstantIntValue(value).value_or(0) > 0;
-}
-
-bool isSafeAnywhere(Operation *op) {
-  // Upstream counts some of these as pure whatever their divisor is.
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp,
-          arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
-    return isPositive(op->getOperand(1));
-  return op->getNumRegions() == 0 && op->getNumResults() > 0 && isPure(op);
-}
-
 static void hoistFromLoops(gpu::LaunchOp launch) {
   for (scf::ForOp loop : collect<scf::ForOp>(launch))
     for (Operation &op : llvm::make_early_inc_range(*loop.getBody()))
       if (llvm::all_of(op.getOperands(), [&](Value v) { return isDefinedOutside(v, loop); }) &&
-          isSafeAnywhere(&op))
+          canSpeculate(&op))
         op.moveBefore(loop);
 }
 

@@ -4,6 +4,7 @@
 
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Kernel/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -17,11 +18,6 @@
 #include "mlir/IR/IRMapping.h"
 
 namespace gpuopt::kernel {
-
-/// On a launch: the name of a version. The last, which runs anything, is "general".
-inline constexpr llvm::StringLiteral versionAttr = "gpuopt.version";
-/// On an unsigned division or remainder: the dividend's top bit is clear.
-inline constexpr llvm::StringLiteral nonNegativeAttr = "gpuopt.non_negative";
 
 /// The ops of one kind in `root`, inner ones first, as a list that survives rewriting.
 template <typename OpT>
@@ -52,9 +48,6 @@ mlir::scf::ForOp loopCountedBy(mlir::Value value);
 
 /// Splits an index into a base, which is null for a constant, and a constant addend.
 std::pair<mlir::Value, int64_t> splitConstant(mlir::Value index);
-
-/// Whether an op may run where the program would not have run it.
-bool isSafeAnywhere(mlir::Operation *op);
 
 /// Simplifying loops and branches takes long when they carry a register tile.
 enum class Branches : uint8_t { simplify, keep };

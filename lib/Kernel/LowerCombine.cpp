@@ -236,7 +236,7 @@ void gather(CombineOp op) {
   SmallPtrSet<Operation *, 8> needed;
   for (Value value : op.getValues())
     needed.insert(value.getDefiningOp());
-  for (; previous && isSafeAnywhere(previous); previous = previous->getPrevNode()) {
+  for (; previous && canSpeculate(previous); previous = previous->getPrevNode()) {
     if (!needed.contains(previous))
       continue;
     slice.push_back(previous);

@@ -36,7 +36,7 @@ bool isCheap(Operation *op) {
 }
 
 bool isRepeatable(Operation *op) {
-  return isCheap(op) || (isa<arith::ArithDialect>(op->getDialect()) && isSafeAnywhere(op));
+  return isCheap(op) || (isa<arith::ArithDialect>(op->getDialect()) && canSpeculate(op));
 }
 
 void sink(gpu::LaunchOp launch, function_ref<bool(Operation *)> shouldSink) {
@@ -145,7 +145,7 @@ public:
       kernel->setAttr(attr::kernel, name);
       call->setAttr(attr::kernel, name);
       auto bounds = launch->getParentOfType<func::FuncOp>()->getAttrOfType<DictionaryAttr>(
-          attr::residentBlocks);
+          attr::residentBlocksByKernel);
       if (Attribute blocks = bounds ? bounds.get(cast<StringAttr>(name)) : nullptr)
         kernel->setAttr(attr::residentBlocks, blocks);
     }
@@ -158,7 +158,7 @@ public:
 private:
   std::string uniqueName(gpu::LaunchOp launch) {
     std::string stem = launch->getParentOfType<func::FuncOp>().getName().str();
-    for (StringRef part : {attr::kernel, attr::specialized, versionAttr})
+    for (StringRef part : {attr::kernel, attr::specialized, attr::version})
       if (auto text = launch->getAttrOfType<StringAttr>(part))
         stem += "_" + text.str();
     std::ranges::replace_if(stem, [](char c) { return !llvm::isAlnum(c); }, '_');
@@ -219,7 +219,7 @@ private:
     builder.setInsertionPointToEnd(&body);
     gpu::ReturnOp::create(builder);
     kernel.walk([](Operation *op) {
-      for (StringRef note : {elementAttr, nonNegativeAttr, attr::vectorize})
+      for (StringRef note : {attr::element, attr::nonNegative, attr::vectorize})
         op->removeDiscardableAttr(note);
     });
     return kernel;

@@ -45,7 +45,7 @@ struct SplitVersions : gpuopt::impl::SplitVersionsBase<SplitVersions> {
   void runOnOperation() override {
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation())) {
       requireGrid(launch, arith::CmpIPredicate::sge, {1, 1, 1}, "the grid is not empty");
-      launch->setAttr(versionAttr, StringAttr::get(&getContext(), "general"));
+      launch->setAttr(attr::version, StringAttr::get(&getContext(), "general"));
       IRMapping mapping;
       requireGrid(addVersion(launch, "narrow", mapping), arith::CmpIPredicate::sle,
                   gridLimits(launch), "the grid fits the hardware");
@@ -106,7 +106,7 @@ struct SelectVersion : gpuopt::impl::SelectVersionBase<SelectVersion> {
   void runOnOperation() override {
     SmallVector<gpu::LaunchOp> versions;
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation())) {
-      if (launch->hasAttr(versionAttr))
+      if (launch->hasAttr(attr::version))
         versions.push_back(launch);
       if (isGeneral(launch)) {
         selectAmong(versions);

@@ -21,13 +21,6 @@ SmallVector<Value> inputsOf(Operation *op) {
   return inputs;
 }
 
-bool isHarmless(Operation *op) {
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::FloorDivSIOp,
-          arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
-    return getConstantIntValue(op->getOperand(1)).value_or(0) > 0;
-  return op->getNumRegions() == 0 && isPure(op);
-}
-
 Value recompute(OpBuilder &builder, Value value, IRMapping &mapping) {
   Operation *op = value.getDefiningOp();
   if (!mapping.contains(value) && op && op->getParentOfType<StatementOp>()) {

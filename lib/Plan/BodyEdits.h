@@ -11,9 +11,6 @@ namespace gpuopt {
 /// The operands of `op`, and what its regions use from outside.
 llvm::SmallVector<mlir::Value> inputsOf(mlir::Operation *op);
 
-/// Whether an op may run where the C would not have run it.
-bool isHarmless(mlir::Operation *op);
-
 /// Copies the ops that compute `value` from what `mapping` has and from the host's values.
 mlir::Value recompute(mlir::OpBuilder &builder, mlir::Value value, mlir::IRMapping &mapping);
 

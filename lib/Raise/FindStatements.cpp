@@ -15,8 +15,6 @@ using namespace mlir;
 
 namespace gpuopt::raising {
 
-constexpr llvm::StringLiteral numberAttr = "gpuopt.number";
-
 template <typename... Ops>
 static bool holds(Operation *op) {
   return op
@@ -32,7 +30,7 @@ static void numberAssignments(Block &block, bool isInLoop, int64_t &count) {
     if (isa<SourceOp>(op) && isInLoop) {
       count += isInRun ? 0 : 1;
       isInRun = true;
-      op.setAttr(numberAttr, Builder(op.getContext()).getI64IntegerAttr(count - 1));
+      op.setAttr(attr::number, Builder(op.getContext()).getI64IntegerAttr(count - 1));
     } else if (holds<SourceOp, scf::ForOp, scf::WhileOp>(&op)) {
       isInRun = false;
       for (Region &region : op.getRegions())
@@ -339,7 +337,7 @@ void Outliner::addStatement(ArrayRef<Operation *> run, const Place &place) {
     lines.append(linesOf(top));
     top->walk([&](Operation *op) {
       if (isa<SourceOp>(op)) {
-        if (auto number = op->getAttrOfType<IntegerAttr>(numberAttr))
+        if (auto number = op->getAttrOfType<IntegerAttr>(attr::number))
           numbers.insert(number.getInt());
         loc = loc.value_or(op->getLoc());
       } else if (auto variable = dyn_cast<memref::AllocaOp>(op)) {

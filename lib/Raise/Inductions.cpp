@@ -3,6 +3,7 @@
 #include "Scalars.h"
 #include "Spans.h"
 #include "gpuopt/Dialect/GPUOptDialect.h"
+#include "gpuopt/Dialect/Speculation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -34,7 +35,7 @@ static Value copyBefore(OpBuilder &builder, scf::ForOp loop, Value value, IRMapp
   if (!loop.isDefinedOutsideOfLoop(value) && !copies.contains(value)) {
     for (Value operand : value.getDefiningOp()->getOperands())
       copyBefore(builder, loop, operand, copies);
-    builder.clone(*value.getDefiningOp(), copies);
+    preventTrap(builder.clone(*value.getDefiningOp(), copies));
   }
   return copies.lookupOrDefault(value);
 }

@@ -5,6 +5,7 @@
 #include "Spans.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -68,31 +69,6 @@ void Prologue::findArbitraryValues() {
 bool Prologue::defines(Value value) const {
   Operation *op = value.getDefiningOp();
   return value.getParentBlock() == nest->getBlock() && (!op || op->isBeforeInBlock(nest));
-}
-
-/// The C may guard a division that the prologue runs unconditionally.
-static void preventTrap(Operation *op) {
-  bool isSigned = isa<arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp, arith::CeilDivSIOp>(op);
-  if (!(isSigned || isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)))
-    return;
-  Value divisor = op->getOperand(1);
-  if (getConstantIntValue(divisor).value_or(0) > 0)
-    return;
-  ImplicitLocOpBuilder b(op->getLoc(), op);
-  auto number = [&](int64_t value) -> Value {
-    return arith::ConstantOp::create(b, b.getIntegerAttr(divisor.getType(), value));
-  };
-  auto equals = [&](Value value, int64_t other) -> Value {
-    return arith::CmpIOp::create(b, CmpIPredicate::eq, value, number(other));
-  };
-  Value traps = equals(divisor, 0);
-  if (isSigned) {
-    int64_t least = llvm::minIntN(widthOf(divisor));
-    Value overflows =
-        arith::AndIOp::create(b, equals(divisor, -1), equals(op->getOperand(0), least));
-    traps = arith::OrIOp::create(b, traps, overflows);
-  }
-  op->setOperand(1, arith::SelectOp::create(b, traps, number(1), divisor));
 }
 
 void Prologue::hoist(Operation *op) {

@@ -5,6 +5,7 @@
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/UpdateChain.h"
+#include "gpuopt/Dialect/Speculation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -134,8 +135,7 @@ static bool dropEmptyThen(IRRewriter &rewriter, Operation *op) {
 static bool isAlwaysDefined(Operation &op) {
   return isa<arith::ConstantOp, arith::CmpIOp, arith::CmpFOp, arith::AndIOp, arith::OrIOp,
              arith::XOrIOp, arith::ExtSIOp, arith::ExtUIOp, arith::SelectOp>(op) ||
-         (op.getNumRegions() == 0 && isPure(&op) &&
-          llvm::all_of(op.getResultTypes(), llvm::IsaPred<FloatType>));
+         (canSpeculate(&op) && llvm::all_of(op.getResultTypes(), llvm::IsaPred<FloatType>));
 }
 
 /// `if (c && x > m) A else B` becomes `if (c) { if (x > m) A else B } else B`, and so does `?:`.

@@ -5,7 +5,6 @@
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/UpdateChain.h"
-#include "gpuopt/Dialect/Alignment.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -275,7 +274,7 @@ void markUpdates(StatementOp statement) {
   statement.walk([&](StoreOp store) {
     // Only an atomic could reorder this one, and none takes a misaligned address.
     if (Operation *array = store.getArray().getDefiningOp();
-        array && array->hasAttr(alignmentAttr) && !store.getIndirect().empty())
+        array && array->hasAttr(attr::align) && !store.getIndirect().empty())
       return;
     if (LoadOp old = findOldValue(store, store)) {
       Chain chain(old, store);

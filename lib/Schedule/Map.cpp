@@ -12,7 +12,7 @@ using Wanted = llvm::StringMap<MappingAttr>;
 /// The statements under `loop`, but for `subject`, that had a `map` of their own.
 static SmallVector<StatementOp> ownersOf(LoopOp loop, StatementOp subject) {
   return llvm::filter_to_vector(statementsIn(loop), [&](StatementOp statement) {
-    return statement != subject && statement->hasAttr(mappedAttr);
+    return statement != subject && statement->hasAttr(attr::mapped);
   });
 }
 
@@ -64,7 +64,7 @@ LogicalResult map(StatementOp statement, StringRef kernel, ArrayRef<MappedLoop> 
   if (!isIdentifier(kernel) || !llvm::isASCII(kernel))
     return emitError(loc) << "'" << kernel << "' cannot name a kernel; use a C identifier";
   auto name = StringAttr::get(statement.getContext(), kernel);
-  if (auto earlier = statement->getAttrOfType<StringAttr>(mappedAttr); earlier && earlier != name)
+  if (auto earlier = statement->getAttrOfType<StringAttr>(attr::mapped); earlier && earlier != name)
     return emitError(loc) << "statement " << statement.getNumbers().front()
                           << " is already in kernel '" << earlier.getValue()
                           << "'; give the number of a statement in another nest";
@@ -79,7 +79,7 @@ LogicalResult map(StatementOp statement, StringRef kernel, ArrayRef<MappedLoop> 
 
   leaveOtherKernels(statement, wanted);
   dropInherited(statement, wanted);
-  statement->setAttr(mappedAttr, name);
+  statement->setAttr(attr::mapped, name);
   for (LoopOp loop : loopsAround(statement))
     if (MappingAttr mapping = wanted.lookup(loop.getName()))
       setMapping(loop, mapping, loc);

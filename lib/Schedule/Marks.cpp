@@ -56,9 +56,9 @@ LogicalResult boundLaunch(NestOp nest, StringAttr kernel, int64_t blocks, Locati
     return emitError(loc) << "there is no kernel '" << kernel.getValue()
                           << "'; give the name from an earlier cudaize";
   Operation *function = nest->getParentOp();
-  NamedAttrList all(function->getAttrOfType<DictionaryAttr>(attr::residentBlocks));
+  NamedAttrList all(function->getAttrOfType<DictionaryAttr>(attr::residentBlocksByKernel));
   all.set(kernel, Builder(nest).getI64IntegerAttr(blocks));
-  function->setAttr(attr::residentBlocks, all.getDictionary(nest.getContext()));
+  function->setAttr(attr::residentBlocksByKernel, all.getDictionary(nest.getContext()));
   return success();
 }
 

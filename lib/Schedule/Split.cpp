@@ -55,7 +55,7 @@ static void cut(LoopOp loop, const isl::set &kept, int64_t nextNumber) {
     for (int64_t &number : numbers)
       number = nextNumber++;
     copy.setNumbers(numbers);
-    copy->removeAttr(mappedAttr);
+    copy->removeAttr(attr::mapped);
   }
   restrictTo(loop, kept);
   restrictTo(rest, kept.complement());

@@ -7,9 +7,6 @@
 
 namespace gpuopt::scheduling {
 
-/// On a statement: a `map` was given for it, so later ones leave its loops alone.
-inline constexpr llvm::StringLiteral mappedAttr = "gpuopt.mapped";
-
 /// The index of each loop around a statement, as a function of its iterators.
 using Indices = llvm::SmallVector<isl::pw_aff>;
 

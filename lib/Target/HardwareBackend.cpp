@@ -36,7 +36,7 @@ void HardwareBackend::placeConstants(Builder &b, gpu::GPUFuncOp kernel,
   auto module = kernel->getParentOfType<gpu::GPUModuleOp>();
   for (auto [index, parameter] : llvm::enumerate(parameters)) {
     auto copy = kernel.getArgAttrOfType<DenseI64ArrayAttr>(index, attr::constant);
-    if (!copy || copy.size() != 3 || !isa<LLVM::LLVMPointerType>(parameter.getType()))
+    if (!copy)
       continue;
     int64_t first = copy[0], position = copy[1], bytes = copy[2];
     auto type = LLVM::LLVMArrayType::get(b.getI8Type(), position + bytes);

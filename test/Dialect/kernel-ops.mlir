@@ -3,10 +3,7 @@
 
 // CHECK-LABEL: func.func @kernel(
 // CHECK-SAME: %[[P:[^:]*]]: memref<?xi8>, %[[A:[^:]*]]: memref<?x4xf32>, %[[I:[^:]*]]: index, %[[X:[^:]*]]: f32)
-// CHECK-SAME: #gpuopt.target<name = "sm_90", vendor = nvidia, warp_size = 32, max_threads = 1024, max_shared_bytes = 49152, textures = true>
-func.func @kernel(%p: memref<?xi8>, %a: memref<?x4xf32>, %i: index, %x: f32) attributes {
-    gpuopt.target = #gpuopt.target<name = "sm_90", vendor = nvidia, warp_size = 32,
-                                   max_threads = 1024, max_shared_bytes = 49152, textures = true>} {
+func.func @kernel(%p: memref<?xi8>, %a: memref<?x4xf32>, %i: index, %x: f32) {
   // CHECK-NEXT: %[[SUM:.*]] = gpuopt.combine %[[X]] stride 2 size 16 : f32 {
   // CHECK: gpuopt.combined %{{.*}} : f32
   // CHECK-NEXT: }
@@ -28,4 +25,10 @@ func.func @kernel(%p: memref<?xi8>, %a: memref<?x4xf32>, %i: index, %x: f32) att
   // CHECK-NEXT: gpuopt.fits_constant %[[P]] from -8 bytes 1024 : memref<?xi8>
   %fits = gpuopt.fits_constant %p from -8 bytes 1024 : memref<?xi8>
   return
+}
+
+// CHECK: #gpuopt.target<name = "sm_90", vendor = nvidia, warp_size = 32, max_threads = 1024, max_shared_bytes = 49152, textures = true>
+gpu.module @kernels attributes {
+    gpuopt.target = #gpuopt.target<name = "sm_90", vendor = nvidia, warp_size = 32,
+                                   max_threads = 1024, max_shared_bytes = 49152, textures = true>} {
 }

@@ -103,8 +103,10 @@ def GPUOpt_ParameterAttr : GPUOpt_Attr<"Parameter", "parameter"> {
 }
 
 def GPUOpt_InterfaceAttr : GPUOpt_Attr<"Interface", "interface"> {
-  let summary = "how C calls the function";
+  let summary = "how C calls the function, as text";
   let description = [{
+    This form is for IR that is stored or written by hand. It becomes `c.signature` when it is read.
+
     `prelude` is the C that `parameters` and `result` need before them: includes, typedefs,
     structs and `extern` declarations. `source` is the file that defines the function, and `flags`
     are the Clang arguments it was read with.
@@ -127,6 +129,32 @@ def GPUOpt_ArgumentAttr : GPUOpt_Attr<"Argument", "argument"> {
   let parameters = (ins "::mlir::StringAttr":$value,
                         DefaultValuedParameter<"int64_t", "0">:$element_bytes,
                         DefaultValuedParameter<"bool", "false">:$is_result);
+}
+
+def GPUOpt_Evaluation : GPUOpt_Enum<"Evaluation", "how the stub finds an argument",
+                                    ["loaded", "computed", "gathered", "first", "extent"]>;
+
+def GPUOpt_OnEntryAttr : GPUOpt_Attr<"OnEntry", "on_entry"> {
+  let summary = "how the stub evaluates an argument that no parameter holds";
+  let description = [{
+    `operands` are the numbers of earlier arguments, and the symbols of `formula`. Integers count as
+    signed, and a pointer stands for its address.
+
+    - `loaded`: it lies in memory, `formula` bytes past the first operand.
+    - `computed`: it is the value of `formula`.
+    - `gathered`: it points to the rows of a table of pointers, laid out as one array. The
+      dimensions of `formula` choose a row, whose pointer lies `formula` bytes past the first
+      operand. If that is gathered too, the leading dimensions choose its row.
+    - `first`, `extent`: the least subscript, and the number of elements, of the dimension `formula`
+      of the operand, which is gathered.
+
+    ```mlir
+    #gpuopt.on_entry<loaded [0, 1] affine_map<()[s0, s1] -> (s1 * 24 + 8)>>
+    ```
+  }];
+  let parameters = (ins EnumParameter<GPUOpt_Evaluation>:$kind,
+                        ArrayRefParameter<"int64_t">:$operands, "::mlir::AffineMapAttr":$formula);
+  let assemblyFormat = "`<` $kind ` ` `[` $operands `]` $formula `>`";
 }
 
 def GPUOpt_SizeAttr : GPUOpt_Attr<"Size", "size"> {

@@ -10,27 +10,6 @@
 
 namespace gpuopt {
 
-namespace attr {
-/// On a `gpuopt.range`: it is an estimate, and the inspector finds the real one.
-inline constexpr llvm::StringLiteral estimate = "gpuopt.estimate";
-/// On an estimate: it rests on the array's declared first size, so the accesses may lie beyond it.
-inline constexpr llvm::StringLiteral declared = "gpuopt.declared";
-/// On a pointer argument of an inspector: the device may round differently on the way to its
-/// addresses. With the first its estimates are copied too, and with the second the kernels' twins
-/// run.
-inline constexpr llvm::StringLiteral approximate = "gpuopt.approximate";
-inline constexpr llvm::StringLiteral guarded = "gpuopt.guarded";
-/// On a pointer argument: copies on the chip read all of its estimates, and serve no other element.
-inline constexpr llvm::StringLiteral staged = "gpuopt.staged";
-/// On a `gpuopt.require`: planning drops it unless the argument with this number is staged.
-inline constexpr llvm::StringLiteral ifStaged = "gpuopt.if_staged";
-/// On a `gpu.launch_func`: the name of a twin of its kernel that guards its accesses. The twin also
-/// takes an alarm, and then the offsets `[begin, end)` that are allowed for each of the launch's
-/// operands in `gpuopt.watched`.
-inline constexpr llvm::StringLiteral watcher = "gpuopt.watcher";
-inline constexpr llvm::StringLiteral watched = "gpuopt.watched";
-} // namespace attr
-
 /// The module beside `function` that holds its inspector, and the constant tables of that.
 inline std::string inspectorModuleName(mlir::func::FuncOp function) {
   return (function.getName() + ".inspector").str();

@@ -3,6 +3,12 @@
 
 include "gpuopt/Dialect/Attributes.td"
 
+defvar GPUOpt_Alignment = ConfinedAttr<I64Attr, [IntPositivePowerOf2]>;
+defvar GPUOpt_Scalar = AnyTypeOf<[AnySignlessInteger, Index, AnyFloat]>;
+defvar GPUOpt_Number = AnyTypeOf<[GPUOpt_Scalar, AnyComplex]>;
+defvar GPUOpt_Stored = AnyTypeOf<[GPUOpt_Number, FixedVectorOfRankAndType<[1], [GPUOpt_Scalar]>],
+                                 "number or vector of scalars">;
+
 def GPUOpt_CombineOp : GPUOpt_Op<"combine", [IsolatedFromAbove, SingleBlock,
     RangedTypesMatchWith<"results are a tuple like the operands", "values", "results",
                          "::llvm::make_range($_self.begin(), $_self.end())">]> {
@@ -24,8 +30,8 @@ def GPUOpt_CombineOp : GPUOpt_Op<"combine", [IsolatedFromAbove, SingleBlock,
     }
     ```
   }];
-  let arguments = (ins Variadic<AnyTypeOf<[AnySignlessInteger, Index, AnyFloat]>>:$values,
-                       I64Attr:$stride, I64Attr:$size);
+  let arguments = (ins Variadic<GPUOpt_Scalar>:$values, ConfinedAttr<I64Attr, [IntPositive]>:$stride,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$size);
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$combiner);
   let assemblyFormat = [{
@@ -46,13 +52,14 @@ def GPUOpt_UpdateOp : GPUOpt_Op<"update"> {
     `old` is what the element held. A real term may be wider than the element, if there is an
     `old`: the element is then widened, and the result rounded.
   }];
-  let arguments = (ins GPUOpt_UpdateAttr:$update, AnyType:$value,
+  let arguments = (ins GPUOpt_UpdateAttr:$update, GPUOpt_Number:$value,
                        Arg<AnyMemRef, "", [MemRead, MemWrite]>:$array, Variadic<Index>:$indices);
   let results = (outs Optional<AnyType>:$old);
   let assemblyFormat = [{
     custom<Update>($update) $value `,` $array `[` $indices `]` attr-dict `:` type($value) `,`
     type($array) (`->` type($old)^)?
   }];
+  let hasVerifier = 1;
 }
 
 def GPUOpt_ReadOp : GPUOpt_Op<"read"> {
@@ -61,8 +68,9 @@ def GPUOpt_ReadOp : GPUOpt_Op<"read"> {
     `memory` is global or on-chip, by its memory space. The offset may be negative. The address
     must be a multiple of `align`.
   }];
-  let arguments = (ins Arg<GPUOpt_Bytes, "", [MemRead]>:$memory, Index:$offset, I64Attr:$align);
-  let results = (outs AnyType:$value);
+  let arguments = (ins Arg<GPUOpt_Bytes, "", [MemRead]>:$memory, Index:$offset,
+                       GPUOpt_Alignment:$align);
+  let results = (outs GPUOpt_Stored:$value);
   let assemblyFormat = [{
     $memory `[` $offset `]` `align` $align attr-dict `:` type($memory) `,` type($value)
   }];
@@ -70,8 +78,8 @@ def GPUOpt_ReadOp : GPUOpt_Op<"read"> {
 
 def GPUOpt_WriteOp : GPUOpt_Op<"write"> {
   let summary = "writes a scalar or a vector at a byte offset";
-  let arguments = (ins AnyType:$value, Arg<GPUOpt_Bytes, "", [MemWrite]>:$memory, Index:$offset,
-                       I64Attr:$align);
+  let arguments = (ins GPUOpt_Stored:$value, Arg<GPUOpt_Bytes, "", [MemWrite]>:$memory,
+                       Index:$offset, GPUOpt_Alignment:$align);
   let assemblyFormat = [{
     $value `,` $memory `[` $offset `]` `align` $align attr-dict `:` type($memory) `,` type($value)
   }];
@@ -79,7 +87,7 @@ def GPUOpt_WriteOp : GPUOpt_Op<"write"> {
 
 def GPUOpt_AtomicOp : GPUOpt_Op<"atomic"> {
   let summary = "a `gpuopt.update` of the integer or the real at a byte offset";
-  let arguments = (ins GPUOpt_UpdateAttr:$update, AnyType:$value,
+  let arguments = (ins GPUOpt_UpdateAttr:$update, GPUOpt_Scalar:$value,
                        Arg<GPUOpt_Bytes, "", [MemRead, MemWrite]>:$memory, Index:$offset);
   let results = (outs Optional<AnyType>:$old);
   let assemblyFormat = [{
@@ -89,15 +97,17 @@ def GPUOpt_AtomicOp : GPUOpt_Op<"atomic"> {
   let extraClassDeclaration = [{
     ::mlir::Type getElementType() { return (getOld() ? getOld() : getValue()).getType(); }
   }];
+  let hasVerifier = 1;
 }
 
-def GPUOpt_FitsConstantOp : GPUOpt_Op<"fits_constant", [Pure]> {
+def GPUOpt_FitsConstantOp : GPUOpt_Op<"fits_constant", [Pure, GPUOpt_OnHost]> {
   let summary = "asks on the host whether an array can be copied to constant memory";
   let description = [{
     True if the `gpuopt.range`s of the pointer `base` lie in the `bytes` bytes that start at offset
     `first`, and this call can copy them safely. The answer stays the same during a call.
   }];
-  let arguments = (ins GPUOpt_Bytes:$base, I64Attr:$first, I64Attr:$bytes);
+  let arguments = (ins GPUOpt_Bytes:$base, I64Attr:$first,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$bytes);
   let results = (outs I1:$result);
   let assemblyFormat = "$base `from` $first `bytes` $bytes attr-dict `:` type($base)";
 }
@@ -112,6 +122,7 @@ def GPUOpt_CopyOp : GPUOpt_Op<"copy"> {
     $bytes `from` $source `[` $source_offset `]` `to` $memory `[` $offset `]` attr-dict `:`
     type($source) `,` type($memory)
   }];
+  let hasVerifier = 1;
 }
 
 def GPUOpt_AwaitOp : GPUOpt_Op<"await"> {
@@ -121,7 +132,7 @@ def GPUOpt_AwaitOp : GPUOpt_Op<"await"> {
     complete afterwards. Until `gpuopt-start-copies` has run, `buffers` are the shared buffers whose
     writes may become such copies.
   }];
-  let arguments = (ins I64Attr:$pending, Variadic<AnyMemRef>:$buffers);
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$pending, Variadic<AnyMemRef>:$buffers);
   let assemblyFormat = "$pending (`(` $buffers^ `:` type($buffers) `)`)? attr-dict";
 }
 

@@ -47,7 +47,7 @@ def GPUOpt_TemporaryOp : GPUOpt_Op<"temporary"> {
   let hasVerifier = 1;
 }
 
-def GPUOpt_ScratchOp : GPUOpt_Op<"scratch"> {
+def GPUOpt_ScratchOp : GPUOpt_Op<"scratch", [GPUOpt_OnHost]> {
   let summary = "device memory for the length of one call";
   let description = [{
     It is aligned to 256 bytes and not initialised. Concurrent calls get their own.
@@ -57,7 +57,7 @@ def GPUOpt_ScratchOp : GPUOpt_Op<"scratch"> {
   let assemblyFormat = "$bytes attr-dict `:` type($result)";
 }
 
-def GPUOpt_AlarmOp : GPUOpt_Op<"alarm"> {
+def GPUOpt_AlarmOp : GPUOpt_Op<"alarm", [GPUOpt_OnHost]> {
   let summary = "an assumption that only the kernels can test";
   let description = [{
     The result is one `i32` of device memory, which is 0 at first. A kernel that finds `what` to be
@@ -82,7 +82,7 @@ def GPUOpt_RequireOp : GPUOpt_Op<"require"> {
   let assemblyFormat = "$condition `,` $what attr-dict";
 }
 
-def GPUOpt_RangeOp : GPUOpt_Op<"range"> {
+def GPUOpt_RangeOp : GPUOpt_Op<"range", [GPUOpt_OnHost]> {
   let summary = "bytes past a pointer that the function reads or writes";
   let description = [{
     The range is `[begin, end)`, and empty unless `begin < end`. A pointer may have several.
@@ -93,17 +93,46 @@ def GPUOpt_RangeOp : GPUOpt_Op<"range"> {
     - `unknown`: only a size table can tell. It is empty when nothing can be accessed; otherwise
       `begin` and `end` mean nothing.
 
-    `dense` is true when every byte of it is accessed for certain.
+    `dense` is true when every byte of it is accessed for certain. `rows` is a width in bytes, and
+    then a pitch and a count for each further dimension, innermost first. If the width is positive,
+    exactly those rows are written, the first of them at `begin`.
+
+    A range marked `gpuopt.estimate` stands for accesses whose addresses depend on data. It is what
+    can be told without reading any. The function `F` then has an inspector in the module
+    `F.inspector`, which the stub runs first to find the real range. With `gpuopt.declared` as well,
+    the estimate rests on the array's declared first size, and the accesses may lie beyond it.
 
     ```mlir
     gpuopt.range certain write %arg3[%c0 to %end] dense %true : memref<?xi8>
     ```
   }];
   let arguments = (ins GPUOpt_Certainty:$certainty, GPUOpt_Direction:$direction,
-                       GPUOpt_Bytes:$base, Index:$begin, Index:$end, I1:$dense);
+                       GPUOpt_Bytes:$base, Index:$begin, Index:$end, I1:$dense,
+                       Variadic<Index>:$rows);
   let assemblyFormat = [{
-    $certainty $direction $base `[` $begin `to` $end `]` `dense` $dense attr-dict `:` type($base)
+    $certainty $direction $base `[` $begin `to` $end `]` `dense` $dense (`rows` `(` $rows^ `)`)?
+    attr-dict `:` type($base)
   }];
+  let builders = [
+    OpBuilder<(ins "::gpuopt::Certainty":$certainty, "::gpuopt::Direction":$direction,
+                   "::mlir::Value":$base, "::mlir::Value":$begin, "::mlir::Value":$end,
+                   "::mlir::Value":$dense), [{
+      build($_builder, $_state, certainty, direction, base, begin, end, dense, ::mlir::ValueRange());
+    }]>
+  ];
+  let hasVerifier = 1;
+}
+
+def GPUOpt_IsPlanOp : GPUOpt_Op<"is_plan", [Pure]> {
+  let summary = "asks on the host which plan the device's code belongs to";
+  let description = [{
+    Targets that are planned differently have kernels and launches of their own. The result is true
+    if the code loaded for this call comes from a `gpu.module` whose `gpuopt.plan` is `number`.
+    No requirement or range may depend on it.
+  }];
+  let arguments = (ins I64Attr:$number);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$number attr-dict";
 }
 
 #endif

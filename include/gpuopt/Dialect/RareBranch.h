@@ -3,15 +3,11 @@
 #ifndef GPUOPT_DIALECT_RAREBRANCH_H
 #define GPUOPT_DIALECT_RAREBRANCH_H
 
-#include "mlir/IR/Operation.h"
+#include "gpuopt/Dialect/GPUOptDialect.h"
 
 namespace gpuopt {
 
-namespace attr {
-/// On the `scf.yield` of such a branch, with which it stays when a fold swaps the two branches.
-inline constexpr llvm::StringLiteral rare = "gpuopt.rare";
-} // namespace attr
-
+/// The mark is on the `scf.yield`, with which it stays when a fold swaps the two branches.
 inline bool isRare(mlir::Region &branch) {
   return !branch.empty() && branch.front().getTerminator()->hasAttr(attr::rare);
 }

@@ -8,11 +8,6 @@
 
 namespace gpuopt {
 
-namespace attr {
-/// On a `gpuopt.array` in a texture: the hardware may do its linear interpolations.
-inline constexpr llvm::StringLiteral linearFilter = "gpuopt.linear_filter";
-} // namespace attr
-
 /// Whether a texture can hold this type.
 bool isTexel(mlir::Type type);
 

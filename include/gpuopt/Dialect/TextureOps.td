@@ -3,7 +3,7 @@
 
 include "gpuopt/Dialect/Attributes.td"
 
-def GPUOpt_TextureOp : GPUOpt_Op<"texture", [Pure]> {
+def GPUOpt_TextureOp : GPUOpt_Op<"texture", [Pure, GPUOpt_OnHost]> {
   let summary = "asks on the host for a texture over what a pointer points to";
   let description = [{
     `handle` is 0 if the GPU cannot make one, and otherwise stays valid for the kernels of this

@@ -7,14 +7,6 @@
 
 namespace gpuopt {
 
-/// On a register buffer: no value in it outlives an iteration of the loops above this depth.
-inline constexpr llvm::StringLiteral lifetimeAttr = "gpuopt.lifetime";
-/// On a shared buffer: the `swizzle` and the `pack` of its stage.
-inline constexpr llvm::StringLiteral swizzleAttr = "gpuopt.swizzle";
-inline constexpr llvm::StringLiteral packAttr = "gpuopt.pack";
-/// On a buffer of a window. It is named after its array but partly filled, so no stage copies it.
-inline constexpr llvm::StringLiteral recordsAttr = "gpuopt.records";
-
 /// `root` is a nest, or a new loop among its host loops.
 mlir::LogicalResult normalizeLoops(mlir::Operation *root);
 mlir::LogicalResult formKernels(mlir::Operation *root);

@@ -7,7 +7,7 @@ namespace gpuopt::kernel {
 std::optional<Access> Access::of(Operation *op) {
   auto describe = [](auto access) -> Access {
     auto [base, constant] = splitConstant(access.getOffset());
-    auto element = cast_if_present<DenseI64ArrayAttr>(access->getDiscardableAttr(elementAttr));
+    auto element = cast_if_present<DenseI64ArrayAttr>(access->getDiscardableAttr(attr::element));
     Value value = access.getValue();
     return {access,
             access.getMemory(),
@@ -46,16 +46,49 @@ bool Access::mayOverlap(const Access &other) const {
   return true;
 }
 
-bool isSynchronization(Operation *op) { return isa<gpu::BarrierOp, CombineOp, AwaitOp>(op); }
+/// The reads and writes of `op` itself. Nothing if it does not say of which memory they are.
+static std::optional<SmallVector<MemoryEffects::EffectInstance, 2>> knownEffects(Operation *op) {
+  SmallVector<MemoryEffects::EffectInstance, 2> effects;
+  if (auto declared = dyn_cast<MemoryEffectOpInterface>(op))
+    declared.getEffects(effects);
+  else if (!op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+    return std::nullopt;
+  llvm::erase_if(effects,
+                 [](auto effect) { return isa<MemoryEffects::Allocate>(effect.getEffect()); });
+  if (!llvm::all_of(effects, [](auto effect) { return effect.getValue(); }))
+    return std::nullopt;
+  return effects;
+}
+
+bool isSynchronization(Operation *op) { return !knownEffects(op); }
+
+/// Adds `memory`, what it is a view of, and the views under which accesses name a shared buffer.
+static void addWithViews(llvm::SmallDenseSet<Value> &memories, Value memory) {
+  auto type = dyn_cast<BaseMemRefType>(memory.getType());
+  if (!type || !memories.insert(memory).second)
+    return;
+  if (Operation *view = memory.getDefiningOp())
+    for (Value source : view->getOperands())
+      addWithViews(memories, source);
+  else if (type.getMemorySpace())
+    for (Operation *user : memory.getUsers())
+      for (Value result : user->getResults())
+        addWithViews(memories, result);
+}
 
 Effects::Effects(Operation *op) {
   op->walk([&](Operation *inner) {
-    if (auto access = dyn_cast<ReadOp>(inner))
-      read.insert(access.getMemory());
-    else if (isa<WriteOp, AtomicOp>(inner))
-      written.insert(inner->getOperand(1));
-    else if (isSynchronization(inner))
-      synchronizes = true;
+    if (auto effects = knownEffects(inner)) {
+      for (const MemoryEffects::EffectInstance &effect : *effects)
+        addWithViews(isa<MemoryEffects::Read>(effect.getEffect()) ? read : written,
+                     effect.getValue());
+      return;
+    }
+    synchronizes = true;
+    for (Value operand : inner->getOperands()) {
+      addWithViews(read, operand);
+      addWithViews(written, operand);
+    }
   });
 }
 

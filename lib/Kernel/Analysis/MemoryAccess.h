@@ -6,10 +6,6 @@
 
 namespace gpuopt::kernel {
 
-/// On an access: a number for its array, the array's field or -1, and then for each subscript a
-/// number for its varying part and its constant.
-inline constexpr llvm::StringLiteral elementAttr = "gpuopt.element";
-
 struct Access {
   /// Returns nothing for other ops.
   static std::optional<Access> of(mlir::Operation *op);
@@ -31,9 +27,11 @@ struct Access {
 };
 
 /// Whether the writes of other threads, or of asynchronous copies, may become visible at `op`.
+/// That is so of every op that does not declare its effects: barriers, combines and awaits.
 bool isSynchronization(mlir::Operation *op);
 
-/// What an op and those inside it do to global and shared memory.
+/// What an op and those inside it do to memory, by MLIR's `MemoryEffectOpInterface`. One that does
+/// not say is taken to read and write all its operands.
 struct Effects {
   explicit Effects(mlir::Operation *op);
 

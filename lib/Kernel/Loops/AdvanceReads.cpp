@@ -31,7 +31,7 @@ struct Window {
     for (Value operand : op->getOperands()) {
       Operation *input = operand.getDefiningOp();
       if (passed.contains(input) && !inputs.contains(input) &&
-          (!isSafeAnywhere(input) || !collectInputs(input, inputs)))
+          (!canSpeculate(input) || !collectInputs(input, inputs)))
         return false;
     }
     inputs.insert(op);
@@ -83,12 +83,14 @@ struct AdvanceReads : gpuopt::impl::AdvanceReadsBase<AdvanceReads> {
         window.bytes += access->size;
         if (window.anchor)
           window.advance(&op);
-      } else if (isa<gpu::BarrierOp>(op)) {
-        window.unknown.insert_range(written);
       } else if (isa<CombineOp>(op)) {
         window = {};
       } else if (op.getNumRegions() != 0) {
         visitRegions(&op, window);
+      } else if (!access && !isMemoryEffectFree(&op)) {
+        Effects effects(&op);
+        written.insert_range(effects.written);
+        window.unknown.insert_range(effects.synchronizes ? written : effects.written);
       }
     }
   }

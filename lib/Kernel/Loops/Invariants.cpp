@@ -18,7 +18,7 @@ struct HoistInvariants : gpuopt::impl::HoistInvariantsBase<HoistInvariants> {
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
       launch.getBody().walk([&](Operation *op) {
         if (isa_and_present<arith::ArithDialect>(op->getDialect()) && op->getNumResults() == 1 &&
-            isHostType(op->getResult(0).getType()) && isSafeAnywhere(op) &&
+            isHostType(op->getResult(0).getType()) && canSpeculate(op) &&
             !op->getParentOfType<CombineOp>() &&
             llvm::all_of(op->getOperands(), [&](Value operand) {
               return isHostType(operand.getType()) && isDefinedOutside(operand, launch);
@@ -86,7 +86,7 @@ void reduceDivision(Operation *op, gpu::LaunchOp launch) {
 
   builder.setInsertionPoint(op);
   Value result = reciprocal.divide(builder, isSigned ? magnitude(builder, dividend) : dividend,
-                                   isSigned || op->hasAttr(nonNegativeAttr));
+                                   isSigned || op->hasAttr(attr::nonNegative));
   if (isSigned) {
     Value signs = arith::XOrIOp::create(builder, dividend, divisor);
     Value sign = arith::ShRSIOp::create(builder, signs, constant(builder, 31));

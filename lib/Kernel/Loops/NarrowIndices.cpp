@@ -116,7 +116,7 @@ private:
     Operation *narrowOp =
         builder.create(OperationState(op->getLoc(), op->getName(), operands, word));
     if (isa<arith::DivUIOp, arith::RemUIOp>(op))
-      narrowOp->setAttr(nonNegativeAttr, builder.getUnitAttr());
+      narrowOp->setAttr(attr::nonNegative, builder.getUnitAttr());
     return conversions[index] = narrowOp->getResult(0);
   }
 

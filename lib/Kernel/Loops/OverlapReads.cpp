@@ -140,7 +140,7 @@ public:
       std::optional<Access> access = Access::of(member);
       bool isRead = access && access->isGlobal();
       std::optional<int> round;
-      if (isRead || isSafeAnywhere(member))
+      if (isRead || canSpeculate(member))
         round = lastRoundOf(member->getOperands());
       if (isRead && !round && member == op)
         return false;

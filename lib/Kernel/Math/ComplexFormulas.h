@@ -6,9 +6,6 @@
 
 namespace gpuopt::kernel {
 
-/// On a `complex.mul`: the plain formula will do, since a later test repeats the work if it fails.
-inline constexpr llvm::StringLiteral deferredAttr = "gpuopt.deferred";
-
 struct Complex {
   Term re, im;
 };

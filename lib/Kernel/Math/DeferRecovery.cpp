@@ -178,7 +178,7 @@ public:
     for (Value buffer : written)
       copy(builder, copies.lookup(buffer), buffer);
     for (Operation *product : products)
-      product->setAttr(deferredAttr, builder.getUnitAttr());
+      product->setAttr(attr::deferred, builder.getUnitAttr());
   }
 
 private:
@@ -291,7 +291,7 @@ void screen(scf::ForOp loop, ArrayRef<Value> registers, IRMapping &known) {
   }
   for (Operation *form : {trial, loop.getOperation()})
     form->walk(
-        [&](complex::MulOp product) { product->setAttr(deferredAttr, builder.getUnitAttr()); });
+        [&](complex::MulOp product) { product->setAttr(attr::deferred, builder.getUnitAttr()); });
 }
 
 struct DeferRecovery : gpuopt::impl::DeferRecoveryBase<DeferRecovery> {

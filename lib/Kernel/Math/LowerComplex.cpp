@@ -86,7 +86,7 @@ SmallVector<Term, 2> formulaFor(Operation *op, Complex x, Complex y, bool isFast
       .Case([&](complex::AddOp) { return Terms{x.re + y.re, x.im + y.im}; })
       .Case([&](complex::SubOp) { return Terms{x.re - y.re, x.im - y.im}; })
       .Case([&](complex::MulOp) {
-        return both(isFast || op->hasAttr(deferredAttr) ? plainProduct(x, y) : product(x, y));
+        return both(isFast || op->hasAttr(attr::deferred) ? plainProduct(x, y) : product(x, y));
       })
       .Case([&](complex::DivOp) { return both(isFast ? plainQuotient(x, y) : quotient(x, y)); })
       .Case([&](complex::AbsOp) { return Terms{modulus(x)}; })

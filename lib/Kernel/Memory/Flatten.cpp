@@ -1,6 +1,5 @@
 #include "Analysis/IndexAlgebra.h"
 #include "Analysis/MemoryAccess.h"
-#include "gpuopt/Dialect/Alignment.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_FLATTENACCESSES
@@ -84,7 +83,7 @@ private:
         layout.strides.push_back(algebra.of(stride));
       if (array.getField())
         layout.field = static_cast<int64_t>(*array.getField());
-      layout.alignment = array->getAttrOfType<IntegerAttr>(alignmentAttr);
+      layout.alignment = array->getAttrOfType<IntegerAttr>(attr::align);
       layouts[memref] = layout;
     }
     auto found = layouts.find(memref);
@@ -125,7 +124,7 @@ private:
         value = part == 0 ? builder.createOrFold<complex::ReOp>(value)
                           : builder.createOrFold<complex::ImOp>(value);
       Operation *access = createAccess(builder, op, *layout, address, scalar, value);
-      access->setAttr(elementAttr, builder.getDenseI64ArrayAttr(element));
+      access->setAttr(attr::element, builder.getDenseI64ArrayAttr(element));
       if (Attribute mark = op->getAttr(attr::vectorize))
         access->setAttr(attr::vectorize, mark);
       llvm::append_range(parts, access->getResults());

@@ -58,7 +58,7 @@ private:
         stretches[access->memory].push_back({*access, position});
         continue;
       }
-      if (op.getNumRegions() == 0 && !isSynchronization(&op))
+      if (isMemoryEffectFree(&op))
         continue;
       Effects inside(&op);
       for (auto &[memory, stretch] : stretches)

@@ -47,7 +47,7 @@ void hoistReads(scf::ForOp loop, const Effects &ofLaunch) {
       if (!std::exchange(runs, true))
         guard(loop);
       op.moveBefore(loop);
-    } else if (isSafeAnywhere(&op)) {
+    } else if (canSpeculate(&op)) {
       op.moveBefore(loop);
     }
   }
@@ -62,7 +62,7 @@ public:
     for (Operation &op : llvm::make_early_inc_range(block)) {
       if (std::optional<Access> access = Access::of(&op))
         visit(*access);
-      else if (isSynchronization(&op) || isa<scf::ForOp, scf::WhileOp>(op))
+      else if (!isa<scf::IfOp>(op) && !isMemoryEffectFree(&op))
         forget(Effects(&op));
       for (Region &region : op.getRegions())
         for (Block &inner : region)

@@ -202,7 +202,7 @@ void exposeSubscripts(Operation *function) {
     if (!array || !canFilter(array) || !guard || guard.getNumResults() == 0)
       continue;
     for (Operation &op : llvm::make_early_inc_range(*load->getBlock()))
-      if (isSafeAnywhere(&op) &&
+      if (canSpeculate(&op) &&
           llvm::all_of(op.getOperands(), [&](Value v) { return isDefinedOutside(v, guard); }))
         op.moveBefore(guard);
   }

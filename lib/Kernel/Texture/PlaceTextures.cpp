@@ -1,5 +1,4 @@
 #include "Interpolation.h"
-#include "gpuopt/Dialect/Alignment.h"
 
 #include "gpuopt/Dialect/TextureOps.h"
 #include "mlir/IR/Iterators.h"
@@ -32,7 +31,7 @@ bool hasRows(ArrayOp array) {
 StringRef obstacleTo(ArrayOp array) {
   if (!isTexel(texelOf(array)))
     return "a texture holds only integers, floats and doubles";
-  if (array->hasAttr(alignmentAttr))
+  if (array->hasAttr(attr::align))
     return "its elements may be misaligned";
   if (!isa<BlockArgument>(array.getBase()))
     return "it is not reached through a parameter";

@@ -61,9 +61,9 @@ LogicalResult arrangeBuffers(NestOp nest) {
   for (KernelOp kernel : kernelsIn(nest)) {
     llvm::MapVector<std::tuple<StringAttr, Type, unsigned>, SmallVector<BufferOp>> packs;
     for (BufferOp buffer : kernel.getOps<BufferOp>()) {
-      if (auto swizzle = cast_if_present<IntegerAttr>(buffer->removeAttr(swizzleAttr)))
+      if (auto swizzle = cast_if_present<IntegerAttr>(buffer->removeAttr(attr::swizzle)))
         rotateRows(buffer, swizzle.getInt());
-      if (auto name = buffer->getAttrOfType<StringAttr>(packAttr))
+      if (auto name = buffer->getAttrOfType<StringAttr>(attr::pack))
         packs[{name, buffer.getType(), isAwaited(buffer)}].push_back(buffer);
     }
     for (auto &[kind, members] : packs)

@@ -50,7 +50,7 @@ static bool keepOnChip(TemporaryOp temporary, ArrayRef<Access> accesses,
                                  isShared ? Memory::shared : Memory::registers, layout->shape(),
                                  elementTypeOf(temporary));
   if (!isShared && lifetime.depth > shape.depth())
-    buffer.getDefiningOp()->setAttr(lifetimeAttr,
+    buffer.getDefiningOp()->setAttr(attr::lifetime,
                                     Builder(kernel.getContext()).getI64IntegerAttr(lifetime.depth));
   for (size_t at : llvm::seq(accesses.size()))
     layout->redirect(at, buffer);

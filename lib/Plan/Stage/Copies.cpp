@@ -14,7 +14,6 @@ constexpr int64_t maxUnrolledTurns = 32;
 constexpr int64_t lanes = 32;
 /// A thread with more elements to fetch copies them asynchronously, which takes no registers.
 constexpr int64_t maxLoadsInFlight = 16;
-constexpr StringLiteral laneLoop = "copy.lane";
 
 static void markUnrolled(LoopOp loop, int64_t extent) {
   if (extent <= maxUnrolledTurns)
@@ -110,15 +109,13 @@ static isl::pw_multi_aff addBlockVisit(OpBuilder &builder, Location loc, const K
                    .intersect(run.lt_set(poly::constant(space, dealing.runs)))
                    .intersect(inRun.lt_set(poly::constant(space, dealing.length)));
   markUnrolled(addLoop(builder, loc, "copy.turn", dealing.turns()), dealing.turns());
-  markUnrolled(addLoop(builder, loc, laneLoop, dealing.steps), dealing.steps);
-  addStatement(builder, loc, iterations.intersect(copy.cells.preimage(visited)), text);
+  markUnrolled(addLoop(builder, loc, "copy.lane", dealing.steps), dealing.steps);
+  addStatement(builder, loc, iterations.intersect(copy.cells.preimage(visited)), text)
+      ->setAttr(attr::blockCopy, builder.getUnitAttr());
   return visited;
 }
 
-bool isBlockCopy(StatementOp statement) {
-  auto loop = dyn_cast<LoopOp>(statement->getParentOp());
-  return loop && loop.getName() == laneLoop;
-}
+bool isBlockCopy(StatementOp statement) { return statement->hasAttr(attr::blockCopy); }
 
 static bool isInPipeline(Block *block) {
   return llvm::any_of(loopsAround(&block->front()), [](LoopOp loop) { return loop.getPipeline(); });

@@ -237,7 +237,7 @@ private:
 
   LogicalResult markArrangement(const Layout &layout, BufferOp buffer) {
     if (stage.getPack())
-      buffer->setAttr(packAttr, stage.getPack());
+      buffer->setAttr(attr::pack, stage.getPack());
     int64_t swizzle = stage.getSwizzle();
     if (swizzle == 0)
       return success();
@@ -248,7 +248,7 @@ private:
     if (sizes.back() % swizzle != 0 || sizes.back() == swizzle)
       return refuse() << "its rows have " << sizes.back() << " elements; use a swizzle that is "
                       << "smaller and divides that";
-    buffer->setAttr(swizzleAttr, Builder(buffer).getI64IntegerAttr(swizzle));
+    buffer->setAttr(attr::swizzle, Builder(buffer).getI64IntegerAttr(swizzle));
     return success();
   }
 
@@ -267,7 +267,7 @@ private:
 bool isAlreadyOnChip(Value array, StageAttr stage, LoopOp loop) {
   if (array.getDefiningOp<TemporaryOp>())
     return llvm::all_of(array.getUsers(), [&](Operation *user) { return loop->isAncestor(user); });
-  if (auto buffer = array.getDefiningOp<BufferOp>(); buffer && buffer->hasAttr(recordsAttr))
+  if (auto buffer = array.getDefiningOp<BufferOp>(); buffer && buffer->hasAttr(attr::records))
     return true;
   return isBufferIn(array, Memory::registers) || isBufferIn(array, stage.getMemory());
 }

@@ -1,6 +1,7 @@
 #include "Copies.h"
 #include "Window/WindowSlice.h"
 #include "gpuopt/Dialect/KernelOps.h"
+#include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/LoopKinds.h"
 #include "gpuopt/Plan/Steps.h"
@@ -14,10 +15,7 @@ namespace {
 /// Whether the statement may run on any values: it neither traps, nor loops, nor is indirect.
 bool toleratesGarbage(StatementOp statement) {
   auto isHarmless = [](Operation &op) {
-    if (isa<LoadOp, StoreOp>(op))
-      return !Access(&op).isIndirect();
-    return op.getNumRegions() == 0 && isPure(&op) &&
-           !isa<arith::FPToSIOp, arith::FPToUIOp, arith::RemSIOp, arith::RemUIOp>(op);
+    return isa<LoadOp, StoreOp>(op) ? !Access(&op).isIndirect() : canSpeculate(&op);
   };
   return iteratorsOf(statement) && llvm::all_of(*statement.getBody(), isHarmless);
 }

@@ -2,6 +2,7 @@
 
 #include "BodyEdits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -33,7 +34,7 @@ void overrunIf(Value condition, const KernelShape &shape, const WindowSlice &sli
   auto check = [&](Operation *op) {
     bool isSafe = isa<LoadOp, StoreOp>(op)
                       ? isSafeRead(Access(op)) || isPrivateSum(Access(op), shape, tiles)
-                      : isa<scf::IfOp, scf::YieldOp>(op) || isHarmless(op);
+                      : isa<scf::IfOp, scf::YieldOp>(op) || canSpeculate(op);
     return isSafe ? WalkResult::advance() : WalkResult::interrupt();
   };
   isl::pw_multi_aff counters = iteratorsOf(statement).value_or(scheduleOf(statement));

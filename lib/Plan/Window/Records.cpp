@@ -15,7 +15,7 @@ Records::Records(const KernelShape &shape, Location loc, const Twine &name, int6
     if (!field.buffer) {
       field.buffer =
           shape.addBuffer(loc, name.str(), Memory::shared, {count, llvm::count(types, type)}, type);
-      field.buffer.getDefiningOp()->setAttr(recordsAttr, UnitAttr::get(loc.getContext()));
+      field.buffer.getDefiningOp()->setAttr(attr::records, UnitAttr::get(loc.getContext()));
     }
     fields.push_back(field);
     ++field.column;

@@ -3,6 +3,7 @@
 #include "BodyEdits.h"
 #include "Extremes.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -147,7 +148,8 @@ private:
     if (auto load = value.getDefiningOp<LoadOp>()) {
       result = isRowLoad(load);
     } else if (Operation *op = value.getDefiningOp()) {
-      result = isHarmless(op) && llvm::all_of(op->getOperands(), [&](Value v) { return isRow(v); });
+      result =
+          canSpeculate(op) && llvm::all_of(op->getOperands(), [&](Value v) { return isRow(v); });
     } else if (value.getParentBlock() == statement.getBody()) {
       isl::pw_aff counter = iteratorsOf(statement)
                                 .value_or(scheduleOf(statement))
@@ -201,7 +203,7 @@ private:
       return found->second;
     Operation *op = value.getDefiningOp();
     auto cannotMove = [&](Operation *inner) {
-      return isa<scf::IfOp, scf::YieldOp>(inner) || isHarmless(inner) ||
+      return isa<scf::IfOp, scf::YieldOp>(inner) || canSpeculate(inner) ||
                      llvm::is_contained(slice.reads, inner)
                  ? WalkResult::advance()
                  : WalkResult::interrupt();

@@ -19,9 +19,10 @@ public:
   llvm::Constant *describeKernel(LLVM::LLVMFuncOp kernel) {
     SmallVector<llvm::Constant *> fields{
         getString(kernel.getName()), module.getFunction(kernel.getName()),
-        getPointerTo(getConstant(kernel->getAttr(sim::parameters))),
-        getPointerTo(getConstant(kernel->getAttr(sim::sites)))};
-    for (int64_t field : kernel->getAttrOfType<DenseI64ArrayAttr>(sim::fields).asArrayRef())
+        getPointerTo(getConstant(kernel->getAttr(gpuopt::attr::simParameters))),
+        getPointerTo(getConstant(kernel->getAttr(gpuopt::attr::simSites)))};
+    for (int64_t field :
+         kernel->getAttrOfType<DenseI64ArrayAttr>(gpuopt::attr::simFields).asArrayRef())
       fields.push_back(getInteger(field));
     return getStruct(fields);
   }
@@ -82,7 +83,7 @@ FailureOr<std::string> gpuopt::emitSimulatorObject(gpu::GPUModuleOp module, Stri
   TableBuilder tables(compilation->getModule());
   SmallVector<llvm::Constant *> kernels;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (function->hasAttr(sim::fields))
+    if (function->hasAttr(gpuopt::attr::simFields))
       kernels.push_back(tables.describeKernel(function));
   hideNames(compilation->getModule());
 

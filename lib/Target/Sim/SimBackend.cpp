@@ -68,7 +68,7 @@ public:
       parameters.push_back(parameter);
       descriptions.push_back(describeParameter(b, kernel, argument));
     }
-    function->setAttr(sim::parameters, b.getArrayAttr(descriptions));
+    function->setAttr(attr::simParameters, b.getArrayAttr(descriptions));
     state.parameterCount = static_cast<int64_t>(descriptions.size());
     return function;
   }
@@ -76,9 +76,9 @@ public:
   void finishKernel(LLVM::LLVMFuncOp function, int64_t localBytes) override {
     checkDivisors(function);
     mlir::Builder b(function);
-    function->setAttr(sim::sites, b.getArrayAttr(state.sites));
+    function->setAttr(attr::simSites, b.getArrayAttr(state.sites));
     function->setAttr(
-        sim::fields,
+        attr::simFields,
         b.getDenseI64ArrayAttr({state.parameterCount, state.block[0], state.block[1],
                                 state.block[2], getTarget().getWarpSize(), state.granuleLog2,
                                 localBytes, state.synchronizes ? 1 : 0, state.hasAtomics ? 1 : 0}));
