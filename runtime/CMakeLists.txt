@@ -2,26 +2,41 @@
 # since those libraries may depend on nothing but libc and libm.
 add_library(GPUOptRuntime STATIC
   alarms.c
+  announcements.c
   call.c
   chains.c
+  coherence.c
   constants.c
+  copies.c
   cuda.c
   cuda_textures.c
   driver.c
   errors.c
+  frames.c
+  gpus.c
   hip.c
+  host_access.c
   inspection.c
+  keep.c
+  lanes.c
+  mirrors.c
   observer.c
   overlap.c
   pages.c
+  placement.c
+  process.c
   python.c
   ranges.c
+  runs.c
   scratch.c
   session.c
+  shadows.c
   simulated.c
   staging.c
+  stores.c
   textures.c
   transfer.c
+  undo.c
   views.c
   simulator/copies.c
   simulator/fetch.c

@@ -1,7 +1,7 @@
 // Assumptions that only the kernels can test. A call that waits for its kernels gives them a word
 // of scratch memory, and reads it back. F_device may not wait, so there the word lies in host
 // memory that the device can write, and whoever comes next reports it.
-#include "internal.h"
+#include "copies.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -28,11 +28,9 @@ static char *alarm_in_scratch(gpuopt_call *call, int site, const char *what) {
   if (!word || block->alarm)
     return word;
   gpuopt_end_chain(call);
-  const gpuopt_backend *backend = call->session->backend;
-  int mode = gpuopt_relax(backend);
-  int error = backend->upload(word, &quiet, sizeof quiet);
-  gpuopt_restore(backend, mode);
-  if (!gpuopt_check(call, error, "prepare the tests of", call->program->name))
+  if (!gpuopt_prepare_undo(call) ||
+      !gpuopt_check(call, gpuopt_send(call, word, &quiet, sizeof quiet), "prepare the tests of",
+                    call->program->name))
     return NULL;
   block->alarm = what;
   return word;
@@ -89,10 +87,8 @@ void gpuopt_read_alarm(gpuopt_call *call, gpuopt_block *block) {
   block->alarm = NULL;
   if (call->status != GPUOPT_SUCCESS || call->falls_back)
     return;
-  const gpuopt_backend *backend = call->session->backend;
-  int word = 0, mode = gpuopt_relax(backend);
-  int error = backend->download(&word, block->memory, sizeof word);
-  gpuopt_restore(backend, mode);
+  int word = 0;
+  int error = gpuopt_receive(call, &word, block->memory, sizeof word);
   if (gpuopt_check(call, error, "run the kernels of", call->program->name) && word)
     gpuopt_violate(call, "the assumption `%s` does not hold", what);
 }

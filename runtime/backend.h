@@ -42,6 +42,8 @@ typedef struct {
 } gpuopt_graph_calls;
 
 typedef struct gpuopt_backend {
+  /// Is the same in every library of the process.
+  enum { BACKEND_CUDA, BACKEND_HIP, BACKEND_SIMULATOR } kind;
   /// Loads and starts the driver, or says why there is no GPU to use. Null if there is no driver.
   bool (*start)(char problem[PROBLEM_BYTES]);
   bool is_started;
@@ -63,7 +65,15 @@ typedef struct gpuopt_backend {
   int (*synchronize)(void *stream);
 
   // The rest may be null. Without events, a launch is complete when it returns.
+  int (*get_context)(void **handle);
+  int (*set_context)(void *handle);
   int (*unload_module)(void *module);
+  int (*measure_memory)(size_t *free_bytes, size_t *total_bytes);
+  int (*upload_in_stream)(char *device, const void *host, size_t bytes, void *stream);
+  int (*download_in_stream)(void *host, const char *device, size_t bytes, void *stream);
+  int (*fill_in_stream)(char *device, unsigned char value, size_t bytes, void *stream);
+  int (*allocate_pinned)(char **memory, size_t bytes, unsigned flags);
+  int (*synchronize_event)(void *event);
   int (*allow_shared_bytes)(void *function, unsigned bytes);
   int (*find_allocation)(char **base, size_t *bytes, const char *inside);
   int (*create_event)(void **event, unsigned flags);

@@ -1,5 +1,5 @@
 // The steps of one call, as a stub takes them.
-#include "internal.h"
+#include "process.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +21,7 @@ void gpuopt_open(gpuopt_call *call, const gpuopt_program *program, gpuopt_pointe
   call->program = program;
   call->pointers = pointers;
   call->ranges = ranges;
+  call->traces = gpuopt_is_enabled("GPUOPT_TRACE");
   for (int i = 0; i < program->range_count; i++)
     ranges[i] = (gpuopt_range){0};
 }
@@ -31,6 +32,7 @@ void gpuopt_bind(gpuopt_call *call, int pointer, const char *name, const volatil
   *bound = (gpuopt_pointer){.name = name,
                             .given = (char *)given,
                             .element_bytes = element_bytes,
+                            .is_mirrored = call->mode == GPUOPT_HOST,
                             .allowed = {-gpuopt_largest_offset, gpuopt_largest_offset},
                             .granted = {gpuopt_nothing, gpuopt_nothing}};
   for (int i = 0; call->lengths && call->arrays[i]; i++) {
@@ -48,13 +50,16 @@ void gpuopt_set_traits(gpuopt_call *call, int pointer, int traits) {
 void gpuopt_bind_variables(gpuopt_call *call, const gpuopt_variable *variables, int count) {
   call->variables = variables;
   call->variable_count = count;
+  for (int i = 0; i < count; i++)
+    gpuopt_use_on_host(call, variables[i].address, variables[i].bytes, GPUOPT_READS);
 }
 
 void gpuopt_check_variable(gpuopt_call *call, int pointer, const volatile void *variable) {
   gpuopt_pointer *bound = &call->pointers[pointer];
-  if (bound->given != variable)
+  bound->is_variable = bound->given == variable;
+  if (!bound->is_variable)
     bound->variable = variable;
-  else if (call->mode == GPUOPT_DEVICE)
+  else if (call->mode == GPUOPT_DEVICE && !call->frame)
     gpuopt_fail(call, GPUOPT_ERROR_ASSUMPTION,
                 "the variable '%s' lies in host memory; make it a parameter, or call %s_host",
                 bound->name, call->program->name);
@@ -93,9 +98,12 @@ static bool begin_on_host(gpuopt_call *call) {
 }
 
 static bool begin_on_device(gpuopt_call *call) {
-  if (gpuopt_find_neighbours(call) && !watch(call, "no written array overlaps another"))
+  if ((call->frame && !gpuopt_copy_in(call)) ||
+      (gpuopt_find_neighbours(call) && !watch(call, "no written array overlaps another")))
     return false;
   for (int i = 0; i < call->program->pointer_count; i++) {
+    if (call->pointers[i].is_mirrored)
+      continue;
     call->pointers[i].device = call->pointers[i].given;
     if (!gpuopt_extend_staged_array(call, i))
       return false;
@@ -116,11 +124,11 @@ int gpuopt_begin(gpuopt_call *call) {
   bool is_on_host = call->mode == GPUOPT_HOST;
   if (!is_on_host)
     gpuopt_note_staged_bytes(call);
-  if (call->program->kernel_count == 0 || !gpuopt_resolve_ranges(call) ||
+  if (call->program->kernel_count == 0 ||
+      (!is_on_host && call->frame && !gpuopt_sort_pointers(call)) || !gpuopt_resolve_ranges(call) ||
       !gpuopt_check_overlap(call) || (is_on_host && !gpuopt_check_extents(call)) ||
       !gpuopt_connect(call))
     return false;
-  call->traces = gpuopt_is_enabled("GPUOPT_TRACE");
   return is_on_host ? begin_on_host(call) : begin_on_device(call);
 }
 
@@ -150,7 +158,17 @@ int gpuopt_end(gpuopt_call *call) {
     gpuopt_return_textures(call);
   if (call->transfers)
     gpuopt_copy_out(call);
+  // In a frame, the original statements announce their own accesses.
+  if (call->falls_back && !call->frame)
+    gpuopt_use_arrays_on_host(call, GPUOPT_UPDATES);
+  else if (!call->frame && call->mode == GPUOPT_HOST)
+    gpuopt_settle_kept(call, call);
   if (call->status != GPUOPT_SUCCESS)
     gpuopt_remember_error(call);
-  return call->falls_back;
+  return call->falls_back && call->status == GPUOPT_SUCCESS;
+}
+
+void gpuopt_end_fallback(gpuopt_call *call) {
+  if (!gpuopt_settle_kept(call, call))
+    gpuopt_remember_error(call);
 }

@@ -5,7 +5,7 @@
 #include <limits.h>
 
 gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer) {
-  gpuopt_range all = {pointer, GPUOPT_CERTAIN, GPUOPT_READ, LONG_MAX, LONG_MIN, false, false};
+  gpuopt_range all = {.pointer = pointer, .begin = LONG_MAX, .end = LONG_MIN};
   for (int i = 0; i < call->program->range_count; i++) {
     const gpuopt_range *range = &call->ranges[i];
     if (range->pointer != pointer || gpuopt_is_empty(range))
@@ -31,7 +31,7 @@ gpuopt_range gpuopt_reach(const gpuopt_call *call, int pointer) {
 /// Whether a range holds every access, and lies in memory that exists.
 static bool can_copy(const gpuopt_call *call, const gpuopt_range *range) {
   const gpuopt_pointer *pointer = &call->pointers[range->pointer];
-  if (call->mode == GPUOPT_HOST || range->certainty == GPUOPT_CERTAIN)
+  if (pointer->is_mirrored || range->certainty == GPUOPT_CERTAIN)
     return true;
   if (range->certainty == GPUOPT_UNKNOWN && !pointer->has_size)
     return false;

@@ -33,8 +33,6 @@ static struct {
   int (*get_device)(int *device, int ordinal);
   int (*get_device_attribute)(int *value, int attribute, int device);
   int (*retain_primary_context)(void **context, int device);
-  int (*get_current_context)(void **context);
-  int (*set_current_context)(void *context);
   int (*get_context_device)(int *device);
   int (*get_context_id)(void *context, uint64_t *id);
   int (*get_stream_context)(void *stream, void **context);
@@ -52,8 +50,8 @@ static const gpuopt_import imports[] = {
     {"cuDeviceGet", &driver.get_device, false},
     {"cuDeviceGetAttribute", &driver.get_device_attribute, false},
     {"cuDevicePrimaryCtxRetain", &driver.retain_primary_context, false},
-    {"cuCtxGetCurrent", &driver.get_current_context, false},
-    {"cuCtxSetCurrent", &driver.set_current_context, false},
+    {"cuCtxGetCurrent", &gpuopt_cuda.get_context, false},
+    {"cuCtxSetCurrent", &gpuopt_cuda.set_context, false},
     {"cuCtxGetDevice", &driver.get_context_device, false},
     {"cuCtxGetId", &driver.get_context_id, true},
     {"cuStreamGetCtx", &driver.get_stream_context, true},
@@ -66,6 +64,12 @@ static const gpuopt_import imports[] = {
     {"cuMemFree_v2", &gpuopt_cuda.release, false},
     {"cuMemcpyHtoD_v2", &gpuopt_cuda.upload, false},
     {"cuMemcpyDtoH_v2", &gpuopt_cuda.download, false},
+    {"cuMemcpyHtoDAsync_v2", &gpuopt_cuda.upload_in_stream, true},
+    {"cuMemcpyDtoHAsync_v2", &gpuopt_cuda.download_in_stream, true},
+    {"cuMemsetD8Async", &gpuopt_cuda.fill_in_stream, true},
+    {"cuMemGetInfo_v2", &gpuopt_cuda.measure_memory, true},
+    {"cuMemHostAlloc", &gpuopt_cuda.allocate_pinned, true},
+    {"cuEventSynchronize", &gpuopt_cuda.synchronize_event, true},
     {"cuStreamSynchronize", &gpuopt_cuda.synchronize, false},
     {"cuMemGetAddressRange_v2", &gpuopt_cuda.find_allocation, true},
     {"cuEventCreate", &gpuopt_cuda.create_event, false},
@@ -139,7 +143,7 @@ static int default_context(void *stream, void **context) {
 
 static int enter(void *stream, uint64_t *id) {
   void *context = NULL;
-  int error = driver.get_current_context(&context);
+  int error = gpuopt_cuda.get_context(&context);
   // A handle outlives its context's modules, but an id is never used again.
   *id = (uintptr_t)context;
   if (error || (context && !driver.get_context_id))
@@ -157,7 +161,7 @@ static int enter(void *stream, uint64_t *id) {
   else
     error = default_context(stream, &context);
   if (!error)
-    error = driver.set_current_context(context);
+    error = gpuopt_cuda.set_context(context);
   *id = (uintptr_t)context;
   return error || !driver.get_context_id ? error : driver.get_context_id(context, id);
 }
@@ -203,7 +207,8 @@ static int get_texture_limits(gpuopt_texture_limits *limits) {
   return error ? error : gpuopt_cuda_texture_limits(limits, device, driver.get_device_attribute);
 }
 
-gpuopt_backend gpuopt_cuda = {.start = start,
+gpuopt_backend gpuopt_cuda = {.kind = BACKEND_CUDA,
+                              .start = start,
                               .enter = enter,
                               .chip = chip,
                               .fit = fit,

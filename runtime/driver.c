@@ -48,7 +48,7 @@ void gpuopt_restore(const gpuopt_backend *backend, int mode) {
 }
 
 uint64_t gpuopt_stream_identity(const gpuopt_call *call) {
-  const gpuopt_backend *backend = call->session->backend;
+  const gpuopt_backend *backend = call->backend;
   uint64_t id;
   if (backend->identify_stream && backend->identify_stream(call->stream, &id) == 0)
     return id;
@@ -57,7 +57,7 @@ uint64_t gpuopt_stream_identity(const gpuopt_call *call) {
 }
 
 bool gpuopt_is_capturing(const gpuopt_call *call) {
-  const gpuopt_backend *backend = call->session->backend;
+  const gpuopt_backend *backend = call->backend;
   int status = 0;
   // What is right for a graph is right for any stream, so doubt counts as capture.
   return call->stream && backend->is_capturing &&
@@ -84,6 +84,13 @@ int gpuopt_mark_use(const gpuopt_call *call, void *event) {
   return error;
 }
 
+bool gpuopt_wait(gpuopt_call *call) {
+  int mode = gpuopt_relax(call->backend);
+  int error = call->backend->synchronize(call->stream);
+  gpuopt_restore(call->backend, mode);
+  return gpuopt_check(call, error, "run the kernels of", call->program->name);
+}
+
 void gpuopt_choose_kernel(const gpuopt_call *call, int kernel, gpuopt_step *step) {
   step->kernel = &call->program->kernels[kernel];
   step->function = call->session->functions[kernel];
@@ -91,6 +98,7 @@ void gpuopt_choose_kernel(const gpuopt_call *call, int kernel, gpuopt_step *step
 }
 
 bool gpuopt_start(gpuopt_call *call, const gpuopt_step *step) {
-  return gpuopt_check(call, call->session->backend->launch(call, step), "launch",
-                      step->kernel->recipe_name);
+  int error = call->session->backend->launch(call, step);
+  call->has_launched |= !error;
+  return gpuopt_check(call, error, "launch", step->kernel->recipe_name);
 }

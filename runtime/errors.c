@@ -68,9 +68,12 @@ bool gpuopt_fail(gpuopt_call *call, int status, const char *format, ...) {
 bool gpuopt_check(gpuopt_call *call, int error, const char *action, const char *subject) {
   if (error == 0)
     return true;
+  if (error == NO_HOST_MEMORY)
+    return gpuopt_fail(call, GPUOPT_ERROR_OUT_OF_MEMORY, "cannot %s '%s': no host memory", action,
+                       subject);
   return gpuopt_fail(
       call, error == DRIVER_OUT_OF_MEMORY ? GPUOPT_ERROR_OUT_OF_MEMORY : GPUOPT_ERROR_DEVICE,
-      "cannot %s '%s': %s", action, subject, call->session->backend->describe(error));
+      "cannot %s '%s': %s", action, subject, call->backend->describe(error));
 }
 
 void gpuopt_warn_once(const gpuopt_call *call, _Atomic bool *warned, const char *format, ...) {
@@ -108,6 +111,7 @@ bool gpuopt_violate(gpuopt_call *call, const char *format, ...) {
 void gpuopt_abort_on_error(const gpuopt_call *call) {
   if (call->status == GPUOPT_SUCCESS)
     return;
+  gpuopt_leave_program(call);
   fprintf(stderr, "gpuopt: error: %s: %s\n", call->program->name, call->message);
   abort();
 }

@@ -42,8 +42,14 @@ typedef struct {
   long begin, end;
 } gpuopt_view;
 
-/* The attributes gpuopt.approximate, gpuopt.staged and gpuopt.guarded. */
-enum gpuopt_trait { GPUOPT_APPROXIMATE = 1, GPUOPT_STAGED = 2, GPUOPT_GUARDED = 4 };
+/* The attributes gpuopt.approximate, gpuopt.staged and gpuopt.guarded. A packed array is a buffer
+   of the runtime's own, which never stays on the device. */
+enum gpuopt_trait {
+  GPUOPT_APPROXIMATE = 1,
+  GPUOPT_STAGED = 2,
+  GPUOPT_GUARDED = 4,
+  GPUOPT_PACKED = 8
+};
 
 typedef struct {
   const char *name;
@@ -52,6 +58,8 @@ typedef struct {
   long element_bytes;
   int traits;
   char *device, *allocation;
+  int is_variable; /* whether `given` is the address of a file-scope variable */
+  int is_mirrored; /* whether `given` is host memory, of which the kernels get a copy */
   int has_entry, has_size, has_length, has_bounds;
   long size_bytes, length_bytes, begin, end;
   gpuopt_extent staged;               /* what copies on the chip may read */
@@ -75,6 +83,14 @@ enum gpuopt_direction { GPUOPT_READ, GPUOPT_WRITE };
 /* A value of `is_estimate`: the range rests on a declared size, which the accesses may exceed. */
 enum { GPUOPT_DECLARED = 2 };
 
+/* Rows of `width` bytes, in up to three further dimensions. A width of 0 says nothing. */
+typedef struct {
+  long width;
+  struct {
+    long pitch, count;
+  } outer[3];
+} gpuopt_rows;
+
 /* The bytes [begin, end) past one of the pointers. */
 typedef struct {
   int pointer;
@@ -82,6 +98,7 @@ typedef struct {
   enum gpuopt_direction direction;
   long begin, end;
   int dense, is_estimate;
+  gpuopt_rows rows; /* the bytes that are written, from `begin` on */
 } gpuopt_range;
 
 /* A copy in constant memory, where `position` stands for the pointer's offset `first`. */
@@ -96,6 +113,8 @@ enum gpuopt_texture_flag {
   GPUOPT_TEXTURE_FILTERED = 4,
   GPUOPT_TEXTURE_BORDER = 8
 };
+
+enum gpuopt_use { GPUOPT_READS, GPUOPT_UPDATES, GPUOPT_OVERWRITES };
 
 enum gpuopt_mode { GPUOPT_HOST, GPUOPT_DEVICE, GPUOPT_INSPECT, GPUOPT_INSPECT_SIZES };
 
@@ -124,17 +143,32 @@ typedef struct {
   const gpuopt_pointer *stray; /* one that has led the inspector to no memory */
   char *watch_alarm;           /* null unless the kernels' twins must run */
   int status, falls_back, traces;
+  struct gpuopt_activation *frame;
   struct gpuopt_session *session;
+  const struct gpuopt_backend *backend;
+  struct gpuopt_gpu *gpu;
   struct gpuopt_block *scratch;
   struct gpuopt_transfers *transfers;
   struct gpuopt_batch *batch;
   int launches; /* counted only until it is known whether they are batched */
-  int has_textures;
+  int has_launched, has_textures;
   unsigned char textures[32]; /* a bit for each cached texture that the call holds */
   char message[512];
 } gpuopt_call;
 
-/* A call starts with one of these three, and then takes the other steps in order. */
+/* One run of a function that has host code around its regions. Their arrays stay on the device
+   until the host asks for them, or the frame is left. */
+typedef struct gpuopt_activation *gpuopt_frame;
+void gpuopt_enter(gpuopt_frame *frame);
+void gpuopt_leave(gpuopt_frame *frame);
+/* Runs `body`, which calls such a function and puts what that returns in `value`, and copies this
+   to `result`. An error in a region ends `body` at once. Returns a status. */
+int gpuopt_run_program(const char *name, enum gpuopt_mode mode, void *stream, void (*body)(void *),
+                       void *arguments, void *result, const void *value, unsigned long bytes);
+
+/* A call starts with one of these four, and then takes the other steps in order. The first returns
+   0 if the thread is in no frame. */
+int gpuopt_in_frame(gpuopt_call *call);
 void gpuopt_on_host(gpuopt_call *call);
 void gpuopt_on_device(gpuopt_call *call, void *stream);
 void gpuopt_inspect(gpuopt_call *call, int use_sizes, gpuopt_range_visitor *visit, void *context);
@@ -151,6 +185,14 @@ void gpuopt_require(gpuopt_call *call, int holds, const char *what);
 void gpuopt_touch(gpuopt_call *call, int range, int pointer, enum gpuopt_certainty certainty,
                   enum gpuopt_direction direction, long begin, long end, int dense,
                   int is_estimate);
+/* `shape` is the operand `rows` of a gpuopt.range. */
+void gpuopt_set_rows(gpuopt_call *call, int range, const long *shape, int count);
+/* These two are for the stub's own accesses, before `gpuopt_begin` or after `gpuopt_end`, and
+   return 0 on failure. The first copies the current bytes, also from device memory. The second
+   precedes an access to host memory in place. */
+int gpuopt_fetch(gpuopt_call *call, void *value, const volatile void *address, unsigned long bytes);
+int gpuopt_use_on_host(gpuopt_call *call, const volatile void *address, unsigned long bytes,
+                       enum gpuopt_use use);
 /* Whether to evaluate a size entry, which may read arrays or divide. */
 int gpuopt_wants_size(gpuopt_call *call, int pointer, int reads, int divides);
 void gpuopt_set_size(gpuopt_call *call, int pointer, long elements);
@@ -178,6 +220,9 @@ long gpuopt_texture(gpuopt_call *call, int pointer, int texel_bytes, int flags, 
                     long width, long pitch, long *origin);
 /* Copies the results back. Returns whether the original C must run instead. */
 int gpuopt_end(gpuopt_call *call);
+/* Follows the original C, outside frames. */
+void gpuopt_end_fallback(gpuopt_call *call);
+/* Inside `gpuopt_run_program`, makes that return instead. */
 void gpuopt_abort_on_error(const gpuopt_call *call);
 
 const char *gpuopt_last_error(void);

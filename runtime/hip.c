@@ -10,6 +10,7 @@ static struct {
   int (*init)(unsigned flags);
   const char *(*get_error_string)(int error);
   int (*get_device)(int *device);
+  int (*set_device)(int device);
   int (*get_device_properties)(void *properties, int device);
   int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                 unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream,
@@ -20,6 +21,7 @@ static const gpuopt_import imports[] = {
     {"hipInit", &driver.init, false},
     {"hipGetErrorString", &driver.get_error_string, false},
     {"hipGetDevice", &driver.get_device, false},
+    {"hipSetDevice", &driver.set_device, true},
     {"hipGetDeviceProperties", &driver.get_device_properties, false},
     {"hipModuleLaunchKernel", &driver.launch, false},
     {"hipModuleLoadData", &gpuopt_hip.load_module, false},
@@ -29,6 +31,12 @@ static const gpuopt_import imports[] = {
     {"hipFree", &gpuopt_hip.release, false},
     {"hipMemcpyHtoD", &gpuopt_hip.upload, false},
     {"hipMemcpyDtoH", &gpuopt_hip.download, false},
+    {"hipMemcpyHtoDAsync", &gpuopt_hip.upload_in_stream, true},
+    {"hipMemcpyDtoHAsync", &gpuopt_hip.download_in_stream, true},
+    {"hipMemsetD8Async", &gpuopt_hip.fill_in_stream, true},
+    {"hipMemGetInfo", &gpuopt_hip.measure_memory, true},
+    {"hipHostMalloc", &gpuopt_hip.allocate_pinned, true},
+    {"hipEventSynchronize", &gpuopt_hip.synchronize_event, true},
     {"hipStreamSynchronize", &gpuopt_hip.synchronize, false},
     {"hipMemGetAddressRange", &gpuopt_hip.find_allocation, true},
     {"hipEventCreateWithFlags", &gpuopt_hip.create_event, false},
@@ -47,10 +55,21 @@ static const gpuopt_import imports[] = {
 
 static const char *describe(int error) { return driver.get_error_string(error); }
 
+/// A device's number serves as the handle of its context.
+static int get_context(void **handle) {
+  int device = 0;
+  int error = driver.get_device(&device);
+  *handle = (void *)(intptr_t)device;
+  return error;
+}
+
+static int set_context(void *handle) { return driver.set_device((int)(intptr_t)handle); }
+
 static bool start(char problem[PROBLEM_BYTES]) {
   const char *const files[] = {HIP_FILES, NULL};
   if (!gpuopt_load_driver(files, imports, sizeof imports / sizeof *imports, problem))
     return false;
+  gpuopt_hip.set_context = driver.set_device ? set_context : NULL;
   int error = driver.init(0);
   if (error)
     snprintf(problem, PROBLEM_BYTES, "HIP does not start (%s)", describe(error));
@@ -104,7 +123,9 @@ static int launch(const gpuopt_call *call, const gpuopt_step *step) {
                        step->shared_bytes, call->stream, NULL, extra);
 }
 
-gpuopt_backend gpuopt_hip = {.start = start,
+gpuopt_backend gpuopt_hip = {.kind = BACKEND_HIP,
+                             .start = start,
+                             .get_context = get_context,
                              .enter = enter,
                              .chip = chip,
                              .fit = fit,

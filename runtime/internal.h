@@ -9,6 +9,8 @@
 #include <pthread.h>
 
 enum { DEVICE_ALIGNMENT = 256 };
+/// Stands among a driver's error codes for a failure of `malloc`.
+enum { NO_HOST_MEMORY = -1 };
 
 /// Device memory behind a `gpuopt_scratch`.
 typedef struct gpuopt_block {
@@ -23,11 +25,20 @@ typedef struct gpuopt_block {
   void *event;     ///< Follows that use.
 } gpuopt_block;
 
-/// The program as loaded into one context. It lasts as long as the process.
+/// The most bytes that a call of a program has used and succeeded with. See undo.c.
+typedef struct {
+  const gpuopt_program *_Atomic program;
+  _Atomic long bytes;
+} gpuopt_proof;
+
+/// The kernels as loaded into one context. It lasts as long as the process.
 typedef struct gpuopt_session {
   struct gpuopt_session *next;
+  const gpuopt_image *images;
   gpuopt_backend *backend;
   uint64_t context;
+  struct gpuopt_gpu *gpu;
+  gpuopt_proof *proofs; ///< As many as there are kernels.
   const gpuopt_image *image;
   pthread_mutex_t scratch_lock;
   gpuopt_block *idle_blocks;
@@ -83,6 +94,22 @@ static inline char *gpuopt_offset(const char *pointer, long bytes) {
   return (char *)((uintptr_t)pointer + (uintptr_t)bytes);
 }
 
+/// The addresses of bytes past a pointer.
+static inline gpuopt_extent gpuopt_addresses(const volatile void *pointer, gpuopt_extent bytes) {
+  if (gpuopt_is_nothing(bytes))
+    return gpuopt_nothing;
+  return (gpuopt_extent){(long)gpuopt_offset((const char *)pointer, bytes.begin),
+                         (long)gpuopt_offset((const char *)pointer, bytes.end)};
+}
+
+static inline long gpuopt_length(gpuopt_extent a) {
+  return gpuopt_is_nothing(a) ? 0 : a.end - a.begin;
+}
+
+static inline bool gpuopt_meet(gpuopt_extent a, gpuopt_extent b) {
+  return !gpuopt_is_nothing(gpuopt_common(a, b));
+}
+
 // errors.c. The first failure of a call is the one it reports. All three return false on failure.
 __attribute__((format(printf, 3, 4))) bool gpuopt_fail(gpuopt_call *call, int status,
                                                        const char *format, ...);
@@ -100,6 +127,8 @@ bool gpuopt_is_enabled(const char *variable);
 // session.c
 /// Sets `call->session`, and loads the kernels if the current context does not have them yet.
 bool gpuopt_connect(gpuopt_call *call);
+/// Sets `call->backend` and `call->gpu` alone, for the first of the library's back ends with a GPU.
+bool gpuopt_connect_without_kernels(gpuopt_call *call);
 
 // driver.c
 /// Lets this thread allocate and load while a stream is being captured, until `gpuopt_restore`.
@@ -112,6 +141,8 @@ int gpuopt_provide_event(const gpuopt_backend *backend, void **event);
 /// Makes `event`, which may be null, follow the call's kernels, or failing that waits for them. An
 /// error means that the stream runs nothing, so what the event guards is free in any case.
 int gpuopt_mark_use(const gpuopt_call *call, void *event);
+/// Waits for the call's stream.
+bool gpuopt_wait(gpuopt_call *call);
 /// Fills in what follows from the kernel's number.
 void gpuopt_choose_kernel(const gpuopt_call *call, int kernel, gpuopt_step *step);
 bool gpuopt_start(gpuopt_call *call, const gpuopt_step *step);
@@ -161,9 +192,33 @@ void gpuopt_note_staged_bytes(gpuopt_call *call);
 bool gpuopt_extend_staged_array(gpuopt_call *call, int pointer);
 
 // transfer.c
+/// Gives each pointer that `is_mirrored` a current copy on the device.
 bool gpuopt_copy_in(gpuopt_call *call);
-/// Copies back unless the call has failed, and frees the device's copies.
+/// Notes what the kernels have written, and copies back what is neither kept nor in a frame. After
+/// a failure, and before a fallback, it undoes their work instead.
 void gpuopt_copy_out(gpuopt_call *call);
+
+// undo.c
+/// Precedes kernels whose results may be dropped.
+bool gpuopt_prepare_undo(gpuopt_call *call);
+
+// host_access.c
+/// Brings the host up to date wherever the call's pointers lead.
+bool gpuopt_use_arrays_on_host(gpuopt_call *call, enum gpuopt_use use);
+/// Brings `bytes` past a pointer up to date, and the rest of the array that they begin in.
+bool gpuopt_read_ahead(gpuopt_call *call, const char *pointer, gpuopt_extent bytes);
+
+// shadows.c
+/// Sets the pointers' `is_mirrored` under F_device, where a frame's own arrays are host memory.
+bool gpuopt_sort_pointers(gpuopt_call *call);
+
+// frames.c
+/// Ends the `gpuopt_run_program` that a failed call belongs to. Returns if there is none.
+void gpuopt_leave_program(const gpuopt_call *call);
+
+// gpus.c
+/// Frees the device memory that waits for later calls. Returns whether there was any.
+bool gpuopt_empty_cache(gpuopt_call *call);
 
 // scratch.c
 void gpuopt_return_scratch(gpuopt_call *call);

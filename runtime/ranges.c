@@ -6,13 +6,41 @@
 void gpuopt_touch(gpuopt_call *call, int range, int pointer, enum gpuopt_certainty certainty,
                   enum gpuopt_direction direction, long begin, long end, int dense,
                   int is_estimate) {
-  call->ranges[range] = (gpuopt_range){pointer,
-                                       certainty,
-                                       direction,
-                                       gpuopt_clamp_offset(begin),
-                                       gpuopt_clamp_offset(end),
-                                       dense && certainty == GPUOPT_CERTAIN,
-                                       is_estimate};
+  call->ranges[range] = (gpuopt_range){.pointer = pointer,
+                                       .certainty = certainty,
+                                       .direction = direction,
+                                       .begin = gpuopt_clamp_offset(begin),
+                                       .end = gpuopt_clamp_offset(end),
+                                       .dense = dense && certainty == GPUOPT_CERTAIN,
+                                       .is_estimate = is_estimate};
+}
+
+/// Takes only rows that follow one another, and end where the range does.
+void gpuopt_set_rows(gpuopt_call *call, int number, const long *shape, int count) {
+  gpuopt_range *range = &call->ranges[number];
+  gpuopt_rows rows = {.width = shape[0]};
+  long span = rows.width;
+  size_t depth = 0;
+  for (const long *pair = shape + 1; pair < shape + count && span > 0; pair += 2) {
+    long pitch = pair[0], times = pair[1];
+    if (times == 1)
+      continue;
+    if (times < 1 || pitch < span || times > gpuopt_largest_offset / pitch)
+      return;
+    if (depth == 0 && pitch == span)
+      rows.width *= times;
+    else if (depth < sizeof rows.outer / sizeof *rows.outer)
+      rows.outer[depth].pitch = pitch, rows.outer[depth++].count = times;
+    else
+      return;
+    span += pitch * (times - 1);
+  }
+  if (span <= 0 || span != range->end - range->begin)
+    return;
+  if (depth == 0)
+    range->dense = true;
+  else
+    range->rows = rows;
 }
 
 int gpuopt_wants_size(gpuopt_call *call, int pointer, int reads, int divides) {
@@ -26,7 +54,7 @@ int gpuopt_wants_size(gpuopt_call *call, int pointer, int reads, int divides) {
     bool is_needed =
         range->certainty != GPUOPT_CERTAIN && !(range->is_estimate && call->mode == GPUOPT_HOST);
     if (range->pointer == pointer && !gpuopt_is_empty(range) && (is_needed || !(reads || divides)))
-      return true;
+      return !reads || gpuopt_use_arrays_on_host(call, GPUOPT_READS);
   }
   return false;
 }

@@ -42,7 +42,7 @@ static gpuopt_block *take_finished(gpuopt_session *session, long bytes) {
   return block;
 }
 
-static int grow(const gpuopt_call *call, gpuopt_block *block, long bytes) {
+static int grow(gpuopt_call *call, gpuopt_block *block, long bytes) {
   const gpuopt_backend *backend = call->session->backend;
   int error = block->belongs_to_graph ? 0 : gpuopt_provide_event(backend, &block->event);
   if (error || block->bytes >= bytes)
@@ -52,6 +52,8 @@ static int grow(const gpuopt_call *call, gpuopt_block *block, long bytes) {
   char *memory = NULL;
   error = block->belongs_to_graph ? backend->allocate_in_stream(&memory, bytes, call->stream)
                                   : backend->allocate(&memory, bytes);
+  if (error == DRIVER_OUT_OF_MEMORY && !block->belongs_to_graph && gpuopt_empty_cache(call))
+    error = backend->allocate(&memory, bytes);
   block->memory = error ? NULL : memory;
   block->bytes = error ? 0 : bytes;
   return error;

@@ -1,5 +1,5 @@
 // Finds a GPU that the library has code for, and loads that code once into each context.
-#include "internal.h"
+#include "gpus.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -13,9 +13,11 @@ static pthread_mutex_t loading_lock = PTHREAD_MUTEX_INITIALIZER;
 /// Whether this process is the child of one that had started a driver.
 static bool is_forked;
 
-static gpuopt_session *find_session(const gpuopt_backend *backend, uint64_t context) {
+static gpuopt_session *find_session(const gpuopt_program *program, const gpuopt_backend *backend,
+                                    uint64_t context) {
   gpuopt_session *session = sessions;
-  while (session && (session->backend != backend || session->context != context))
+  while (session && (session->images != program->images || session->backend != backend ||
+                     session->context != context))
     session = session->next;
   return session;
 }
@@ -95,12 +97,18 @@ static bool load_best_image(gpuopt_call *call, gpuopt_session *session) {
 
 static gpuopt_session *create_session(gpuopt_call *call, gpuopt_backend *backend,
                                       uint64_t context) {
-  gpuopt_session *session =
-      calloc(1, sizeof *session + call->program->kernel_count * sizeof(void *));
+  gpuopt_gpu *gpu = gpuopt_find_gpu(call, backend, context);
+  if (!gpu)
+    return NULL;
+  gpuopt_session *session = calloc(
+      1, sizeof *session + call->program->kernel_count * (sizeof(void *) + sizeof(gpuopt_proof)));
   if (!session) {
     gpuopt_fail(call, GPUOPT_ERROR_OUT_OF_MEMORY, "no host memory");
     return NULL;
   }
+  session->images = call->program->images;
+  session->proofs = (gpuopt_proof *)(session->functions + call->program->kernel_count);
+  session->gpu = gpu;
   session->backend = backend;
   session->context = context;
   int mode = gpuopt_relax(backend);
@@ -124,15 +132,19 @@ static bool connect_to(gpuopt_call *call, gpuopt_backend *backend) {
   int error = backend->enter(call->stream, &context);
   if (error)
     return refuse(call, backend, "cannot use the GPU", error);
-  call->session = find_session(backend, context);
-  if (call->session)
-    return true;
-  pthread_mutex_lock(&loading_lock);
-  call->session = find_session(backend, context);
+  call->session = find_session(call->program, backend, context);
+  if (!call->session) {
+    pthread_mutex_lock(&loading_lock);
+    call->session = find_session(call->program, backend, context);
+    if (!call->session)
+      call->session = create_session(call, backend, context);
+    pthread_mutex_unlock(&loading_lock);
+  }
   if (!call->session)
-    call->session = create_session(call, backend, context);
-  pthread_mutex_unlock(&loading_lock);
-  return call->session;
+    return false;
+  call->backend = backend;
+  call->gpu = call->session->gpu;
+  return true;
 }
 
 static void note_fork(void) { is_forked = true; }
@@ -184,4 +196,27 @@ bool gpuopt_connect(gpuopt_call *call) {
   if (call->status == GPUOPT_SUCCESS)
     call->status = GPUOPT_ERROR_NO_DEVICE;
   return false;
+}
+
+// A library holds only the back ends that its stub names.
+// NOLINTNEXTLINE(readability-redundant-declaration)
+extern __attribute__((weak, visibility("hidden"))) gpuopt_backend gpuopt_cuda, gpuopt_hip,
+    gpuopt_simulator;
+
+bool gpuopt_connect_without_kernels(gpuopt_call *call) {
+  gpuopt_backend *const backends[] = {&gpuopt_cuda, &gpuopt_hip, &gpuopt_simulator};
+  char problem[PROBLEM_BYTES] = "the library has no kernels";
+  for (size_t i = 0; i < sizeof backends / sizeof *backends; i++) {
+    gpuopt_backend *backend = backends[i];
+    uint64_t context;
+    if (!backend || (chosen_backend && backend != chosen_backend) || !start(backend, problem))
+      continue;
+    int error = backend->enter(call->stream, &context);
+    if (!error) {
+      call->backend = backend;
+      return (call->gpu = gpuopt_find_gpu(call, backend, context));
+    }
+    snprintf(problem, sizeof problem, "%s", backend->describe(error));
+  }
+  return gpuopt_fail(call, GPUOPT_ERROR_NO_DEVICE, "no GPU: %s", problem);
 }

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { NO_SUCH_KERNEL = 1, CANNOT_START = 3 };
 
@@ -89,6 +90,12 @@ static int copy_in_stream(char *to, const char *from, size_t bytes, void *stream
   return 0;
 }
 
+static int fill_in_stream(char *device, unsigned char value, size_t bytes, void *stream) {
+  (void)stream;
+  memset(device, value, bytes);
+  return 0;
+}
+
 static int synchronize(void *stream) {
   (void)stream;
   return 0;
@@ -119,7 +126,9 @@ static int destroy_texture(uint64_t handle) {
   return 0;
 }
 
-gpuopt_backend gpuopt_simulator = {.enter = enter,
+gpuopt_backend gpuopt_simulator = {.kind = BACKEND_SIMULATOR,
+                                   .enter = enter,
+                                   .fill_in_stream = fill_in_stream,
                                    .chip = chip,
                                    .fit = fit,
                                    .describe = describe,

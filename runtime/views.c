@@ -75,6 +75,9 @@ static bool widen_copy(gpuopt_call *call, int number, gpuopt_extent wanted) {
     old = (gpuopt_extent){wanted.begin, wanted.begin};
   }
   wanted = gpuopt_either_extent(wanted, old);
+  if (!gpuopt_use_on_host(call, gpuopt_offset(pointer->given, wanted.begin), gpuopt_length(wanted),
+                          GPUOPT_READS))
+    return false;
   if (!reserve(pointer, wanted))
     return gpuopt_fail(call, GPUOPT_ERROR_OUT_OF_MEMORY, "no host memory for a copy of '%s'",
                        pointer->name);
@@ -92,6 +95,10 @@ int gpuopt_widen_view(gpuopt_call *call, int number, int is_written, long offset
     call->stray = pointer;
     return false;
   }
+  if (!gpuopt_read_ahead(call, pointer->given, wanted) ||
+      !gpuopt_use_on_host(call, gpuopt_offset(pointer->given, pointer->mapped.begin),
+                          gpuopt_length(pointer->mapped), GPUOPT_READS))
+    return false;
   if (is_written)
     return widen_copy(call, number, wanted);
   pointer->view = (gpuopt_view){pointer->given, pointer->mapped.begin, pointer->mapped.end};

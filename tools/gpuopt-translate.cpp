@@ -5,8 +5,14 @@
 #include "gpuopt/Driver/Registration.h"
 #include "gpuopt/Frontend/Import.h"
 #include "gpuopt/Limits/Watch.h"
+#include "gpuopt/Residency/Announce.h"
 #include "mlir/IR/AsmState.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/ScopedPrinter.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace gpuopt;
@@ -20,7 +26,8 @@ enum class Translation : uint8_t {
   ToCubin,
   ToHsaco,
   ToSimulator,
-  ToHostStub
+  ToHostStub,
+  Announce
 };
 } // namespace
 
@@ -31,15 +38,18 @@ static cl::opt<std::string> output("o", cl::init("-"), cl::value_desc("file"),
                                    cl::cat(optionCategory()));
 static cl::opt<Translation> translation(
     cl::Required, cl::desc("Translation:"), cl::cat(optionCategory()),
-    cl::values(clEnumValN(Translation::ImportC, "import-c", "A C function to MLIR"),
-               clEnumValN(Translation::ImportRecipe, "import-recipe",
-                          "A recipe to its C function and a transform script"),
-               clEnumValN(Translation::ToPTX, "to-ptx", "Lowered MLIR to PTX"),
-               clEnumValN(Translation::ToCubin, "to-cubin", "Lowered MLIR to a cubin"),
-               clEnumValN(Translation::ToHsaco, "to-hsaco", "Lowered MLIR to an AMD code object"),
-               clEnumValN(Translation::ToSimulator, "to-simulator-object",
-                          "Lowered MLIR to an object that defines gpuopt_kernels"),
-               clEnumValN(Translation::ToHostStub, "to-host-stub", "Lowered MLIR to the C stub")));
+    cl::values(
+        clEnumValN(Translation::ImportC, "import-c", "A C function to MLIR"),
+        clEnumValN(Translation::ImportRecipe, "import-recipe",
+                   "A recipe to its C function and a transform script"),
+        clEnumValN(Translation::ToPTX, "to-ptx", "Lowered MLIR to PTX"),
+        clEnumValN(Translation::ToCubin, "to-cubin", "Lowered MLIR to a cubin"),
+        clEnumValN(Translation::ToHsaco, "to-hsaco", "Lowered MLIR to an AMD code object"),
+        clEnumValN(Translation::ToSimulator, "to-simulator-object",
+                   "Lowered MLIR to an object that defines gpuopt_kernels"),
+        clEnumValN(Translation::ToHostStub, "to-host-stub", "Lowered MLIR to the C stub"),
+        clEnumValN(Translation::Announce, "announce-host-accesses",
+                   "LLVM IR of host code to the same, telling the runtime what it touches")));
 static cl::opt<std::string> functionName("function", cl::value_desc("name"),
                                          cl::desc("The function for --import-c"),
                                          cl::cat(optionCategory()));
@@ -117,8 +127,22 @@ static FailureOr<std::string> translateModule(ModuleOp module) {
                                                           : emitCubin(*kernels, *ptx, options);
 }
 
+static FailureOr<std::string> announce(Location nowhere) {
+  llvm::LLVMContext context;
+  llvm::SMDiagnostic problem;
+  std::unique_ptr<llvm::Module> module = llvm::parseIRFile(input, problem, context);
+  if (!module)
+    return emitError(nowhere) << "cannot read '" << input << "': " << problem.getMessage();
+  if (llvm::verifyModule(*module))
+    return emitError(nowhere) << "'" << input << "' is not valid LLVM IR";
+  announceHostAccesses(*module);
+  return llvm::to_string(*module);
+}
+
 static FailureOr<std::string> translate(MLIRContext *context, std::vector<std::string> &inputs) {
   Location nowhere = UnknownLoc::get(context);
+  if (translation == Translation::Announce)
+    return announce(nowhere);
   if (translation == Translation::ImportC) {
     OwningOpRef<ModuleOp> module = importC(context,
                                            {input, functionName, inputOptions.clangFlags(),

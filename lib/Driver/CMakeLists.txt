@@ -19,6 +19,6 @@ gpuopt_library(GPUOptDriver
   Version.cpp
   Workspace.cpp
   USES GPUOptEmit GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
-       GPUOptFrontend GPUOptRecipe)
+       GPUOptFrontend GPUOptRecipe GPUOptResidency)
 set_source_files_properties(Version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_VERSION="${PROJECT_VERSION}")

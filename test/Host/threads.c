@@ -5,12 +5,17 @@
 // RUN: %cc %s -I%t %t/libwindow.a %t/libtwin.a -lm -o %t/static && %t/static
 // RUN: %cc %s -I%t -L%t -lwindow -ltwin -Wl,-rpath,%t -o %t/shared && %t/shared
 
-// Each library exports four functions, and nothing of the source's `main`.
+// Each library exports nine functions, and nothing of the source's `main`.
 // RUN: llvm-nm -gj --defined-only %t/libwindow.a | FileCheck %s --match-full-lines
-// RUN: llvm-nm -Dj --defined-only %t/libwindow.so | count 4
+// RUN: llvm-nm -Dj --defined-only %t/libwindow.so | count 9
 // RUN: llvm-nm -j %t/libwindow.a %t/libwindow.so | not grep -E '^(main|puts|defined_nowhere)(@|$)'
 // RUN: llvm-readelf -d %t/libwindow.so | grep NEEDED | not grep -Ev 'lib[cm][.]so'
 // CHECK: libwindow.o:
+// CHECK-NEXT: gpuopt_device_address
+// CHECK-NEXT: gpuopt_keep
+// CHECK-NEXT: gpuopt_release
+// CHECK-NEXT: gpuopt_to_device
+// CHECK-NEXT: gpuopt_to_host
 // CHECK-NEXT: window
 // CHECK-NEXT: window_device
 // CHECK-NEXT: window_host

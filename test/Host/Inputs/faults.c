@@ -28,6 +28,7 @@ static int call(way w, long stream) {
 static int checked_call(way w, long stream) {
   memset(&now, 7, sizeof now);
   before = now;
+  ledger_wipe();
   long launches = ledger.launches;
   int status = call(w, stream);
   int added = (int)(ledger.launches - launches);
@@ -101,8 +102,8 @@ static int fail_and_recover(way w, bool is_warm, long number, int error, bool la
   EXPECT(ledger.alive[MODULE] == 1 && ledger.alive[MEMORY] <= blocks);
   // The constant bank has an event, and so has a texture that could not be made.
   EXPECT(ledger.alive[EVENT] <= blocks + ledger.alive[TEXTURE] + 2);
-  // Beside the blocks: the session, the texture cache and the last error.
-  EXPECT(ledger.alive[HOST_MEMORY] <= blocks + 3);
+  // Beside the blocks: the process, its GPU, the session, the texture cache and the last error.
+  EXPECT(ledger.alive[HOST_MEMORY] <= blocks + 5);
   return 0;
 }
 

@@ -109,6 +109,11 @@ void ledger_destroy(void *handle) {
     if (o->owner == handle)
       destroy(o);
 }
+void ledger_wipe(void) {
+  for (object *o = objects; o != objects + object_count; o++)
+    if (o->memory && o->kind == MEMORY)
+      memset(o->memory, 0, o->bytes);
+}
 void ledger_fault(void *handle) { ((context *)handle)->has_fault = true; }
 bool ledger_is_restored(void) { return capture_mode == 0; }
 

@@ -25,6 +25,8 @@ void *ledger_context(int number);
 void ledger_create(void *context);
 void ledger_destroy(void *context);
 void ledger_fault(void *context);
+/* Makes all device memory as it is when it is new. */
+void ledger_wipe(void);
 int cuCtxSetCurrent(void *context);
 int cuCtxGetCurrent(void **context);
 /* A stream that belongs to a context. */
