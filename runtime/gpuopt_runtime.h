@@ -12,15 +12,17 @@ extern struct gpuopt_backend gpuopt_cuda, gpuopt_hip, gpuopt_simulator;
 typedef struct {
   const char *symbol, *recipe_name;
   const char *argument_bytes; /* one digit for each argument */
+  int plan;
 } gpuopt_kernel;
 
-/* All kernels, compiled for one target. */
+/* The kernels of one plan, compiled for one target. */
 typedef struct {
   struct gpuopt_backend *backend;
   const char *target;
   int is_ptx;
   const void *code;
   const unsigned *dynamic_shared_bytes; /* one for each kernel */
+  int plan;
 } gpuopt_image;
 
 typedef struct {
@@ -202,6 +204,8 @@ int gpuopt_needs_inspection(gpuopt_call *call);
 int gpuopt_widen_view(gpuopt_call *call, int pointer, int is_written, long offset, long bytes);
 /* Checks the assumptions and copies the inputs. Returns whether to launch the kernels. */
 int gpuopt_begin(gpuopt_call *call);
+/* Whether the device has the kernels of this plan. */
+int gpuopt_is_plan(const gpuopt_call *call, int plan);
 /* These two return 0 on failure. Scratch memory lasts until its `site` asks again. */
 char *gpuopt_scratch(gpuopt_call *call, int site, long bytes);
 int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,

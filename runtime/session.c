@@ -44,6 +44,8 @@ static int load_image(gpuopt_session *session, const gpuopt_program *program) {
   if (error)
     return error;
   for (int i = 0; i < program->kernel_count && !error; i++) {
+    if (program->kernels[i].plan != session->image->plan)
+      continue;
     error =
         backend->find_function(&session->functions[i], session->module, program->kernels[i].symbol);
     unsigned shared_bytes = session->image->dynamic_shared_bytes[i];
@@ -54,6 +56,8 @@ static int load_image(gpuopt_session *session, const gpuopt_program *program) {
     backend->unload_module(session->module);
   return error;
 }
+
+int gpuopt_is_plan(const gpuopt_call *call, int plan) { return call->session->image->plan == plan; }
 
 /// Appends to the list of reasons why no GPU can be used, in `call->message`.
 #define EXPLAIN(call, format, ...)                                                                 \

@@ -4,6 +4,7 @@ gpuopt_library(GPUOptDriver
   Compile.cpp
   Depfile.cpp
   Diagnostics.cpp
+  JoinPlans.cpp
   Library.cpp
   LocalMemory.cpp
   Modules.cpp

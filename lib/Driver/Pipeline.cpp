@@ -1,3 +1,5 @@
+#include "JoinPlans.h"
+#include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Kernel/Passes.h"
@@ -29,83 +31,174 @@ struct EraseScriptPass : gpuopt::impl::EraseScriptBase<EraseScriptPass> {
   }
 };
 
-using TargetedBuilder = void (*)(OpPassManager &, ArrayRef<TargetAttr>);
+using PipelineBuilder = void (*)(OpPassManager &);
+
+/// What a pipeline leaves. Only kernel IR can hold several plans.
+enum class Leaves : uint8_t { onePlan, kernels };
+
+std::string moduleName(size_t position) {
+  return position == 0 ? "kernels" : "kernels_" + std::to_string(position);
+}
+
+/// Runs a pipeline once for each group of targets that are planned alike, each time on a module
+/// that has just those targets, and joins the results.
+class ForTargets : public PassWrapper<ForTargets, OperationPass<ModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ForTargets)
+
+  /// Without `names`, the module's own targets count, or else `sim`.
+  ForTargets(PipelineBuilder build, Leaves leaves, ArrayRef<std::string> names)
+      : build(build), leaves(leaves), names(names) {}
+
+  StringRef getName() const override { return "ForTargets"; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<GPUOptDialect, gpu::GPUDialect, scf::SCFDialect>();
+    pipeline().getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    if (failed(run(getOperation())))
+      signalPassFailure();
+  }
+
+private:
+  OpPassManager pipeline() const {
+    OpPassManager passes(ModuleOp::getOperationName());
+    build(passes);
+    return passes;
+  }
+
+  LogicalResult run(ModuleOp module) {
+    auto present = module.getOps<gpu::GPUModuleOp>();
+    auto isFilled = [](gpu::GPUModuleOp kernels) { return !kernels.getBody()->empty(); };
+    if (names.empty() ? llvm::any_of(present, isFilled) : !present.empty())
+      return emitError(module.getLoc(), "the module already has its kernels");
+    SmallVector<TargetAttr> targets;
+    for (const std::string &name :
+         names.empty() && present.empty() ? SmallVector<std::string>{"sim"} : names) {
+      llvm::Expected<TargetAttr> target = parseTarget(&getContext(), name);
+      if (!target)
+        return emitError(UnknownLoc::get(&getContext()), llvm::toString(target.takeError()));
+      if (!llvm::is_contained(targets, *target))
+        targets.push_back(*target);
+    }
+
+    SmallVector<OwningOpRef<ModuleOp>> others = addTargets(module, targets);
+    if (!others.empty() && leaves == Leaves::onePlan)
+      return emitError(module.getLoc(),
+                       "these targets are planned differently; give one at a time");
+    OpPassManager passes = pipeline();
+    if (failed(runPipeline(passes, module)))
+      return failure();
+    for (OwningOpRef<ModuleOp> &other : others) {
+      // A pass may run others only on what lies under its own op.
+      module.push_back(*other);
+      LogicalResult result = runPipeline(passes, *other);
+      other.get()->remove();
+      if (failed(result))
+        return failure();
+    }
+    if (others.empty())
+      return success();
+    if (failed(joinPlans(module, others)))
+      return failure();
+    for (size_t position : llvm::seq(targets.size()))
+      module.lookupSymbol(moduleName(position))
+          ->moveBefore(module.getBody(), module.getBody()->end());
+    return success();
+  }
+
+  /// Gives `module` the targets of the first plan, and returns a copy for each further plan.
+  static SmallVector<OwningOpRef<ModuleOp>> addTargets(ModuleOp module,
+                                                       ArrayRef<TargetAttr> targets) {
+    SmallVector<PlanTraits> plans;
+    SmallVector<OwningOpRef<ModuleOp>> others;
+    for (PlanTraits traits : llvm::map_range(targets, PlanTraits::of)) {
+      if (llvm::is_contained(plans, traits))
+        continue;
+      if (!plans.empty())
+        others.emplace_back(module.clone());
+      plans.push_back(traits);
+    }
+    for (auto [position, target] : llvm::enumerate(targets)) {
+      int64_t plan = llvm::find(plans, PlanTraits::of(target)) - plans.begin();
+      ModuleOp owner = plan == 0 ? module : *others[plan - 1];
+      auto builder = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), owner.getBody());
+      auto kernels = gpu::GPUModuleOp::create(builder, moduleName(position));
+      kernels->setAttr(attr::target, target);
+      if (plan != 0)
+        kernels->setAttr(attr::plan, builder.getI64IntegerAttr(plan));
+    }
+    return others;
+  }
+
+  PipelineBuilder build;
+  Leaves leaves;
+  /// A pipeline is parsed before there is a context to make attributes in.
+  SmallVector<std::string> names;
+};
 
 struct TargetOptions : PassPipelineOptions<TargetOptions> {
   ListOption<std::string> targets{*this, "target",
                                   llvm::cl::desc("sim (the default), sm_90, gfx942, ...")};
 };
 
-/// Targets are attributes, and a pipeline is parsed before there is a context to make them in. So
-/// this pass stands for the pipeline, and builds it when it runs.
-class TargetedPipeline : public PassWrapper<TargetedPipeline, OperationPass<ModuleOp>> {
-public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TargetedPipeline)
+SmallVector<std::string> namesOf(ArrayRef<TargetAttr> targets) {
+  return llvm::map_to_vector(targets, [](TargetAttr target) { return target.getName().str(); });
+}
 
-  TargetedPipeline(TargetedBuilder build, ArrayRef<std::string> names)
-      : build(build), names(names) {
-    if (names.empty())
-      this->names.emplace_back("sim");
-  }
-
-  StringRef getName() const override { return "TargetedPipeline"; }
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    MLIRContext context(MLIRContext::Threading::DISABLED);
-    OpPassManager pipeline(ModuleOp::getOperationName());
-    if (llvm::Error error = populate(pipeline, &context))
-      return llvm::consumeError(std::move(error));
-    registry.insert<GPUOptDialect>();
-    pipeline.getDependentDialects(registry);
-  }
-
-  void runOnOperation() override {
-    OpPassManager pipeline(ModuleOp::getOperationName());
-    if (llvm::Error error = populate(pipeline, &getContext())) {
-      emitError(UnknownLoc::get(&getContext()), llvm::toString(std::move(error)));
-      return signalPassFailure();
-    }
-    if (failed(runPipeline(pipeline, getOperation())))
-      signalPassFailure();
-  }
-
-private:
-  llvm::Error populate(OpPassManager &pipeline, MLIRContext *context) const {
-    llvm::SetVector<TargetAttr> targets;
-    for (const std::string &name : names) {
-      llvm::Expected<TargetAttr> target = parseTarget(context, name);
-      if (!target)
-        return target.takeError();
-      targets.insert(*target);
-    }
-    build(pipeline, targets.getArrayRef());
-    return llvm::Error::success();
-  }
-
-  TargetedBuilder build;
-  SmallVector<std::string> names;
-};
-
-} // namespace
-
-void gpuopt::buildLowerPipeline(OpPassManager &module, ArrayRef<TargetAttr> targets) {
-  module.addPass(createEraseScript());
+void addKernelPasses(OpPassManager &module, ArrayRef<std::string> targets) {
   module.addPass(createRemarkSequential());
-  buildCodeGenPipeline(module);
-  buildKernelPipeline(module, targets);
+  PipelineBuilder build = [](OpPassManager &plan) {
+    buildCodeGenPipeline(plan);
+    buildKernelPipeline(plan);
+  };
+  module.addPass(std::make_unique<ForTargets>(build, Leaves::kernels, targets));
+}
+
+void addLowerPasses(OpPassManager &module, ArrayRef<std::string> targets) {
+  module.addPass(createEraseScript());
+  addKernelPasses(module, targets);
   buildTargetPipeline(module);
 }
 
-static void registerTargeted(StringRef name, StringRef description, TargetedBuilder build) {
+void registerForTargets(StringRef name, StringRef description, PipelineBuilder build,
+                        Leaves leaves) {
   PassPipelineRegistration<TargetOptions>(
-      name, description, [build](OpPassManager &module, const TargetOptions &options) {
-        module.addPass(std::make_unique<TargetedPipeline>(build, options.targets));
+      name, description, [=](OpPassManager &module, const TargetOptions &options) {
+        if (options.targets.empty() && leaves == Leaves::onePlan)
+          build(module);
+        else
+          module.addPass(std::make_unique<ForTargets>(build, leaves, options.targets));
       });
 }
 
+} // namespace
+
+void gpuopt::buildPlanPipeline(OpPassManager &module, TargetAttr target) {
+  PipelineBuilder build = buildPlanPipeline;
+  module.addPass(std::make_unique<ForTargets>(build, Leaves::onePlan, namesOf(target)));
+}
+
+void gpuopt::buildKernelIRPipeline(OpPassManager &module, ArrayRef<TargetAttr> targets) {
+  addKernelPasses(module, namesOf(targets));
+}
+
+void gpuopt::buildLowerPipeline(OpPassManager &module, ArrayRef<TargetAttr> targets) {
+  addLowerPasses(module, namesOf(targets));
+}
+
 void gpuopt::registerTargetedPipelines() {
-  registerTargeted("gpuopt-kernel", "Turn launches into optimised kernel IR for each target",
-                   buildKernelPipeline);
-  registerTargeted("gpuopt-lower", "Turn scheduled nests into kernels in the LLVM dialect",
-                   buildLowerPipeline);
+  registerForTargets("gpuopt-plan", "Give nests their kernels, copies and barriers",
+                     buildPlanPipeline, Leaves::onePlan);
+  registerForTargets("gpuopt-codegen", "Turn nests into host loops and launches",
+                     buildCodeGenPipeline, Leaves::onePlan);
+  registerForTargets("gpuopt-kernel", "Turn launches into optimised kernel IR for each target",
+                     buildKernelPipeline, Leaves::kernels);
+  PassPipelineRegistration<TargetOptions>("gpuopt-lower",
+                                          "Turn scheduled nests into kernels in the LLVM dialect",
+                                          [](OpPassManager &module, const TargetOptions &options) {
+                                            addLowerPasses(module, options.targets);
+                                          });
 }

@@ -33,10 +33,6 @@ void gpuopt::registerPasses() {
   registerTargetedPipelines();
 
   PassPipelineRegistration<>("gpuopt-raise", "Turn functions into nests", buildRaisePipeline);
-  PassPipelineRegistration<>("gpuopt-plan", "Give nests their kernels, copies and barriers",
-                             buildPlanPipeline);
-  PassPipelineRegistration<>("gpuopt-codegen", "Turn nests into host loops and launches",
-                             buildCodeGenPipeline);
   PassPipelineRegistration<>("gpuopt-target", "Lower kernel IR to the LLVM dialect of its target",
                              buildTargetPipeline);
 }

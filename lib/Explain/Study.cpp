@@ -2,8 +2,6 @@
 
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Driver/Workspace.h"
-#include "gpuopt/Emit/Passes.h"
-#include "gpuopt/Kernel/Passes.h"
 #include "gpuopt/Target/Passes.h"
 #include "gpuopt/Target/Toolkit.h"
 
@@ -15,9 +13,7 @@ namespace gpuopt::explain {
 std::unique_ptr<Study> Study::create(ModuleOp scheduled, TargetAttr target) {
   OwningOpRef<ModuleOp> module = scheduled.clone();
   PassManager passes(scheduled.getContext());
-  passes.addPass(createRemarkSequential());
-  buildCodeGenPipeline(passes);
-  buildKernelPipeline(passes, target);
+  buildKernelIRPipeline(passes, target);
   if (failed(passes.run(*module)))
     return nullptr;
   return std::unique_ptr<Study>(new Study(scheduled, std::move(module), target));
@@ -140,7 +136,7 @@ LogicalResult Study::describe(Sources &sources) {
     return success();
   OwningOpRef<ModuleOp> copy = scheduled->clone();
   PassManager passes(copy->getContext());
-  buildPlanPipeline(passes);
+  buildPlanPipeline(passes, target);
   if (failed(passes.run(*copy)) || failed(assemble()))
     return failure();
   planned = std::move(copy);

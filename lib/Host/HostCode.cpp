@@ -29,6 +29,7 @@ private:
   LogicalResult emit(RangeOp op);
   LogicalResult emit(ScratchOp op);
   LogicalResult emit(AlarmOp op);
+  LogicalResult emit(IsPlanOp op);
   LogicalResult emit(FitsConstantOp op);
   LogicalResult emit(TextureOp op);
   LogicalResult emit(gpu::LaunchFuncOp op);
@@ -36,10 +37,12 @@ private:
   ptrdiff_t numberOf(Value pointer) const {
     return llvm::find(tables.pointers, pointer) - tables.pointers.begin();
   }
-  std::string numberOfKernel(StringAttr symbol) const {
-    return std::to_string(
-        llvm::find_if(tables.kernels, [&](const Kernel &k) { return k.symbol == symbol; }) -
-        tables.kernels.begin());
+  std::string numberOfKernel(gpu::LaunchFuncOp launch, StringAttr symbol) const {
+    auto isIt = [&](Kernel kernel) {
+      return kernel.symbol == symbol &&
+             kernel.launch.getKernelModuleName() == launch.getKernelModuleName();
+    };
+    return std::to_string(llvm::find_if(tables.kernels, isIt) - tables.kernels.begin());
   }
 
   const Tables &tables;
@@ -131,6 +134,13 @@ LogicalResult Emitter::emit(AlarmOp op) {
   return success();
 }
 
+LogicalResult Emitter::emit(IsPlanOp op) {
+  if (part == Part::Describe)
+    return emitError(op.getLoc(), "a requirement or a range cannot depend on the plan");
+  define(op, llvm::formatv("gpuopt_is_plan(call, {0})", op.getNumber()).str());
+  return success();
+}
+
 LogicalResult Emitter::emit(FitsConstantOp op) {
   define(op, llvm::formatv("gpuopt_fits_constant(call, {0}, {1}, {2})", numberOf(op.getBase()),
                            op.getFirstAttr().getInt(), op.getBytes())
@@ -173,9 +183,9 @@ LogicalResult Emitter::emit(gpu::LaunchFuncOp op) {
     std::string name = names.lookup(operand);
     addresses.push_back("&" + (isIdentifier(name) ? name : newVariable(operand.getType(), name)));
   }
-  std::string kernel = numberOfKernel(op.getKernelName());
+  std::string kernel = numberOfKernel(op, op.getKernelName());
   if (auto watcher = op->getAttrOfType<StringAttr>(attr::watcher)) {
-    kernel = "call->watch_alarm ? " + numberOfKernel(watcher) + " : " + kernel;
+    kernel = "call->watch_alarm ? " + numberOfKernel(op, watcher) + " : " + kernel;
     addresses.emplace_back("&call->watch_alarm");
     for (Value pointer : watchedPointers(op))
       for (StringRef end : {"begin", "end"})
@@ -211,8 +221,8 @@ LogicalResult Emitter::emitOp(Operation *op) {
   if (!live.contains(op))
     return success();
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<RequireOp, RangeOp, ScratchOp, AlarmOp, FitsConstantOp, TextureOp, gpu::LaunchFuncOp>(
-          [&](auto known) { return emit(known); })
+      .Case<RequireOp, RangeOp, ScratchOp, AlarmOp, IsPlanOp, FitsConstantOp, TextureOp,
+            gpu::LaunchFuncOp>([&](auto known) { return emit(known); })
       .Default([&](Operation *other) { return StatementEmitter::emitOp(other); });
 }
 

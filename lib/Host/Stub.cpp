@@ -43,11 +43,11 @@ static FailureOr<Tables> collectTables(func::FuncOp function) {
     tables.ranges.push_back(range);
     return WalkResult::advance();
   });
-  llvm::StringSet<> seen;
+  DenseSet<std::pair<StringAttr, StringAttr>> seen;
   function.walk([&](gpu::LaunchFuncOp launch) {
     for (StringAttr symbol :
          {launch.getKernelName(), launch->getAttrOfType<StringAttr>(attr::watcher)})
-      if (symbol && seen.insert(symbol).second)
+      if (symbol && seen.insert({launch.getKernelModuleName(), symbol}).second)
         tables.kernels.push_back({symbol, launch});
   });
   if (result.wasInterrupted())
@@ -107,6 +107,15 @@ collectSizes(func::FuncOp function, const Signature &signature, const Tables &ta
   return sizes;
 }
 
+static int64_t planOf(Operation *kernels) {
+  auto plan = kernels ? kernels->getAttrOfType<IntegerAttr>(attr::plan) : nullptr;
+  return plan ? plan.getInt() : 0;
+}
+
+static int64_t planOfKernel(gpu::LaunchFuncOp launch) {
+  return planOf(SymbolTable::lookupNearestSymbolFrom(launch, launch.getKernelModuleName()));
+}
+
 static LogicalResult emitKernels(const Tables &tables, llvm::raw_ostream &os) {
   os << "static const gpuopt_kernel gpuopt_kernels[] = {\n";
   for (auto [symbol, launch] : tables.kernels) {
@@ -123,8 +132,9 @@ static LogicalResult emitKernels(const Tables &tables, llvm::raw_ostream &os) {
     Operation *kernel = SymbolTable::lookupNearestSymbolFrom(launch, launch.getKernel());
     if (!name && kernel)
       name = kernel->getAttrOfType<StringAttr>(attr::kernel);
-    os << llvm::formatv("    {{{0}, {1}, {2}},\n", quote(symbol),
-                        quote(name ? name : launch.getKernelName()), quote(argumentBytes));
+    os << llvm::formatv("    {{{0}, {1}, {2}, {3}},\n", quote(symbol),
+                        quote(name ? name : launch.getKernelName()), quote(argumentBytes),
+                        planOfKernel(launch));
   }
   os << "};\n";
   return success();
@@ -133,6 +143,10 @@ static LogicalResult emitKernels(const Tables &tables, llvm::raw_ostream &os) {
 static FailureOr<std::string> listSharedBytes(gpu::GPUModuleOp kernels, const Tables &tables) {
   SmallVector<std::string> sizes;
   for (auto [symbol, launch] : tables.kernels) {
+    if (planOfKernel(launch) != planOf(kernels)) {
+      sizes.emplace_back("0");
+      continue;
+    }
     Operation *kernel = kernels.lookupSymbol(symbol);
     if (!kernel)
       return emitError(kernels.getLoc())
@@ -161,9 +175,9 @@ static FailureOr<size_t> emitImages(ModuleOp module, const Tables &tables, llvm:
       os << "static const unsigned " << sharedName << "[] = " << *sharedBytes << ";\n";
       for (StringRef kind : llvm::split(kinds, ' ')) {
         os << "extern const char " << imageSymbol(target, kind) << "[];\n";
-        rows.push_back(llvm::formatv("    {{&gpuopt_{0}, {1}, {2}, {3}, {4}},\n", backend,
+        rows.push_back(llvm::formatv("    {{&gpuopt_{0}, {1}, {2}, {3}, {4}, {5}},\n", backend,
                                      quote(target.getName()), int(kind == "ptx"),
-                                     imageSymbol(target, kind), sharedName));
+                                     imageSymbol(target, kind), sharedName, planOf(kernels)));
       }
     }
   }

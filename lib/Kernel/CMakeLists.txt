@@ -34,5 +34,5 @@ gpuopt_library(GPUOptKernel
   Memory/Watchers.cpp
   Texture/Interpolation.cpp
   Texture/PlaceTextures.cpp
-  USES GPUOptDialect)
+  USES GPUOptChips)
 target_include_directories(GPUOptKernel PRIVATE .)

@@ -238,8 +238,6 @@ private:
 };
 
 struct OutlineKernels : gpuopt::impl::OutlineKernelsBase<OutlineKernels> {
-  explicit OutlineKernels(ArrayRef<TargetAttr> targets = {}) : targets(targets) {}
-
   void runOnOperation() override {
     if (failed(run(getOperation())))
       signalPassFailure();
@@ -247,17 +245,10 @@ struct OutlineKernels : gpuopt::impl::OutlineKernelsBase<OutlineKernels> {
 
   LogicalResult run(ModuleOp module) {
     removeTransformScript(module);
-    auto builder = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
-    if (!targets.empty() && !module.getOps<gpu::GPUModuleOp>().empty())
-      return emitError(module.getLoc(), "the module already has its kernels");
-    for (auto [number, target] : llvm::enumerate(targets))
-      gpu::GPUModuleOp::create(builder,
-                               number == 0 ? "kernels" : "kernels_" + std::to_string(number))
-          ->setAttr(attr::target, target);
     auto modules = llvm::to_vector(module.getOps<gpu::GPUModuleOp>());
     if (modules.empty())
       return emitError(module.getLoc(), "there is no target to make kernels for");
-    module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(), builder.getUnitAttr());
+    module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(), UnitAttr::get(&getContext()));
 
     Outliner outliner(modules[0]);
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(module))
@@ -277,12 +268,6 @@ struct OutlineKernels : gpuopt::impl::OutlineKernelsBase<OutlineKernels> {
         other.getBody()->push_back(op.clone());
     return success();
   }
-
-  SmallVector<TargetAttr> targets;
 };
 
 } // namespace
-
-std::unique_ptr<Pass> gpuopt::createOutlineKernels(ArrayRef<TargetAttr> targets) {
-  return std::make_unique<OutlineKernels>(targets);
-}

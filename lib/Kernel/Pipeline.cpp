@@ -4,16 +4,7 @@
 
 using namespace mlir;
 
-static gpuopt::PlaceTexturesOptions textureOptions(ArrayRef<gpuopt::TargetAttr> targets) {
-  gpuopt::PlaceTexturesOptions options;
-  for (gpuopt::TargetAttr target : targets)
-    if (!target.getTextures())
-      options.lacking.push_back(target.getName().str());
-  options.enabled = targets.empty() || options.lacking.size() < targets.size();
-  return options;
-}
-
-void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> targets) {
+void gpuopt::buildKernelPipeline(OpPassManager &module) {
   OpPassManager &structured = module.nest<func::FuncOp>();
   structured.addPass(createExpandAffine());
   structured.addPass(createDeferRecovery());
@@ -22,7 +13,7 @@ void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> tar
   structured.addPass(createUnrollLoops());
   structured.addPass(createSimplifyIndices());
   structured.addPass(createPromoteRegisters());
-  structured.addPass(createPlaceTextures(textureOptions(targets)));
+  structured.addPass(createPlaceTextures());
   structured.addPass(createFlattenAccesses());
   module.addPass(createLowerComplex());
 
@@ -36,7 +27,7 @@ void gpuopt::buildKernelPipeline(OpPassManager &module, ArrayRef<TargetAttr> tar
   flat.addPass(createReduceDivisions());
   flat.addPass(createOverlapReads());
   flat.addPass(createSelectVersion());
-  module.addPass(createOutlineKernels(targets));
+  module.addPass(createOutlineKernels());
 
   OpPassManager &kernels = module.nest<gpu::GPUModuleOp>();
   kernels.addPass(createLowerCombine());

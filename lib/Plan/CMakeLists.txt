@@ -29,5 +29,5 @@ gpuopt_library(GPUOptPlan
   Window/StageWindows.cpp
   Window/Window.cpp
   Window/WindowSlice.cpp
-  USES GPUOptAnalysis)
+  USES GPUOptAnalysis GPUOptChips)
 target_include_directories(GPUOptPlan PRIVATE .)

@@ -87,12 +87,15 @@ void print_coverage(const struct evidence *evidence, struct data **problems) {
   }
 
   struct list idle = {0};
+  long ran = 0;
   for (long k = 0; k < evidence->kernel_count; k++)
-    if (!evidence->launched[k])
+    if (evidence->launched[k])
+      ran++;
+    else if (evidence->kernels[k])
       add(&idle, evidence->kernels[k]);
   if (evidence->kernel_count)
-    printf("%ld of %ld kernel versions ran%s\n", evidence->kernel_count - idle.count,
-           evidence->kernel_count, idle.count ? text("; never launched: %s", idle.text) : "");
+    printf("%ld of %ld kernel versions ran%s\n", ran, ran + idle.count,
+           idle.count ? text("; never launched: %s", idle.text) : "");
 }
 
 static long warn(const char *message) {

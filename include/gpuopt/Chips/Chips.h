@@ -1,4 +1,4 @@
-// The chips that gpuopt compiles for: their limits, their peaks, and what a plan may depend on.
+// The chips that gpuopt compiles for, with their limits and their peaks.
 
 #ifndef GPUOPT_CHIPS_CHIPS_H
 #define GPUOPT_CHIPS_CHIPS_H

@@ -10,10 +10,16 @@ namespace gpuopt {
 #define GEN_PASS_REGISTRATION
 #include "gpuopt/Driver/Passes.h.inc"
 
-/// Turns a scheduled nest into a host function and one lowered `gpu.module` for each target.
+/// Plans scheduled nests for one target.
+void buildPlanPipeline(mlir::OpPassManager &module, TargetAttr target);
+
+/// Turns scheduled nests into host functions and one `gpu.module` of kernel IR for each target.
+void buildKernelIRPipeline(mlir::OpPassManager &module, llvm::ArrayRef<TargetAttr> targets);
+
+/// The same, with the kernels lowered to the LLVM dialect.
 void buildLowerPipeline(mlir::OpPassManager &module, llvm::ArrayRef<TargetAttr> targets);
 
-/// Registers `gpuopt-kernel` and `gpuopt-lower`, which take `target=A,B,...`.
+/// Registers the pipelines that take `target=A,B,...`.
 void registerTargetedPipelines();
 
 } // namespace gpuopt

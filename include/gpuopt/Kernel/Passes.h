@@ -10,11 +10,8 @@ namespace gpuopt {
 #define GEN_PASS_REGISTRATION
 #include "gpuopt/Kernel/Passes.h.inc"
 
-/// `gpuopt-outline`, which first makes a `gpu.module` for each target.
-std::unique_ptr<mlir::Pass> createOutlineKernels(llvm::ArrayRef<TargetAttr> targets);
-
-/// Turns `gpu.launch` ops into optimised kernel IR, in one `gpu.module` for each target.
-void buildKernelPipeline(mlir::OpPassManager &module, llvm::ArrayRef<TargetAttr> targets);
+/// Turns `gpu.launch` ops into optimised kernel IR, in each of the module's empty `gpu.module`s.
+void buildKernelPipeline(mlir::OpPassManager &module);
 
 } // namespace gpuopt
 

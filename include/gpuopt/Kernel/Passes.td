@@ -79,10 +79,6 @@ def PlaceTextures : KernelPass<"gpuopt-place-textures"> {
     marked `gpuopt.linear_filter`. `texture` fetches from linear memory. Each requires that the
     host can make its textures. Fails if a filter has no interpolation to do.
   }];
-  let options = [
-    Option<"enabled", "enabled", "bool", "true", "Whether some target has textures">,
-    ListOption<"lacking", "lacking", "std::string", "The targets that have none">
-  ];
 }
 
 def FlattenAccesses : KernelPass<"gpuopt-flatten"> {
@@ -182,7 +178,7 @@ def SelectVersion : KernelPass<"gpuopt-select-version"> {
 def OutlineKernels : KernelPass<"gpuopt-outline", "::mlir::ModuleOp"> {
   let summary = "Move the bodies of launches into one gpu.module for each target";
   let description = [{
-    On its own, the pass fills the `gpu.module`s that are marked `gpuopt.target`. It removes the
+    The pass fills the module's `gpu.module`s, which all get the same kernels. It removes the
     transform script. It fails on a launch that uses memory other than arrays, tables and its own
     buffers.
   }];

@@ -1,5 +1,6 @@
 #include "Interpolation.h"
 
+#include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Dialect/TextureOps.h"
 #include "mlir/IR/Iterators.h"
 
@@ -210,20 +211,22 @@ struct PlaceTextures : gpuopt::impl::PlaceTexturesBase<PlaceTextures> {
   }
 
   void dropImpossible(ArrayRef<ArrayOp> arrays) {
+    bool hasTextures = traitsAround(getOperation()).textures;
+    auto names = llvm::map_to_vector(targetsAround(getOperation()),
+                                     [](TargetAttr target) { return target.getName().getValue(); });
     DenseSet<std::pair<Location, StringRef>> reported;
     for (ArrayOp array : arrays) {
       StringRef obstacle = obstacleTo(array);
-      if (!obstacle.empty() || !enabled)
+      if (!obstacle.empty() || !hasTextures)
         array.removePlacementAttr();
       if (!reported.insert({originOf(array), array.getName()}).second)
         continue;
       if (!obstacle.empty())
         emitRemark(originOf(array))
             << "'" << array.getName() << "' is read from global memory, because " << obstacle;
-      else if (!lacking.empty())
-        emitRemark(originOf(array))
-            << "'" << array.getName() << "' is read by read-only loads on "
-            << llvm::join(lacking, ", ") << ", where gpuopt uses no textures";
+      else if (!hasTextures)
+        emitRemark(originOf(array)) << "'" << array.getName() << "' is read by read-only loads on "
+                                    << llvm::join(names, ", ") << ", where gpuopt uses no textures";
     }
   }
 

@@ -1,3 +1,4 @@
+#include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Plan/Constraints.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
@@ -11,7 +12,6 @@ namespace gpuopt {
 
 /// How many threads, or blocks, share a mapped loop whose length the launch cannot follow.
 constexpr int64_t cyclicThreads = 256;
-constexpr int64_t cyclicLanes = 32;
 constexpr int64_t cyclicBlocks = 2048;
 
 /// The steps that follow compare the pieces of domains in pairs, and take minutes with many more.
@@ -109,7 +109,7 @@ static int64_t threadsFor(LoopOp loop) {
     return std::pair(-static_cast<int>(one.getMappingAttr().getDim()),
                      one.getMappingAttr().getPosition());
   };
-  int64_t least = cyclicThreads;
+  int64_t least = cyclicThreads, lanes = traitsAround(loop).warpSize;
   for (StatementOp statement : statementsIn(loop)) {
     int64_t left = cyclicThreads;
     bool leavesRoom = false;
@@ -119,11 +119,11 @@ static int64_t threadsFor(LoopOp loop) {
       if (std::optional<Box> box = findBox(possibleIterations(other)))
         left /= box->size;
       else if (speed(other) > speed(loop))
-        left /= cyclicLanes;
+        left /= lanes;
       else
         leavesRoom = true;
     }
-    least = std::min(least, leavesRoom ? std::min(left, cyclicLanes) : left);
+    least = std::min(least, leavesRoom ? std::min(left, lanes) : left);
   }
   return std::max<int64_t>(least, 1);
 }

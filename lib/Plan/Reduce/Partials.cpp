@@ -1,5 +1,6 @@
 #include "Partials.h"
 
+#include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Plan/Constraints.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
@@ -11,7 +12,6 @@ namespace gpuopt {
 /// The shape of a block: lanes along the array's last dimension if that is long, and the other
 /// threads along the blocks' results.
 constexpr int64_t blockThreads = 512;
-constexpr int64_t lanes = 32;
 constexpr int64_t loadsInFlight = 8;
 
 /// The dimensions of the entries from `first` on.
@@ -38,7 +38,7 @@ static LogicalResult addKernel(OpBuilder &builder, const KernelShape &shape, Loc
     schedule.push_back(index);
   };
 
-  int64_t width = blockThreads;
+  int64_t width = blockThreads, lanes = traitsAround(shape.kernel).warpSize;
   for (unsigned dim : llvm::seq(firstSubscript, rank)) {
     isl::aff subscript = poly::dimension(space, dim);
     std::optional<Box> box = dim + 1 == rank ? findBox(partials.entries) : std::nullopt;

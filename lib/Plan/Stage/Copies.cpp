@@ -1,5 +1,6 @@
 #include "Copies.h"
 
+#include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Plan/IndexSpace.h"
 
@@ -11,7 +12,6 @@ namespace gpuopt {
 constexpr int64_t vectorBytes = 16;
 /// Longer copy loops are unrolled only this far.
 constexpr int64_t maxUnrolledTurns = 32;
-constexpr int64_t lanes = 32;
 /// A thread with more elements to fetch copies them asynchronously, which takes no registers.
 constexpr int64_t maxLoadsInFlight = 16;
 
@@ -69,6 +69,7 @@ static Dealing deal(const Copy &copy, int64_t threads, bool isAsynchronous) {
   bool isScattered = isAsynchronous && copy.isReversed && layout.digits.size() > 1;
   int64_t length = isScattered ? 1 : vectorLength(layout, copy.array, threads);
   int64_t row = layout.digits.empty() ? 1 : layout.digits.back().size;
+  int64_t lanes = traitsAround(copy.buffer.getDefiningOp()).warpSize;
   int64_t steps = llvm::divideCeilSigned(row, lanes);
   bool fillsWarps = 4 * steps * lanes <= 5 * row;
   if (length == 1 && layout.digits.size() > 1 && threads % lanes == 0 && fillsWarps &&

@@ -4,6 +4,7 @@
 #include "Extremes.h"
 #include "Overrun.h"
 #include "Records.h"
+#include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -36,7 +37,6 @@ constexpr double floatStep = 0x1p-22;
 constexpr float firstFloat = 2;
 constexpr auto firstFloatSteps = static_cast<int64_t>(firstFloat / floatStep);
 /// At most this many threads share a row, so that narrow windows keep all threads busy.
-constexpr int64_t maxLanes = 32;
 constexpr int64_t maxUnrolled = 32;
 
 /// The `f32` floor that the key is, or null. Its cell can be found without a conversion.
@@ -258,7 +258,7 @@ private:
 
   /// Groups of neighbouring threads take the rows in turn.
   void fill() {
-    int64_t lanes = std::min(maxLanes, length);
+    int64_t lanes = std::min(traitsAround(shape.kernel).warpSize, length);
     while (shape.threadCount() % lanes != 0)
       --lanes;
     int64_t groups = shape.threadCount() / lanes;

@@ -1,0 +1,28 @@
+// While a module is planned, its empty `gpu.module`s name the targets that the plan is for.
+
+#ifndef GPUOPT_CHIPS_PLANTRAITS_H
+#define GPUOPT_CHIPS_PLANTRAITS_H
+
+#include "gpuopt/Dialect/GPUOptDialect.h"
+
+namespace gpuopt {
+
+/// All that a pass may know of its target before the kernels are outlined. Targets with the same
+/// traits share one plan, so whatever else a plan comes to depend on must be added here.
+struct PlanTraits {
+  int64_t warpSize;
+  bool textures;
+
+  static PlanTraits of(TargetAttr target) { return {target.getWarpSize(), target.getTextures()}; }
+  bool operator==(const PlanTraits &) const = default;
+};
+
+/// The targets of the module around `op`.
+llvm::SmallVector<TargetAttr> targetsAround(mlir::Operation *op);
+
+/// Those of the first of them, or of `sim` if there is none.
+PlanTraits traitsAround(mlir::Operation *op);
+
+} // namespace gpuopt
+
+#endif
