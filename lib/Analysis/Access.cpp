@@ -1,6 +1,7 @@
 #include "gpuopt/Analysis/Access.h"
 
 #include "gpuopt/Analysis/Collapsed.h"
+#include "gpuopt/Analysis/LooseConflicts.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -49,15 +50,17 @@ ValueRange Access::indirect() const {
   return writes ? cast<StoreOp>(op).getIndirect() : cast<LoadOp>(op).getIndirect();
 }
 
-isl::map Access::elements() const {
-  auto nest = op->getParentOfType<NestOp>();
-  isl::map touched = subscripts().as_map().intersect_domain(domainOf(owner()));
-  for (int64_t dim : indirectDims)
+isl::map elementsIn(const Access &access, const isl::set &domain) {
+  auto nest = access.op->getParentOfType<NestOp>();
+  isl::map touched = access.subscripts().as_map().intersect_domain(domain);
+  for (int64_t dim : access.indirectDims)
     touched = isl::manage(isl_map_eliminate(touched.release(), isl_dim_out, dim, 1));
-  if (isIndirect())
-    touched = touched.intersect_range(extentOf(nest, array));
+  if (access.isIndirect())
+    touched = touched.intersect_range(extentOf(nest, access.array));
   return withoutBounds(nest, touched.wrap()).unwrap();
 }
+
+isl::map Access::elements() const { return elementsIn(*this, domainOf(owner())); }
 
 void Access::redirect(Value newArray, const isl::pw_multi_aff &newSubscripts) {
   array = newArray;

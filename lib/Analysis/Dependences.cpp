@@ -1,6 +1,8 @@
 #include "gpuopt/Analysis/Dependences.h"
 
 #include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Analysis/LooseConflicts.h"
+#include "gpuopt/Polyhedral/Memo.h"
 
 using namespace mlir;
 
@@ -74,16 +76,28 @@ static SmallVector<Access> distinctAccesses(ArrayRef<Access> accesses) {
   return distinct;
 }
 
+/// The iterations that touch the same element. Any of two different arrays may be the same.
+static isl::map meetings(const isl::map &from, const isl::map &to, bool isSameArray) {
+  return isSameArray ? from.apply_range(to.reverse())
+                     : isl::manage(isl_map_from_domain_and_range(from.domain().release(),
+                                                                 to.domain().release()));
+}
+
+using Widening = function_ref<isl::set(StatementOp)>;
+
 namespace {
 
 /// Compares accesses. Long functions repeat a few patterns, and isl sees each pair of them once.
 class Overlaps {
 public:
-  explicit Overlaps(ArrayRef<Access> accesses) {
+  Overlaps(ArrayRef<Access> accesses, Widening widened) : widened(widened) {
     DenseMap<std::tuple<Attribute, Value, Attribute>, unsigned> known;
     for (const Access &access : accesses) {
-      std::tuple key(cast<Attribute>(access.statement().getDomainAttr()), access.array,
-                     cast<Attribute>(access.op->getAttrDictionary()));
+      StatementOp statement = access.statement();
+      Attribute domain =
+          widened ? StringAttr::get(statement.getContext(), poly::print(widened(statement)))
+                  : statement.getDomainAttr();
+      std::tuple key(domain, access.array, cast<Attribute>(access.op->getAttrDictionary()));
       auto [entry, isNew] = known.try_emplace(key, patterns.size());
       if (isNew)
         patterns.push_back({access, {}, {}});
@@ -103,12 +117,8 @@ public:
     auto [entry, isNew] = overlaps.try_emplace({patternOf[first], patternOf[second]});
     if (!isNew)
       return entry->second;
-    const isl::map &from = *one.elements;
-    const isl::map &to = *other.elements;
-    isl::map pairs = isSameArray ? from.apply_range(to.reverse())
-                                 : isl::manage(isl_map_from_domain_and_range(
-                                       from.domain().release(), to.domain().release()));
-    if (!pairs.is_empty())
+    isl::map pairs = meetings(*one.elements, *other.elements, isSameArray);
+    if (widened || !pairs.is_empty())
       entry->second = pairs;
     return entry->second;
   }
@@ -125,13 +135,16 @@ private:
     Pattern &pattern = patterns[index];
     if (pattern.elements)
       return pattern;
-    pattern.elements = pattern.access.elements();
+    const Access &access = pattern.access;
+    pattern.elements =
+        widened ? elementsIn(access, widened(access.statement())) : access.elements();
     for (unsigned dim : llvm::seq(pattern.elements->range_tuple_dim()))
       pattern.fixed.push_back(poly::toInteger(
           isl::manage(isl_map_plain_get_val_if_fixed(pattern.elements->get(), isl_dim_out, dim))));
     return pattern;
   }
 
+  Widening widened;
   std::vector<Pattern> patterns;
   std::vector<unsigned> patternOf;
   DenseMap<std::pair<unsigned, unsigned>, std::optional<isl::map>> overlaps;
@@ -139,10 +152,11 @@ private:
 
 } // namespace
 
-static std::vector<Dependence> findWantedConflicts(ArrayRef<Access> accesses, PairFilter isWanted) {
+static std::vector<Dependence> findWantedConflicts(ArrayRef<Access> accesses, PairFilter isWanted,
+                                                   Widening widened = nullptr) {
   SmallVector<Access> distinct = distinctAccesses(accesses);
   auto owners = llvm::map_to_vector(distinct, std::mem_fn(&Access::owner));
-  Overlaps overlaps(distinct);
+  Overlaps overlaps(distinct, widened);
   std::vector<Dependence> conflicts;
   for (auto [at, one] : llvm::enumerate(distinct)) {
     for (size_t otherAt : llvm::seq(at, distinct.size())) {
@@ -161,7 +175,7 @@ static std::vector<Dependence> findWantedConflicts(ArrayRef<Access> accesses, Pa
   return conflicts;
 }
 
-std::vector<Dependence> findConflicts(ArrayRef<Access> accesses) {
+std::vector<Dependence> findLooseConflicts(ArrayRef<Access> accesses, Widening widened) {
   DenseSet<AccessKey> written;
   for (const Access &access : accesses)
     if (access.writes)
@@ -169,7 +183,16 @@ std::vector<Dependence> findConflicts(ArrayRef<Access> accesses) {
   auto isNeeded = [&](const Access &access) {
     return access.writes || !written.contains(keyOf(access));
   };
-  return findWantedConflicts(llvm::filter_to_vector(accesses, isNeeded), nullptr);
+  return findWantedConflicts(llvm::filter_to_vector(accesses, isNeeded), nullptr, widened);
+}
+
+std::vector<Dependence> findConflicts(ArrayRef<Access> accesses) {
+  return findLooseConflicts(accesses, nullptr);
+}
+
+isl::map exactPairs(const Dependence &conflict) {
+  const Access &source = conflict.source, &sink = conflict.sink;
+  return meetings(source.elements(), sink.elements(), source.array == sink.array);
 }
 
 namespace {
@@ -185,25 +208,23 @@ struct Order {
 } // namespace
 
 static Order orderOf(StatementOp statement) {
-  constexpr unsigned maxKnown = 1 << 14;
-  thread_local llvm::StringMap<Order> known;
   StringRef text = statement.getOrderAttr().getValue();
-  if (auto found = known.find(text); found != known.end())
-    return found->second;
-  auto function = poly::parse<isl::pw_multi_aff>(text);
-  Order order{function.space().domain(), poly::results(function), std::nullopt};
-  if (!order.times.empty())
-    order.phase = poly::constantValue(order.times.front());
-  if (known.size() == maxKnown)
-    known.clear();
-  return known[text] = order;
+  return poly::memoized({text}, [&] {
+    auto function = poly::parse<isl::pw_multi_aff>(text);
+    Order order{function.space().domain(), poly::results(function), std::nullopt};
+    if (!order.times.empty())
+      order.phase = poly::constantValue(order.times.front());
+    return order;
+  });
 }
 
 /// A statement's original order, with zeros appended up to `length` dimensions.
 static isl::map originalOrder(StatementOp statement, unsigned length) {
-  Order order = orderOf(statement);
-  order.times.resize(length, poly::constant(order.domain, 0));
-  return poly::tuple(order.domain, order.times).as_map();
+  return poly::memoized({statement.getOrderAttr().getValue(), std::to_string(length)}, [&] {
+    Order order = orderOf(statement);
+    order.times.resize(length, poly::constant(order.domain, 0));
+    return poly::tuple(order.domain, order.times).as_map();
+  });
 }
 
 SmallVector<SmallVector<StatementOp>> phasesOf(NestOp nest) {
@@ -241,12 +262,8 @@ std::vector<Dependence> findDependencesAmong(ArrayRef<StatementOp> statements,
     llvm::append_range(accesses, accessesIn(statement));
   }
 
-  DenseMap<Operation *, isl::map> orders;
   auto timesOf = [&](Operation *statement) {
-    isl::map &order = orders[statement];
-    if (order.is_null())
-      order = originalOrder(cast<StatementOp>(statement), length);
-    return order.copy();
+    return originalOrder(cast<StatementOp>(statement), length).release();
   };
   DenseMap<std::pair<Operation *, Operation *>, isl::map> earlier;
   std::vector<Dependence> dependences;

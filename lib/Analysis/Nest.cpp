@@ -1,5 +1,7 @@
 #include "gpuopt/Analysis/Nest.h"
 
+#include "gpuopt/Polyhedral/Memo.h"
+
 using namespace mlir;
 
 namespace gpuopt {
@@ -65,7 +67,10 @@ std::string addParameter(NestOp nest, StringRef wanted, Value value) {
 isl::set domainOf(Operation *op) {
   auto statement = dyn_cast<StatementOp>(op);
   StringRef text = statement ? statement.getDomain() : cast<BoundOp>(op).getDomain();
-  return poly::parse<isl::set>(text).intersect_params(contextOf(op->getParentOfType<NestOp>()));
+  auto nest = op->getParentOfType<NestOp>();
+  return poly::memoized({text, nest.getContextSet()}, [&] {
+    return poly::parse<isl::set>(text).intersect_params(contextOf(nest));
+  });
 }
 
 isl::set withoutBounds(NestOp nest, isl::set set) {
@@ -97,15 +102,32 @@ void editPermits(StatementOp statement,
   statement.setPermitsAttr(builder.getArrayAttr(edited));
 }
 
+/// For what depends only on when the statement runs, and on `count`.
+template <typename Compute>
+static auto memoized(StatementOp statement, unsigned count, Compute compute) {
+  return poly::memoized({statement.getDomain(), statement.getSchedule(),
+                         statement->getParentOfType<NestOp>().getContextSet(),
+                         std::to_string(count)},
+                        compute);
+}
+
 isl::map indicesOf(StatementOp statement) {
-  return scheduleOf(statement).as_map().intersect_domain(domainOf(statement));
+  return memoized(statement, 0, [&] {
+    return scheduleOf(statement).as_map().intersect_domain(domainOf(statement));
+  });
+}
+
+/// The values of its first `count` indices.
+static isl::set outerIndicesOf(StatementOp statement, unsigned count) {
+  isl::set all = memoized(statement, 0, [&] { return indicesOf(statement).range(); });
+  return memoized(statement, count, [&] { return poly::prefix(all, count); });
 }
 
 isl::set iterationsOf(LoopOp loop) {
   unsigned count = depthOf(loop) + 1;
   isl::set iterations = isl::set::empty(poly::setSpace(count));
   for (StatementOp statement : statementsIn(loop))
-    iterations = iterations.unite(poly::prefix(indicesOf(statement).range(), count));
+    iterations = iterations.unite(outerIndicesOf(statement, count));
   return iterations.coalesce();
 }
 

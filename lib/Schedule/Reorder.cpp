@@ -13,17 +13,33 @@ LogicalResult reorder(StatementOp statement, ArrayRef<LoopOp> order, Location lo
     return static_cast<size_t>(llvm::find(order, loop) - order.begin());
   });
 
+  // Editing a schedule is slow, so each takes all its exchanges at once, when it is next needed.
+  llvm::MapVector<StatementOp, SmallVector<size_t>> exchanges;
+  auto editSchedules = [&] {
+    for (const auto &[edited, levels] : exchanges.takeVector())
+      editIndices(edited, [&](Indices &indices) {
+        for (size_t level : levels)
+          std::swap(indices[level - 1], indices[level]);
+      });
+  };
+
   // An insertion sort from the outside in: statements beside an inner loop take part in every
   // exchange of the loops around them, and are distributed only when that loop moves out.
   for (size_t next : llvm::seq(ranks.size())) {
     for (size_t at = next; at > 0 && ranks[at] < ranks[at - 1]; --at) {
       SmallVector<LoopOp> loops = loopsAround(statement);
       LoopOp inner = loops[at];
-      orderByDependences(llvm::to_vector_of<Operation *>(isolate(inner, loops[at - 1])));
-      interchange(inner->getParentOfType<LoopOp>(), inner);
+      if (SmallVector<LoopOp> pieces = isolate(inner, loops[at - 1]); pieces.size() > 1) {
+        editSchedules();
+        orderByDependences(llvm::to_vector_of<Operation *>(pieces));
+      }
+      swapLoops(inner->getParentOfType<LoopOp>(), inner);
+      for (StatementOp moved : statementsIn(inner))
+        exchanges[moved].push_back(at);
       std::swap(ranks[at], ranks[at - 1]);
     }
   }
+  editSchedules();
   return success();
 }
 

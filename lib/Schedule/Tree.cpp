@@ -89,13 +89,17 @@ SmallVector<LoopOp> isolate(Operation *node, LoopOp loop) {
   return pieces;
 }
 
-void interchange(LoopOp outer, LoopOp inner) {
-  unsigned depth = depthOf(outer);
-  editIndices(inner, [&](Indices &indices) { std::swap(indices[depth], indices[depth + 1]); });
+void swapLoops(LoopOp outer, LoopOp inner) {
   std::swap(outer.getProperties(), inner.getProperties());
   Location outerLoc = outer.getLoc();
   outer->setLoc(inner.getLoc());
   inner->setLoc(outerLoc);
+}
+
+void interchange(LoopOp outer, LoopOp inner) {
+  unsigned depth = depthOf(outer);
+  editIndices(inner, [&](Indices &indices) { std::swap(indices[depth], indices[depth + 1]); });
+  swapLoops(outer, inner);
 }
 
 void orderByDependences(ArrayRef<Operation *> nodes) {

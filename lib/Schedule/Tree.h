@@ -37,6 +37,8 @@ LoopOp cutBefore(mlir::Operation *node, LoopOp loop);
 
 /// Exchanges a loop and its only child. The ops stay in place and trade names and marks.
 void interchange(LoopOp outer, LoopOp inner);
+/// The same, but the caller must exchange the statements' indices.
+void swapLoops(LoopOp outer, LoopOp inner);
 
 /// Sorts neighbouring nodes so that no dependence runs backwards, if that can be done.
 void orderByDependences(llvm::ArrayRef<mlir::Operation *> nodes);

@@ -1,3 +1,4 @@
+#include "gpuopt/Analysis/LooseConflicts.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/KernelShape.h"
 #include "gpuopt/Plan/Steps.h"
@@ -15,18 +16,41 @@ struct Hazard {
   Operation *scope;
   /// Whether `second` runs in a later iteration of `scope`, and not later in the same one.
   bool isCarried;
-  isl::map pairs;
+  /// Over whole tiles.
+  Dependence conflict;
 };
 
 /// Asks isl, which is slow, so it is called only for hazards that no barrier covers yet.
 bool isBetweenThreads(const KernelShape &shape, const Hazard &hazard) {
   unsigned depth = hazard.scope == shape.body ? shape.depth() : depthOf(hazard.scope) + 1;
-  isl::map near = equalUpTo(hazard.pairs.space().universe_map(), shape.firstThread());
+  Dependence conflict = hazard.conflict;
+  isl::map near = equalUpTo(conflict.pairs.space().universe_map(), shape.firstThread());
   for (unsigned level : llvm::seq(shape.depth(), depth))
     near = hazard.isCarried && level + 1 == depth ? risingAt(near, level) : equalAt(near, level);
-  isl::map pairs = hazard.pairs.intersect(near);
-  return !pairs.is_empty() &&
-         llvm::any_of(shape.threadDims(), [&](unsigned dim) { return canDifferAt(pairs, dim); });
+  auto crossesThreads = [&](isl::map pairs) {
+    for (unsigned dim : shape.threadDims()) {
+      if (canDifferAt(pairs, dim))
+        return true;
+      pairs = equalAt(pairs, dim);
+    }
+    return false;
+  };
+  if (!crossesThreads(conflict.pairs.intersect(near)))
+    return false;
+  conflict.pairs = exactPairs(conflict).intersect(near);
+  conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/false);
+  if (conflict.source.isAtomic() && conflict.sink.isAtomic())
+    conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/true);
+  return crossesThreads(conflict.pairs);
+}
+
+/// All the indices that the extents of the loops around `statement` allow.
+isl::set wholeTiles(StatementOp statement) {
+  isl::set box = poly::setSpace(depthOf(statement)).universe_set();
+  for (auto [level, loop] : llvm::enumerate(loopsAround(statement)))
+    if (std::optional<int64_t> extent = extentOf(loop))
+      box = confine(box, level, *extent);
+  return box;
 }
 
 SmallVector<Hazard> findHazards(const KernelShape &shape) {
@@ -35,20 +59,17 @@ SmallVector<Hazard> findHazards(const KernelShape &shape) {
         return !isBufferIn(access.array, Memory::registers);
       });
   SmallVector<Hazard> hazards;
-  for (Dependence &conflict : findConflicts(accesses)) {
+  for (const Dependence &conflict : findLooseConflicts(accesses, wholeTiles)) {
     Operation *first = conflict.source.owner();
     Operation *second = conflict.sink.owner();
-    conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/false);
-    if (conflict.source.isAtomic() && conflict.sink.isAtomic())
-      conflict.pairs = unwaivedPairs(conflict, /*byReduce=*/true);
     SmallVector<LoopOp> loops = loopsAround(first);
     Operation *scope = shape.body;
     for (unsigned level : llvm::seq(shape.depth(), sharedDepth(first, second))) {
       scope = loops[level];
-      hazards.push_back({first, second, scope, true, conflict.pairs});
+      hazards.push_back({first, second, scope, true, conflict});
     }
     if (first != second && precedes(first, second))
-      hazards.push_back({first, second, scope, false, conflict.pairs});
+      hazards.push_back({first, second, scope, false, conflict});
   }
   return hazards;
 }

@@ -14,9 +14,14 @@ namespace gpuopt {
 /// A larger temporary goes to device memory.
 constexpr int64_t maxOnChipBytes = 16 << 10;
 
-static bool crosses(ArrayRef<Dependence> conflicts, unsigned dim) {
-  return llvm::any_of(conflicts,
-                      [&](const Dependence &conflict) { return canDifferAt(conflict.pairs, dim); });
+static bool crosses(MutableArrayRef<Dependence> conflicts, unsigned dim) {
+  for (Dependence &conflict : conflicts) {
+    if (canDifferAt(conflict.pairs, dim))
+      return true;
+    // These are the same pairs, but isl need not find that out again.
+    conflict.pairs = equalAt(conflict.pairs, dim);
+  }
+  return false;
 }
 
 /// The number of loops around all of `accesses`.
@@ -29,7 +34,7 @@ static unsigned commonDepth(ArrayRef<Access> accesses) {
 
 /// Gives a temporary that lives within one block registers, or shared memory if threads share it.
 static bool keepOnChip(TemporaryOp temporary, ArrayRef<Access> accesses,
-                       ArrayRef<Dependence> conflicts) {
+                       MutableArrayRef<Dependence> conflicts) {
   auto kernel = accesses.front().op->getParentOfType<KernelOp>();
   if (!llvm::all_of(accesses, [&](const Access &one) { return kernel->isAncestor(one.op); }))
     return false;
@@ -99,7 +104,7 @@ static isl::pw_aff sizeFor(const isl::pw_aff &distance, const isl::set &set) {
 /// Gives a temporary device memory, which host loops reuse where it does not outlive an iteration.
 static LogicalResult keepInScratch(NestOp nest, TemporaryOp temporary,
                                    MutableArrayRef<Access> accesses,
-                                   ArrayRef<Dependence> conflicts) {
+                                   MutableArrayRef<Dependence> conflicts) {
   unsigned limit = commonDepth(accesses);
   for (const Access &access : accesses)
     limit = std::min(limit, depthOf(access.op->getParentOfType<KernelOp>()));
