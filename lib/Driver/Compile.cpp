@@ -7,6 +7,7 @@
 #include "gpuopt/Limits/Watch.h"
 #include "gpuopt/Target/Passes.h"
 #include "mlir/Dialect/Transform/Transforms/Passes.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
@@ -116,5 +117,7 @@ LogicalResult gpuopt::lower(ModuleOp module, ArrayRef<TargetAttr> targets,
     buildLowerPipeline(passes, targets);
   else if (!(*kernels.begin()).getOps<gpu::GPUFuncOp>().empty())
     buildTargetPipeline(passes);
-  return passes.run(module);
+  // Which pass has broken the IR matters only to those who look for the fault.
+  passes.enableVerifier(getenv("GPUOPT_BACKTRACE") != nullptr);
+  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
 }

@@ -123,7 +123,14 @@ void cleanUp(Operation *function, Branches branches) {
     scf::IfOp::getCanonicalizationPatterns(patterns, context);
     scf::ForOp::getCanonicalizationPatterns(patterns, context);
   }
+  // It compares a loop's results in pairs, of which a register tile has thousands. LLVM merges
+  // them.
+  llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
+    return pattern->getDebugName().ends_with("RemoveDuplicateSuccessorInputUses");
+  });
   GreedyRewriteConfig config;
+  // One round follows up its own changes. A second would only confirm that nothing is left.
+  config.setMaxIterations(1);
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
   config.enableFolding(false);
   (void)applyPatternsGreedily(function, std::move(patterns), config);
