@@ -9,6 +9,7 @@ gpuopt_library(GPUOptTarget
   LowerMath.cpp
   LowerMemory.cpp
   LowerThreads.cpp
+  Partition.cpp
   Pipeline.cpp
   SetTarget.cpp
   NVVM/Emit.cpp

@@ -55,7 +55,7 @@ void makePathsAbsolute(ModuleOp module) {
 
 /// The kernels in a module of their own, which states its data layout.
 OwningOpRef<ModuleOp> extract(gpu::GPUModuleOp source, const llvm::TargetMachine &machine,
-                              EmitOptions options) {
+                              EmitOptions options, ArrayRef<Operation *> part) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(source.getLoc());
   auto b = OpBuilder::atBlockEnd(module->getBody());
   (*module)->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
@@ -67,7 +67,8 @@ OwningOpRef<ModuleOp> extract(gpu::GPUModuleOp source, const llvm::TargetMachine
       emitError(op.getLoc(), "this kernel module is not lowered yet; run --gpuopt-lower on it");
       return nullptr;
     }
-    b.clone(op)->removeAttr(gpu::GPUDialect::getKernelFuncAttrName());
+    if (part.empty() || llvm::is_contained(part, &op))
+      b.clone(op)->removeAttr(gpu::GPUDialect::getKernelFuncAttrName());
   }
   if (!options.lineInfo)
     return module;
@@ -157,7 +158,7 @@ Compilation::Compilation(Location location) : location(location) {
 }
 
 std::unique_ptr<Compilation> Compilation::create(gpu::GPUModuleOp source, const Machine &machine,
-                                                 EmitOptions options) {
+                                                 EmitOptions options, ArrayRef<Operation *> part) {
   initializeLLVM();
   std::string error;
   llvm::Triple triple(machine.triple);
@@ -171,7 +172,7 @@ std::unique_ptr<Compilation> Compilation::create(gpu::GPUModuleOp source, const 
   compilation->machine.reset(target->createTargetMachine(
       triple, machine.cpu, machine.features, {}, llvm::Reloc::PIC_, std::nullopt,
       static_cast<llvm::CodeGenOptLevel>(machine.optimization)));
-  OwningOpRef<ModuleOp> kernels = extract(source, *compilation->machine, options);
+  OwningOpRef<ModuleOp> kernels = extract(source, *compilation->machine, options, part);
   if (kernels)
     compilation->module = translateModuleToLLVMIR(*kernels, compilation->context, "gpuopt");
   return compilation->module ? std::move(compilation) : nullptr;

@@ -20,9 +20,10 @@ public:
     unsigned optimization; ///< As in -O.
   };
 
-  /// Returns null after an error.
+  /// Takes only the ops of `part`, if it has any. Returns null after an error.
   static std::unique_ptr<Compilation> create(mlir::gpu::GPUModuleOp source, const Machine &machine,
-                                             EmitOptions options);
+                                             EmitOptions options,
+                                             llvm::ArrayRef<mlir::Operation *> part = {});
 
   llvm::Module &getModule() { return *module; }
 
@@ -31,7 +32,7 @@ public:
   /// Links what the module needs of a bitcode file, and fails if a function stays undefined.
   mlir::LogicalResult linkLibrary(llvm::StringRef path);
 
-  /// Optimises the module and generates its code.
+  /// Optimises the module and generates its code. Any thread may do this.
   mlir::FailureOr<std::string> finish(llvm::CodeGenFileType type);
 
 private:

@@ -1,5 +1,6 @@
 // PTX from LLVM, and cubins from the CUDA toolkit's ptxas.
 #include "DeviceCode.h"
+#include "Partition.h"
 
 #include "gpuopt/Target/Toolkit.h"
 #include "llvm/IR/Constants.h"
@@ -8,11 +9,14 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 using namespace gpuopt::target;
 
-constexpr StringLiteral allThreads = "--split-compile=0";
+constexpr StringLiteral endOfHeader = ".address_size 64\n";
+/// More threads than cores share the work more evenly.
+constexpr StringLiteral manyThreads = "--split-compile=8";
 /// ptxas takes about 0.1 s for so many bytes.
 constexpr size_t longPTX = 50'000;
 
@@ -55,30 +59,56 @@ static void requireExactRoots(llvm::Module &module) {
   }
 }
 
+/// Readies one part of the module. Returns null after an error.
+static std::unique_ptr<Compilation> prepare(gpu::GPUModuleOp module, gpuopt::TargetAttr chip,
+                                            gpuopt::EmitOptions options, const Part &part,
+                                            size_t number) {
+  auto compilation = Compilation::create(
+      module, {"nvptx64-nvidia-cuda", chip.getName().str(), "", 3}, options, part);
+  if (!compilation || !compilation->needsLibrary())
+    return compilation;
+  FailureOr<std::string> libdevice = findInToolkit(module, chip, gpuopt::libdeviceInToolkit);
+  if (failed(libdevice) || failed(compilation->linkLibrary(*libdevice)))
+    return nullptr;
+  requireExactRoots(compilation->getModule());
+  // Each part has its own copy of what it takes from libdevice.
+  for (llvm::GlobalValue &symbol : compilation->getModule().global_values())
+    if (number > 0 && symbol.hasLocalLinkage() && !module.lookupSymbol(symbol.getName()))
+      symbol.setName(symbol.getName().str() + "$" + Twine(number));
+  return compilation;
+}
+
 FailureOr<std::string> gpuopt::emitPTX(gpu::GPUModuleOp module, EmitOptions options) {
   TargetAttr chip = getTarget(module, Vendor::nvidia, "PTX");
   if (!chip)
     return failure();
-  auto compilation =
-      Compilation::create(module, {"nvptx64-nvidia-cuda", chip.getName().str(), "", 3}, options);
-  if (!compilation)
-    return failure();
-  if (compilation->needsLibrary()) {
-    FailureOr<std::string> libdevice = findInToolkit(module, chip, libdeviceInToolkit);
-    if (failed(libdevice) || failed(compilation->linkLibrary(*libdevice)))
+  // The parts would give the same numbers to different source files.
+  SmallVector<Part> parts = options.lineInfo ? SmallVector<Part>(1) : partition(module);
+  std::vector<FailureOr<std::string>> texts(parts.size());
+  // With a thread for each part, the cores share the work evenly.
+  llvm::DefaultThreadPool threads(llvm::hardware_concurrency(parts.size()));
+  for (auto [number, part, text] : llvm::enumerate(parts, texts)) {
+    std::shared_ptr<Compilation> compilation = prepare(module, chip, options, part, number);
+    if (!compilation)
       return failure();
-    requireExactRoots(compilation->getModule());
+    threads.async(
+        [compilation, &text] { text = compilation->finish(llvm::CodeGenFileType::AssemblyFile); });
   }
-  FailureOr<std::string> ptx = compilation->finish(llvm::CodeGenFileType::AssemblyFile);
-  if (failed(ptx) || !options.lineInfo)
-    return ptx;
+  threads.wait();
+
+  std::string ptx;
+  for (const FailureOr<std::string> &text : texts) {
+    if (failed(text))
+      return failure();
+    ptx += ptx.empty() ? StringRef(*text) : StringRef(*text).split(endOfHeader).second;
+  }
   // ptxas ends a file's name at any quote, also one that is escaped.
-  return llvm::join(llvm::split(*ptx, "\\\""), "\\042");
+  return options.lineInfo ? llvm::join(llvm::split(ptx, "\\\""), "\\042") : ptx;
 }
 
 /// Older versions do not know the option, which leaves the machine code as it is.
 static bool canUseThreads(StringRef ptxas) {
-  return llvm::sys::ExecuteAndWait(ptxas, {ptxas, allThreads, "--version"}, std::nullopt,
+  return llvm::sys::ExecuteAndWait(ptxas, {ptxas, manyThreads, "--version"}, std::nullopt,
                                    {"", "", ""}) == 0;
 }
 
@@ -94,6 +124,6 @@ FailureOr<std::string> gpuopt::emitCubin(gpu::GPUModuleOp module, StringRef ptx,
   if (options.lineInfo)
     arguments.push_back("--generate-line-info");
   if (ptx.size() > longPTX && canUseThreads(*ptxas))
-    arguments.push_back(allThreads);
+    arguments.push_back(manyThreads);
   return runTool(module.getLoc(), *ptxas, arguments, ptx, report);
 }
