@@ -113,13 +113,23 @@ static int rollBack(lua_State *lua) {
   return 0;
 }
 
-/// summary(is_detailed)
-static int summary(lua_State *lua) {
-  bool isDetailed = lua_toboolean(lua, 1) != 0;
-  return answer(lua, [&](NestOp nest) { return describeNest(nest, isDetailed); });
+static std::optional<int64_t> optionalInteger(lua_State *lua, int index) {
+  return lua_isnoneornil(lua, index) ? std::nullopt : std::optional(luaL_checkinteger(lua, index));
 }
 
-static int distances(lua_State *lua) { return answer(lua, describeDistances); }
+/// summary(is_detailed[, statement])
+static int summary(lua_State *lua) {
+  bool isDetailed = lua_toboolean(lua, 1) != 0;
+  std::optional<int64_t> around = optionalInteger(lua, 2);
+  return answer(lua, [&](NestOp nest) { return describeNest(nest, isDetailed, around); });
+}
+
+/// distances([statement])
+static int distances(lua_State *lua) {
+  std::optional<int64_t> around = optionalInteger(lua, 1);
+  return answer(lua, [&](NestOp nest) { return describeDistances(nest, around); });
+}
+
 static int dependences(lua_State *lua) { return answer(lua, describeDependences); }
 static int violations(lua_State *lua) { return answer(lua, countViolations); }
 
@@ -164,9 +174,7 @@ static int tryToLower(lua_State *lua) {
 
 /// code([statement])
 static int code(lua_State *lua) {
-  std::optional<int64_t> number;
-  if (!lua_isnoneornil(lua, 1))
-    number = luaL_checkinteger(lua, 1);
+  std::optional<int64_t> number = optionalInteger(lua, 1);
   return answer(lua, [&](NestOp nest) { return renderCode(nest, number, sessionOf(lua).options); });
 }
 

@@ -131,18 +131,44 @@ static Attribute describeStatement(StatementOp statement, const Positions &posit
   return record.list("accesses", accesses).number("cost", cost).done();
 }
 
-Attribute describeNest(NestOp nest, bool isDetailed) {
+/// The outermost loop around a statement, or the whole nest if there is no such loop.
+static Operation *scopeOf(NestOp nest, std::optional<int64_t> number) {
+  auto hasNumber = [&](StatementOp one) { return llvm::is_contained(one.getNumbers(), number); };
+  for (LoopOp outermost : nest.getOps<LoopOp>())
+    if (number && llvm::any_of(statementsIn(outermost), hasNumber))
+      return outermost;
+  return nest;
+}
+
+static int64_t countLoopsBefore(Operation *scope, NestOp nest) {
+  int64_t count = 0;
+  nest.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op == scope)
+      return WalkResult::interrupt();
+    count += isa<LoopOp>(op) ? 1 : 0;
+    return isa<StatementOp>(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  return count;
+}
+
+Attribute describeNest(NestOp nest, bool isDetailed, std::optional<int64_t> around) {
+  Operation *scope = scopeOf(nest, around);
   NestSummary summary(nest);
   NestSummary *details = isDetailed ? &summary : nullptr;
   Positions positions;
   SmallVector<Attribute> loops, statements;
-  nest.walk<WalkOrder::PreOrder>([&](LoopOp loop) {
+  scope->walk<WalkOrder::PreOrder>([&](LoopOp loop) {
     loops.push_back(describeLoop(loop, details));
     positions[loop] = std::ssize(loops);
   });
-  for (StatementOp statement : statementsIn(nest))
+  for (StatementOp statement : statementsIn(scope))
     statements.push_back(describeStatement(statement, positions, details));
-  return Record(nest.getContext()).list("loops", loops).list("statements", statements).done();
+  return Record(nest.getContext())
+      .list("loops", loops)
+      .list("statements", statements)
+      .number("loops_before", countLoopsBefore(scope, nest))
+      .flag("is_whole", scope == nest || llvm::hasSingleElement(*scope->getBlock()))
+      .done();
 }
 
 /// The order of real or complex factors decides whether a product overflows, or meets its zero.
@@ -172,14 +198,16 @@ static void addDistances(const Dependence &dependence, const Positions &position
             .done());
 }
 
-Attribute describeDistances(NestOp nest) {
+Attribute describeDistances(NestOp nest, std::optional<int64_t> around) {
+  Operation *scope = scopeOf(nest, around);
   Positions positions;
-  for (auto [position, statement] : llvm::enumerate(statementsIn(nest)))
+  for (auto [position, statement] : llvm::enumerate(statementsIn(scope)))
     positions[statement] = static_cast<int64_t>(position) + 1;
   SmallVector<Attribute> records;
   for (LoopOp outermost : nest.getOps<LoopOp>())
-    for (const Dependence &dependence : findOpenDependences(outermost))
-      addDistances(dependence, positions, records);
+    if (scope->isAncestor(outermost))
+      for (const Dependence &dependence : findOpenDependences(outermost))
+        addDistances(dependence, positions, records);
   return ArrayAttr::get(nest.getContext(), records);
 }
 

@@ -10,9 +10,10 @@
 namespace gpuopt::recipe {
 
 /// The `loops` and the `statements`, as `nest.summary` in recipes/core/nest.lua lists them.
-mlir::Attribute describeNest(NestOp nest, bool isDetailed);
+/// `around`, the number of a statement, limits this and the next to its outermost loop.
+mlir::Attribute describeNest(NestOp nest, bool isDetailed, std::optional<int64_t> around);
 /// The dependences with their distances, as recipes/auto/graph.lua lists them.
-mlir::Attribute describeDistances(NestOp nest);
+mlir::Attribute describeDistances(NestOp nest, std::optional<int64_t> around);
 /// Names a dependence that `loop` carries, with two iterations that conflict.
 mlir::Attribute describeObstacle(LoopOp loop);
 /// A table for each load and store, with the loops that run along each of its dimensions.

@@ -43,6 +43,7 @@ LogicalResult Session::load(StringRef path, StringRef function) {
     return failure();
   takeCheckpoints();
   startScript(*script, definition.getName());
+  latest = nullptr;
   result.script = std::move(script);
   result.scheduled = std::move(scheduled);
   return success();
@@ -59,12 +60,24 @@ LogicalResult Session::apply(StringRef name, DictionaryAttr attributes) {
   return command::applyToNest(cast<command::CommandInterface>(op), nest());
 }
 
+void Session::takeSnapshot() {
+  // A command takes about as long as copying so many outermost loops.
+  constexpr size_t loopsPerCommand = 16;
+  latest = std::make_shared<Snapshot>(result.scheduled->clone(),
+                                      handle.getParentBlock()->getTerminator()->getPrevNode());
+  reuses = nest().getBody()->getOperations().size() / loopsPerCommand;
+}
+
 void Session::takeCheckpoints() {
+  Operation *last =
+      result.scheduled ? handle.getParentBlock()->getTerminator()->getPrevNode() : nullptr;
   for (Checkpoint &checkpoint : checkpoints) {
-    if (!std::exchange(checkpoint.isTaken, true) && result.scheduled) {
-      checkpoint.scheduled = result.scheduled->clone();
-      checkpoint.lastCommand = handle.getParentBlock()->getTerminator()->getPrevNode();
-    }
+    if (std::exchange(checkpoint.isTaken, true) || !last)
+      continue;
+    if (!latest || (latest->lastCommand != last && reuses-- == 0))
+      takeSnapshot();
+    checkpoint.snapshot = latest;
+    checkpoint.lastCommand = last;
   }
 }
 
@@ -79,13 +92,26 @@ void Session::rollBack() {
   checkpoints.pop_back();
   if (!checkpoint.isTaken)
     return;
-  result.scheduled = std::move(checkpoint.scheduled);
-  if (!result.scheduled) {
+  latest = checkpoint.snapshot;
+  if (!latest) {
+    result.scheduled = nullptr;
     result.script = nullptr;
     return;
   }
   while (!isa<transform::YieldOp>(checkpoint.lastCommand->getNextNode()))
     checkpoint.lastCommand->getNextNode()->erase();
+  result.scheduled = latest->scheduled->clone();
+  if (latest->lastCommand == checkpoint.lastCommand)
+    return;
+  // They have made their remarks already.
+  ScopedDiagnosticHandler silence(context(), [](Diagnostic &) {});
+  for (Operation *op = latest->lastCommand; op != checkpoint.lastCommand;) {
+    op = op->getNextNode();
+    [[maybe_unused]] LogicalResult repeated =
+        command::applyToNest(cast<command::CommandInterface>(op), nest());
+    assert(succeeded(repeated) && "a command does the same each time");
+  }
+  takeSnapshot();
 }
 
 } // namespace gpuopt::recipe

@@ -35,17 +35,27 @@ public:
   llvm::SmallVector<mlir::Diagnostic> errors;
 
 private:
+  /// The scheduled module as it was after a command of the script.
+  struct Snapshot {
+    mlir::OwningOpRef<mlir::ModuleOp> scheduled;
+    mlir::Operation *lastCommand;
+  };
   /// Filled when a transaction first changes something.
   struct Checkpoint {
     bool isTaken = false;
-    mlir::OwningOpRef<mlir::ModuleOp> scheduled;
+    /// Going back takes this, and repeats the commands from there to `lastCommand`.
+    std::shared_ptr<Snapshot> snapshot;
     mlir::Operation *lastCommand = nullptr;
   };
 
+  void takeSnapshot();
   void takeCheckpoints();
   void startScript(mlir::ModuleOp script, llvm::StringRef function);
 
   std::vector<Checkpoint> checkpoints;
+  std::shared_ptr<Snapshot> latest;
+  /// How many more commands `latest` serves for.
+  size_t reuses = 0;
   mlir::Value handle;
 };
 

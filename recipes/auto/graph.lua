@@ -17,9 +17,10 @@ graph.UNLIMITED = 2 ^ 40
 -- A loop with fewer iterations cannot occupy a warp.
 local SHORT = chip.WARP // 2
 
-function graph.read(may_reassociate)
-  local survey = nest.summary(true)
-  survey.dependences = native.distances()
+-- With `s`, it may cover only the outermost loop around that statement.
+function graph.read(may_reassociate, s)
+  local survey = nest.summary(true, s)
+  survey.dependences = native.distances(s)
   for _, loop in ipairs(survey.loops) do
     loop.statements, loop.carries = {}, {}
   end

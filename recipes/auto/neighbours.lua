@@ -39,10 +39,12 @@ local function are_worth_fusing(first, second, depth)
     end)
 end
 
+-- Returns the statements of the fused loop, or false.
 local function fuse(script, first, second, depth, read_graph)
   local s, t, band = graph.number_of(first), graph.number_of(second), graph.band(first, depth)
   local names = lists.pluck(band, "name")
-  return script:try(function()
+  local loops
+  local is_done = script:try(function()
     script:section("Statements %d and %d visit the same points, so one kernel does both.", s, t)
     for at, loop in ipairs(graph.band(second, depth)) do
       -- Fusing would rename such a loop, with a remark.
@@ -52,20 +54,19 @@ local function fuse(script, first, second, depth, read_graph)
       script:call("fuse", { s, t }, name)
     end
     assert(native.violations() == 0)
-    assert(lists.all(lists.slice(read_graph().numbered[s].loops, depth + 1), is_free))
+    loops = lists.slice(read_graph(s).numbered[s].loops, depth + 1)
+    assert(lists.all(loops, is_free))
   end)
+  return is_done and loops[1].statements
 end
 
 -- `branches` are the loops at level `depth + 1`. Returns whether any were fused.
 function neighbours.fuse(script, branches, depth, read_graph)
   local previous, has_fused = branches[1], false
   for _, branch in ipairs(lists.slice(branches, 2)) do
-    local is_worth = are_worth_fusing(previous, branch, depth)
-    if is_worth and fuse(script, previous, branch, depth, read_graph) then
-      branch = read_graph().numbered[graph.number_of(previous)].loops[depth + 1].statements
-      has_fused = true
-    end
-    previous = branch
+    local fused = are_worth_fusing(previous, branch, depth)
+      and fuse(script, previous, branch, depth, read_graph)
+    previous, has_fused = fused or branch, has_fused or fused ~= false
   end
   return has_fused
 end

@@ -85,7 +85,7 @@ function pivots.exchange(script, statements, depth, read_graph)
       and script:try(function()
         put_outermost(script, statements, depth, members, chosen)
         assert(native.violations() == 0)
-        local subject = read_graph().numbered[main.number]
+        local subject = read_graph(main.number).numbered[main.number]
         local step = subject.loops[depth + 1].statements
         assert(partition.most_parallel(step, depth + 1, subject) > 1)
       end)

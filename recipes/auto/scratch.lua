@@ -64,7 +64,7 @@ function scratch.privatize(script, statements, depth, read_graph)
     local private = lists.filter(reused, function(array)
       return privatize(script, s, array, band, widest)
     end)
-    assert(#private > 0 and graph.can_spread(read_graph().numbered[s].loops[depth + 1]))
+    assert(#private > 0 and graph.can_spread(read_graph(s).numbered[s].loops[depth + 1]))
   end)
 end
 

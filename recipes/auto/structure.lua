@@ -68,13 +68,21 @@ local function kind_of_kernel(statements, depth)
   end
 end
 
+-- After an edit. Only what is asked for is read again.
 function structure:refresh()
-  self.graph = self.read_graph()
+  self.graph = nil
+end
+
+-- The graph around statement `s`, or else the whole.
+function structure:graph_around(s)
+  if not (self.graph and (self.graph.is_whole or s and self.graph.numbered[s])) then
+    self.graph = self.read_graph(s)
+  end
   return self.graph
 end
 
 function structure:statements_at(s, depth)
-  return self.graph.numbered[s].loops[depth + 1].statements
+  return self:graph_around(s).numbered[s].loops[depth + 1].statements
 end
 
 -- Returns a statement of each new loop.
@@ -115,7 +123,7 @@ function structure:visit_inside(statements, depth)
   local branches, numbers = graph.branches(statements, depth), {}
   if self.may_restructure and neighbours.fuse(self.script, branches, depth, self.read_graph) then
     self:refresh()
-    statements = depth == 0 and self.graph.statements
+    statements = depth == 0 and self:graph_around().statements
       or self:statements_at(graph.number_of(statements), depth - 1)
     branches = graph.branches(statements, depth)
   end
@@ -159,10 +167,11 @@ end
 function structure.find_kernels(script, may_reassociate, may_restructure)
   local self = setmetatable({ script = script, kernels = {} }, structure)
   self.may_restructure = may_restructure
-  function self.read_graph()
-    return graph.read(may_reassociate)
+  function self.read_graph(s)
+    return graph.read(may_reassociate, s)
   end
-  self:visit_inside(self:refresh().statements, 0)
+  self:visit_inside(self:graph_around().statements, 0)
+  self:graph_around()
   for _, kernel in ipairs(self.kernels) do
     kernel.statements = self:statements_at(kernel.s, kernel.depth)
   end

@@ -181,8 +181,10 @@ end
 local function fuse(statements, name)
   local depth = args.index_of(nest.names_of(nest.statement(statements[1]).loops), name)
   local old_names = {}
-  for _, statement in ipairs(nest.statements()) do
-    old_names[statement.number] = (statement.loops[depth] or {}).name
+  for _, s in ipairs(statements) do
+    for _, statement in ipairs(nest.beside(s)) do
+      old_names[statement.number] = (statement.loops[depth] or {}).name
+    end
   end
   nest.apply("fuse", { statements = statements, loop = name })
   local fused = nest.statement(statements[1]).loops[depth].name

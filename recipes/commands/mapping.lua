@@ -19,9 +19,9 @@ local function each_loop(entries, visit)
   return result
 end
 
-local function mapped_loops()
+local function mapped_loops(statements)
   local mapped = {}
-  for _, statement in ipairs(nest.statements()) do
+  for _, statement in ipairs(statements) do
     for _, loop in ipairs(statement.loops) do
       mapped[statement.number .. " " .. loop.name] = loop.dim
     end
@@ -31,11 +31,12 @@ end
 
 -- The compiler rebases mapped loops by itself. CUDA-CHiLL leaves a placeholder where it does.
 local function map(s, kernel, blocks, threads)
-  local before, seen = mapped_loops(), {}
+  local near = nest.beside(s)
+  local before, seen = mapped_loops(near), {}
   nest.apply("map", { statement = s, kernel = kernel, blocks = blocks, threads = threads })
   nest.state.launched = s
-  for _, statement in ipairs(nest.statements()) do
-    for _, loop in ipairs(statement.loops) do
+  for _, statement in ipairs(near) do
+    for _, loop in ipairs(nest.statement(statement.number).loops) do
       if loop.dim and not seen[loop.id] and not before[statement.number .. " " .. loop.name] then
         seen[loop.id] = true
         if nest.range(statement.number, loop).first ~= 0 then

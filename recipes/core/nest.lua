@@ -24,7 +24,17 @@ nest.state = {
   virtual = {},
 }
 
-local statements
+-- What is known since the last edit: the list of `all` statements, and by number a `statement` and
+-- the list of those `beside` it. A command looks at one outermost loop, however many there are.
+local known
+
+local function forget()
+  known = { statement = {}, beside = {} }
+end
+forget()
+
+-- The statements whose notes the innermost attempt has copied. Its backup shares the others.
+local copied = {}
 
 local function deep_copy(value)
   if type(value) ~= "table" then
@@ -40,14 +50,21 @@ nest.deep_copy = deep_copy
 
 -- Like pcall, but a failure undoes everything. `command` names a whole command.
 function nest.attempt(command, action, ...)
+  local notes = nest.state.notes
+  nest.state.notes = nil
   local saved = deep_copy(nest.state)
+  saved.notes, nest.state.notes, copied = notes, {}, {}
+  for s, note in pairs(notes) do
+    nest.state.notes[s] = note
+  end
   native.begin()
   local results = table.pack(pcall(action, ...))
   if results[1] then
     native.commit(command)
   else
     native.roll_back()
-    nest.state, statements = saved, nil
+    nest.state, copied = saved, {}
+    forget()
   end
   return table.unpack(results, 1, results.n)
 end
@@ -56,7 +73,8 @@ function nest.count()
   return nest.state.count or args.fail("%s needs a function; call init first", args.command)
 end
 
--- The compiler's `loops` and `statements`, in the order in which they stand.
+-- The compiler's `loops` and `statements`, in the order in which they stand. With `s` it may leave
+-- out all but the outermost loop around that statement, and says whether it `is_whole`.
 --
 -- A loop has a `name`, an `id`, a `level`, its marks, and if it is mapped a
 -- `kernel`, a `dim` and a `position`. A statement has its `loops`, its `numbers` and the first of
@@ -66,10 +84,10 @@ end
 -- data does, `follows` (the levels that its bounds use), `bounds` as text, and `stages`. A
 -- statement has a `cost` and `accesses`. By level, the `moves` of an access give roughly the
 -- elements between neighbouring iterations, and its `strides` give them as C, or "" if that varies.
-function nest.summary(is_detailed)
-  local summary = native.summary(is_detailed)
+function nest.summary(is_detailed, s)
+  local summary = native.summary(is_detailed, s)
   for id, loop in ipairs(summary.loops) do
-    loop.id = id
+    loop.id = summary.loops_before + id
   end
   for _, statement in ipairs(summary.statements) do
     statement.number = statement.numbers[1]
@@ -81,19 +99,27 @@ function nest.summary(is_detailed)
   return summary
 end
 
+local function read_statements(s)
+  nest.count()
+  local summary, numbered = nest.summary(false, s), {}
+  for _, statement in ipairs(summary.statements) do
+    for _, number in ipairs(statement.numbers) do
+      numbered[#numbered + 1] = setmetatable({ number = number }, { __index = statement })
+      known.statement[number], known.beside[number] = numbered[#numbered], numbered
+    end
+  end
+  known.all = summary.is_whole and numbered or nil
+  return numbered
+end
+
 -- The summary's statements, once for each of their numbers.
 function nest.statements()
-  if not statements then
-    nest.count()
-    local numbered = {}
-    for _, statement in ipairs(nest.summary().statements) do
-      for _, number in ipairs(statement.numbers) do
-        numbered[#numbered + 1] = setmetatable({ number = number }, { __index = statement })
-      end
-    end
-    statements = numbered
-  end
-  return statements
+  return known.all or read_statements()
+end
+
+-- At least those of them that are in the outermost loop around `s`.
+function nest.beside(s)
+  return known.beside[s] or known.all or read_statements(s)
 end
 
 -- Takes note of new statements, and returns their numbers.
@@ -110,15 +136,14 @@ end
 
 function nest.apply(op, attributes)
   nest.count()
-  statements = nil
+  forget()
   native.apply(op, attributes)
 end
 
 function nest.statement(s)
-  for _, statement in ipairs(nest.statements()) do
-    if statement.number == s then
-      return statement
-    end
+  nest.beside(s)
+  if known.statement[s] then
+    return known.statement[s]
   end
   if nest.count() == 0 then
     args.fail("the function has no statement inside a counted loop")
@@ -139,7 +164,9 @@ end
 
 function nest.note(s, name)
   local notes = nest.state.notes
-  notes[s] = notes[s] or {}
+  if not copied[s] then
+    notes[s], copied[s] = deep_copy(notes[s]) or {}, true
+  end
   notes[s][name] = notes[s][name] or { gap = 0, origins = {} }
   return notes[s][name]
 end
@@ -173,7 +200,7 @@ function nest.inside(s, name)
     return { s }
   end
   local id, numbers = named(nest.statement(s).loops, name).id, {}
-  for _, statement in ipairs(nest.statements()) do
+  for _, statement in ipairs(nest.beside(s)) do
     local loop = named(statement.loops, name)
     if loop and loop.id == id then
       numbers[#numbers + 1] = statement.number
