@@ -5,12 +5,14 @@ add_library(GPUOptRuntime STATIC
   announcements.c
   call.c
   chains.c
+  claims.c
   coherence.c
   constants.c
   copies.c
   cuda.c
   cuda_textures.c
   driver.c
+  entry.c
   errors.c
   frames.c
   gpus.c
@@ -22,6 +24,7 @@ add_library(GPUOptRuntime STATIC
   mirrors.c
   observer.c
   overlap.c
+  packing.c
   pages.c
   placement.c
   process.c
@@ -34,6 +37,8 @@ add_library(GPUOptRuntime STATIC
   simulated.c
   staging.c
   stores.c
+  surveys.c
+  tables.c
   textures.c
   transfer.c
   undo.c

@@ -152,12 +152,19 @@ int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long 
 
 int gpuopt_end(gpuopt_call *call) {
   gpuopt_end_chain(call);
+  // On the device the packed rows are scratch memory.
+  if (call->entry && call->mode == GPUOPT_DEVICE)
+    gpuopt_unpack_rows(call);
   if (call->scratch)
     gpuopt_return_scratch(call);
   if (call->has_textures)
     gpuopt_return_textures(call);
   if (call->transfers)
     gpuopt_copy_out(call);
+  if (call->entry && call->mode == GPUOPT_HOST)
+    gpuopt_unpack_rows(call);
+  if (call->entry)
+    gpuopt_end_entry(call);
   // In a frame, the original statements announce their own accesses.
   if (call->falls_back && !call->frame)
     gpuopt_use_arrays_on_host(call, GPUOPT_UPDATES);

@@ -38,6 +38,17 @@ typedef struct {
   long begin, end;
 } gpuopt_extent;
 
+enum { GPUOPT_MAX_TABLE_RANK = 4 };
+
+/* A table of pointers. That of a row lies past the pointer `holder`, or past that one's row, at
+   `offset` plus the `rank` subscripts times `strides`. The runtime fills in the rest. */
+typedef struct {
+  int holder, rank;
+  long element_bytes, offset, strides[GPUOPT_MAX_TABLE_RANK];
+  int first[GPUOPT_MAX_TABLE_RANK + 1], extent[GPUOPT_MAX_TABLE_RANK + 1];
+  struct gpuopt_survey *survey;
+} gpuopt_table;
+
 /* Where an inspector finds the bytes [begin, end) of an array: past `origin`. */
 typedef struct {
   char *origin;
@@ -70,6 +81,7 @@ typedef struct {
   gpuopt_view view;
   gpuopt_extent mapped, copy_room;
   char *copy;
+  gpuopt_table *table; /* if set, `given` leads to its rows as one array */
 } gpuopt_pointer;
 
 /* A file-scope variable that the kernels get by value. */
@@ -140,6 +152,7 @@ typedef struct {
   const char *const *arrays; /* the null-terminated names of the pointers that have `lengths` */
   const long *lengths;
   const char *false_requirement;
+  struct gpuopt_entry_state *entry;
   int inspections, is_granted;
   double inspection_start;
   const gpuopt_pointer *stray; /* one that has led the inspector to no memory */
@@ -228,6 +241,30 @@ int gpuopt_end(gpuopt_call *call);
 void gpuopt_end_fallback(gpuopt_call *call);
 /* Inside `gpuopt_run_program`, makes that return instead. */
 void gpuopt_abort_on_error(const gpuopt_call *call);
+
+/* Reads a value past a bound pointer. It is 0 if that memory does not exist. */
+void gpuopt_load(gpuopt_call *call, const char *name, void *value, long bytes, int pointer,
+                 long offset);
+void gpuopt_bind_table(gpuopt_call *call, int pointer, gpuopt_table *table);
+/* A round surveys each table's box, and its rows if they are needed, and lays it out. It ends by
+   describing the call. */
+void gpuopt_begin_surveys(gpuopt_call *call);
+int gpuopt_needs_rows(gpuopt_call *call, int pointer, int has_box);
+void gpuopt_lay_out(gpuopt_call *call, int pointer);
+int gpuopt_must_survey_again(gpuopt_call *call);
+/* What a survey does with an element of a row, or of an array. Both return 0 if it must stop. */
+int gpuopt_survey_touch(gpuopt_call *call, int pointer, const long *subscripts, long offset,
+                        long bytes, enum gpuopt_direction direction);
+int gpuopt_survey_read(gpuopt_call *call, int pointer, const long *subscripts, long offset,
+                       long bytes, void *value);
+
+/* For the offsets of such values. `divisor` is positive. */
+static inline __attribute__((unused)) long gpuopt_floor(long value, long divisor) {
+  return value / divisor - (value % divisor < 0);
+}
+static inline __attribute__((unused)) long gpuopt_modulo(long value, long divisor) {
+  return value % divisor + (value % divisor < 0 ? divisor : 0);
+}
 
 const char *gpuopt_last_error(void);
 

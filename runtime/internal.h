@@ -169,6 +169,14 @@ bool gpuopt_check_overlap(gpuopt_call *call);
 /// has a neighbour that it must not reach.
 bool gpuopt_find_neighbours(gpuopt_call *call);
 
+// entry.c
+/// Frees what the values and tables on entry have needed.
+void gpuopt_end_entry(gpuopt_call *call);
+
+// packing.c
+/// Copies the written rows of all packed tables back, unless the call has failed.
+void gpuopt_unpack_rows(gpuopt_call *call);
+
 // pages.c
 bool gpuopt_is_readable(const char *address);
 gpuopt_extent gpuopt_page_at(const char *pointer, long offset);

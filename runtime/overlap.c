@@ -1,5 +1,5 @@
-// Tests that nothing written overlaps another array or a file-scope variable.
-#include "internal.h"
+// Tests that nothing written overlaps another array, a file-scope variable or a claim.
+#include "entry.h"
 
 #include <limits.h>
 
@@ -53,6 +53,30 @@ typedef struct {
   bool is_certain;
 } overlap;
 
+static overlap find_claimed(gpuopt_call *call) {
+  const gpuopt_claim *first = call->entry->claims, *last = first + call->entry->claim_count;
+  for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++) {
+    const gpuopt_pointer *array = &call->pointers[r->pointer];
+    gpuopt_extent used = addresses(call, r);
+    bool is_certain = r->certainty == GPUOPT_CERTAIN;
+    for (const gpuopt_claim *claim = first; claim != last; claim++) {
+      if (claim->pointer == r->pointer || (r->direction != GPUOPT_WRITE && !claim->is_written) ||
+          !intersect(used, claim->addresses) ||
+          (!is_certain &&
+           are_separate_allocations(call, array->given, (const char *)claim->addresses.begin)))
+        continue;
+      return claim->is_written ? (overlap){claim->name, array->name, is_certain}
+                               : (overlap){array->name, claim->name, is_certain};
+    }
+  }
+  for (const gpuopt_claim *claim = first; claim != last; claim++) {
+    const char *variable = claim->is_written ? find_variable(call, claim->addresses) : NULL;
+    if (variable)
+      return (overlap){claim->name, variable, true};
+  }
+  return (overlap){0};
+}
+
 static overlap find_overlap(gpuopt_call *call) {
   const gpuopt_range *first = call->ranges, *last = first + call->program->range_count;
   for (const gpuopt_range *written = first; written != last; written++) {
@@ -69,11 +93,13 @@ static overlap find_overlap(gpuopt_call *call) {
         continue;
       const gpuopt_pointer *b = &call->pointers[other->pointer];
       bool are_certain = is_certain && other->certainty == GPUOPT_CERTAIN;
+      if (a->is_mirrored != b->is_mirrored && !are_certain)
+        continue;
       if (are_certain || !are_separate_allocations(call, a->given, b->given))
         return (overlap){a->name, b->name, are_certain};
     }
   }
-  return (overlap){0};
+  return call->entry ? find_claimed(call) : (overlap){0};
 }
 
 bool gpuopt_overlaps(gpuopt_call *call) { return find_overlap(call).written; }
@@ -81,7 +107,7 @@ bool gpuopt_overlaps(gpuopt_call *call) { return find_overlap(call).written; }
 bool gpuopt_check_overlap(gpuopt_call *call) {
   overlap found = find_overlap(call);
   if (!found.written)
-    return true;
+    return !call->entry || gpuopt_check_rows(call);
   if (found.is_certain || call->mode == GPUOPT_HOST)
     return gpuopt_violate(call, "'%s' is written and overlaps '%s'", found.written, found.other);
   return gpuopt_violate(call,
@@ -90,15 +116,16 @@ bool gpuopt_check_overlap(gpuopt_call *call) {
                         found.written, found.other);
 }
 
-/// Keeps the pointer of `open`, whose extent only the device knows, away from the array of `other`.
-static bool keep_apart(gpuopt_call *call, const gpuopt_range *open, const gpuopt_range *other) {
+/// Keeps the pointer of `open`, whose extent only the device knows, away from what `other` has
+/// taken of the allocation that holds `inside`.
+static bool keep_apart(gpuopt_call *call, const gpuopt_range *open, gpuopt_claim other,
+                       const char *inside) {
   gpuopt_pointer *pointer = &call->pointers[open->pointer];
-  gpuopt_extent taken = addresses(call, other);
+  gpuopt_extent taken = other.addresses;
   bool lies_before = taken.begin < (long)pointer->given;
-  if (other->pointer == open->pointer || gpuopt_is_nothing(taken) ||
-      (open->direction != GPUOPT_WRITE && other->direction != GPUOPT_WRITE) ||
-      (lies_before && pointer->has_entry) ||
-      are_separate_allocations(call, pointer->given, call->pointers[other->pointer].given))
+  if (other.pointer == open->pointer || gpuopt_is_nothing(taken) ||
+      (open->direction != GPUOPT_WRITE && !other.is_written) ||
+      (lies_before && pointer->has_entry) || are_separate_allocations(call, pointer->given, inside))
     return false;
   gpuopt_extent *allowed = &pointer->allowed;
   if (lies_before)
@@ -118,7 +145,15 @@ bool gpuopt_find_neighbours(gpuopt_call *call) {
         pointer->has_size)
       continue;
     for (const gpuopt_range *other = first; other != last; other++)
-      has_any |= keep_apart(call, open, other);
+      if (call->pointers[other->pointer].is_mirrored == pointer->is_mirrored)
+        has_any |= keep_apart(call, open,
+                              (gpuopt_claim){.addresses = addresses(call, other),
+                                             .pointer = other->pointer,
+                                             .is_written = other->direction == GPUOPT_WRITE},
+                              call->pointers[other->pointer].given);
+    for (long i = 0; call->entry && i < call->entry->claim_count; i++)
+      has_any |= keep_apart(call, open, call->entry->claims[i],
+                            (const char *)call->entry->claims[i].addresses.begin);
     // The host has tested these.
     pointer->allowed =
         gpuopt_either_extent(pointer->allowed, gpuopt_certain_extent(call, open->pointer));

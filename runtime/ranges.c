@@ -111,8 +111,6 @@ bool gpuopt_resolve_ranges(gpuopt_call *call) {
   return true;
 }
 
-static long element_at(long offset, long width) { return offset / width - (offset % width < 0); }
-
 bool gpuopt_check_lengths(gpuopt_call *call) {
   for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++) {
     const gpuopt_pointer *pointer = &call->pointers[r->pointer];
@@ -122,7 +120,7 @@ bool gpuopt_check_lengths(gpuopt_call *call) {
     long width = pointer->element_bytes;
     return gpuopt_fail(call, GPUOPT_PYTHON_BAD_INDEX,
                        "this call uses element %ld of '%s', which has %ld",
-                       element_at(r->begin < 0 ? r->begin : r->end - 1, width), pointer->name,
+                       gpuopt_floor(r->begin < 0 ? r->begin : r->end - 1, width), pointer->name,
                        pointer->length_bytes / width);
   }
   return !call->stray || !call->stray->has_length ||

@@ -96,6 +96,28 @@ static SmallVector<std::string> describeKernels(func::FuncOp function,
   return lines;
 }
 
+static SmallVector<StringRef> loadedOnEntry(func::FuncOp function) {
+  SmallVector<StringRef> names;
+  for (unsigned at : llvm::seq(function.getNumArguments()))
+    if (auto evaluation = function.getArgAttrOfType<OnEntryAttr>(at, attr::onEntry);
+        evaluation &&
+        llvm::is_contained({Evaluation::loaded, Evaluation::gathered}, evaluation.getKind()))
+      names.push_back(function.getArgAttrOfType<ArgumentAttr>(at, attr::argument).getValue());
+  return names;
+}
+
+static SmallVector<std::string> describeWaiting(func::FuncOp function) {
+  constexpr size_t maxNames = 6;
+  SmallVector<StringRef> names = loadedOnEntry(function);
+  if (names.empty())
+    return {};
+  std::string list = llvm::join(ArrayRef(names).take_front(maxNames), ", ");
+  if (names.size() > maxNames)
+    list += " and " + std::to_string(names.size() - maxNames) + " more";
+  return {"reads on entry: " + list,
+          "with device pointers it waits for its stream, and cannot be captured into a graph"};
+}
+
 static SmallVector<std::string> describeAssumptions(func::FuncOp function,
                                                     ArrayRef<KernelOutline> kernels) {
   SmallVector<std::string> lines;
@@ -124,7 +146,7 @@ static SmallVector<std::string> describeAssumptions(func::FuncOp function,
     if (written.contains(argument))
       outputs.push_back(origin.getValue());
   }
-  if (arrays > 1 && !outputs.empty())
+  if ((arrays > 1 || !loadedOnEntry(function).empty()) && !outputs.empty())
     add("assumes, and tests: no other array overlaps " + llvm::join(outputs, ", "));
 
   for (const KernelOutline &kernel : kernels)
@@ -139,7 +161,8 @@ static SmallVector<std::string> describeAssumptions(func::FuncOp function,
 void printSummary(raw_ostream &os, ModuleOp module, ArrayRef<KernelOutline> kernels) {
   func::FuncOp function = *findHostFunction(module);
   for (const SmallVector<std::string> &lines :
-       {describeKernels(function, kernels), describeAssumptions(function, kernels)}) {
+       {describeKernels(function, kernels), describeAssumptions(function, kernels),
+        describeWaiting(function)}) {
     for (const std::string &line : ArrayRef(lines).take_front(maxLines))
       os << "  " << line << '\n';
     if (lines.size() > maxLines)

@@ -32,9 +32,50 @@ Value Memory::alloca(StringRef name, Type element, ArrayRef<Value> sizes) {
   return op;
 }
 
+int64_t Memory::offsetOf(const Level &level) {
+  return level.baseOffset +
+         (level.field ? static_cast<int64_t>(b.ast.getFieldOffset(level.field) / 8) : 0);
+}
+
+int64_t Memory::fieldOffsetOf(const Place &place) {
+  return llvm::sum_of(
+      llvm::map_range(place.levels, [&](const Level &level) { return offsetOf(level); }));
+}
+
+Memory::Layout Memory::layoutOf(const Place &place) {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(prologue.end());
+  Layout layout;
+  layout.fieldOffset = fieldOffsetOf(place);
+  for (const Level &level : place.levels) {
+    int64_t elementBytes = b.bytes(level.field ? b.ast.getBaseElementType(level.field->getType())
+                                               : place.object->element);
+    SmallVector<Value> sizes = extents(place, level);
+    while (level.isFlat && sizes.size() > 1) {
+      Value last = sizes.pop_back_val();
+      if (sizes.back())
+        sizes.back() = b.multiply(sizes.back(), last);
+    }
+    SmallVector<Value> strides(sizes.size(), b.index(elementBytes));
+    for (size_t dim = sizes.size(); dim > 1; --dim)
+      strides[dim - 2] = b.multiply(strides[dim - 1], sizes[dim - 1]);
+    layout.sizes.append(sizes);
+    layout.strides.append(strides);
+  }
+  return layout;
+}
+
+std::optional<int64_t> Memory::fieldNumberOf(const Place &place) {
+  if (place.levels.size() == 1 ||
+      numberedViews.try_emplace(place.object->base, place.object).first->second != place.object)
+    return std::nullopt;
+  return fieldOffsetOf(place);
+}
+
 Value Memory::arrayOf(const Place &place) {
   Object &object = *place.object;
-  std::string key = pathOf(place);
+  // Two base classes may have fields of one name.
+  std::string key = pathOf(place) + std::to_string(fieldOffsetOf(place));
   for (const Level &level : place.levels)
     key += level.isFlat ? '*' : '-';
   Value &array = object.leaves[key].memref;
@@ -44,38 +85,21 @@ Value Memory::arrayOf(const Place &place) {
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(prologue.end());
   Type type = b.scalarType(place.type);
-  SmallVector<Value> sizes, strides;
-  int64_t fieldOffset = 0;
-  for (const Level &level : place.levels) {
-    if (level.field)
-      fieldOffset += static_cast<int64_t>(b.ast.getFieldOffset(level.field) / 8);
-    int64_t elementBytes =
-        b.bytes(level.field ? b.ast.getBaseElementType(level.field->getType()) : object.element);
-    SmallVector<Value> levelSizes = extents(place, level);
-    while (level.isFlat && levelSizes.size() > 1) {
-      Value last = levelSizes.pop_back_val();
-      if (levelSizes.back())
-        levelSizes.back() = b.multiply(levelSizes.back(), last);
-    }
-    SmallVector<Value> levelStrides(levelSizes.size(), b.index(elementBytes));
-    for (size_t dim = levelSizes.size(); dim > 1; --dim)
-      levelStrides[dim - 2] = b.multiply(levelStrides[dim - 1], levelSizes[dim - 1]);
-    sizes.append(levelSizes);
-    strides.append(levelStrides);
-  }
+  Layout layout = layoutOf(place);
+  if (object.table)
+    addRowDimensions(*object.table, layout);
+  auto &[sizes, strides, fieldOffset] = layout;
   bool bounded = sizes[0] != nullptr;
   if (!bounded)
     sizes[0] = b.index(0);
-  IntegerAttr fieldNumber;
-  if (place.levels.size() > 1 &&
-      numberedViews.try_emplace(object.base, &object).first->second == &object)
-    fieldNumber = b.getI64IntegerAttr(fieldOffset);
+  std::optional<int64_t> fieldNumber = fieldNumberOf(place);
   SmallVector<int64_t> shape(sizes.size(), ShapedType::kDynamic);
   Value offset = b.add(object.offset, b.index(fieldOffset));
-  array = ArrayOp::create(b, MemRefType::get(shape, type),
-                          b.getStringAttr(object.name + pathOf(place)), object.base, offset, sizes,
-                          strides, bounded ? b.getUnitAttr() : nullptr, fieldNumber,
-                          /*placement=*/nullptr, /*placement_origin=*/nullptr);
+  array =
+      ArrayOp::create(b, MemRefType::get(shape, type), b.getStringAttr(object.name + pathOf(place)),
+                      object.base, offset, sizes, strides, bounded ? b.getUnitAttr() : nullptr,
+                      fieldNumber ? b.getI64IntegerAttr(*fieldNumber) : nullptr,
+                      /*placement=*/nullptr, /*placement_origin=*/nullptr);
   return array;
 }
 
@@ -125,6 +149,8 @@ Memory::Access Memory::access(const Place &place) {
   if (object.kind == Object::Kind::Pointee) {
     Value array = arrayOf(place);
     alignArray(place, array.getDefiningOp());
+    if (object.table)
+      addRowSubscripts(place, subscripts);
     return {array, subscripts};
   }
   if (object.kind == Object::Kind::Table)
@@ -166,10 +192,13 @@ Scalar Memory::loadScalar(const Place &place) {
     if (known < leaf.values.size())
       return leaf.values[known];
   }
+  bool isPointee = object.kind == Object::Kind::Pointee;
   if (place.type->isPointerType())
-    return loadPointer(place);
+    return isPointee ? storedPointer(place) : loadPointer(place);
   if (!object.byteType.isNull())
     return loadBytes(place);
+  if (Value known = isPointee ? numberOnEntry(place) : nullptr)
+    return known;
   auto [memref, subscripts] = access(place);
   return memref::LoadOp::create(b, memref, subscripts).getResult();
 }

@@ -11,9 +11,12 @@ gpuopt_library(GPUOptFrontend
   CounterRange.cpp
   Declarations.cpp
   Emitter.cpp
+  EntryValues.cpp
   Expressions.cpp
   Extensions.cpp
   Import.cpp
+  Influences.cpp
+  Invariants.cpp
   Linkage.cpp
   Loops.cpp
   MathFunctions.cpp
@@ -24,6 +27,7 @@ gpuopt_library(GPUOptFrontend
   Signature.cpp
   Statements.cpp
   Syntax.cpp
+  Tables.cpp
   TruthValues.cpp
   UnderAligned.cpp
   Variables.cpp

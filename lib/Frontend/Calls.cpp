@@ -14,9 +14,9 @@ static constexpr int maxInlinedCalls = 10000;
 static constexpr size_t maxCallDepth = 64;
 
 Lowering::Lowering(Emitter &b, const FunctionDecl *function, func::FuncOp target,
-                   const LoopSet &uncounted)
-    : b(b), function(function), uncounted(uncounted), uses(function), prologue(b, target),
-      memory(b, prologue) {}
+                   Hindsight &hindsight)
+    : b(b), function(function), hindsight(hindsight), uses(function), prologue(b, target),
+      memory(b, prologue, hindsight) {}
 
 void Lowering::run() {
   frame.function = function;
@@ -29,6 +29,7 @@ void Lowering::run() {
     frame.result = memory.pointee("result", prologue.resultArgument(b.bytes(type)), type,
                                   prologue.hoist(b.index(1)));
   functionBody({function->getBody()});
+  memory.finish();
   checkStartup(b, externalVariables());
   prologue.finish();
 }

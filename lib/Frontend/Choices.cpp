@@ -39,8 +39,8 @@ static SmallVector<Value *> valuesOf(RValue &value) {
   for (Scalar &scalar : value) {
     if (scalar.number)
       parts.push_back(&scalar.number);
-    for (Level &level : scalar.pointer.levels)
-      llvm::append_range(parts, llvm::make_pointer_range(level.subscripts));
+    llvm::append_range(parts, llvm::make_pointer_range(scalar.pointer.rows));
+    parts.append(subscriptsOf(scalar.pointer));
   }
   return parts;
 }
@@ -92,8 +92,8 @@ RValue Memory::choose(Value test, function_ref<RValue()> whenTrue,
 static void collectValues(Place &place, SmallVectorImpl<Value *> &values) {
   if (!place.object)
     return;
-  for (Level &level : place.levels)
-    llvm::append_range(values, llvm::make_pointer_range(level.subscripts));
+  llvm::append_range(values, llvm::make_pointer_range(place.rows));
+  values.append(subscriptsOf(place));
   if (place.object->test)
     values.push_back(&place.object->test);
   for (Place &arm : place.object->arms)

@@ -251,18 +251,18 @@ bool forgetHiddenBuiltins(const clang::ASTUnit &unit, std::vector<std::string> &
 
 OwningOpRef<ModuleOp> lower(Emitter &b, const FunctionDecl *function, StringRef source,
                             ArrayRef<std::string> flags) {
-  for (LoopSet uncounted;;) {
+  for (Hindsight hindsight;;) {
     OwningOpRef<ModuleOp> module = ModuleOp::create(b.getLoc());
     b.setInsertionPointToStart(module->getBody());
     auto target = func::FuncOp::create(b, function->getName(), b.getFunctionType({}, {}));
     try {
-      Lowering lowering(b, function, target, uncounted);
+      Lowering lowering(b, function, target, hindsight);
       lowering.run();
       c::setSignature(target,
                       describeFunction(b, function, lowering.externalVariables(), source, flags));
       return module;
-    } catch (const NotCounted &discovery) {
-      uncounted.insert(discovery.loop);
+    } catch (const LowerAgain &) {
+      continue;
     }
   }
 }

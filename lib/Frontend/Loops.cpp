@@ -52,7 +52,7 @@ void Lowering::whileLoop(const Expr *test, const Stmt *body, const Expr *step, b
 void Lowering::forStatement(const clang::ForStmt *stmt) {
   if (stmt->getConditionVariable())
     b.refuse("a declaration in a loop's condition is not supported; declare it before the loop");
-  if (!uncounted.contains(stmt))
+  if (!hindsight.uncounted.contains(stmt))
     if (std::optional<CountedLoop> loop = matchCountedLoop(stmt, uses, b.ast))
       return countedLoop(stmt, *loop);
   statement(stmt->getInit());
@@ -167,11 +167,11 @@ void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
   QualType type = loop.counter->getType();
   Scalar start = startLoop(stmt, loop);
   if (!start.number && !start.pointer.object)
-    throw NotCounted(stmt);
+    hindsight.dropCounted(stmt);
   NewOps newOps(b);
   std::optional<LoopHeader> header = headerOf(loop, start);
   if (!header || !requireNoWrapping(b, prologue, *header))
-    throw NotCounted(stmt);
+    hindsight.dropCounted(stmt);
   SmallVector<Operation *> headerOps = newOps.collect();
   LoopRange range(b, *header);
 
@@ -206,7 +206,7 @@ void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
   for (const Expr *other : loop.otherSteps)
     expressionStatement(other);
   if (!isInvariant(headerOps, op))
-    throw NotCounted(stmt);
+    hindsight.dropCounted(stmt);
   b.setInsertionPointAfter(op);
 
   if (!outerCounter)

@@ -10,22 +10,13 @@
 
 namespace gpuopt::frontend {
 
-/// Thrown when a loop that looked counted turns out not to be, which may take its lowered body to
-/// tell. The function is then lowered again.
-struct NotCounted : std::exception {
-  explicit NotCounted(const clang::ForStmt *loop) : loop(loop) {}
-  const clang::ForStmt *loop;
-};
-
 struct LoopHeader;
-
-using LoopSet = llvm::SmallPtrSet<const clang::ForStmt *, 4>;
 
 /// Walks the body of one C function, and of those it calls, and builds its ops.
 class Lowering {
 public:
   Lowering(Emitter &b, const FunctionDecl *function, mlir::func::FuncOp target,
-           const LoopSet &uncounted);
+           Hindsight &hindsight);
 
   void run();
   /// The file-scope variables that became arguments.
@@ -114,7 +105,7 @@ private:
 
   Emitter &b;
   const FunctionDecl *function;
-  const LoopSet &uncounted;
+  Hindsight &hindsight;
   Uses uses;
   Prologue prologue;
   Memory memory;

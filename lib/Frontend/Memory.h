@@ -1,7 +1,7 @@
 #ifndef GPUOPT_FRONTEND_MEMORY_H
 #define GPUOPT_FRONTEND_MEMORY_H
 
-#include "Arguments.h"
+#include "Invariants.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
 
@@ -23,6 +23,8 @@ struct Level {
   bool isFlat = false;
   /// A pointer such as `&A[i][j]`, which code moves from row to row.
   bool mayLeaveRow = false;
+  /// Where the base class lies that the element is seen as.
+  int64_t baseOffset = 0;
 };
 
 /// An lvalue. A pointer's value is the place it points to, so its object is known when compiling.
@@ -34,6 +36,19 @@ struct Place {
   SmallVector<Level, 1> levels;
   QualType type;
   Part part = Part::Whole;
+  /// In a table of pointers, the subscripts that choose the row.
+  SmallVector<Value, 0> rows = {};
+};
+
+/// Pointers in memory, between which subscripts choose.
+struct Table {
+  Prologue::Entry entry;
+  /// `cells[].data`
+  std::string name;
+  /// Where they lie. Null subscripts stand for a row's.
+  Place source;
+  /// For each dimension after the first, of which the last runs along a row.
+  SmallVector<Value> firsts = {}, extents = {};
 };
 
 /// A number, or else a pointer.
@@ -90,6 +105,8 @@ struct Object {
   SmallVector<Value> sizes;
   /// A pointee's argument, and its distance from it in bytes.
   Value base, offset;
+  /// Set if a pointee is any one row of this.
+  const Table *table = nullptr;
   /// What is known to divide `offset`, and the least that a pointer's type has said of its address.
   int64_t offsetFactor = maxAlignment, alignment = maxAlignment;
   /// Set if a pointee's first subscript counts bytes. It is then accessed through these.
@@ -109,11 +126,14 @@ inline bool isChoice(const Place &place) {
 bool pointIntoSameArray(const Place &lhs, const Place &rhs);
 /// The path of fields that names the leaf of a place.
 std::string pathOf(const Place &place);
+/// Those of all its levels.
+SmallVector<Value *> subscriptsOf(Place &place);
 
 /// C's objects, and the places in them.
 class Memory {
 public:
-  Memory(Emitter &b, Prologue &prologue) : b(b), prologue(prologue) {}
+  Memory(Emitter &b, Prologue &prologue, Hindsight &hindsight)
+      : b(b), prologue(prologue), hindsight(hindsight), invariants(prologue, hindsight) {}
 
   // Objects.cpp
   void setSize(const Expr *size, Value value) { variableSizes[size] = value; }
@@ -126,7 +146,10 @@ public:
   std::optional<Place> table(StringRef name, QualType type, const Expr *initializer);
   /// The first element behind `base`. `rows` is their number, or null.
   Place pointee(StringRef name, Value base, QualType type, Value rows);
+  /// A field that is a reference gives what it refers to.
   Place field(Place place, const clang::FieldDecl *field);
+  /// The base class `type`, which lies `bytes` into `derived`.
+  Place base(Place derived, QualType type, int64_t bytes);
   /// The fields of a struct, refusing what is more than a list of them.
   SmallVector<const clang::FieldDecl *> fieldsOf(QualType type);
   SmallVector<Place> scalarsOf(const Place &place);
@@ -148,6 +171,8 @@ public:
   Place linear(const Place &pointer);
   /// `lhs - rhs`.
   Value distance(Place lhs, Place rhs);
+  /// Has the sign of `lhs - rhs`, also for pointers into different arrays.
+  Value order(const Place &lhs, const Place &rhs);
   Value isNonNull(const Place &pointer);
 
   // Choices.cpp
@@ -158,10 +183,31 @@ public:
   Place placeIf(Value test, llvm::function_ref<Place()> find);
   Place either(Value test, Place whenTrue, Place whenFalse);
 
+  // EntryValues.cpp
+  /// Follows the last statement. Throws LowerAgain unless the values taken on entry can stay.
+  void finish();
+
+  /// What an access may touch behind an argument.
+  struct Reach {
+    Value base;
+    std::optional<int64_t> field;
+    std::pair<int64_t, int64_t> bytes = {INT64_MIN, INT64_MAX};
+  };
+
 private:
   struct Access {
     Value memref;
     SmallVector<Value> subscripts;
+  };
+  /// How the subscripts of a place in a pointee lead to its bytes.
+  struct Layout {
+    SmallVector<Value> sizes, strides;
+    int64_t fieldOffset = 0;
+  };
+  /// Where a place lies past its argument, and what the C calls it.
+  struct Address {
+    mlir::AffineExpr offset;
+    std::string name;
   };
 
   Place create(Object::Kind kind, StringRef name, QualType type);
@@ -173,6 +219,10 @@ private:
   Scalar loadScalar(const Place &place);
   void storeScalar(const Place &place, const Scalar &value);
   Access access(const Place &place);
+  int64_t offsetOf(const Level &level);
+  int64_t fieldOffsetOf(const Place &place);
+  Layout layoutOf(const Place &place);
+  std::optional<int64_t> fieldNumberOf(const Place &place);
   Value arrayOf(const Place &place);
   Value globalOf(const Place &place, ArrayRef<Value> sizes);
 
@@ -184,6 +234,28 @@ private:
   Place loadPointer(const Place &place);
   void storePointer(const Place &place, Place target);
   PointerVariable &pointerVariable(const Place &place);
+  [[noreturn]] void refusePointersInMemory(const Place &place);
+
+  std::string spell(const Place &place, ArrayRef<std::string> subscripts);
+  std::optional<Address> invariantAddress(const Place &place);
+  void noteEntryRead(const Place &place, const Address &address);
+  /// Null if the kernels must load it.
+  Value numberOnEntry(const Place &place);
+  void checkUnwritten(StringRef pointer);
+  Place pointerOnEntry(const Place &place);
+  Value addressOnEntry(Value base);
+  Value positionOf(const Place &pointer, int64_t unit);
+  /// `lhs - rhs` in units of `unit` bytes, or null unless they lie behind different arguments.
+  Value distanceOnEntry(const Place &lhs, const Place &rhs, int64_t unit);
+
+  // Tables.cpp
+  Place storedPointer(Place place);
+  Place rowOfTable(Place place, uint32_t varying);
+  Place rowOfTable(Table table, ArrayRef<Value> rows, QualType type);
+  Place reinterpretRow(const Place &row, QualType type);
+  void addRowDimensions(const Table &table, Layout &layout);
+  void addRowSubscripts(const Place &place, llvm::SmallVectorImpl<Value> &subscripts);
+  Value addressOfRow(const Place &row);
 
   Place mapArms(const Place &choice, llvm::function_ref<Place(Place)> step);
   RValue loadChoice(const Place &choice);
@@ -201,10 +273,18 @@ private:
 
   Emitter &b;
   Prologue &prologue;
+  Hindsight &hindsight;
+  Invariants invariants;
   std::deque<Object> objects;
   llvm::DenseMap<const Expr *, Value> variableSizes;
   /// Field numbers mean something only within one view of an argument.
   llvm::DenseMap<Value, const Object *> numberedViews;
+  SmallVector<std::pair<std::string, Reach>> entryReads;
+  /// By their arguments.
+  llvm::DenseMap<Value, Place> loadedPointers;
+  std::deque<Table> tables;
+  /// The keys of `Hindsight::rowSubscripts` that have been asked for.
+  llvm::StringSet<> metFamilies;
 };
 
 } // namespace gpuopt::frontend

@@ -22,6 +22,13 @@ std::string pathOf(const Place &place) {
   return path;
 }
 
+SmallVector<Value *> subscriptsOf(Place &place) {
+  SmallVector<Value *> subscripts;
+  for (Level &level : place.levels)
+    llvm::append_range(subscripts, llvm::make_pointer_range(level.subscripts));
+  return subscripts;
+}
+
 SmallVector<Value> Memory::extents(QualType type) {
   SmallVector<Value> sizes;
   while (const clang::ArrayType *array = b.ast.getAsArrayType(type)) {
@@ -72,11 +79,26 @@ SmallVector<const clang::FieldDecl *> Memory::fieldsOf(QualType type) {
 Place Memory::field(Place place, const clang::FieldDecl *field) {
   if (isChoice(place))
     return mapArms(place, [&](Place arm) { return this->field(std::move(arm), field); });
-  fieldsOf(b.ast.getCanonicalTagType(field->getParent()));
+  // Behind a pointer, the other fields are just bytes to step over.
+  if (place.object->kind != Object::Kind::Pointee || field->getParent()->isUnion() ||
+      field->isBitField() || field->getType()->isIncompleteArrayType())
+    fieldsOf(b.ast.getCanonicalTagType(field->getParent()));
   place.levels.emplace_back().field = field;
   place.type =
       place.type.isVolatileQualified() ? field->getType().withVolatile() : field->getType();
-  return place;
+  if (!place.type->isReferenceType())
+    return place;
+  place.type = b.ast.getPointerType(place.type.getNonReferenceType());
+  return load(place)[0].pointer;
+}
+
+Place Memory::base(Place derived, QualType type, int64_t bytes) {
+  if (isChoice(derived))
+    return mapArms(derived, [&](Place arm) { return base(std::move(arm), type, bytes); });
+  if (derived.object)
+    derived.levels.back().baseOffset += bytes;
+  derived.type = type;
+  return derived;
 }
 
 int64_t Memory::scalarCount(QualType type) {
@@ -206,9 +228,11 @@ Place Memory::pointee(StringRef name, Value base, QualType type, Value rows) {
   Object &object = *place.object;
   for (Value &size : object.sizes) {
     size = size ? prologue.hoist(size) : nullptr;
-    if (!size)
-      b.refuse("the inner sizes of '" + name +
-               "' must be computed from scalar parameters; pass each size as a parameter");
+    if (size)
+      continue;
+    hindsight.regretKernelScalars();
+    b.refuse("the inner sizes of '" + name +
+             "' must be computed from scalar parameters; pass each size as a parameter");
   }
   object.sizes.insert(object.sizes.begin(), rows);
   object.base = base;

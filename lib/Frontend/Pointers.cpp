@@ -18,7 +18,7 @@ namespace gpuopt::frontend {
 bool pointIntoSameArray(const Place &lhs, const Place &rhs) {
   return lhs.object == rhs.object && lhs.part == rhs.part &&
          llvm::equal(lhs.levels, rhs.levels, [](const Level &x, const Level &y) {
-           return x.field == y.field && x.isFlat == y.isFlat &&
+           return x.field == y.field && x.isFlat == y.isFlat && x.baseOffset == y.baseOffset &&
                   x.subscripts.size() == y.subscripts.size();
          });
 }
@@ -126,6 +126,8 @@ Place Memory::reinterpret(const Place &pointer, QualType pointee) {
     b.refuse("'" + object.name + "' is not an array of '" +
              pointee.getUnqualifiedType().getAsString() +
              "', and only a pointer parameter can be seen as one; access it by its own type");
+  if (object.table)
+    return reinterpretRow(pointer, pointee);
   QualType element = b.ast.getBaseElementType(pointee);
   int64_t elementBytes = b.bytes(element);
   // `offset` is in bytes and invariant. The rest of the address is subscripts times strides.
@@ -144,8 +146,8 @@ Place Memory::reinterpret(const Place &pointer, QualType pointee) {
     Place outer = pointer;
     outer.levels.truncate(depth + 1);
     Level level = flatten(outer).levels.back();
-    if (level.field)
-      addToOffset(b.index(1), static_cast<int64_t>(b.ast.getFieldOffset(level.field) / 8));
+    if (level.field || level.baseOffset)
+      addToOffset(b.index(1), offsetOf(level));
     if (level.subscripts.empty())
       continue;
     int64_t stride =
@@ -214,12 +216,16 @@ Place Memory::castPointer(Place pointer, QualType pointee) {
 
 Value Memory::distance(Place lhs, Place rhs) {
   checkNoChoice(lhs);
+  if (lhs.object && !lhs.type->isArrayType())
+    if (Value apart = distanceOnEntry(lhs, rhs, b.bytes(lhs.type)))
+      return apart;
   if (lhs.object && rhs.object && (!pointIntoSameArray(lhs, rhs) || countsElements(lhs))) {
     lhs = flatten(lhs);
     rhs = flatten(rhs);
   }
   auto sameSubscripts = [](const Level &x, const Level &y) { return x.subscripts == y.subscripts; };
-  if (!lhs.object || !pointIntoSameArray(lhs, rhs) ||
+  auto sameRows = [&](Value x, Value y) { return invariants.areEqual(x, y); };
+  if (!lhs.object || !pointIntoSameArray(lhs, rhs) || !llvm::equal(lhs.rows, rhs.rows, sameRows) ||
       !llvm::equal(llvm::drop_end(lhs.levels), llvm::drop_end(rhs.levels), sameSubscripts))
     b.refuse("pointers can be compared or subtracted only within one array; use indices");
   if (!countsElements(lhs) && lhs.levels.back().subscripts.size() > 1) {
@@ -237,19 +243,36 @@ Value Memory::distance(Place lhs, Place rhs) {
   return arith::DivSIOp::create(b, difference, elementCount(lhs.type));
 }
 
+Value Memory::order(const Place &lhs, const Place &rhs) {
+  Value bytes = distanceOnEntry(lhs, rhs, 1);
+  return bytes ? bytes : distance(lhs, rhs);
+}
+
 Value Memory::isNonNull(const Place &pointer) {
   if (!pointer.object || pointer.object->kind != Object::Kind::Pointee)
     return b.integer(b.getI1Type(), pointer.object != nullptr);
+  if (pointer.object->table)
+    return isNonZero(b, addressOfRow(pointer));
+  if (prologue.isOnEntry(pointer.object->base))
+    return isNonZero(b, addressOnEntry(pointer.object->base));
   StringRef source = prologue.sourceOf(pointer.object->base);
   return isNonZero(b, prologue.scalarArgument(("(" + source + " != 0)").str(), b.getI32Type()));
 }
 
+void Memory::refusePointersInMemory(const Place &place) {
+  b.refuse("'" + place.object->name + pathOf(place) +
+           "' holds pointers in memory, so what they point to is not known; pass each array as a "
+           "parameter, or use one array and offsets into it");
+}
+
 PointerVariable &Memory::pointerVariable(const Place &place) {
+  if (place.object->kind == Object::Kind::Pointee)
+    b.refuse("a pointer in '" + place.object->name +
+             "' is assigned, and the GPU's addresses mean nothing to the caller; use a local "
+             "pointer, or assign it in the caller");
   if (place.object->kind != Object::Kind::Local ||
       llvm::any_of(place.levels, [](const Level &level) { return !level.subscripts.empty(); }))
-    b.refuse("'" + place.object->name + pathOf(place) +
-             "' holds pointers in memory, so what they point to is not known; pass each array as "
-             "a parameter, or use one array and offsets into it");
+    refusePointersInMemory(place);
   return place.object->leaves[pathOf(place)].pointer;
 }
 
@@ -257,6 +280,12 @@ PointerVariable &Memory::pointerVariable(const Place &place) {
   b.refuse("which array '" + place.object->name + pathOf(place) +
            "' points into depends on the path taken; keep each pointer to one array, or index one "
            "array with a variable, as in 'buffers[t % 2][i]'");
+}
+
+static SmallVector<Value *> allSubscriptsOf(Place &place) {
+  SmallVector<Value *> subscripts(llvm::make_pointer_range(place.rows));
+  subscripts.append(subscriptsOf(place));
+  return subscripts;
 }
 
 Place Memory::loadPointer(const Place &place) {
@@ -273,10 +302,20 @@ Place Memory::loadPointer(const Place &place) {
 
   Place target = *variable.target;
   const Value *slot = variable.subscripts.begin();
-  for (Level &level : target.levels)
-    for (Value &subscript : level.subscripts)
-      subscript = toIndex(b, {memref::LoadOp::create(b, *slot++), b.ast.LongTy});
+  for (Value *subscript : allSubscriptsOf(target))
+    *subscript = toIndex(b, {memref::LoadOp::create(b, *slot++), b.ast.LongTy});
   return target;
+}
+
+/// Whether `subscript` is what `variable` holds at the end of its block.
+static bool holds(Value variable, Value subscript, Block *block) {
+  auto cast = subscript.getDefiningOp<arith::IndexCastOp>();
+  auto load = cast ? cast.getIn().getDefiningOp<memref::LoadOp>() : nullptr;
+  return load && load.getMemRef() == variable && load->getBlock() == block &&
+         llvm::none_of(variable.getUsers(), [&](Operation *user) {
+           Operation *outer = block->findAncestorOpInBlock(*user);
+           return isa<memref::StoreOp>(user) && outer && load->isBeforeInBlock(outer);
+         });
 }
 
 void Memory::storePointer(const Place &place, Place target) {
@@ -292,20 +331,20 @@ void Memory::storePointer(const Place &place, Place target) {
   variable.target = target;
   variable.assignedIn.insert(b.getInsertionBlock());
 
-  size_t slot = 0;
-  for (const Level &level : target.levels) {
-    for (Value subscript : level.subscripts) {
-      if (slot == variable.subscripts.size()) {
-        OpBuilder::InsertionGuard guard(b);
-        if (variable.scope == prologue.end()->getBlock())
-          b.setInsertionPointAfter(prologue.end());
-        else
-          b.setInsertionPointToStart(variable.scope);
-        variable.subscripts.push_back(alloca(place.object->name + pathOf(place), b.getI64Type()));
-      }
-      memref::StoreOp::create(b, arith::IndexCastOp::create(b, b.getI64Type(), subscript),
-                              variable.subscripts[slot++]);
+  for (auto [slot, subscript] : llvm::enumerate(allSubscriptsOf(target))) {
+    if (slot == variable.subscripts.size()) {
+      OpBuilder::InsertionGuard guard(b);
+      if (variable.scope == prologue.end()->getBlock())
+        b.setInsertionPointAfter(prologue.end());
+      else
+        b.setInsertionPointToStart(variable.scope);
+      variable.subscripts.push_back(alloca(place.object->name + pathOf(place), b.getI64Type()));
     }
+    // A pointer that moves along its row leaves the row's variables alone.
+    if (slot >= target.rows.size() ||
+        !holds(variable.subscripts[slot], *subscript, b.getInsertionBlock()))
+      memref::StoreOp::create(b, arith::IndexCastOp::create(b, b.getI64Type(), *subscript),
+                              variable.subscripts[slot]);
   }
 }
 

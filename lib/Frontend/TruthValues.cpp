@@ -34,7 +34,7 @@ Value Lowering::comparison(const clang::BinaryOperator *expr) {
     Value differ = memory.isNonNull(lhs.object ? lhs : rhs);
     return expr->getOpcode() == clang::BO_NE ? differ : logicalNot(b, differ);
   }
-  Value distance = memory.distance(lhs, rhs);
+  Value distance = memory.order(lhs, rhs);
   return compare(b, expr->getOpcode(), {distance, b.ast.LongTy}, {b.index(0), b.ast.LongTy});
 }
 

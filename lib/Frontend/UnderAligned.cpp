@@ -116,9 +116,9 @@ void Memory::alignArray(const Place &place, Operation *array) {
   int64_t alignment = std::min(natural, object.alignment);
   auto divide = [&](int64_t bytes) { alignment = std::gcd(alignment, bytes); };
   divide(b.bytes(object.element));
-  for (const Level &level : llvm::drop_begin(place.levels)) {
-    divide(static_cast<int64_t>(b.ast.getFieldOffset(level.field) / 8));
-    if (!level.subscripts.empty())
+  for (const Level &level : place.levels) {
+    divide(offsetOf(level));
+    if (level.field && !level.subscripts.empty())
       divide(b.bytes(b.ast.getBaseElementType(level.field->getType())));
   }
   if (std::optional<int64_t> offset = constantOf(object.offset)) {

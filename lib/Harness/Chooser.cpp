@@ -2,6 +2,7 @@
 
 #include "Branches.h"
 #include "Iterations.h"
+#include "Structures.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -46,18 +47,20 @@ SmallVector<RequireOp> Chooser::violations() const {
 }
 
 std::vector<Extent> Chooser::extents() const {
+  Scalars complete = values;
+  Structure structure(subject, complete);
   // An inputs file gets an array even for a pointer that the function finds to be null.
-  Scalars nonNull = values;
+  Scalars nonNull = complete;
   for (auto [index, argument] : llvm::enumerate(subject.arguments))
     if (argument.isNullTest())
       nonNull[index] = integer(index, 1);
-  Folder imported(*subject.imported, values);
-  Folder cases[] = {{*subject.scheduled, values}, {*subject.scheduled, nonNull}};
+  Folder imported(*subject.imported, complete);
+  Folder cases[] = {{*subject.scheduled, complete}, {*subject.scheduled, nonNull}};
   std::vector<Extent> result;
   for (const Argument &pointer : subject.pointers()) {
     Extent &extent = result.emplace_back();
     int64_t size = pointer.elementBytes, begin = 0, end = pointer.isResult ? size : 0;
-    for (Folder &scheduled : MutableArrayRef(cases).take_front(nonNull == values ? 1 : 2)) {
+    for (Folder &scheduled : MutableArrayRef(cases).take_front(nonNull == complete ? 1 : 2)) {
       for (RangeOp range : pointer.ranges) {
         auto from = scheduled.integer(range.getBegin()), to = scheduled.integer(range.getEnd());
         if (!from || !to || range.getCertainty() == Certainty::unknown) {
@@ -83,6 +86,7 @@ std::vector<Extent> Chooser::extents() const {
     extent.first = llvm::divideFloorSigned(begin, size);
     extent.count = llvm::divideCeilSigned(end, size) - extent.first;
   }
+  structure.widen(result);
   return result;
 }
 
@@ -204,12 +208,13 @@ static std::string spell(Attribute value, bool isSigned = true) {
 
 void Chooser::describe(Problem &problem) const {
   problem.scalars = values;
+  problem.plants = Structure(subject, problem.scalars).plants;
   problem.extents = extents();
   SmallVector<std::string> assignments;
   // Integers that may be subscripts or bounds stay below every size in sight.
   int64_t smallest = 16;
   for (auto [index, argument] : llvm::enumerate(subject.arguments)) {
-    if (argument.isPointer())
+    if (argument.isPointer() || argument.isDerived)
       continue;
     if (argument.isNullTest()) {
       if (integer(index) == 0)
@@ -239,7 +244,7 @@ void Chooser::describe(Problem &problem) const {
   // An index from an array is often added to a size or a counter.
   int64_t longest = 0;
   for (auto [index, argument] : llvm::enumerate(subject.arguments))
-    if (argument.type.isIntOrIndex() && integer(index) < 1 << 27)
+    if (argument.type.isIntOrIndex() && !argument.isDerived && integer(index) < 1 << 27)
       longest = std::max(longest, integer(index));
   for (auto [pointer, extent] : llvm::zip(subject.pointers(), problem.extents))
     longest = std::max(longest, pointer.isOpenEnded ? 0 : extent.count);
@@ -260,7 +265,7 @@ RequireOp Chooser::choose(const Scalars &given, const Style &style, Problem &pro
           type.getContext(), {real(complex.getElementType()), real(complex.getElementType())});
     else if (isa<FloatType>(type))
       values[index] = real(type);
-    else if (argument.isNullTest())
+    else if (argument.isNullTest() || argument.isDerived)
       values[index] = integer(index, 1);
     else if (argument.kind == 'b')
       values[index] = integer(index, style.signedReals);
@@ -283,7 +288,8 @@ RequireOp Chooser::chooseVaried(const Scalars &given, const Style &style, size_t
                                 Problem &problem) {
   Scalars fixed = given;
   for (auto [index, argument] : llvm::enumerate(subject.arguments)) {
-    if (given[index] || !argument.type.isInteger() || argument.isNullTest() || argument.kind == 'b')
+    if (given[index] || !argument.type.isInteger() || argument.isNullTest() || argument.isDerived ||
+        argument.kind == 'b')
       continue;
     // Left to grow with the sizes, a mode would always take the last `else`.
     SmallVector<int64_t> modes = findModes(subject.imported.get().getArgument(index));

@@ -58,6 +58,9 @@ constexpr StringLiteral commonParameters =
 
 /// The argument's value in the problem that is being run.
 std::string GlueWriter::value(const Argument &argument) const {
+  if (const std::optional<Argument::Mark> &mark = argument.mark)
+    return formatv("(void *)((char *){0} + {1} * {2})", pointer(subject.arguments[mark->array]),
+                   value(subject.arguments[mark->distance]), mark->unit);
   if (argument.isPointer()) {
     auto test = llvm::find_if(subject.arguments, [&](const Argument &other) {
       return other.testedPointer == argument.name;

@@ -146,6 +146,21 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
       for (int64_t size : extent.innerSizes)
         line("size", size);
     }
+    line("plants", problem.plants.size());
+    for (const Plant &plant : problem.plants) {
+      line("holder", plant.holder);
+      line("offset", plant.offset);
+      line("target", plant.target);
+      line("value", plant.value);
+      line("bytes", plant.bytes);
+      line("is-null", plant.isNull);
+      line("steps", plant.steps.size());
+      for (const Plant::Step &step : plant.steps) {
+        line("count", step.count);
+        line("slot-bytes", step.slotBytes);
+        line("row-bytes", step.rowBytes);
+      }
+    }
   }
 }
 

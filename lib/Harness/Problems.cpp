@@ -1,6 +1,7 @@
 #include "Problems.h"
 
 #include "Chooser.h"
+#include "Structures.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -28,6 +29,8 @@ static LogicalResult reportUnsatisfied(RequireOp assumption, const Problem &prob
 
 FailureOr<std::vector<Problem>> gpuopt::chooseProblems(const Subject &subject, const Scalars &given,
                                                        bool timed, bool varies, unsigned seed) {
+  if (failed(checkInventable(subject)))
+    return failure();
   Scalars small = given;
   for (Attribute &value : small)
     if (auto integer = dyn_cast_if_present<IntegerAttr>(value); timed && integer)
@@ -61,6 +64,8 @@ FailureOr<std::vector<Problem>> gpuopt::chooseProblems(const Subject &subject, c
 
 FailureOr<Problem> gpuopt::chooseLargeProblem(const Subject &subject, const Scalars &given,
                                               bool makesArrays, unsigned seed) {
+  if (failed(checkInventable(subject)))
+    return failure();
   Style style = timedStyle;
   style.iterations = makesArrays ? 0x1p31 : 0x1p37;
   style.elementsPerIteration = (makesArrays ? 0x1p22 : 0x1p27) / style.iterations;
@@ -98,13 +103,23 @@ llvm::Expected<Scalars> gpuopt::parseScalars(const Subject &subject,
   };
   for (StringRef assignment : assignments) {
     auto [name, text] = assignment.split('=');
-    auto found = llvm::find_if(subject.arguments, [&](const Argument &argument) {
-      return !argument.isPointer() && nameOf(argument) == name;
-    });
+    auto isNamed = [&](const Argument &argument) {
+      return !argument.isPointer() && !argument.isDerived &&
+             nameOf(argument).ltrim('*') == name.ltrim('*');
+    };
+    // `p->rows` may go by `rows`.
+    auto endsSo = [&](const Argument &argument) {
+      StringRef path = nameOf(argument);
+      return !argument.isPointer() && !argument.isDerived && argument.evaluation &&
+             path.consume_back(name) && (path.ends_with("->") || path.ends_with("."));
+    };
+    auto found = llvm::find_if(subject.arguments, isNamed);
+    if (found == subject.arguments.end() && llvm::count_if(subject.arguments, endsSo) == 1)
+      found = llvm::find_if(subject.arguments, endsSo);
     if (found == subject.arguments.end()) {
       SmallVector<StringRef> names;
       for (const Argument &argument : subject.arguments)
-        if (!argument.isPointer() && !argument.isNullTest())
+        if (!argument.isPointer() && !argument.isNullTest() && !argument.isDerived)
           names.push_back(argument.name);
       return llvm::createStringError(subject.name + " has no scalar argument '" + name +
                                      "'; it has " +

@@ -19,12 +19,25 @@ struct Extent {
   llvm::SmallVector<int64_t> innerSizes;
 };
 
+/// As in runner/plan.h, with arrays by their places among the pointers.
+struct Plant {
+  struct Step {
+    int64_t count, slotBytes, rowBytes;
+  };
+
+  int64_t holder, offset;
+  int64_t target = -1, value = 0, bytes = sizeof(void *);
+  bool isNull = false;
+  llvm::SmallVector<Step, 0> steps = {};
+};
+
 struct Problem {
   Scalars scalars;
   /// The scalars as `--arg` takes them.
   std::string label;
   /// One for each pointer.
   std::vector<Extent> extents;
+  std::vector<Plant> plants;
   /// How to fill and place the arrays.
   int64_t lowestInteger = 0, highestInteger = 0;
   gpuopt_values values = GPUOPT_POSITIVE;

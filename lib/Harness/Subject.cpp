@@ -1,5 +1,6 @@
 #include "Subject.h"
 
+#include "Structures.h"
 #include "gpuopt/Analysis/Folder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -17,12 +18,19 @@ static char integerKind(Type type) {
   return kind == c::ScalarKind::Bool ? 'b' : kind == c::ScalarKind::Unsigned ? 'u' : 'i';
 }
 
+/// The C type of a part of a variable, such as `*n` or `p->box.x`, or null.
+static Type typeOf(StringRef name, c::SignatureAttr signature) {
+  std::string path = llvm::join(llvm::split(name.ltrim('*'), "->"), ".");
+  llvm::erase(path, ' ');
+  return c::resolve(signature, path).type;
+}
+
 /// The C type of what `view` holds, or null.
 static Type typeOf(const Argument &pointer, ArrayOp view, c::SignatureAttr signature) {
-  StringRef path = view.getName().drop_until([](char c) { return c == '.' || c == '['; });
-  if (pointer.isResult)
-    return c::typeOfPart(signature.getResult(), path);
-  return pointer.origin.variable ? c::typeOfPart(pointer.origin.variable.getType(), path) : nullptr;
+  if (!pointer.isResult)
+    return typeOf(view.getName(), signature);
+  return c::typeOfPart(signature.getResult(),
+                       view.getName().drop_until([](char c) { return c == '.' || c == '['; }));
 }
 
 /// The size of what `view` takes for one element: a number, or the struct that holds its field.
@@ -62,7 +70,10 @@ static void addFields(Argument &pointer, ArrayOp view, c::SignatureAttr signatur
   }
   int64_t bytes = type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
   char kind = isa<FloatType>(type) ? 'f' : integerKind(typeOf(pointer, view, signature));
-  StringRef member = view.getName().drop_until([](char c) { return c == '.'; });
+  StringRef member = view.getName();
+  if (pointer.evaluation)
+    member.consume_front(StringRef(pointer.name).rtrim("[]"));
+  member = member.drop_until([](char c) { return c == '.'; });
 
   for (int64_t first : offsets) {
     for (auto [index, part] : llvm::enumerate(parts)) {
@@ -85,9 +96,9 @@ static SmallVector<Op> usersOf(Value value) {
   return users;
 }
 
-static func::FuncOp cloneFunction(ModuleOp module) {
+static func::FuncOp functionOf(ModuleOp module) {
   auto functions = module.getOps<func::FuncOp>();
-  return (*llvm::find_if(functions, [](func::FuncOp f) { return !f.isExternal(); })).clone();
+  return *llvm::find_if(functions, [](func::FuncOp f) { return !f.isExternal(); });
 }
 
 /// Whether `op` multiplies a variable or an element by something, and stores it back.
@@ -111,7 +122,8 @@ static bool updatesProduct(Operation *op) {
 }
 
 Subject::Subject(const RecipeResult &recipe)
-    : imported(cloneFunction(*recipe.script)), scheduled(cloneFunction(*recipe.scheduled)) {
+    : imported(functionOf(*recipe.script).clone()),
+      scheduled(functionOf(*recipe.scheduled).clone()) {
   name = imported->getName().str();
   signature = c::signatureOf(*imported);
   fastMath = scheduled.get()->hasAttr(attr::fastMath);
@@ -131,15 +143,20 @@ Subject::Subject(const RecipeResult &recipe)
     argument.isResult = origin.getIsResult();
     argument.name = argument.isResult ? "return" : origin.getValue().str();
     argument.type = value.getType();
-    if (!argument.isResult)
+    argument.evaluation = evaluationOf(value);
+    if (!argument.isResult && !argument.evaluation)
       argument.origin = c::resolve(signature, origin.getValue());
-    if (argument.isNullTest())
+    if (argument.origin.isNullTest())
       argument.testedPointer = (argument.variable() + argument.origin.path).str();
     if (!argument.isPointer()) {
-      if (!argument.isNullTest())
-        argument.kind = argument.type.isIntOrIndex() ? integerKind(argument.origin.type) : 'f';
+      if (!argument.isNullTest() && !argument.is(Evaluation::computed))
+        argument.kind =
+            argument.type.isIntOrIndex() ? integerKind(typeOf(argument.name, signature)) : 'f';
       continue;
     }
+    if (func::FuncOp box =
+            findSurvey(Survey::Box, functionOf(*recipe.scheduled).getArgument(index)))
+      argument.box = box.clone();
     auto declared = dyn_cast_if_present<c::ArrayType>(argument.origin.type);
     argument.isUnsized = argument.isFileScope() && declared && !declared.getExtent();
     argument.elementBytes = std::max<int64_t>(1, origin.getElementBytes());
@@ -147,7 +164,8 @@ Subject::Subject(const RecipeResult &recipe)
     argument.ranges = usersOf<RangeOp>(scheduled->getArgument(index));
     // A pointer that is cast to a larger type, as a `void *` is, holds elements of that type.
     for (ArrayOp view : argument.views)
-      if (!argument.isFileScope() && (origin.getElementBytes() <= 1 || !view.getField()))
+      if (!argument.isFileScope() && argument.rank() == 0 &&
+          (origin.getElementBytes() <= 1 || !view.getField()))
         argument.elementBytes = std::max(argument.elementBytes, elementBytesOf(view, folder));
     for (ArrayOp view : argument.views)
       addFields(argument, view, signature, folder);
@@ -156,9 +174,10 @@ Subject::Subject(const RecipeResult &recipe)
     if (size && llvm::any_of(argument.ranges, isUnknown))
       argument.size = size.getElements();
     argument.isOpenEnded =
-        !size && llvm::any_of(argument.ranges, isUnknown) &&
+        !size && argument.rank() == 0 && llvm::any_of(argument.ranges, isUnknown) &&
         llvm::none_of(argument.views, [](ArrayOp view) { return view.getBounded(); });
   }
+  relateArguments(*this);
   for (Argument &offsets : arguments) {
     llvm::Regex use("(^|[^[:alnum:]_])" + llvm::Regex::escape(offsets.name) + " *\\[");
     offsets.holdsOffsets = llvm::any_of(arguments, [&](const Argument &sized) {

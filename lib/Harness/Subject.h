@@ -4,7 +4,7 @@
 #define GPUOPT_HARNESS_SUBJECT_H
 
 #include "gpuopt/C/Signature.h"
-#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/Survey.h"
 #include "gpuopt/Harness/Pack.h"
 
 namespace gpuopt {
@@ -22,12 +22,16 @@ struct Argument {
   mlir::Type type;
   /// The parameter or file-scope variable that it comes from. Empty for the returned value.
   c::Origin origin;
+  /// Set instead if the stub evaluates it on entry.
+  OnEntryAttr evaluation;
 
   // For scalars.
   /// As that of a `Field`.
   char kind = 'i';
   /// If this is the outcome of testing a pointer against null: that pointer's name.
   std::string testedPointer;
+  /// Whether it follows from the others, as the shape of a table of pointers does.
+  bool isDerived = false;
 
   // For pointers.
   bool isResult = false;
@@ -45,9 +49,30 @@ struct Argument {
   bool isOpenEnded = false;
   /// Whether it is a file-scope array that is declared as `extern float x[]`.
   bool isUnsized = false;
+  /// Whether other arguments are loaded from it.
+  bool isHolder = false;
+  /// For a table of pointers: a copy of the survey of its box, if it has one.
+  mlir::OwningOpRef<mlir::func::FuncOp> box;
+  /// A pointer that only marks a place: `unit` bytes past `array` for each of `distance`.
+  struct Mark {
+    int64_t array, distance, unit;
 
+    [[nodiscard]] int64_t offsetIn(llvm::ArrayRef<mlir::Attribute> scalars) const {
+      return llvm::cast<mlir::IntegerAttr>(scalars[distance]).getInt() *
+             static_cast<uint64_t>(unit);
+    }
+  };
+  std::optional<Mark> mark;
+
+  [[nodiscard]] bool is(Evaluation kind) const {
+    return evaluation && evaluation.getKind() == kind;
+  }
+  /// How many subscripts choose a row, if it is a table of pointers.
+  [[nodiscard]] unsigned rank() const {
+    return evaluation ? evaluation.getFormula().getValue().getNumDims() : 0;
+  }
   [[nodiscard]] bool isPointer() const { return mlir::isa<mlir::MemRefType>(type); }
-  [[nodiscard]] bool isNullTest() const { return origin.isNullTest(); }
+  [[nodiscard]] bool isNullTest() const { return !testedPointer.empty(); }
   [[nodiscard]] bool isFileScope() const {
     return origin.variable && !origin.isParameter && !isNullTest();
   }
@@ -60,6 +85,11 @@ struct Subject {
 
   auto pointers() const {
     return llvm::make_filter_range(arguments, [](const Argument &a) { return a.isPointer(); });
+  }
+  /// The place of an argument among the pointers.
+  [[nodiscard]] int64_t slotOf(size_t argument) const {
+    return llvm::count_if(llvm::ArrayRef(arguments).take_front(argument),
+                          std::mem_fn(&Argument::isPointer));
   }
 
   std::string name;

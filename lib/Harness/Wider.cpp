@@ -137,7 +137,8 @@ Problem Widener::withNegativeScalars(Problem problem) {
     Scalars scalars = problem.scalars;
     Attribute &value = scalars[index];
     bool isSize = argument.kind == 'u' && argument.type.isInteger(64);
-    if (!value || given[index] || argument.isNullTest() || argument.kind == 'b' || isSize)
+    if (!value || given[index] || argument.isNullTest() || argument.isDerived ||
+        argument.kind == 'b' || isSize)
       continue;
     if (auto parts = dyn_cast<ArrayAttr>(value))
       value = ArrayAttr::get(parts.getContext(), {parts[0], negate(parts[1])});

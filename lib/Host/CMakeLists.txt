@@ -4,6 +4,7 @@ gpuopt_library(GPUOptHost
   CStatements.cpp
   CText.cpp
   Entries.cpp
+  EntryCode.cpp
   Formulas.cpp
   Header.cpp
   HostCode.cpp
@@ -12,7 +13,9 @@ gpuopt_library(GPUOptHost
   Shapes.cpp
   Signature.cpp
   SizeExpressions.cpp
+  SliceCode.cpp
   Stub.cpp
+  SurveyCode.cpp
   Fortran/Fortran.cpp
   Fortran/FortranText.cpp
   Python/Python.cpp

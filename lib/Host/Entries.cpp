@@ -1,5 +1,6 @@
 #include "Entries.h"
 
+#include "EntryCode.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Dialect/TextureOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -127,12 +128,14 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
   Strings scalars = {"gpuopt_this"};
   unsigned pointerCount = 0;
   for (auto [value, argument] : llvm::zip(function.getArguments(), signature.arguments)) {
+    os << emitEvaluation(value, signature, tables);
     if (!isa<MemRefType>(value.getType())) {
       scalars.push_back(argument.expression);
       continue;
     }
     os << llvm::formatv("  gpuopt_bind(gpuopt_this, {0}, {1}, {2}, {3});\n", pointerCount,
-                        quote(argument.label), argument.expression, argument.elementBytes);
+                        quote(argument.label), argument.expression, argument.elementBytes)
+       << emitTableBinding(value, tables);
     if (Strings traits = traitsOf(function, tables.inspector, value); !traits.empty())
       os << llvm::formatv("  gpuopt_set_traits(gpuopt_this, {0}, {1});\n", pointerCount,
                           llvm::join(traits, " | "));
@@ -144,7 +147,7 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
   if (Strings rows = listVariables(function, signature); !rows.empty())
     os << "  " << wrapList("const gpuopt_variable gpuopt_variables[] = ", rows, 2, "{}")
        << ";\n  gpuopt_bind_variables(gpuopt_this, gpuopt_variables, " << rows.size() << ");\n";
-  os << "  " << wrapList("gpuopt_describe", scalars, 2) << ";\n";
+  os << emitDescription(tables, scalars);
   for (const auto &[pointer, size] : sizes)
     os << llvm::formatv("  if (gpuopt_wants_size(gpuopt_this, {0}, {1}, {2}))\n"
                         "    gpuopt_set_size(gpuopt_this, {0}, {3});\n",

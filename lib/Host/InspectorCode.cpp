@@ -8,6 +8,7 @@
 #include "InspectorCode.h"
 
 #include "Coverage.h"
+#include "SliceCode.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -33,7 +34,7 @@ static bool carriesNothing(scf::ForOp loop) {
 
 namespace {
 
-class InspectorEmitter final : StatementEmitter {
+class InspectorEmitter final : SliceEmitter {
 public:
   explicit InspectorEmitter(func::FuncOp inspector) : inspector(inspector) {
     inspector.walk([&](RangeOp range) { ranges.push_back(range); });
@@ -49,16 +50,7 @@ private:
   void emitExit(StringRef turn, const Iterations &remaining, ArrayRef<RangeOp> ahead,
                 StringRef exit);
   std::string reach(Value pointer, Value offset, Type type);
-  LogicalResult emit(memref::AllocaOp op);
-  LogicalResult emit(memref::GetGlobalOp op);
-  LogicalResult emitConversion(Operation *op);
-  std::string element(Value memory, ValueRange subscripts);
 
-  size_t numberOf(Value pointer) {
-    return llvm::count_if(
-        inspector.getArguments().take_front(cast<BlockArgument>(pointer).getArgNumber()),
-        [](Value argument) { return isa<MemRefType>(argument.getType()); });
-  }
   std::string extentOf(RangeOp range) {
     return nameOf(range.getBase()) + "_" + stringifyDirection(range.getDirection()).str();
   }
@@ -67,8 +59,6 @@ private:
   SmallVector<RangeOp> ranges;
   /// How many of them have been emitted.
   size_t passed = 0;
-  /// The sizes of local arrays and tables.
-  DenseMap<Value, SmallVector<std::string>> sizes;
   /// What each loop does first in an iteration.
   DenseMap<Operation *, std::function<void()>> heads;
   bool jumps = false;
@@ -139,79 +129,9 @@ std::string InspectorEmitter::reach(Value pointer, Value offset, Type type) {
   return nameOf(pointer) + ".origin + " + nameOf(offset);
 }
 
-std::string InspectorEmitter::element(Value memory, ValueRange subscripts) {
-  std::string position = subscripts.empty() ? "0" : nameOf(subscripts.front());
-  for (size_t dim = 1; dim < subscripts.size(); ++dim)
-    position =
-        llvm::formatv("({0}) * {1} + {2}", position, sizes[memory][dim], nameOf(subscripts[dim]));
-  return nameOf(memory) + "[" + position + "]";
-}
-
-LogicalResult InspectorEmitter::emit(memref::AllocaOp op) {
-  StringRef type = typeName(op.getType().getElementType());
-  if (type.empty())
-    return emitError(op.getLoc()) << "the host cannot hold a value of type " << op.getType();
-  SmallVector<std::string> &lengths = sizes[op];
-  for (OpFoldResult size : op.getMixedSizes())
-    lengths.push_back(isa<Value>(size) ? nameOf(cast<Value>(size))
-                                       : std::to_string(*getConstantIntValue(size)));
-  std::string count = "1L";
-  for (const std::string &length : lengths)
-    count += llvm::formatv(" * ({0} > 0 ? {0} : 1)", length);
-  std::string name = names[op] = freshName("local");
-  line() << llvm::formatv("{0}[{1}];\n", declare(type, name), count);
-  // Filling an array would take longer than many a loop that uses it.
-  if (lengths.empty())
-    line() << name << "[0] = 0;\n";
-  return success();
-}
-
-LogicalResult InspectorEmitter::emit(memref::GetGlobalOp op) {
-  auto table = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(op, op.getNameAttr());
-  auto contents = dyn_cast_if_present<DenseElementsAttr>(table.getInitialValueAttr());
-  Type type = op.getType().getElementType();
-  if (!contents || contents.empty() || typeName(type).empty() || isa<ComplexType>(type))
-    return emitError(op.getLoc()) << "the host cannot read the table '" << op.getName() << "'";
-  SmallVector<std::string> values;
-  OpBuilder builder(op.getContext());
-  for (Attribute value : contents.getValues<Attribute>())
-    values.push_back(literal(*OwningOpRef<arith::ConstantOp>(
-        arith::ConstantOp::create(builder, op.getLoc(), cast<TypedAttr>(value)))));
-  for (int64_t size : op.getType().getShape())
-    sizes[op].push_back(std::to_string(size));
-  std::string name = names[op] = freshName("table");
-  line() << wrapList("static const " + declare(typeName(type), name) + "[] = ", values, 2 * depth,
-                     "{}")
-         << ";\n";
-  return success();
-}
-
-/// A real that does not fit gives one integer on the CPU and another on a GPU, so the C must run.
-/// The search goes on with the CPU's, for Python to tell whether that is a valid index.
-LogicalResult InspectorEmitter::emitConversion(Operation *op) {
-  Value result = op->getResult(0);
-  unsigned bits = result.getType().getIntOrFloatBitWidth();
-  if (bits > 64)
-    return StatementEmitter::emitOp(op);
-  std::string real = nameOf(op->getOperand(0)), fits = freshName("fits");
-  bool isSigned = isa<arith::FPToSIOp>(op);
-  line() << llvm::formatv(isSigned ? "int {0} = {1} >= -0x1p{2} && {1} < 0x1p{2};\n"
-                                   : "int {0} = {1} > -1 && {1} < 2 * 0x1p{2};\n",
-                          fits, real, bits - 1);
-  line() << "if (!" << fits << ")\n";
-  line() << "  gpuopt_require(call, 0, \"each real that decides an address fits its integer\");\n";
-  define(result, llvm::formatv("({0})({1} ? (unsigned long)({2}){3} : 1UL << {4})",
-                               typeName(result.getType()), fits,
-                               isSigned ? "long" : "unsigned long", real, bits - 1)
-                     .str());
-  return success();
-}
-
 LogicalResult InspectorEmitter::emitOp(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<scf::ForOp, scf::WhileOp>([&](Operation *loop) { return emitLoop(loop); })
-      .Case<memref::AllocaOp, memref::GetGlobalOp>([&](auto memory) { return emit(memory); })
-      .Case<arith::FPToSIOp, arith::FPToUIOp>([&](Operation *cast) { return emitConversion(cast); })
       .Case([&](RangeOp range) {
         line() << llvm::formatv("gpuopt_include(&{0}, {1}, {2});\n", extentOf(range),
                                 nameOf(range.getBegin()), nameOf(range.getEnd()));
@@ -233,16 +153,7 @@ LogicalResult InspectorEmitter::emitOp(Operation *op) {
                                 byteSize(type));
         return success();
       })
-      .Case([&](memref::LoadOp load) {
-        define(load, element(load.getMemRef(), load.getIndices()));
-        return success();
-      })
-      .Case([&](memref::StoreOp store) {
-        line() << element(store.getMemRef(), store.getIndices()) << " = "
-               << nameOf(store.getValue()) << ";\n";
-        return success();
-      })
-      .Default([&](Operation *other) { return StatementEmitter::emitOp(other); });
+      .Default([&](Operation *other) { return SliceEmitter::emitOp(other); });
 }
 
 /// IR that somebody wrote may hold anything.

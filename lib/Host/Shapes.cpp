@@ -2,7 +2,7 @@
 
 #include "Formulas.h"
 #include "gpuopt/Analysis/Sizes.h"
-#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/Survey.h"
 
 using namespace mlir;
 
@@ -128,6 +128,27 @@ static void applyDeclaration(PointerUse &use) {
   use.isDeclared = true;
 }
 
+/// The arguments that the stub evaluates from `pointer` on entry.
+static SmallVector<Value> evaluatedFrom(BlockArgument pointer) {
+  return llvm::filter_to_vector(ValueRange(pointer.getOwner()->getArguments()), [&](Value other) {
+    OnEntryAttr evaluation = evaluationOf(other);
+    return evaluation && llvm::is_contained(evaluation.getOperands(), pointer.getArgNumber());
+  });
+}
+
+static void noteEntryValues(PointerUse &use, BlockArgument pointer) {
+  SmallVector<Value> values = evaluatedFrom(pointer);
+  if (values.empty())
+    return;
+  bool areInFirstElement = llvm::all_of(values, [&](Value value) {
+    AffineMap offset = evaluationOf(value).getFormula().getValue();
+    return offset.isSingleConstant() && offset.getSingleConstantResult() >= 0 &&
+           offset.getSingleConstantResult() < use.variable->type.bytes;
+  });
+  use.isOneElement = areInFirstElement && (use.isOneElement || pointer.use_empty());
+  use.isNumber = use.isOneElement && pointer.use_empty() && use.variable->type.number;
+}
+
 std::vector<PointerUse> findPointerUses(const Callee &callee, const Prototype &prototype) {
   func::FuncOp function = callee.function;
   llvm::StringMap<Value> arguments;
@@ -152,7 +173,9 @@ std::vector<PointerUse> findPointerUses(const Callee &callee, const Prototype &p
   for (PointerUse &use : uses) {
     Value pointer = arguments.lookup(use.label);
     // A size entry may read an array that the function does not.
-    bool isUnused = (!pointer || pointer.use_empty()) && callee.sizedPointers.empty();
+    bool isUnused = (!pointer || (pointer.use_empty() &&
+                                  evaluatedFrom(cast<BlockArgument>(pointer)).empty())) &&
+                    callee.sizedPointers.empty();
     use.isOptional = isUnused || arguments.contains("(" + use.label + " != 0)");
     if (pointer) {
       use.isWritten = llvm::any_of(pointer.getUsers(), [](Operation *user) {
@@ -164,6 +187,7 @@ std::vector<PointerUse> findPointerUses(const Callee &callee, const Prototype &p
         use.reach = formulaOf(span->end);
         use.isOneElement = span->begin == 0 && span->end == use.variable->type.bytes;
       }
+      noteEntryValues(use, cast<BlockArgument>(pointer));
     }
     applyDeclaration(use);
   }

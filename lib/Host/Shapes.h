@@ -28,6 +28,8 @@ struct PointerUse {
   /// Roughly the offset after the last byte used, where all sizes are large.
   std::optional<Formula> reach = {};
   bool isOneElement = false;
+  /// Whether that is a number which is only read on entry, and so may lie on the host in any call.
+  bool isNumber = false;
 };
 
 /// One entry for each pointer that a call passes, alone or in a struct.

@@ -1,8 +1,10 @@
 #include "Signature.h"
 
 #include "CExpressions.h"
+#include "EntryCode.h"
 #include "gpuopt/C/Spelling.h"
 #include "gpuopt/Dialect/Language.h"
+#include "gpuopt/Dialect/Survey.h"
 
 using namespace mlir;
 using namespace gpuopt;
@@ -75,6 +77,13 @@ LogicalResult Signature::readArguments(func::FuncOp function) {
         return emitError(function.getLoc())
                << "'" << name << "' has a result pointer but no result";
       arguments.push_back({"the result", "gpuopt_result", elementBytes});
+      continue;
+    }
+    if (!isInvented && evaluationOf(value)) {
+      FailureOr<std::string> expression = expressionOnEntry(value);
+      if (failed(expression))
+        return failure();
+      arguments.push_back({argument.getValue().str(), *expression, elementBytes});
       continue;
     }
     StringRef label = isInvented ? typed.getParameters()[position].getName() : argument.getValue();

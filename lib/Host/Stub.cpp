@@ -2,6 +2,7 @@
 
 #include "Entries.h"
 #include "InspectorCode.h"
+#include "SurveyCode.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Support/EmbeddedRuntime.h"
@@ -238,6 +239,10 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
       return failure();
     os << '\n' << *code;
   }
+  FailureOr<std::string> surveys = emitSurveys(*signature, *tables);
+  if (failed(surveys))
+    return failure();
+  os << *surveys;
   if (tables->inspector) {
     FailureOr<std::string> code = emitInspector(tables->inspector, *signature);
     if (failed(code))

@@ -47,8 +47,10 @@ std::string freshName(StringRef wanted, function_ref<bool(StringRef)> isTaken) {
       "and",   "ceil", "ceild", "exists", "false", "floor", "floord", "implies", "infinity",
       "infty", "max",  "min",   "mod",    "nan",   "not",   "or",     "rat",     "true"};
   std::string stem;
-  for (char c : wanted)
-    stem += isAlnum(c) ? c : '_';
+  // `*n` becomes `n`, and `p->n` becomes `p_n`.
+  for (char c : wanted.ltrim('*'))
+    if (c != '>' || !wanted.contains("->"))
+      stem += isAlnum(c) ? c : '_';
   if (stem.empty() || isDigit(stem.front()))
     stem.insert(0, "_");
   if (is_contained(keywords, StringRef(stem).lower()))

@@ -23,6 +23,8 @@ gpuopt_library(GPUOptRaise
   Slice.cpp
   Spans.cpp
   StatementText.cpp
+  SurveySlice.cpp
+  Surveys.cpp
   Temporaries.cpp
   UpdateForms.cpp
   Updates.cpp

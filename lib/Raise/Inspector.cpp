@@ -89,16 +89,33 @@ static void simplify(func::FuncOp inspector) {
   removeDeadCode(inspector);
 }
 
+func::FuncOp placeBeside(func::FuncOp function, OwningOpRef<func::FuncOp> slice) {
+  auto module = cast_if_present<ModuleOp>(
+      SymbolTable::lookupSymbolIn(function->getParentOp(), inspectorModuleName(function)));
+  if (!module) {
+    OpBuilder builder(function);
+    builder.setInsertionPointAfter(function);
+    module = ModuleOp::create(builder, function.getLoc(), inspectorModuleName(function));
+  }
+  module.push_back(*slice);
+  return slice.release();
+}
+
+void finishSlice(func::FuncOp function, func::FuncOp slice) {
+  slice->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  slice.walk([](Operation *op) { op->removeAttr(attr::text); });
+  OpBuilder builder(slice);
+  slice.walk([&](memref::GetGlobalOp use) {
+    if (!SymbolTable::lookupSymbolIn(slice->getParentOp(), use.getName()))
+      builder.clone(*SymbolTable::lookupNearestSymbolFrom(function, use.getNameAttr()));
+  });
+}
+
 void addInspector(func::FuncOp function, OwningOpRef<func::FuncOp> sequential,
                   ArrayRef<UncertainAccess> accesses) {
   if (accesses.empty())
     return;
-  OpBuilder builder(function);
-  builder.setInsertionPointAfter(function);
-  auto module = ModuleOp::create(builder, function.getLoc(), inspectorModuleName(function));
-  func::FuncOp inspector = sequential.release();
-  module.push_back(inspector);
-  inspector->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  func::FuncOp inspector = placeBeside(function, std::move(sequential));
   inspector.removeArgAttrsAttr();
 
   Groups groups = addRanges(inspector, accesses);
@@ -112,13 +129,7 @@ void addInspector(func::FuncOp function, OwningOpRef<func::FuncOp> sequential,
   flattenAccesses(inspector);
   shortenLoops(inspector);
   simplify(inspector);
-  inspector.walk([](Operation *op) { op->removeAttr(attr::text); });
-
-  builder.setInsertionPoint(inspector);
-  inspector.walk([&](memref::GetGlobalOp use) {
-    if (!module.lookupSymbol(use.getName()))
-      builder.clone(*SymbolTable::lookupNearestSymbolFrom(function, use.getNameAttr()));
-  });
+  finishSlice(function, inspector);
 }
 
 } // namespace gpuopt::raising

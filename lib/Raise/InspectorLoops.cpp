@@ -3,7 +3,7 @@
 #include "InspectorSteps.h"
 
 #include "gpuopt/Dialect/KernelOps.h"
-#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Dialect/Survey.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -32,8 +32,12 @@ static bool needsOnlyEnds(scf::ForOp loop) {
   WalkResult walked = loop.getBody()->walk([&](Operation *op) {
     if (isa<memref::StoreOp, WriteOp>(op) && loop.isDefinedOutsideOfLoop(op->getOperand(1)))
       return WalkResult::interrupt();
+    // A survey needs each row of a table, and the ends of its part of that.
+    auto touch = dyn_cast<memref::PrefetchOp>(op);
+    ValueRange operands =
+        touch ? touch.getIndices().take_front(tableRankOf(touch.getMemref())) : op->getOperands();
     if (isa<RangeOp>(op) ||
-        llvm::none_of(op->getOperands(), [&](Value operand) { return varying.contains(operand); }))
+        llvm::none_of(operands, [&](Value operand) { return varying.contains(operand); }))
       return WalkResult::advance();
     if (!isAffineIn(op, varying, loop.getInductionVar()))
       return WalkResult::interrupt();

@@ -16,6 +16,12 @@ struct Group {
 /// By the number of the argument.
 using Groups = llvm::MapVector<unsigned, Group>;
 
+/// Moves `slice` into the module beside `function`, which is made if need be.
+mlir::func::FuncOp placeBeside(mlir::func::FuncOp function,
+                               mlir::OwningOpRef<mlir::func::FuncOp> slice);
+/// Drops the attributes that it has from `function`, and copies the constant tables that it reads.
+void finishSlice(mlir::func::FuncOp function, mlir::func::FuncOp slice);
+
 /// Marks ops of `function` as exact, and pointers of `inspector` as approximate or guarded.
 void reconcileRounding(mlir::func::FuncOp function, mlir::func::FuncOp inspector,
                        const Groups &groups);

@@ -13,7 +13,7 @@ using namespace mlir;
 
 namespace gpuopt::raising {
 
-static LogicalResult lowerAffine(func::FuncOp function) {
+LogicalResult lowerAffine(func::FuncOp function) {
   MLIRContext *context = function.getContext();
   // The lowering keeps a loop's body, but not its attributes.
   function.walk([&](affine::AffineForOp loop) {

@@ -12,6 +12,9 @@ mlir::LogicalResult normalize(mlir::func::FuncOp function);
 /// Makes every argument a scalar or a byte pointer, and describes the C function that results.
 mlir::LogicalResult adaptSignature(mlir::func::FuncOp function);
 
+/// Replaces the ops of the `affine` dialect.
+mlir::LogicalResult lowerAffine(mlir::func::FuncOp function);
+
 } // namespace gpuopt::raising
 
 #endif

@@ -6,6 +6,7 @@
 #include "Scalars.h"
 #include "SizeLimits.h"
 #include "Spans.h"
+#include "Surveys.h"
 #include "Temporaries.h"
 #include "Updates.h"
 #include "gpuopt/Analysis/Nest.h"
@@ -61,12 +62,13 @@ static void removeRepeatedRequirements(func::FuncOp function) {
       op.erase();
 }
 
-static SmallVector<UncertainAccess> buildNest(Prologue &prologue) {
+static SmallVector<UncertainAccess> buildNest(Prologue &prologue, Surveys &surveys) {
   NestOp nest = prologue.getNest();
   Outline outlined = outline(prologue);
   References references = findReferences(prologue, outlined);
   makeTemporaries(prologue, outlined, references);
   removeDeadReferences(nest, references);
+  surveys.collect(references);
   UnorderedViews unordered = chooseViews(prologue, references);
   SmallVector<UncertainAccess> uncertain = stateRanges(prologue, references, unordered);
   for (const Reference &reference : references)
@@ -99,8 +101,9 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   Prologue prologue(function);
   SmallVector<UncertainAccess> uncertain;
   if (failed(checkPrologue(function, prologue)) || failed(poly::guarded(function.getLoc(), [&] {
-        uncertain = buildNest(prologue);
-        return success();
+        Surveys surveys(prologue);
+        uncertain = buildNest(prologue, surveys);
+        return surveys.add(*sequential);
       })))
     return failure();
 

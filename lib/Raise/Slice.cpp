@@ -51,7 +51,7 @@ static bool mayFlow(memref::StoreOp store, memref::LoadOp load) {
   return false;
 }
 
-static SmallVector<Operation *> storesReaching(memref::LoadOp load) {
+SmallVector<Operation *> storesReaching(memref::LoadOp load) {
   SmallVector<Value> memories{load.getMemRef()};
   if (auto view = load.getMemRef().getDefiningOp<ArrayOp>())
     for (Operation *user : view.getBase().getUsers())

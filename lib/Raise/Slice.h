@@ -1,9 +1,13 @@
 #ifndef GPUOPT_LIB_RAISE_SLICE_H
 #define GPUOPT_LIB_RAISE_SLICE_H
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace gpuopt::raising {
+
+/// The stores whose values `load` may see.
+llvm::SmallVector<mlir::Operation *> storesReaching(mlir::memref::LoadOp load);
 
 /// `roots`, and all ops that decide whether they run and what their operands are.
 llvm::DenseSet<mlir::Operation *> backwardSlice(llvm::ArrayRef<mlir::Operation *> roots);

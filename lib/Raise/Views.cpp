@@ -1,6 +1,6 @@
 #include "Views.h"
 
-#include "gpuopt/Dialect/Inspector.h"
+#include "gpuopt/Dialect/Survey.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -67,7 +67,8 @@ static bool isCutByData(const Prologue &prologue, const Reference &reference, un
 static LogicalResult keepWithinRows(Prologue &prologue, ArrayOp array,
                                     ArrayRef<Reference *> references) {
   SmallVector<Overrun> overruns;
-  for (unsigned dim = 1; dim < array.getSizes().size(); ++dim) {
+  // The stub fits the dimensions of a table to its subscripts.
+  for (unsigned dim = 1 + tableRankOf(array); dim < array.getSizes().size(); ++dim) {
     Overrun overrun = findOverrun(prologue, array, dim, references);
     if (overrun.violated.intersect(prologue.typeRanges()).is_empty())
       continue;

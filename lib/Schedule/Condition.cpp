@@ -38,6 +38,25 @@ static llvm::MapVector<StringRef, BlockArgument> argumentsOf(NestOp nest) {
 
 BlockArgument argumentNamed(NestOp nest, StringRef name) { return argumentsOf(nest).lookup(name); }
 
+static std::string withDots(StringRef name) {
+  return llvm::join(llvm::split(name.ltrim('*'), "->"), ".");
+}
+
+StringRef fullName(NestOp nest, StringRef name, bool isArray) {
+  auto function = nest->getParentOfType<func::FuncOp>();
+  SmallVector<StringRef> meant;
+  for (auto [full, argument] : argumentsOf(nest)) {
+    if (isa<MemRefType>(argument.getType()) != isArray)
+      continue;
+    if (withDots(full) == withDots(name))
+      return full;
+    if (function.getArgAttr(argument.getArgNumber(), attr::onEntry) &&
+        StringRef(withDots(full)).ends_with("." + withDots(name)))
+      meant.push_back(full);
+  }
+  return meant.size() == 1 ? meant.front() : name;
+}
+
 static std::string islName(StringRef name) {
   return poly::freshName(name, [](StringRef) { return false; });
 }
@@ -56,10 +75,11 @@ FailureOr<isl::set> parseCondition(NestOp nest, ArrayRef<LoopOp> loops, StringRe
     indices.push_back(llvm::formatv("index{0}'", depth));
   SmallVector<std::string> parameters;
   std::string unknown;
-  std::string formula = replaceNames(text, [&](StringRef name) {
+  std::string formula = replaceNames(withDots(text), [&](StringRef name) {
     for (auto [depth, index] : llvm::enumerate(indices))
       if (LoopOp(loops[depth]).getName() == name)
         return index;
+    name = fullName(nest, name, /*isArray=*/false);
     if (!known.contains(name) && !parameterValue(nest, islName(name)))
       unknown = name;
     if (!llvm::is_contained(parameters, islName(name)))

@@ -9,6 +9,10 @@ namespace gpuopt::scheduling {
 std::string replaceNames(llvm::StringRef text,
                          llvm::function_ref<std::string(llvm::StringRef)> replace);
 
+/// An array or a number that is evaluated on entry may go by its last names alone: `p->rows` by
+/// `rows`, and `*n` by `n`. Any other name, or one that fits several, is returned as it is.
+llvm::StringRef fullName(NestOp nest, llvm::StringRef name, bool isArray);
+
 /// The argument of the nest's function that C calls `name`, or null.
 mlir::BlockArgument argumentNamed(NestOp nest, llvm::StringRef name);
 

@@ -65,7 +65,7 @@ static LogicalResult checkEntry(func::FuncOp function, StringRef array, StringRe
 }
 
 LogicalResult declareSize(NestOp nest, StringRef array, StringRef elements, Location loc) {
-  BlockArgument pointer = argumentNamed(nest, array);
+  BlockArgument pointer = argumentNamed(nest, fullName(nest, array, /*isArray=*/true));
   if (!pointer || !isa<MemRefType>(pointer.getType()))
     return success();
   auto function = nest->getParentOfType<func::FuncOp>();

@@ -37,6 +37,7 @@ LogicalResult specialize(NestOp nest, ArrayRef<std::pair<StringRef, int64_t>> va
   Builder builder(nest);
   NamedAttrList named;
   for (auto [name, value] : values) {
+    name = fullName(nest, name, /*isArray=*/false);
     if (failed(checkValue(nest, name, value, loc)))
       return failure();
     if (named.set(name, builder.getI64IntegerAttr(value)))

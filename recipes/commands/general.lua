@@ -168,7 +168,7 @@ end
 function commands.privatize(...)
   local s, reference, array = args.statement_before_loop(2, ...)
   local loop
-  array = args.text(array, "the array")
+  array = nest.array(array)
   s, loop = nest.locate(s, reference, { array = array })
   edit.on_loop("privatize", s, loop.name, { array = array, first_number = nest.count() })
   local new = nest.recount()

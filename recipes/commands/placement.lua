@@ -13,7 +13,7 @@ local function read_start(...)
   local has_statement = type(first) ~= "string"
     and (type(second) ~= "string" or type(third) == "string")
   local all = table.pack(args.with_statement(has_statement, ...))
-  local array = args.text(all[3], "the array")
+  local array = nest.array(all[3])
   local s, loop = nest.locate(all[1], all[2], { array = array })
   return s, loop, array, table.unpack(all, 4, all.n)
 end
@@ -183,7 +183,7 @@ end
 
 function commands.copy_to_constant(...)
   local _, array = args.with_statement(type((...)) == "number", ...)
-  nest.apply("place", { array = args.text(array, "the array"), placement = "constant" })
+  nest.apply("place", { array = nest.array(array), placement = "constant" })
 end
 commands.copy_to_constant_no_tile = commands.copy_to_constant
 
@@ -193,7 +193,7 @@ function commands.copy_to_texture(...)
   if filter ~= nil and filter ~= "linear" then
     args.reject(filter, "the filter", '"linear"')
   end
-  array = args.text(array, "the array")
+  array = nest.array(array)
   nest.apply("place", { array = array, placement = "texture", linear_filter = filter ~= nil })
 end
 

@@ -358,6 +358,28 @@ function nest.resolve(s, reference)
   args.fail("level %d of statement %d is a placeholder with no loop inside it", reference, s)
 end
 
+-- An array that a pointer in memory leads to, such as `p->heat`, may go by its last names alone.
+function nest.array(name)
+  name = args.text(name, "the array")
+  local meant = {}
+  for _, statement in ipairs(nest.statements()) do
+    for _, arrays in ipairs({ statement.reads, statement.writes }) do
+      if arrays[name] then
+        return name
+      end
+      for full in pairs(arrays) do
+        local path = full:sub(-#name) == name and full:sub(1, -#name - 1) or ""
+        meant[full] = path:match("%->$") or path:match("[]>].*%.$")
+      end
+    end
+  end
+  meant = args.sorted_keys(meant)
+  if #meant > 1 then
+    args.fail("'%s' may mean %s; name one in full", name, table.concat(meant, " or "))
+  end
+  return meant[1] or name
+end
+
 -- The statement that a command acts on: `s` if it is given, and otherwise the first that has all
 -- the named `loops` and touches `wanted.array`. With `wanted.unmapped`, a statement whose loops are
 -- not mapped yet goes first. If none fits, it is the nearest, so that the error speaks of that one.

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import numbers
 import os
 from typing import Any
 
@@ -78,6 +79,14 @@ class _Function:
         values[label] = _number(label, dtype, value)
         return values[label]
 
+    def by_address(self, label: str, value: Any) -> Any:
+        """An array to hold a number that was passed for a pointer, or None."""
+        pointer = self.pointers.get(label)
+        if not (pointer and pointer.is_number and isinstance(value, numbers.Number | np.bool_)):
+            return None
+        assert pointer.dtype is not None
+        return np.array(_number(label, pointer.dtype, value), pointer.dtype)
+
     def check_ranges(self, packed: int, views: dict[str, _View], on_device: bool) -> None:
         def require(label: str, begin: int, end: int, verb: str, advice: str = "") -> None:
             width = views[label].dtype.itemsize or 1
@@ -118,10 +127,12 @@ class _Function:
     ) -> Any:
         values: dict[str, int] = {}
         views: dict[str, _View] = {}
-        converted, missing = {}, []
+        converted, missing, by_address = {}, [], {}
         for at, (label, dtype) in enumerate(self.parameters.items()):
             if arguments[at] is None and label in sizes:
                 missing.append(label)
+            elif (cell := self.by_address(label, arguments[at])) is not None:
+                by_address[label], converted[label] = cell, cell.ctypes.data
             else:
                 converted[label] = self.convert(label, dtype, arguments[at], values, views)
         arrays = [(self.pointers[label], view) for label, view in views.items()]
@@ -149,6 +160,7 @@ class _Function:
             target = returned.ctypes.data
         if device is None:
             held = {label: math.prod(v.shape) * v.dtype.itemsize for label, v in views.items()}
+            held |= {label: cell.nbytes for label, cell in by_address.items()}
             lengths = (ctypes.c_long * len(self.labels))(*(held.get(p, 0) for p in self.pointers))
             status = self.run(address, target, 0, None, None, self.labels, lengths)
         else:

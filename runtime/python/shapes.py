@@ -39,6 +39,7 @@ class _Pointer(NamedTuple):
     reach: abc.Callable[[dict[str, int]], int] | None = None  # in bytes, which cannot overflow here
     is_written: bool = False
     is_optional: bool = False
+    is_number: bool = False  # which is read on entry, and may be passed as it is
     has_length: bool = False  # by which the C vouches for accesses that depend on data
     size_entry: int | None = None
 

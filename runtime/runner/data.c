@@ -1,5 +1,6 @@
 #include "data.h"
 
+#include "plants.h"
 #include "reference.h"
 #include "values.h"
 
@@ -85,13 +86,17 @@ void *gpuopt_resize(const void *array, long count) {
   die("gpuopt_resize takes an array parameter, or what it last returned for one");
 }
 
+static void list_initial(const struct data *data, void **arrays) {
+  for (long a = 0; a < plan.array_count; a++)
+    arrays[a] = data->buffers[a].initial + origin(&data->buffers[a]);
+}
+
 /// Lengthens the arrays that are shorter than GPUOPT_SIZES says, keeping their elements.
 static void grow_to_sizes(struct data *data, void **arrays) {
   long sizes[plan.array_count + 1];
-  for (long a = 0; a < plan.array_count; a++) {
-    sizes[a] = 0;
-    arrays[a] = data->buffers[a].initial + origin(&data->buffers[a]);
-  }
+  memset(sizes, 0, sizeof sizes);
+  list_initial(data, arrays);
+  plant_pointers(data->problem, arrays, arrays, false);
   call(GPUOPT_SIZES, sizes, data->index, arrays, NULL);
   for (long a = 0; a < plan.array_count; a++) {
     struct buffer old = data->buffers[a];
@@ -100,6 +105,7 @@ static void grow_to_sizes(struct data *data, void **arrays) {
     arrays[a] = gpuopt_resize(arrays[a], sizes[a]);
     memcpy(data->buffers[a].initial, old.initial, old.bytes);
   }
+  plant_pointers(data->problem, arrays, arrays, false);
 }
 
 static void abandon(int signal) {
@@ -155,6 +161,9 @@ struct data *make_data(long index, const enum gpuopt_values *values) {
       seed_values((plan.seed * 1000 + index) * 1000 + a);
     fill(buffer);
   }
+  void *initial[plan.array_count + 1], *actual[plan.array_count + 1];
+  list_initial(data, initial);
+  plant_numbers(data->problem, initial);
   run_users_code(data);
 
   for (struct buffer *b = data->buffers; b < data->buffers + plan.array_count; b++) {
@@ -164,6 +173,10 @@ struct data *make_data(long index, const enum gpuopt_values *values) {
     b->high = make_version(b, allocate_shared);
     b->seen = make_version(b, allocate_shared);
   }
+  // Every run works on `actual`, so that is where the pointers of all versions lead.
+  list_initial(data, initial);
+  list_actual(data, actual);
+  plant_pointers(data->problem, initial, actual, true);
   return data;
 }
 
@@ -176,10 +189,13 @@ void free_data(struct data *data) {
   munmap(data, data_bytes());
 }
 
+void list_actual(const struct data *data, void **arrays) {
+  for (long a = 0; a < plan.array_count; a++)
+    arrays[a] = data->buffers[a].actual + origin(&data->buffers[a]);
+}
+
 void reset_actual(struct data *data, void **arrays) {
-  for (long a = 0; a < plan.array_count; a++) {
-    struct buffer *buffer = &data->buffers[a];
-    memcpy(buffer->actual, buffer->initial, buffer->bytes);
-    arrays[a] = buffer->actual + origin(buffer);
-  }
+  for (struct buffer *b = data->buffers; b < data->buffers + plan.array_count; b++)
+    memcpy(b->actual, b->initial, b->bytes);
+  list_actual(data, arrays);
 }

@@ -51,7 +51,9 @@ void free_data(struct data *data);
 /// How far past the start of a version element 0 lies.
 size_t origin(const struct buffer *buffer);
 
-/// Resets each `actual` to `initial`, and stores the pointers that a function takes to them.
+/// Stores the pointers that a function takes to each `actual`.
+void list_actual(const struct data *data, void **arrays);
+/// The same, and resets each to `initial`.
 void reset_actual(struct data *data, void **arrays);
 
 /// For `gpuopt_inputs`: replaces an array by one of `count` random elements.

@@ -70,6 +70,22 @@ static void read_array(FILE *file, struct array *array) {
   }
 }
 
+static void read_plant(FILE *file, struct plant *plant) {
+  plant->holder = read_number(file, "holder");
+  plant->offset = read_number(file, "offset");
+  plant->target = read_number(file, "target");
+  plant->value = read_number(file, "value");
+  plant->bytes = read_number(file, "bytes");
+  plant->is_null = read_number(file, "is-null");
+  plant->rank = read_number(file, "steps");
+  plant->steps = plant->rank ? allocate(plant->rank * sizeof(struct step)) : NULL;
+  for (long d = 0; d < plant->rank; d++) {
+    plant->steps[d].count = read_number(file, "count");
+    plant->steps[d].slot_bytes = read_number(file, "slot-bytes");
+    plant->steps[d].row_bytes = read_number(file, "row-bytes");
+  }
+}
+
 static void read_problem(FILE *file, struct problem *problem) {
   problem->label = read_text(file, "problem");
   problem->lowest_integer = read_number(file, "lowest-integer");
@@ -92,6 +108,10 @@ static void read_problem(FILE *file, struct problem *problem) {
     for (long d = 0; d < e->inner_rank; d++)
       e->inner_sizes[d % GPUOPT_MAX_RANK] = read_number(file, "size");
   }
+  problem->plant_count = read_number(file, "plants");
+  problem->plants = allocate(problem->plant_count * sizeof(struct plant));
+  for (long p = 0; p < problem->plant_count; p++)
+    read_plant(file, &problem->plants[p]);
 }
 
 void read_plan(const char *folder) {

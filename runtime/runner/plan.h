@@ -34,6 +34,19 @@ struct extent {
   long inner_rank, inner_sizes[GPUOPT_MAX_RANK];
 };
 
+/// A number, or pointers, that the function finds in one of its arrays.
+struct plant {
+  long holder, offset;
+  /// The array that is pointed to, `value` bytes past its element 0. It is -1 for a number.
+  long target, value, bytes;
+  bool is_null;
+  /// For a table of pointers: how they and their rows follow one another.
+  long rank;
+  struct step {
+    long count, slot_bytes, row_bytes;
+  } *steps;
+};
+
 /// One set of arguments.
 struct problem {
   const char *label;
@@ -48,6 +61,8 @@ struct problem {
   long landmark_count;
   double *landmarks;
   struct extent *extents;
+  long plant_count;
+  struct plant *plants;
 };
 
 /// A place in the C that a run may reach.

@@ -3,6 +3,7 @@
 #include "../gpuopt_status.h"
 #include "../observer.h"
 #include "device.h"
+#include "plants.h"
 #include "reference.h"
 
 #include <dlfcn.h>
@@ -110,9 +111,19 @@ static bool upload(struct trial *trial, struct data *data, void **arrays) {
     if (!memory[a] &&
         !driver_ok(trial, trial->device->allocate(&memory[a], buffer->bytes + ALIGNMENT)))
       return false;
-    char *start = (char *)memory[a] + (size_t)buffer->initial % ALIGNMENT;
-    arrays[a] = start + origin(buffer);
-    if (!driver_ok(trial, trial->device->upload(start, buffer->initial, buffer->bytes)))
+    arrays[a] = (char *)memory[a] + (size_t)buffer->initial % ALIGNMENT + origin(buffer);
+  }
+  // The pointers among the data must lead to the device's arrays.
+  bool has_plants = data->problem->plant_count > 0;
+  if (has_plants) {
+    void *on_host[plan.array_count + 1];
+    reset_actual(data, on_host);
+    plant_pointers(data->problem, on_host, arrays, true);
+  }
+  for (long a = 0; a < plan.array_count; a++) {
+    const struct buffer *b = &data->buffers[a];
+    if (!driver_ok(trial, trial->device->upload((char *)arrays[a] - origin(b),
+                                                has_plants ? b->actual : b->initial, b->bytes)))
       return false;
   }
   return true;
@@ -128,6 +139,9 @@ static bool check_on_device(struct trial *trial, struct data *data, void **array
                    trial->device->download(b->actual, (char *)arrays[a] - origin(b), b->bytes)))
       return false;
   }
+  void *on_host[plan.array_count + 1];
+  list_actual(data, on_host);
+  plant_pointers(data->problem, on_host, on_host, true);
   return matches(trial, data);
 }
 

@@ -238,6 +238,7 @@ std::string PythonEmitter::describe(const PointerUse &use) {
   for (auto [flag, isSet] : {std::pair("is_declared", use.isDeclared),
                              {"is_written", use.isWritten},
                              {"is_optional", use.isOptional},
+                             {"is_number", use.isNumber},
                              {"has_length", hasLength}})
     if (isSet)
       items.push_back(std::string(flag) + "=True");
@@ -268,7 +269,8 @@ std::string PythonEmitter::describeFunction() {
 
 std::string PythonEmitter::annotation(const CVariable &parameter) const {
   if (parameter.isPointer())
-    return arrayType(parameter.type) + (useOf(parameter).isOptional ? " | None" : "");
+    return (useOf(parameter).isNumber ? valueTypes(parameter.type).first.str() + " | " : "") +
+           arrayType(parameter.type) + (useOf(parameter).isOptional ? " | None" : "");
   return valueTypes(parameter.type).first.str() +
          (sizes.contains(parameter.name) ? " | None = None" : "");
 }
@@ -282,7 +284,7 @@ std::string PythonEmitter::document(const CVariable &parameter) const {
   if (!parameter.isPointer())
     return text + (sizes.contains(parameter.name) ? ", by default from the shapes" : "");
   const PointerUse &use = useOf(parameter);
-  text = "array of " + text;
+  text = (use.isNumber ? text + ", or an array of " : "array of ") + text;
   if (!use.shape.empty())
     text += ", shape " + tuple(llvm::map_to_vector(use.shape, [](const auto &extent) {
               return extent ? print(extent->formula) : "any";

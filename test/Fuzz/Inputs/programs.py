@@ -298,4 +298,5 @@ def random_program(seed: int) -> Program:
     most_accesses = rng.choice([5, 6, 8, 8, 10, 12, 16])
     while len(accesses((program := Writer(rng).program()).body)) > most_accesses:
         pass
-    return program
+    ways = ("addresses", "struct", "tables") if rng.chance(0.3) else ()
+    return replace(program, passing=frozenset(way for way in ways if rng.chance(0.6)))

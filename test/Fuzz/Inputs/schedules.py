@@ -134,7 +134,8 @@ class Scheduler:
 
     def size_table(self) -> dict[str, str]:
         arrays = [array for array in self.listing.parameters if array.flat]
-        table = {array.name: self.listing.count(array) + self.size_error for array in arrays}
+        counts = {array.name: self.listing.count(array) + self.size_error for array in arrays}
+        table = {name: self.listing.with_sizes(count) for name, count in counts.items()}
         return table if self.rng.chance(0.97) else {}
 
     def set_up(self) -> None:

@@ -169,6 +169,8 @@ class Program:
     cap_type: str = ""
     # Whether a product and a sum may become one operation.
     contracts: bool = True
+    # Which of `addresses` of the sizes, a `struct` of the arrays and `tables` of rows it takes.
+    passing: frozenset[str] = frozenset()
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -245,19 +247,46 @@ class Listing:
             if array.members:
                 members = (f"{t} {name};" for t, name in zip(array.members, "abc", strict=False))
                 self.text.append(f"{array.type} {{ {' '.join(members)} }};")
-        result, size = self.program.result, self.program.size_type
-        declarations = [f"{size} n", f"{size} m", *map(self.declaration, self.parameters)]
-        declarations += [f"{self.program.cap_type} cap"] if self.program.cap_type else []
-        self.text.append(
-            f"{result.array.type if result else 'void'} f({', '.join(declarations)}) {{"
-        )
+        result = self.program.result
+        self.text.append(self.head(result.array.type if result else "void"))
         early = {n.counter for n in walk(self.program.body) if isinstance(n, Loop) and not n.type}
         self.text += [f"  int {counter} = 0;" for counter in sorted(early)]
         self.block(self.program.body, (), (), False)
         self.text += [f"  return {result.array.name};", "}"] if result else ["}"]
 
+    def head(self, result: str) -> str:
+        """One line, up to the first statement. N and M are the sizes' own declarations."""
+        size, passing = self.program.size_type, self.program.passing
+        declarations = [
+            f"const {size} *{name}" if "addresses" in passing else f"{size} {name}" for name in "NM"
+        ]
+        struct = unpacked = ""
+        if "struct" in passing:
+            members = "".join(f" void *{array.name};" for array in self.parameters)
+            struct = f"struct arrays {{ char tag;{members} }}; "
+            declarations.append("const struct arrays *all")
+            for array in self.parameters:
+                pointer = re.sub(r"(\w+)\[.*?\]", r"(*\1)", self.declaration(array), count=1)
+                unpacked += f" {pointer} = all->{array.name};"
+        else:
+            declarations += map(self.declaration, self.parameters)
+        declarations += [f"{self.program.cap_type} cap"] if self.program.cap_type else []
+        return f"{struct}{result} f({', '.join(declarations)}) {{{unpacked}"
+
+    def with_sizes(self, text: str) -> str:
+        """C that names `n` and `m`, as the function must write it."""
+        if "addresses" in self.program.passing:
+            text = re.sub(r"\b([nm])\b", r"(*\1)", text)
+        return re.sub(r"\b[NM]\b", lambda name: name[0].lower(), text)
+
+    def is_table(self, array: Array) -> bool:
+        is_plain = not (array.flat or array.is_variable or array.declared)
+        return "tables" in self.program.passing and array.rank == 2 and is_plain
+
     def declaration(self, array: Array) -> str:
         prefix = f"{'' if array in self.written else 'const '}{array.type} "
+        if self.is_table(array):
+            return f"{prefix}**{array.name}"
         if array.flat:
             return f"{prefix}*{array.name}"
         sizes = [str(extent) for extent in self.extents[array]]
@@ -341,4 +370,6 @@ class Listing:
 
     def source(self) -> str:
         """Library functions are spelt as built-ins, since their headers are slow to read."""
-        return re.sub(r"\b(\w{3,}\()", r"__builtin_\1", "\n".join(self.text) + "\n")
+        return self.with_sizes(
+            re.sub(r"\b(\w{3,}\()", r"__builtin_\1", "\n".join(self.text) + "\n")
+        )

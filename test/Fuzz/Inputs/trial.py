@@ -178,9 +178,12 @@ class Bench:
 
 def judge_refusal(listing: Listing, message: str) -> Verdict:
     # Every generated program is in the subset, though data may hide a size from some schedules.
-    if message.startswith("kernel.c") and not re.search("how much of|loaded from memory", message):
+    if message.startswith("kernel.c") and not re.search(
+        "how much of|loaded from memory|of the table", message
+    ):
         return Verdict("refused C", message)
-    is_true = judge_example(listing, message)
+    # The model knows the sizes and the arrays by their plain names only.
+    is_true = None if listing.program.passing else judge_example(listing, message)
     outcome = "false example" if is_true is False else "refused"
     return Verdict(outcome, message, checks=int(bool(is_true)))
 
