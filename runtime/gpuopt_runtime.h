@@ -44,6 +44,7 @@ enum { GPUOPT_MAX_TABLE_RANK = 4 };
    `offset` plus the `rank` subscripts times `strides`. The runtime fills in the rest. */
 typedef struct {
   int holder, rank;
+  int rounds; /* whether the survey of its rows computes with reals */
   long element_bytes, offset, strides[GPUOPT_MAX_TABLE_RANK];
   int first[GPUOPT_MAX_TABLE_RANK + 1], extent[GPUOPT_MAX_TABLE_RANK + 1];
   struct gpuopt_survey *survey;

@@ -169,7 +169,8 @@ static bool lay_out_packed(gpuopt_call *call, int pointer) {
       call, room <= most_waste * used + harmless_bytes && room < 0x1p50 && shape(array) != LONG_MIN,
       "the rows that are used of a table of pointers fill a box of fair size");
   // The copies hold only what the CPU's rounding leads to.
-  gpuopt_require(call, !(array->traits & (GPUOPT_APPROXIMATE | GPUOPT_GUARDED)),
+  gpuopt_require(call,
+                 !array->table->rounds || !(array->traits & (GPUOPT_APPROXIMATE | GPUOPT_GUARDED)),
                  "rows whose subscripts depend on rounding lie at equal steps");
   if (call->false_requirement)
     return false;

@@ -85,6 +85,16 @@ FailureOr<std::string> gpuopt::host::expressionOnEntry(BlockArgument argument) {
       .str();
 }
 
+static bool computesWithReals(func::FuncOp survey) {
+  auto isReal = llvm::IsaPred<FloatType, ComplexType>;
+  return survey && survey
+                       .walk([&](Operation *op) {
+                         return WalkResult(failure(llvm::any_of(op->getOperandTypes(), isReal) &&
+                                                   llvm::any_of(op->getResultTypes(), isReal)));
+                       })
+                       .wasInterrupted();
+}
+
 static std::string defineTable(BlockArgument table, const Signature &signature,
                                const Tables &tables) {
   OnEntryAttr evaluation = evaluationOf(table);
@@ -102,6 +112,7 @@ static std::string defineTable(BlockArgument table, const Signature &signature,
   return "  " +
          wrapList("gpuopt_table " + tableOf(table.getArgNumber()) + " = ",
                   {numberOf(holder, tables), std::to_string(strides.size()),
+                   computesWithReals(findSurvey(Survey::Rows, table)) ? "1" : "0",
                    std::to_string(signature.arguments[table.getArgNumber()].elementBytes),
                    spell(offset, operands), wrapList("", strides, 0, "{}"), "{0}", "{0}", "0"},
                   2, "{}") +

@@ -100,7 +100,7 @@ LogicalResult InspectorEmitter::emitLoop(Operation *loop) {
   if (isIndependent)
     ahead = ahead.take_while([&](RangeOp range) { return loop->isAncestor(range); });
   if ((!isIndependent && loop->getParentOfType<LoopLikeOpInterface>()) || !canBound(loop, ahead))
-    return StatementEmitter::emitOp(loop);
+    return SliceEmitter::emitOp(loop);
   if (isIndependent && isOneInteger(counted.getStep()) && !counted.getUnsignedCmp())
     return emitFromBothEnds(counted, ahead);
 
@@ -111,7 +111,7 @@ LogicalResult InspectorEmitter::emitLoop(Operation *loop) {
     emitExit(turn, {loop, "", ""}, ahead, isIndependent ? "break" : "goto done");
     line() << turn << "++;\n";
   };
-  return StatementEmitter::emitOp(loop);
+  return SliceEmitter::emitOp(loop);
 }
 
 void InspectorEmitter::beginIteration(Operation *loop) {

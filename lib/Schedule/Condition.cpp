@@ -115,7 +115,8 @@ void addParametersOf(NestOp nest, const isl::set &condition) {
   std::vector<std::string> used = poly::parameterNames(condition.space());
   OpBuilder builder(nest);
   for (auto [name, argument] : argumentsOf(nest)) {
-    if (!llvm::is_contained(used, islName(name)) || parameterValue(nest, islName(name)))
+    if (!argument.getType().isIntOrIndex() || !llvm::is_contained(used, islName(name)) ||
+        parameterValue(nest, islName(name)))
       continue;
     Value value = argument;
     if (!value.getType().isIndex())

@@ -161,6 +161,7 @@ def earns_fallback(listing: Listing, recipe: Recipe, call: Call) -> bool:
         or (call.has_nulls and any(array.contents == "SWITCH" for array in arrays))
         or (call.is_on_device and in_host_memory)
         or any(a.declared and a.declared != str(listing.extents[a][0]) for a in arrays)
+        or (any(map(listing.is_table, arrays)) and "f * " in "".join(listing.text))
         or (recipe.has_wrong_sizes and any(array.flat for array in arrays))
         or not eval(recipe.fact, {"n": call.n, "m": call.m})
     )

@@ -13,9 +13,10 @@ def row(listing: Listing, array: Array) -> str:
 
 
 # Rows in order, in reverse, or with the first one last.
-TABLE = """static void **table(void **rows, char *cells, long count, long bytes, long order) {
+TABLE = """static void *table(void **rows, char *cells, long count, long bytes, long order) {
+  order %= 3;
   for (long r = 0; r < count; r++)
-    rows[r] = cells + bytes * (order % 3 == 0 ? r : order % 3 == 1 ? count - 1 - r : (r + 1) % count);
+    rows[r] = cells + bytes * (order == 0 ? r : order == 1 ? count - 1 - r : (r + 1) % count);
   return cells ? rows : 0;
 }"""
 
