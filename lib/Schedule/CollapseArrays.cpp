@@ -322,6 +322,8 @@ void Collapser::rewrite(const Reference &reference) {
     array = stridedArrayOf(array) ? addView(reference) : addTemporary(reference);
   access.redirect(array, isl::manage(isl_pw_multi_aff_drop_unused_params(function.release())));
   operands.assign(indirect);
+  if (isGuardLost && !access.conditional)
+    distrustDeclaredSize(array);
   auto update = [&](auto op) {
     op.setIndirectDims(indirectDims);
     op.setConditional(access.conditional || isGuardLost);

@@ -197,7 +197,10 @@ void RaggedCollapser::restate(Access access, const Iterators &member, ValueRange
                     isl::manage(isl_pw_multi_aff_drop_unused_params(restated.release())));
     op.getIndirectMutable().assign(indirect);
     op.setIndirectDims(indirectDims);
-    op.setConditional(access.conditional || guard.is_empty() || !freed.is_subset(guard));
+    bool isGuardLost = guard.is_empty() || !freed.is_subset(guard);
+    op.setConditional(access.conditional || isGuardLost);
+    if (isGuardLost && !access.conditional)
+      distrustDeclaredSize(access.array);
   };
   if (access.writes)
     restateIn(cast<StoreOp>(access.op));

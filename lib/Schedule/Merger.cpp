@@ -2,6 +2,7 @@
 
 #include "Order.h"
 #include "Tree.h"
+#include "gpuopt/Analysis/Collapsed.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -152,6 +153,11 @@ void Merger::mergeLoops() {
   outermost.setName(name);
   // In that order a collapsed loop counts exactly as the loops before it did.
   adoptScheduleAsOrder(nest);
+}
+
+void distrustDeclaredSize(Value array) {
+  if (ArrayOp strided = stridedArrayOf(array))
+    strided.setBounded(false);
 }
 
 } // namespace gpuopt::scheduling
