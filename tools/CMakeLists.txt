@@ -8,6 +8,7 @@ gpuopt_executable(gpuopt
   gpuopt/Build.cpp
   gpuopt/Check.cpp
   gpuopt/Command.cpp
+  gpuopt/CompileFile.cpp
   gpuopt/DefaultTargets.cpp
   gpuopt/Doctor.cpp
   gpuopt/Explain.cpp

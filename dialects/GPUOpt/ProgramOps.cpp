@@ -1,5 +1,7 @@
 #include "gpuopt/Dialect/ProgramOps.h"
 
+#include "gpuopt/Dialect/HostCodeOps.h"
+
 using namespace mlir;
 using namespace gpuopt;
 
@@ -32,4 +34,5 @@ void gpuopt::GPUOptDialect::registerProgramOps() {
 #define GET_OP_LIST
 #include "gpuopt/Dialect/ProgramOps.cpp.inc"
       >();
+  addOperations<HostCodeOp, HostFunctionOp, RegionOp>();
 }

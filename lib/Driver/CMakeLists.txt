@@ -4,7 +4,10 @@ gpuopt_library(GPUOptDriver
   Compile.cpp
   Depfile.cpp
   Diagnostics.cpp
+  HiddenLoops.cpp
+  HostProgram.cpp
   JoinPlans.cpp
+  JudgeNest.cpp
   Library.cpp
   LocalMemory.cpp
   Modules.cpp

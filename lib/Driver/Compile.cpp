@@ -1,3 +1,4 @@
+#include "JudgeNest.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Driver/UntrustedIR.h"
@@ -38,15 +39,21 @@ static std::string digest(ArrayRef<std::string> paths, ArrayRef<std::string> exc
   return seen.empty() ? "none" : llvm::toHex(ArrayRef(hash.final()).take_front(8), true);
 }
 
+OwningOpRef<ModuleOp> gpuopt::importAndJudge(MLIRContext *context, ImportOptions options,
+                                             Location requestedAt) {
+  options.judge = judgeNest;
+  return importC(context, options, requestedAt);
+}
+
 FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions options,
                                          ArrayRef<std::string> clangFlags) {
   std::vector<std::string> flagFiles, headers, mainFiles = {options.path};
   auto readC = [&](StringRef path, StringRef function, Location requestedAt) {
     mainFiles.push_back(path.str());
-    return importC(context,
-                   {path.str(), function.str(), clangFlags.vec(), options.compileCommands,
-                    &flagFiles, &headers},
-                   requestedAt);
+    return importAndJudge(context,
+                          {path.str(), function.str(), clangFlags.vec(), options.compileCommands,
+                           &flagFiles, &headers, options.keepsFile},
+                          requestedAt);
   };
   if (!options.importC)
     options.importC = readC;

@@ -1,5 +1,6 @@
 #include "Archive.h"
 #include "Depfile.h"
+#include "HostProgram.h"
 #include "LocalMemory.h"
 #include "Modules.h"
 #include "Names.h"
@@ -19,10 +20,13 @@ namespace {
 
 class LibraryBuilder {
 public:
-  LibraryBuilder(Workspace &workspace, const Stub &stub, ArrayRef<KernelOutline> outlines)
+  LibraryBuilder(Workspace &workspace, Stub &stub, ArrayRef<KernelOutline> outlines)
       : workspace(workspace), stub(stub), outlines(outlines) {}
 
+  /// Makes the objects, which one of the next two then joins.
   LogicalResult build(ModuleOp module, EmitOptions options);
+  LogicalResult link();
+  FailureOr<std::string> linkObject();
   LogicalResult addProduct(const Twine &name, StringRef contents);
 
   /// The files of the workspace that the user gets.
@@ -35,10 +39,9 @@ private:
   std::string newObject(const Twine &name);
   Job compile(StringRef source, ArrayRef<std::string> flags);
   LogicalResult blameSizeEntry();
-  LogicalResult link();
 
   Workspace &workspace;
-  const Stub &stub;
+  Stub &stub;
   ArrayRef<KernelOutline> outlines;
   SmallVector<std::string> objects;
   /// C that defines the symbols of the device code.
@@ -128,8 +131,7 @@ LogicalResult LibraryBuilder::blameSizeEntry() {
 
 LogicalResult LibraryBuilder::link() {
   Location location = workspace.location;
-  if (failed(workspace.write("runtime.a", {gpuoptRuntimeArchive, gpuoptRuntimeArchiveBytes})) ||
-      failed(workspace.write("versions", versionScript(stub))))
+  if (failed(workspace.write("versions", versionScript(stub))))
     return failure();
   auto inputsAnd = [&](ArrayRef<std::string> flags) {
     SmallVector<std::string> arguments = objects;
@@ -142,6 +144,8 @@ LogicalResult LibraryBuilder::link() {
       inputsAnd({"-shared", "-fuse-ld=lld", "-static-libgcc", "-Wl,--as-needed", "-lm",
                  "-Wl,-soname," + shared, "-Xlinker",
                  "--version-script=" + workspace.path("versions"), "-o", workspace.path(shared)});
+  if (stub.isCxx)
+    sharedArguments.emplace_back("-lstdc++");
   if (reportsLaunches)
     sharedArguments.emplace_back("-Wl,--wrap=gpuopt_launch");
   Job sharedLink = workspace.start("clang", sharedArguments);
@@ -160,6 +164,17 @@ LogicalResult LibraryBuilder::link() {
   return sharedLink.finish(location, "link " + shared);
 }
 
+FailureOr<std::string> LibraryBuilder::linkObject() {
+  SmallVector<std::string> arguments = objects;
+  llvm::append_values(arguments, workspace.path("runtime.a"), "-r", "-o", workspace.path("all.o"));
+  if (failed(workspace.start("ld.lld", arguments).finish(workspace.location, "make the object")))
+    return failure();
+  llvm::Expected<std::string> object = localizeRuntime(workspace.path("all.o"));
+  if (!object)
+    return emitError(workspace.location, "cannot make the object: " + toString(object.takeError()));
+  return *object;
+}
+
 LogicalResult LibraryBuilder::build(ModuleOp module, EmitOptions options) {
   std::string stubName = stub.name + (stub.isCxx ? "_stub.cpp" : "_stub.c");
   if (failed(addProduct(stub.name + ".h", stub.header)) ||
@@ -176,14 +191,17 @@ LogicalResult LibraryBuilder::build(ModuleOp module, EmitOptions options) {
     return failure();
   Job embedding = workspace.start("clang", {"-std=c23", "-fPIC", "-fvisibility=hidden", "-c",
                                             workspace.path("images.c"), "-o", newObject("images")});
-  if (!stub.originalPath.empty() && failed(compileOriginal(workspace, stub, newObject("original"))))
+  HostCodeOp code = hostCodeOf(module);
+  if (!stub.originalPath.empty() &&
+      failed(code ? compileHostCode(workspace, code, stub, newObject("original"))
+                  : compileOriginal(workspace, stub, newObject("original"))))
     return failure();
   if (!stubCompile.wait() && succeeded(blameSizeEntry()))
     return failure();
   if (failed(stubCompile.finish(workspace.location, "compile the host stub")) ||
       failed(embedding.finish(workspace.location, "embed the device code")))
     return failure();
-  return link();
+  return workspace.write("runtime.a", {gpuoptRuntimeArchive, gpuoptRuntimeArchiveBytes});
 }
 
 /// Whether some build of `function` writes a file of this name, for its targets or options.
@@ -233,13 +251,16 @@ LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
   FailureOr<Stub> stub = emitStub(module, options.stub);
   if (failed(stub))
     return failure();
-  func::FuncOp function = *findHostFunction(module);
+  func::FuncOp function = findExport(module);
+  if (!function)
+    return emitError(module.getLoc(), "this module stands for a whole file, and makes no library");
   Watch watch(function.getLoc(), "compiling the kernels");
   Workspace workspace(function.getLoc());
   LibraryBuilder builder(workspace, *stub, options.kernels);
   builder.reportsLaunches = options.reportsLaunches;
   builder.makesArchive = options.makesArchive;
-  if (failed(workspace.create()) || failed(builder.build(module, options.emit)))
+  if (failed(workspace.create()) || failed(builder.build(module, options.emit)) ||
+      failed(builder.link()))
     return failure();
   FailureOr<std::vector<TextFile>> modules = emitModules(function, *stub, options);
   if (failed(modules))
@@ -248,4 +269,27 @@ LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
     if (failed(builder.addProduct(file.name, file.text)))
       return failure();
   return publish(workspace, *stub, builder.products, folder, options);
+}
+
+LogicalResult gpuopt::writeObject(ModuleOp module, StringRef path, const LibraryOptions &options) {
+  FailureOr<Stub> stub = emitStub(module, options.stub);
+  if (failed(stub))
+    return failure();
+  Watch watch(module.getLoc(), "compiling the kernels");
+  Workspace workspace(module.getLoc());
+  LibraryBuilder builder(workspace, *stub, options.kernels);
+  if (failed(workspace.create()) || failed(builder.build(module, options.emit)))
+    return failure();
+  FailureOr<std::string> object = builder.linkObject();
+  if (failed(object))
+    return failure();
+  Rule rule{.outputs = {path.str()}, .inputs = options.inputs};
+  llvm::append_range(rule.inputs, filesOfOriginal(workspace, *stub));
+  Outputs outputs(rule.inputs);
+  outputs.add(FileKind::intermediate, path, std::move(*object));
+  llvm::Error error =
+      options.depfile.empty() ? llvm::Error::success() : addDepfile(outputs, options.depfile, rule);
+  if (error || (error = outputs.commit()))
+    return emitError(UnknownLoc::get(module.getContext()), toString(std::move(error)));
+  return success();
 }

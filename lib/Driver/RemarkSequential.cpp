@@ -1,11 +1,11 @@
 // Finds the nests in which no loop runs in parallel, and says why. A nest here is a largest part of
 // the tree with no parallel loop around or inside it. Its loops may be hidden in a statement.
 
+#include "HiddenLoops.h"
 #include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Driver/Passes.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 
@@ -16,22 +16,6 @@ namespace gpuopt {
 
 constexpr StringLiteral verdict = "this nest runs in one thread: ";
 
-template <typename... Ops>
-static SmallVector<Operation *> outermost(Operation *root) {
-  SmallVector<Operation *> found;
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (op == root || !isa<Ops...>(op))
-      return WalkResult::advance();
-    found.push_back(op);
-    return WalkResult::skip();
-  });
-  return found;
-}
-
-static SmallVector<Operation *> hiddenLoopsIn(Operation *root) {
-  return outermost<scf::ForOp, scf::WhileOp>(root);
-}
-
 /// A declaration such as `float *row = a + i * n` leaves a statement that does nothing.
 static bool hasEffect(LoopOp loop) {
   return llvm::any_of(accessesIn(loop), std::mem_fn(&Access::writes));
@@ -40,52 +24,6 @@ static bool hasEffect(LoopOp loop) {
 static bool repeats(LoopOp loop) { return tripsOf(loop).most.value_or(2) > 1; }
 
 static bool isParallel(LoopOp loop) { return loop.getMapping() && repeats(loop); }
-
-/// The statement by which the C leaves its hidden loop `number` early, or nothing. The lowered form
-/// of a jump is a mere flag, so this goes by the statement's text.
-static StringRef earlyExitOf(StatementOp statement, size_t number, size_t count) {
-  SmallVector<StringRef> exits;
-  SmallVector<size_t> openLoops;
-  if (ArrayAttr text = statement.getTextAttr()) {
-    for (StringRef line : text.getAsValueRange<StringAttr>()) {
-      size_t indent = line.size() - line.ltrim().size();
-      line = line.ltrim();
-      while (!openLoops.empty() && openLoops.back() >= indent)
-        openLoops.pop_back();
-      StringRef word = line.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
-      if (llvm::is_contained({"for", "while", "do"}, word)) {
-        if (openLoops.empty())
-          exits.emplace_back();
-        openLoops.push_back(indent);
-      } else if ((word == "break" && openLoops.size() == 1) ||
-                 (word == "return" && !openLoops.empty())) {
-        exits.back() = word;
-      }
-    }
-  }
-  return exits.size() == count ? exits[number] : "";
-}
-
-/// Says why a loop is part of a statement, in a clause that begins with `subject`.
-static std::string explainHidden(Operation *loop, const Twine &subject) {
-  auto statement = loop->getParentOfType<StatementOp>();
-  SmallVector<Operation *> siblings = hiddenLoopsIn(statement);
-  StringRef exit =
-      earlyExitOf(statement, llvm::find(siblings, loop) - siblings.begin(), siblings.size());
-  std::string text = subject.str();
-  if (auto counted = dyn_cast<scf::ForOp>(loop))
-    text += getConstantIntValue(counted.getStep())
-                ? " has limits that are not known before the function's loops begin"
-                : " has a step that is not a constant";
-  else if (!exit.empty())
-    text += " can end early, at a '" + exit.str() + "'";
-  else
-    text += " repeats while a condition holds, and is no counted loop";
-  if (!hiddenLoopsIn(loop).empty())
-    text += ", so the loops inside it are sequential too; give it a fixed count, or move it into "
-            "the caller";
-  return text;
-}
 
 /// The dependence that keeps a loop sequential, and a reduction only if there is no other.
 static const Dependence *obstacleTo(LoopOp loop, ArrayRef<Dependence> dependences) {

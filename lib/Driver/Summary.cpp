@@ -1,6 +1,7 @@
 #include "gpuopt/Driver/Summary.h"
 
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Host/Stub.h"
 #include "llvm/ADT/MapVector.h"
@@ -15,7 +16,12 @@ namespace gpuopt {
 constexpr size_t maxLines = 24;
 
 static KernelOutline outline(KernelOp kernel) {
-  KernelOutline outline{kernel.getName().str(), {}, {}, {}, {}};
+  KernelOutline outline{kernel.getName().str(),
+                        kernel->getParentOfType<func::FuncOp>().getName().str(),
+                        {},
+                        {},
+                        {},
+                        {}};
   for (LoopOp loop : loopsAround(kernel))
     outline.hostLoops.push_back(loop.getName().str());
   for (StatementOp statement : statementsIn(kernel)) {
@@ -158,16 +164,30 @@ static SmallVector<std::string> describeAssumptions(func::FuncOp function,
   return lines;
 }
 
+static void printLines(raw_ostream &os, ArrayRef<std::string> lines, unsigned indent) {
+  for (const std::string &line : lines.take_front(maxLines))
+    os.indent(indent) << line << '\n';
+  if (lines.size() > maxLines)
+    os.indent(indent) << "and " << lines.size() - maxLines << " more\n";
+}
+
 void printSummary(raw_ostream &os, ModuleOp module, ArrayRef<KernelOutline> kernels) {
-  func::FuncOp function = *findHostFunction(module);
-  for (const SmallVector<std::string> &lines :
-       {describeKernels(function, kernels), describeAssumptions(function, kernels),
-        describeWaiting(function)}) {
-    for (const std::string &line : ArrayRef(lines).take_front(maxLines))
-      os << "  " << line << '\n';
-    if (lines.size() > maxLines)
-      os << "  and " << lines.size() - maxLines << " more\n";
+  HostCodeOp code = hostCodeOf(module);
+  for (func::FuncOp function : definitionsIn(module)) {
+    std::vector<KernelOutline> own;
+    llvm::copy_if(kernels, std::back_inserter(own), [&](const KernelOutline &kernel) {
+      return kernel.function == function.getName();
+    });
+    if (code)
+      os << "  region " << function.getName() << '\n';
+    printLines(os, describeKernels(function, own), code ? 4 : 2);
+    printLines(os, describeAssumptions(function, own), code ? 4 : 2);
+    if (!code)
+      printLines(os, describeWaiting(function), 2);
   }
+  if (code && !code.getKeepsFile())
+    os << "  the rest is host code: with device pointers it waits for its stream wherever that "
+          "needs a value, and cannot be captured into a graph\n";
 }
 
 } // namespace gpuopt

@@ -1,6 +1,7 @@
 #include "gpuopt/Driver/UntrustedIR.h"
 
 #include "gpuopt/C/Signature.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Frontend/InstructionSets.h"
 #include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Limits/Limits.h"
@@ -79,9 +80,11 @@ static bool takeHarmlessFlag(ArrayRef<StringRef> &flags) {
 LogicalResult checkClangFlags(ModuleOp module) {
   WalkResult walked = module.walk([](Operation *op) -> WalkResult {
     c::SignatureAttr signature = c::signatureOf(op);
-    if (limits.trustsInput || !signature)
+    auto code = dyn_cast<HostCodeOp>(op);
+    if (limits.trustsInput || (!signature && !code))
       return success();
-    auto all = llvm::to_vector_of<StringRef>(signature.getFlags());
+    auto all = code ? llvm::to_vector(code.getFlags().getAsValueRange<StringAttr>())
+                    : llvm::to_vector_of<StringRef>(signature.getFlags());
     for (ArrayRef<StringRef> flags = all; !flags.empty();)
       if (StringRef flag = flags.front(); !takeHarmlessFlag(flags))
         return emitError(op->getLoc())

@@ -32,5 +32,13 @@ gpuopt_library(GPUOptFrontend
   UnderAligned.cpp
   Variables.cpp
   Wrapping.cpp
+  Regions/Aliases.cpp
+  Regions/Candidates.cpp
+  Regions/Captures.cpp
+  Regions/Liveness.cpp
+  Regions/LowerRegion.cpp
+  Regions/Partition.cpp
+  Regions/Program.cpp
+  Regions/Rewriting.cpp
   USES GPUOptDialect GPUOptLimits GPUOptSupport clang-cpp
   PRECOMPILED ClangHeaders)

@@ -4,9 +4,9 @@
 #include "CompilerName.h"
 #include "Extensions.h"
 #include "Linkage.h"
-#include "Lowering.h"
 #include "OpenMP.h"
-#include "Signature.h"
+#include "Regions/Program.h"
+#include "Syntax.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Limits/InputFile.h"
@@ -127,12 +127,18 @@ void collectFunctions(const clang::DeclContext *scope, SmallVector<const Functio
     if (sources.isInSystemHeader(decl->getLocation()))
       continue;
     const auto *function = dyn_cast<FunctionDecl>(decl);
-    if (function && function->doesThisDeclarationHaveABody() && function->getIdentifier() &&
-        !isa<clang::CXXMethodDecl>(function))
+    if (function && function->doesThisDeclarationHaveABody() && !function->isImplicit() &&
+        !function->isTemplated())
       found.push_back(function);
-    else if (isa<clang::LinkageSpecDecl, clang::NamespaceDecl>(decl))
+    else if (isa<clang::LinkageSpecDecl, clang::NamespaceDecl, clang::CXXRecordDecl>(decl))
       collectFunctions(cast<clang::DeclContext>(decl), found);
   }
+}
+
+/// Whether `name` is the function's, with any number of its classes and namespaces.
+bool isCalled(const FunctionDecl *function, StringRef name) {
+  return StringRef("::" + function->getQualifiedNameAsString())
+      .ends_with(name.starts_with("::") ? name.str() : "::" + name.str());
 }
 
 /// The functions called `name`. Without a name, those that can be meant: not `main`, and not a
@@ -144,14 +150,16 @@ SmallVector<const FunctionDecl *> candidatesFor(StringRef name,
   return llvm::filter_to_vector(functions, [&](const FunctionDecl *function) {
     return name.empty()
                ? function->isExternallyVisible() && !function->isMain() && !function->isInlined()
-               : function->getName() == name;
+               : isCalled(function, name);
   });
 }
 
 void reportMissing(const ImportOptions &options, ArrayRef<const FunctionDecl *> functions,
                    Location requestedAt) {
   InFlightDiagnostic error = emitError(requestedAt) << "'" << options.path << "' ";
-  auto names = llvm::map_to_vector(functions, [](const FunctionDecl *f) { return f->getName(); });
+  auto qualified = llvm::map_to_vector(
+      functions, [](const FunctionDecl *function) { return function->getQualifiedNameAsString(); });
+  auto names = llvm::to_vector_of<StringRef>(qualified);
   StringRef wanted = options.function;
   if (names.empty()) {
     error << "defines no function";
@@ -202,69 +210,76 @@ void checkSyntaxSize(Emitter &b, const FunctionDecl *function) {
   }
 }
 
-const FunctionDecl *findFunction(Emitter &b, const ImportOptions &options, ErrorLog &log) {
+/// Refuses a function that a library cannot export under its own name.
+void checkExportable(Emitter &b, ArrayRef<const FunctionDecl *> candidates) {
+  const FunctionDecl *function = candidates.back();
+  std::string name = "'" + function->getNameAsString() + "'";
+  StringRef wayOut = ", or keep it in its file with 'gpuopt compile'";
+  if (candidates.size() > 1)
+    b.refuse(name + " is overloaded; give this version a name of its own" + wayOut);
+  if (isa<clang::CXXMethodDecl>(function))
+    b.refuse(name + " is a member function; call it from a plain function" + wayOut);
+  if (!function->isExternC() &&
+      !function->getDeclContext()->getRedeclContext()->isTranslationUnit())
+    b.refuse(name + " is in a namespace; declare it extern \"C\", move it to file scope" + wayOut);
+  if (llvm::any_of(function->parameters(), [](const clang::ParmVarDecl *parameter) {
+        return parameter->getType()->isReferenceType();
+      }))
+    b.refuse("a reference parameter cannot be called from C; pass a value or a pointer" + wayOut);
+  if (function->isVariadic() || (!function->hasWrittenPrototype() && function->getNumParams()))
+    b.refuse(name + " needs a prototype with a fixed list of parameters");
+  checkReplaceable(b, function);
+}
+
+SmallVector<const FunctionDecl *> findFunctions(Emitter &b, const ImportOptions &options,
+                                                ErrorLog &log) {
   SmallVector<const FunctionDecl *> functions;
   collectFunctions(b.ast.getTranslationUnitDecl(), functions);
   SmallVector<const FunctionDecl *> candidates = candidatesFor(options.function, functions);
+  // A plain name means the function at file scope, if there is one.
+  auto isExact = [&](const FunctionDecl *function) {
+    return function->getQualifiedNameAsString() == options.function;
+  };
+  if (llvm::any_of(candidates, isExact))
+    llvm::erase_if(candidates, std::not_fn(isExact));
   if (candidates.empty() || (candidates.size() > 1 && options.function.empty())) {
     reportErrors(b, log, {});
     reportMissing(options, functions, b.getLoc());
     throw Refusal();
   }
-  const FunctionDecl *function = candidates.back();
-  checkSyntaxSize(b, function);
-  Uses uses(function);
+  llvm::SetVector<const FunctionDecl *> used;
+  for (const FunctionDecl *function :
+       options.keepsFile ? functions : SmallVector{candidates.back()}) {
+    checkSyntaxSize(b, function);
+    used.insert(function);
+    used.insert_range(Uses(function).callees());
+  }
   for (const FunctionDecl *helper : functions)
-    if (uses.calls(helper))
+    if (used.contains(helper))
       checkSyntaxSize(b, helper);
-  llvm::erase_if(functions,
-                 [&](const FunctionDecl *other) { return other == function || uses.calls(other); });
+  llvm::erase_if(functions, [&](const FunctionDecl *other) { return used.contains(other); });
   reportErrors(b, log, functions);
 
-  b.setLoc(b.locate(function->getLocation()));
-  if (candidates.size() > 1)
-    b.refuse("'" + function->getName() + "' is overloaded; give this version a name of its own");
-  if (!function->isExternC() &&
-      !function->getDeclContext()->getRedeclContext()->isTranslationUnit())
-    b.refuse("'" + function->getName() + "' is in a namespace; declare it extern \"C\", or move " +
-             "it to file scope");
-  if (function->isVariadic() || (!function->hasWrittenPrototype() && function->getNumParams()))
-    b.refuse("'" + function->getName() + "' needs a prototype with a fixed list of parameters");
-  checkReplaceable(b, function);
-  for (const FunctionDecl *used :
-       llvm::concat<const FunctionDecl *const>(ArrayRef(function), uses.callees())) {
-    log.extensions.check(b, used);
-    checkOpenMP(b, used);
+  b.setLoc(b.locate(candidates.back()->getLocation()));
+  if (!options.keepsFile)
+    checkExportable(b, candidates);
+  for (const FunctionDecl *function : used) {
+    log.extensions.check(b, function);
+    checkOpenMP(b, function);
   }
-  return function;
+  return candidates;
 }
 
 /// Adds the flags that keep Clang from taking the file's own `fabs`, say, for the library's.
 bool forgetHiddenBuiltins(const clang::ASTUnit &unit, std::vector<std::string> &flags) {
   SmallVector<const FunctionDecl *> functions;
   collectFunctions(unit.getASTContext().getTranslationUnitDecl(), functions);
-  llvm::erase_if(functions, [](const FunctionDecl *function) { return !hidesBuiltin(function); });
+  llvm::erase_if(functions, [](const FunctionDecl *function) {
+    return !function->getIdentifier() || !hidesBuiltin(function);
+  });
   for (const FunctionDecl *function : functions)
     flags.push_back(("-fno-builtin-" + function->getName()).str());
   return !functions.empty();
-}
-
-OwningOpRef<ModuleOp> lower(Emitter &b, const FunctionDecl *function, StringRef source,
-                            ArrayRef<std::string> flags) {
-  for (Hindsight hindsight;;) {
-    OwningOpRef<ModuleOp> module = ModuleOp::create(b.getLoc());
-    b.setInsertionPointToStart(module->getBody());
-    auto target = func::FuncOp::create(b, function->getName(), b.getFunctionType({}, {}));
-    try {
-      Lowering lowering(b, function, target, hindsight);
-      lowering.run();
-      c::setSignature(target,
-                      describeFunction(b, function, lowering.externalVariables(), source, flags));
-      return module;
-    } catch (const LowerAgain &) {
-      continue;
-    }
-  }
 }
 
 /// Apart from locations and the C's own text.
@@ -291,7 +306,8 @@ bool isSameForGcc(ModuleOp module, StringRef code, StringRef source, const Impor
   ScopedDiagnosticHandler silent(module.getContext(), [](Diagnostic &) { return success(); });
   try {
     Emitter b(module.getContext(), unit->getASTContext(), options.path);
-    return computeTheSame(module, *lower(b, findFunction(b, options, log), source, project.flags));
+    return computeTheSame(
+        module, *lowerFunctions(b, findFunctions(b, options, log), source, project.flags, options));
   } catch (const Refusal &) {
     return false;
   }
@@ -347,8 +363,8 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
   try {
     frontend::Emitter b(context, unit->getASTContext(), options.path);
     b.setLoc(requestedAt);
-    OwningOpRef<ModuleOp> module =
-        frontend::lower(b, frontend::findFunction(b, options, log), source, flags);
+    OwningOpRef<ModuleOp> module = frontend::lowerFunctions(
+        b, frontend::findFunctions(b, options, log), source, flags, options);
     if (!project->gccVersion.empty() && log.compilerTest.isValid() &&
         !frontend::isSameForGcc(*module, *code, source, options, *project, watch)) {
       b.setLoc(b.locate(log.compilerTest));

@@ -132,6 +132,8 @@ class Reach {
 public:
   void add(const Decl *decl);
   void addDestructor(QualType type);
+  /// No path leads through `decl`.
+  void exclude(const Decl *decl) { seen.insert(decl->getCanonicalDecl()); }
 
   llvm::SetVector<const VarDecl *> variables;
   /// Those of `variables` of which more than the value is used.
@@ -261,6 +263,42 @@ void checkStartup(Emitter &b, ArrayRef<const VarDecl *> variables) {
     used.add(variable);
   if (!variables.empty())
     checkStartupIn(b, b.ast.getTranslationUnitDecl(), used);
+}
+
+/// Adds all that other files, or the start of the program, can reach.
+static void addExports(const DeclContext *scope, Reach &reach) {
+  for (const Decl *decl : scope->decls()) {
+    if (isInSystemHeader(decl) || decl->isTemplated() || decl->isInvalidDecl())
+      continue;
+    if (isa<LinkageSpecDecl, NamespaceDecl, CXXRecordDecl>(decl))
+      addExports(cast<DeclContext>(decl), reach);
+    else if (isa<FunctionDecl, VarDecl>(decl) &&
+             (cast<NamedDecl>(decl)->isExternallyVisible() || runsOutsideMain(decl)))
+      reach.add(decl);
+  }
+}
+
+void checkSeparable(Emitter &b, const FunctionDecl *function) {
+  Reach used, others;
+  used.add(function);
+  others.exclude(function);
+  addExports(b.ast.getTranslationUnitDecl(), others);
+  for (const VarDecl *variable : used.variables) {
+    if (isInSystemHeader(variable))
+      continue;
+    At at(b, variable->getLocation());
+    std::string name = "'" + variable->getNameAsString() + "'";
+    StringRef wayOut = "; keep the file whole with 'gpuopt compile', or pass it as a parameter";
+    const VarDecl *definition = variable->getDefinition();
+    if (definition && !variable->isStaticLocal() && hasDynamicInitializer(definition))
+      b.refuse(name + " gets its value when the program starts, from code that the generated " +
+               "library leaves out" + wayOut);
+    if (!variable->isExternallyVisible() && others.variables.contains(variable) &&
+        (used.written.contains(variable) || others.written.contains(variable)))
+      b.refuse(name + " is static and other code of this file uses it too, so the generated " +
+               "library would have a second copy" + wayOut);
+  }
+  checkStartup(b, used.variables.getArrayRef());
 }
 
 } // namespace gpuopt::frontend

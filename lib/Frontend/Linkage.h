@@ -26,6 +26,9 @@ void checkReachable(Emitter &b, const VarDecl *variable);
 /// Refuses code that runs before or after `main` and has to do with `variables`. The library leaves
 /// it out, since the program may also link the file itself.
 void checkStartup(Emitter &b, ArrayRef<const VarDecl *> variables);
+/// Refuses a function with host code if its library, which has copies of the file's static
+/// variables, could part ways with the rest of the file.
+void checkSeparable(Emitter &b, const FunctionDecl *function);
 
 } // namespace gpuopt::frontend
 

@@ -10,15 +10,19 @@
 
 namespace gpuopt::frontend {
 
+class Captures;
 struct LoopHeader;
+struct Region;
 
 /// Walks the body of one C function, and of those it calls, and builds its ops.
 class Lowering {
 public:
   Lowering(Emitter &b, const FunctionDecl *function, mlir::func::FuncOp target,
            Hindsight &hindsight);
+  Lowering(Emitter &b, const Region &region, mlir::func::FuncOp target, Hindsight &hindsight);
 
   void run();
+  void run(Region &region);
   /// The file-scope variables that became arguments.
   ArrayRef<const VarDecl *> externalVariables() const { return externals.getArrayRef(); }
 
@@ -111,6 +115,8 @@ private:
   Memory memory;
   llvm::DenseMap<const VarDecl *, Place> variables;
   llvm::SetVector<const VarDecl *> externals;
+  /// Null unless a region is being lowered.
+  Captures *captures = nullptr;
   Frame frame;
   SmallVector<const FunctionDecl *> callStack;
   /// The expression statement being lowered, and its `gpuopt.source`.

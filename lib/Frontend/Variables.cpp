@@ -2,6 +2,7 @@
 
 #include "Linkage.h"
 #include "Lowering.h"
+#include "Regions/Captures.h"
 
 #include "gpuopt/Dialect/GPUOptDialect.h"
 
@@ -142,6 +143,10 @@ Place Lowering::variable(const VarDecl *decl) {
   decl = decl->getCanonicalDecl();
   if (auto found = variables.find(decl); found != variables.end())
     return found->second;
+  if (captures) {
+    Place captured = captures->capture(decl);
+    return variables[decl] = captured;
+  }
   if (!decl->hasGlobalStorage())
     b.refuse("'" + decl->getName() + "' is used where its declaration has not run; declare it " +
              "earlier");

@@ -10,6 +10,7 @@ gpuopt_library(GPUOptHost
   HostCode.cpp
   InspectorCode.cpp
   Prototype.cpp
+  ProgramEntries.cpp
   Shapes.cpp
   Signature.cpp
   SizeExpressions.cpp

@@ -139,7 +139,7 @@ void StatementEmitter::openFunction(StringRef name, func::FuncOp function,
     if (!isUsed(value))
       unused.push_back(variable);
   }
-  open(wrapList(("static void " + name).str(), parameters) + " ");
+  open(wrapList("static void " + signature.own(name), parameters) + " ");
   for (const std::string &variable : unused)
     line() << "(void)" << variable << ";\n";
 }

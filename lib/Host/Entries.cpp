@@ -1,6 +1,7 @@
 #include "Entries.h"
 
 #include "EntryCode.h"
+#include "ProgramEntries.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Dialect/TextureOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -17,7 +18,7 @@ static Strings concatenate(ArrayRef<std::string> first, ArrayRef<std::string> se
   return all;
 }
 
-static std::string prototype(StringRef head, ArrayRef<std::string> parameters) {
+std::string gpuopt::host::prototype(StringRef head, ArrayRef<std::string> parameters) {
   return parameters.empty() ? (head + "(void)").str() : wrapList(head, parameters);
 }
 
@@ -39,6 +40,11 @@ std::string gpuopt::host::emitAddressDefinition(const Signature &signature) {
   return prototype(declare(signature.result, "(*" + addressSymbol.str() + ")"),
                    signature.declarations(/*inCxx=*/true)) +
          " = &" + signature.originalName + ";\n";
+}
+
+std::string gpuopt::host::emitLastError(const Signature &signature) {
+  return "\nGPUOPT_EXPORT\nconst char *" + signature.name +
+         "_last_error(void) { return gpuopt_last_error(); }\n";
 }
 
 /// What the runtime must know of a pointer whose ranges are estimates.
@@ -120,11 +126,12 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
   if (!signature.source.empty())
     os << (signature.isCxx ? "extern \"C\" " : "")
        << prototype(declare(signature.result, originalSymbol), declared) << ";\n\n";
-  os << wrapList("static void gpuopt_run",
+  os << wrapList("static void " + signature.own("gpuopt_run"),
                  concatenate({"gpuopt_call *gpuopt_this"}, declaredWithResult))
      << " {\n  gpuopt_pointer gpuopt_pointers[" << std::max<size_t>(tables.pointers.size(), 1)
      << "];\n  gpuopt_range gpuopt_ranges[" << std::max<size_t>(tables.ranges.size(), 1) << "];\n"
-     << "  gpuopt_open(gpuopt_this, &gpuopt_this_program, gpuopt_pointers, gpuopt_ranges);\n";
+     << "  gpuopt_open(gpuopt_this, &" << signature.own("gpuopt_this_program")
+     << ", gpuopt_pointers, gpuopt_ranges);\n";
   Strings scalars = {"gpuopt_this"};
   unsigned pointerCount = 0;
   for (auto [value, argument] : llvm::zip(function.getArguments(), signature.arguments)) {
@@ -147,15 +154,16 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
   if (Strings rows = listVariables(function, signature); !rows.empty())
     os << "  " << wrapList("const gpuopt_variable gpuopt_variables[] = ", rows, 2, "{}")
        << ";\n  gpuopt_bind_variables(gpuopt_this, gpuopt_variables, " << rows.size() << ");\n";
-  os << emitDescription(tables, scalars);
+  os << emitDescription(signature, tables, scalars);
   for (const auto &[pointer, size] : sizes)
     os << llvm::formatv("  if (gpuopt_wants_size(gpuopt_this, {0}, {1}, {2}))\n"
                         "    gpuopt_set_size(gpuopt_this, {0}, {3});\n",
                         pointer, int(size.readsMemory), int(size.divides), elementCount(size));
   if (tables.inspector)
     os << "  while (gpuopt_needs_inspection(gpuopt_this))\n    "
-       << wrapList("gpuopt_inspector", scalars, 4) << ";\n";
-  os << "  if (gpuopt_begin(gpuopt_this))\n    " << wrapList("gpuopt_compute", scalars, 4) << ";\n";
+       << wrapList(signature.own("gpuopt_inspector"), scalars, 4) << ";\n";
+  os << "  if (gpuopt_begin(gpuopt_this))\n    "
+     << wrapList(signature.own("gpuopt_compute"), scalars, 4) << ";\n";
   if (signature.source.empty())
     os << "  gpuopt_end(gpuopt_this);\n";
   else
@@ -191,8 +199,7 @@ void EntryEmitter::emitExports() {
   os << returnStatus;
   beginExport("int " + name + "_device", concatenate(declaredWithResult, {"void *gpuopt_stream"}),
               {"gpuopt_on_device(&gpuopt_this, gpuopt_stream)"});
-  os << returnStatus << "\nGPUOPT_EXPORT\nconst char *" << name
-     << "_last_error(void) { return gpuopt_last_error(); }\n";
+  os << returnStatus << emitLastError(signature);
 }
 
 void EntryEmitter::emitInspection() {
@@ -215,6 +222,8 @@ std::string gpuopt::host::emitEntries(func::FuncOp function, const Signature &si
   llvm::raw_string_ostream os(text);
   EntryEmitter emitter(signature, os);
   emitter.emitRun(function, tables, sizes);
+  if (signature.isRegion)
+    return text + emitRegionEntry(function, signature);
   emitter.emitExports();
   if (options.inspection)
     emitter.emitInspection();

@@ -29,6 +29,9 @@ std::string emitAddressDefinition(const Signature &signature);
 /// A file that holds nothing but the expression, where the stub would have it.
 std::string emitSizeProbe(const Signature &signature, const SizeExpression &size);
 
+std::string prototype(llvm::StringRef head, llvm::ArrayRef<std::string> parameters);
+std::string emitLastError(const Signature &signature);
+
 } // namespace gpuopt::host
 
 #endif

@@ -149,23 +149,26 @@ std::string gpuopt::host::emitTableBinding(BlockArgument argument, const Tables 
                        tableOf(argument.getArgNumber()));
 }
 
-std::string gpuopt::host::emitDescription(const Tables &tables, ArrayRef<std::string> arguments) {
+std::string gpuopt::host::emitDescription(const Signature &signature, const Tables &tables,
+                                          ArrayRef<std::string> arguments) {
   std::string surveys;
   for (BlockArgument table : tables.pointers) {
     if (tableRankOf(table) == 0)
       continue;
     bool hasBox = findSurvey(Survey::Box, table);
     if (hasBox)
-      surveys += "    " + wrapList(surveyFunction(Survey::Box, table), arguments, 4) + ";\n";
+      surveys += "    " +
+                 wrapList(signature.own(surveyFunction(Survey::Box, table)), arguments, 4) + ";\n";
     if (findSurvey(Survey::Rows, table))
-      surveys += llvm::formatv("    if (gpuopt_needs_rows(gpuopt_this, {0}, {1}))\n      {2};\n",
-                               numberOf(table, tables), int(hasBox),
-                               wrapList(surveyFunction(Survey::Rows, table), arguments, 6));
+      surveys +=
+          llvm::formatv("    if (gpuopt_needs_rows(gpuopt_this, {0}, {1}))\n      {2};\n",
+                        numberOf(table, tables), int(hasBox),
+                        wrapList(signature.own(surveyFunction(Survey::Rows, table)), arguments, 6));
     surveys += "    gpuopt_lay_out(gpuopt_this, " + numberOf(table, tables) + ");\n";
   }
   if (surveys.empty())
-    return "  " + wrapList("gpuopt_describe", arguments, 2) + ";\n";
+    return "  " + wrapList(signature.own("gpuopt_describe"), arguments, 2) + ";\n";
   return "  do {\n    gpuopt_begin_surveys(gpuopt_this);\n" + surveys + "    " +
-         wrapList("gpuopt_describe", arguments, 4) +
+         wrapList(signature.own("gpuopt_describe"), arguments, 4) +
          ";\n  } while (gpuopt_must_survey_again(gpuopt_this));\n";
 }

@@ -17,7 +17,8 @@ std::string emitEvaluation(mlir::BlockArgument argument, const Signature &signat
 std::string emitTableBinding(mlir::BlockArgument argument, const Tables &tables);
 
 /// The statements that call `gpuopt_describe` with `arguments`, after any surveys.
-std::string emitDescription(const Tables &tables, llvm::ArrayRef<std::string> arguments);
+std::string emitDescription(const Signature &signature, const Tables &tables,
+                            llvm::ArrayRef<std::string> arguments);
 
 } // namespace gpuopt::host
 

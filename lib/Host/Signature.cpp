@@ -3,6 +3,7 @@
 #include "CExpressions.h"
 #include "EntryCode.h"
 #include "gpuopt/C/Spelling.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Dialect/Survey.h"
 
@@ -154,6 +155,7 @@ FailureOr<Signature> Signature::get(func::FuncOp function, StringRef suffix) {
   signature.flags = typed.getClangFlags();
   signature.hasCxxLinkage = typed.getCxxLinkage();
   signature.isCxx = signature.hasCxxLinkage || isCxxSource(signature.source, signature.flags);
+  signature.isRegion = !!regionOf(function);
   signature.readParameters();
   if (failed(signature.readArguments(function)))
     return failure();

@@ -43,13 +43,17 @@ public:
   [[nodiscard]] llvm::SmallVector<std::string> names() const;
   /// `wish`, made to differ from all names in the parameters' declarations.
   [[nodiscard]] std::string freshName(llvm::StringRef wish) const;
+  /// A name in the stub that belongs to this function. The regions of a module share one stub.
+  [[nodiscard]] std::string own(llvm::StringRef wish) const {
+    return wish.str() + (isRegion ? "_" + name : "");
+  }
 
   c::SignatureAttr typed;
   /// What the library exports, and what the source defines.
   std::string name, originalName;
   std::string result, prelude, source;
   std::vector<std::string> flags, variables;
-  bool isCxx = false, hasCxxLinkage = false;
+  bool isCxx = false, hasCxxLinkage = false, isRegion = false;
   llvm::SmallVector<Parameter> parameters;
   llvm::SmallVector<Argument> arguments;
 

@@ -4,6 +4,7 @@
 #include "Scalars.h"
 #include "Spans.h"
 #include "StatementText.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -41,8 +42,9 @@ static void numberAssignments(Block &block, bool isInLoop, int64_t &count) {
 }
 
 void numberAssignments(func::FuncOp function) {
-  int64_t count = 0;
-  numberAssignments(function.front(), false, count);
+  RegionOp region = regionOf(function);
+  int64_t count = region ? region.getFirstStatementAttr().getInt() : 0;
+  numberAssignments(function.front(), region && region.getInLoop(), count);
 }
 
 /// The values that a loop's limit can have, going by the type it was cast from.

@@ -43,13 +43,15 @@ static void runCompiler(lua_State *lua, function_ref<LogicalResult()> work) {
   lua_error(lua);
 }
 
-/// Returns to Lua what `question` says of the nest. Null means that it has reported an error.
-static int answer(lua_State *lua, function_ref<Attribute(NestOp)> question) {
+/// Returns to Lua what `question` says of the nest of a statement, or of the one in focus. Null
+/// means that it has reported an error.
+static int answer(lua_State *lua, std::optional<int64_t> statement,
+                  function_ref<Attribute(NestOp)> question) {
   Session &session = sessionOf(lua);
   Attribute reply;
   runCompiler(lua, [&] {
     return poly::guarded(session.line, [&] {
-      reply = question(session.nest());
+      reply = question(session.nest(statement));
       return success(reply != nullptr);
     });
   });
@@ -121,22 +123,39 @@ static std::optional<int64_t> optionalInteger(lua_State *lua, int index) {
 static int summary(lua_State *lua) {
   bool isDetailed = lua_toboolean(lua, 1) != 0;
   std::optional<int64_t> around = optionalInteger(lua, 2);
-  return answer(lua, [&](NestOp nest) { return describeNest(nest, isDetailed, around); });
+  return answer(lua, around, [&](NestOp nest) { return describeNest(nest, isDetailed, around); });
 }
 
 /// distances([statement])
 static int distances(lua_State *lua) {
   std::optional<int64_t> around = optionalInteger(lua, 1);
-  return answer(lua, [&](NestOp nest) { return describeDistances(nest, around); });
+  return answer(lua, around, [&](NestOp nest) { return describeDistances(nest, around); });
 }
 
-static int dependences(lua_State *lua) { return answer(lua, describeDependences); }
-static int violations(lua_State *lua) { return answer(lua, countViolations); }
+static int dependences(lua_State *lua) { return answer(lua, std::nullopt, describeDependences); }
+static int violations(lua_State *lua) { return answer(lua, std::nullopt, countViolations); }
+
+/// regions([statement]) returns the number of regions, and which of them has the statement.
+static int regions(lua_State *lua) {
+  Session &session = sessionOf(lua);
+  std::optional<int64_t> statement = optionalInteger(lua, 1);
+  std::optional<size_t> region = statement ? session.regionOf(*statement) : std::nullopt;
+  lua_pushinteger(lua, static_cast<lua_Integer>(session.nests().size()));
+  if (region)
+    lua_pushinteger(lua, static_cast<lua_Integer>(*region + 1));
+  return region ? 2 : 1;
+}
+
+/// focus(region)
+static int focus(lua_State *lua) {
+  sessionOf(lua).focus = luaL_checkinteger(lua, 1) - 1;
+  return 0;
+}
 
 /// accesses(statement)
 static int accesses(lua_State *lua) {
   int64_t number = luaL_checkinteger(lua, 1);
-  return answer(lua, [&](NestOp nest) {
+  return answer(lua, number, [&](NestOp nest) {
     StatementOp statement = scheduling::findStatement(nest, number, sessionOf(lua).line);
     return statement ? describeAccesses(statement) : nullptr;
   });
@@ -147,7 +166,7 @@ static int answerOnLoop(lua_State *lua, Attribute (*question)(LoopOp)) {
   Location loc = sessionOf(lua).line;
   int64_t number = luaL_checkinteger(lua, 1);
   StringRef name = stringAt(lua, 2);
-  return answer(lua, [&](NestOp nest) {
+  return answer(lua, number, [&](NestOp nest) {
     StatementOp statement = scheduling::findStatement(nest, number, loc);
     LoopOp loop = statement ? scheduling::findLoop(statement, name, loc) : nullptr;
     return loop ? question(loop) : nullptr;
@@ -166,7 +185,7 @@ static int tryToLower(lua_State *lua) {
     ScopedDiagnosticHandler silence(session.context(), [](Diagnostic &diagnostic) {
       return success(diagnostic.getSeverity() != DiagnosticSeverity::Error);
     });
-    OwningOpRef<ModuleOp> copy = session.result.scheduled->clone();
+    OwningOpRef<ModuleOp> copy = copyAlone(session.nest());
     return lower ? lower(*copy) : success();
   });
   return 0;
@@ -175,7 +194,8 @@ static int tryToLower(lua_State *lua) {
 /// code([statement])
 static int code(lua_State *lua) {
   std::optional<int64_t> number = optionalInteger(lua, 1);
-  return answer(lua, [&](NestOp nest) { return renderCode(nest, number, sessionOf(lua).options); });
+  return answer(lua, number,
+                [&](NestOp nest) { return renderCode(nest, number, sessionOf(lua).options); });
 }
 
 /// did_you_mean(name, candidates)
@@ -315,12 +335,14 @@ void pushBindings(lua_State *lua, Session &session) {
                                                              {"enforce_budget", enforceBudget},
                                                              {"exclude", exclude},
                                                              {"exempt", exempt},
+                                                             {"focus", focus},
                                                              {"is_device", isDevice},
                                                              {"lift_budget", liftBudget},
                                                              {"load", load},
                                                              {"obstacle", obstacle},
                                                              {"range", range},
                                                              {"read_text", readFile},
+                                                             {"regions", regions},
                                                              {"remark", remark},
                                                              {"report", report},
                                                              {"roll_back", rollBack},

@@ -292,6 +292,17 @@ Attribute countViolations(NestOp nest) {
   return Builder(nest.getContext()).getI64IntegerAttr(static_cast<int64_t>(count));
 }
 
+OwningOpRef<ModuleOp> copyAlone(NestOp nest) {
+  Operation *function = nest->getParentOp();
+  auto module = cast<ModuleOp>(function->getParentOp());
+  OwningOpRef<ModuleOp> copy = ModuleOp::create(module.getLoc());
+  (*copy)->setAttrs(module->getAttrDictionary());
+  for (Operation &op : module)
+    if (&op == function || !isa<FunctionOpInterface>(op))
+      copy->push_back(op.clone());
+  return copy;
+}
+
 static OwningOpRef<ModuleOp> tryToPlan(NestOp nest, const RecipeOptions &options) {
   bool isMapped = false;
   nest.walk([&](LoopOp loop) { isMapped |= loop.getMapping().has_value(); });
@@ -299,7 +310,7 @@ static OwningOpRef<ModuleOp> tryToPlan(NestOp nest, const RecipeOptions &options
     return nullptr;
   // The recipe may be half way, so a refusal means nothing yet.
   ScopedDiagnosticHandler silence(nest.getContext(), [](Diagnostic &) { return success(); });
-  OwningOpRef<ModuleOp> copy = nest->getParentOfType<ModuleOp>().clone();
+  OwningOpRef<ModuleOp> copy = copyAlone(nest);
   return succeeded(options.plan(*copy)) ? std::move(copy) : nullptr;
 }
 

@@ -24,6 +24,9 @@ mlir::Attribute describeDependences(NestOp nest);
 /// How many dependences the present schedule breaks.
 mlir::Attribute countViolations(NestOp nest);
 
+/// A copy of the nest's module, without its other regions.
+mlir::OwningOpRef<mlir::ModuleOp> copyAlone(NestOp nest);
+
 /// The text of `print_code`. Once loops are mapped it shows the planned nest, if there is one.
 mlir::Attribute renderCode(NestOp nest, std::optional<int64_t> statement,
                            const RecipeOptions &options);

@@ -22,13 +22,19 @@ public:
   bool commit();
   void rollBack();
 
-  /// Null before `load`.
-  NestOp nest() const;
+  /// One for each region, or just one. None before `load`.
+  llvm::SmallVector<NestOp> nests() const;
+  /// The place in that list of the nest with a statement, if there is one.
+  std::optional<size_t> regionOf(int64_t statement) const;
+  /// The nest with that statement, and otherwise the one in focus.
+  NestOp nest(std::optional<int64_t> statement = std::nullopt) const;
   mlir::MLIRContext *context() const { return line.getContext(); }
   llvm::raw_ostream &output() const { return options.output ? *options.output : llvm::outs(); }
 
   const RecipeOptions &options;
   RecipeResult result;
+  /// The region that questions without a statement are about.
+  size_t focus = 0;
   /// The line of the recipe that is running.
   mlir::Location line;
   /// What the last failure reported. It is shown only if the recipe does not catch it.
@@ -50,13 +56,16 @@ private:
 
   void takeSnapshot();
   void takeCheckpoints();
-  void startScript(mlir::ModuleOp script, llvm::StringRef function);
+  void startScript(mlir::ModuleOp script);
+  mlir::LogicalResult applyTo(size_t region, llvm::StringRef name, mlir::DictionaryAttr attributes);
 
   std::vector<Checkpoint> checkpoints;
   std::shared_ptr<Snapshot> latest;
   /// How many more commands `latest` serves for.
   size_t reuses = 0;
-  mlir::Value handle;
+  /// The body of the script, and in it the handle of each nest.
+  mlir::Block *commands = nullptr;
+  llvm::SmallVector<mlir::Value> handles;
 };
 
 } // namespace gpuopt::recipe

@@ -142,11 +142,12 @@ local EFFORTS = {
 }
 
 -- Decides with the tunables' first values, so that other values change sizes and nothing else.
--- Returns the text of the commands, and the remarks.
-return function(options)
+-- Returns the text of the commands, and the remarks. `taken` has the names of the kernels of other
+-- regions, and gets those of this one.
+return function(options, taken)
   local failure
   for _, effort in ipairs(EFFORTS) do
-    local context = { script = script.new(), remarks = {}, taken = {} }
+    local context = { script = script.new(), remarks = {}, taken = nest.deep_copy(taken) }
     context.sizes, context.reassociate = options.sizes, options.reassociate
     local must_replay = false
     local ok, problem = nest.attempt(nil, function()
@@ -158,6 +159,9 @@ return function(options)
       context.script:replay()
     end
     if ok or must_replay then
+      for name in pairs(context.taken) do
+        taken[name] = true
+      end
       return context.script:text(), context.remarks
     end
     failure = problem

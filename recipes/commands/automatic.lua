@@ -26,12 +26,16 @@ function commands.auto_schedule(options)
   -- A bad entry is the recipe's fault, and must not pass for a refused schedule.
   edit.declare_sizes(options.sizes)
   local file, line = source.caller(coroutine.running())
-  local text, remarks = require("auto.schedule")(options)
-  for _, remark in ipairs(remarks) do
-    native.set_line(remark.file or file, remark.line or line)
-    native.remark(remark.text)
+  local text, taken = "", {}
+  for region = 1, native.regions() do
+    local part, remarks = nest.within(region, require("auto.schedule"), options, taken)
+    for _, remark in ipairs(remarks) do
+      native.set_line(remark.file or file, remark.line or line)
+      native.remark(remark.text)
+    end
+    native.set_line(file, line)
+    text = text .. part
   end
-  native.set_line(file, line)
   return text
 end
 

@@ -99,7 +99,10 @@ end
 function commands.print_code(s)
   nest.count()
   s = s ~= nil and nest.number(s) or nil
-  native.write(native.code(nest.state.virtual[s] and nest.state.virtual[s].source or s))
+  s = nest.state.virtual[s] and nest.state.virtual[s].source or s
+  for _ in nest.regions(s) do
+    native.write(native.code(s))
+  end
 end
 
 local function print_each(describe)
@@ -128,7 +131,9 @@ end
 
 function commands.print_dep()
   nest.count()
-  native.write(native.dependences())
+  for _ in nest.regions() do
+    native.write(native.dependences())
+  end
 end
 
 return commands

@@ -46,9 +46,9 @@ end
 -- Runs an edit that the recipe did not ask for in so many words, unless it fails or is illegal.
 function edit.if_legal(action, ...)
   return nest.attempt(nil, function(...)
-    local before = native.violations()
+    local before = nest.violations()
     action(...)
-    assert(native.violations() <= before)
+    assert(nest.violations() <= before)
   end, ...)
 end
 

@@ -6,6 +6,8 @@ local args = require("core.args")
 local nest = {}
 
 local MOST_LOOPS = 32
+-- Keeps the ids of loops in different regions apart.
+local IDS_PER_REGION = 1 << 32
 
 nest.state = {
   -- The number of statements, or nil before init.
@@ -22,6 +24,8 @@ nest.state = {
   shown = {},
   -- By statement: the `loops`, `source` and `role` of one that the compiler makes by itself.
   virtual = {},
+  -- In a function with host code, the only region that the recipe sees for now, or nil for all.
+  region = nil,
 }
 
 -- What is known since the last edit: the list of `all` statements, and by number a `statement` and
@@ -73,6 +77,39 @@ function nest.count()
   return nest.state.count or args.fail("%s needs a function; call init first", args.command)
 end
 
+-- Runs `action` with only one region in view.
+function nest.within(region, action, ...)
+  nest.state.region = region
+  native.focus(region)
+  forget()
+  local results = table.pack(action(...))
+  nest.state.region = nil
+  forget()
+  return table.unpack(results, 1, results.n)
+end
+
+-- Iterates over the regions in view, or only that of statement `s`, and has the compiler focus on
+-- each in turn.
+function nest.regions(s)
+  local count, own = native.regions(s)
+  local only = own or nest.state.region
+  local region, last = (only or 1) - 1, only or count
+  return function()
+    region = region + 1
+    native.focus(region <= last and region or nest.state.region or 1)
+    return region <= last and region or nil
+  end
+end
+
+-- How many dependences the schedule breaks.
+function nest.violations()
+  local count = 0
+  for _ in nest.regions() do
+    count = count + native.violations()
+  end
+  return count
+end
+
 -- The compiler's `loops` and `statements`, in the order in which they stand. With `s` it may leave
 -- out all but the outermost loop around that statement, and says whether it `is_whole`.
 --
@@ -85,15 +122,23 @@ end
 -- statement has a `cost` and `accesses`. By level, the `moves` of an access give roughly the
 -- elements between neighbouring iterations, and its `strides` give them as C, or "" if that varies.
 function nest.summary(is_detailed, s)
-  local summary = native.summary(is_detailed, s)
-  for id, loop in ipairs(summary.loops) do
-    loop.id = summary.loops_before + id
-  end
-  for _, statement in ipairs(summary.statements) do
-    statement.number = statement.numbers[1]
-    for level, id in ipairs(statement.loops) do
-      local loop = summary.loops[id]
-      statement.loops[level], loop.level = loop, level
+  local count, own = native.regions(s)
+  local summary = { loops = {}, statements = {} }
+  summary.is_whole = not own or count == 1 or nest.state.region == own
+  for region in nest.regions(s) do
+    local part = native.summary(is_detailed, s)
+    summary.is_whole = summary.is_whole and part.is_whole
+    for id, loop in ipairs(part.loops) do
+      loop.id = (region - 1) * IDS_PER_REGION + part.loops_before + id
+      table.insert(summary.loops, loop)
+    end
+    for _, statement in ipairs(part.statements) do
+      statement.number = statement.numbers[1]
+      for level, id in ipairs(statement.loops) do
+        local loop = part.loops[id]
+        statement.loops[level], loop.level = loop, level
+      end
+      table.insert(summary.statements, statement)
     end
   end
   return summary

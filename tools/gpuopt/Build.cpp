@@ -36,20 +36,6 @@ static cl::opt<std::string> depfile("depfile", cl::value_desc("file"),
 static cl::opt<bool> quiet("quiet", cl::desc("Print no summary"), cl::sub(command),
                            cl::cat(optionCategory()));
 
-static void summarize(ModuleOp module, ArrayRef<KernelOutline> kernels, StringRef defaultTargets) {
-  SmallVector<StringRef> chips;
-  for (auto code : module.getOps<gpu::GPUModuleOp>())
-    if (auto target = code->getAttrOfType<TargetAttr>(attr::target))
-      chips.push_back(target.getName());
-  llvm::errs() << "gpuopt: built " << findHostFunction(module)->getName() << suffix << " in '"
-               << folder << "'" << (chips.empty() ? "" : " for ") << llvm::join(chips, ", ");
-  if (defaultTargets == "sim")
-    llvm::errs() << ", the simulator on the CPU, since no GPU was found; for a GPU, give --target";
-  else if (!defaultTargets.empty())
-    llvm::errs() << ", as found in this machine";
-  printSummary(llvm::errs() << '\n', module, kernels);
-}
-
 static int build(MLIRContext &context) {
   if (depfile.getNumOccurrences() && depfile.empty())
     return usageError("--depfile needs the name of a file");
@@ -82,6 +68,7 @@ static int build(MLIRContext &context) {
       failed(writeLibrary(*recipe->scheduled, folder, options)))
     return exitRefused;
   if (!quiet)
-    summarize(*recipe->scheduled, options.kernels, defaultTargets);
+    summarize("built " + findExport(*recipe->scheduled).getName() + suffix + " in '" + folder + "'",
+              *recipe->scheduled, options.kernels, defaultTargets);
   return exitDone;
 }

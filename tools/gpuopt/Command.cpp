@@ -22,18 +22,20 @@ CompileOptions::CompileOptions(Command &command)
       gpuName("gpu", cl::value_desc("name"),
               cl::desc("Use the tuner's results for the GPU whose name contains this"),
               cl::sub(command), cl::cat(optionCategory())),
-      targetNames("target", cl::CommaSeparated, cl::value_desc("chip"),
-                  cl::desc("sim, sm_75 and later, gfx90a, gfx942, gfx1100, ..."), cl::sub(command),
-                  cl::cat(optionCategory())),
-      inputOptions(command), autoOptions(command) {}
+      targetOptions(command), inputOptions(command), autoOptions(command) {}
 
-FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
-                                                           StringRef fallback) const {
-  SmallVector<StringRef> names(targetNames.begin(), targetNames.end());
-  if (names.empty())
-    fallback.split(names, ',');
+TargetOptions::TargetOptions(Command &command)
+    : names("target", cl::CommaSeparated, cl::value_desc("chip"),
+            cl::desc("sim, sm_75 and later, gfx90a, gfx942, gfx1100, ..."), cl::sub(command),
+            cl::cat(optionCategory())) {}
+
+FailureOr<SmallVector<TargetAttr>> TargetOptions::parse(MLIRContext &context,
+                                                        StringRef fallback) const {
+  SmallVector<StringRef> wanted(names.begin(), names.end());
+  if (wanted.empty())
+    fallback.split(wanted, ',');
   SmallVector<TargetAttr> targets;
-  for (StringRef name : names) {
+  for (StringRef name : wanted) {
     llvm::Expected<TargetAttr> target = parseTarget(&context, name);
     if (!target)
       return emitError(UnknownLoc::get(&context), llvm::toString(target.takeError()));
@@ -41,6 +43,20 @@ FailureOr<SmallVector<TargetAttr>> CompileOptions::targets(MLIRContext &context,
       targets.push_back(*target);
   }
   return targets;
+}
+
+void gpuopt::summarize(const Twine &done, ModuleOp module, ArrayRef<KernelOutline> kernels,
+                       StringRef defaultTargets) {
+  SmallVector<StringRef> chips;
+  for (auto code : module.getOps<gpu::GPUModuleOp>())
+    if (auto target = code->getAttrOfType<TargetAttr>(attr::target))
+      chips.push_back(target.getName());
+  llvm::errs() << "gpuopt: " << done << (chips.empty() ? "" : " for ") << llvm::join(chips, ", ");
+  if (defaultTargets == "sim")
+    llvm::errs() << ", the simulator on the CPU, since no GPU was found; for a GPU, give --target";
+  else if (!defaultTargets.empty())
+    llvm::errs() << ", as found in this machine";
+  printSummary(llvm::errs() << '\n', module, kernels);
 }
 
 /// The function of a module that has loops, but no script, nest or launch. Null for any other.
@@ -65,7 +81,7 @@ FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) cons
   result.script = readModule(&context, recipe);
   if (!result.script)
     return failure();
-  if (!targetNames.empty() && !result.script->getOps<gpu::GPUModuleOp>().empty())
+  if (hasTargets() && !result.script->getOps<gpu::GPUModuleOp>().empty())
     return emitError(result.script->getLoc(),
                      "the kernels of this module already have their targets; leave out --target");
   result.scheduled = result.script->clone();

@@ -28,6 +28,25 @@ public:
   const std::vector<Example> examples;
 };
 
+/// `--target`.
+class TargetOptions {
+public:
+  explicit TargetOptions(Command &command);
+
+  /// The targets, without repeats, or those that `fallback` lists if none is given. Refuses an
+  /// unknown chip.
+  mlir::FailureOr<llvm::SmallVector<TargetAttr>> parse(mlir::MLIRContext &context,
+                                                       llvm::StringRef fallback) const;
+  [[nodiscard]] bool isGiven() const { return !names.empty(); }
+
+private:
+  llvm::cl::list<std::string> names;
+};
+
+/// Tells what has been `done`, for which targets, and with which kernels and assumptions.
+void summarize(const llvm::Twine &done, mlir::ModuleOp module,
+               llvm::ArrayRef<KernelOutline> kernels, llvm::StringRef defaultTargets);
+
 /// The recipe, `--target`, `-I`, `-D`, `--set` and `--tuning` of a subcommand that compiles.
 class CompileOptions {
 public:
@@ -36,10 +55,10 @@ public:
   /// Whether the options suit the kind of input. If not, that is wrong usage, and is reported.
   [[nodiscard]] bool verify() const { return autoOptions.verify(recipe); }
 
-  /// The targets, without repeats, or those that `fallback` lists if none is given. Refuses an
-  /// unknown chip.
   mlir::FailureOr<llvm::SmallVector<TargetAttr>> targets(mlir::MLIRContext &context,
-                                                         llvm::StringRef fallback = "sim") const;
+                                                         llvm::StringRef fallback = "sim") const {
+    return targetOptions.parse(context, fallback);
+  }
 
   /// Runs the recipe. What it prints goes to `output`, or if that is null to the standard output.
   /// A `.mlir` file stands for a recipe: its transform script, if any, is applied. `fallbackTarget`
@@ -56,7 +75,7 @@ public:
   /// The recipe as the tuner sees it.
   [[nodiscard]] TunedRecipe tuned(mlir::MLIRContext &context) const;
 
-  [[nodiscard]] bool hasTargets() const { return !targetNames.empty(); }
+  [[nodiscard]] bool hasTargets() const { return targetOptions.isGiven(); }
   [[nodiscard]] llvm::StringRef path() const { return recipe; }
   [[nodiscard]] const InputOptions &input() const { return inputOptions; }
 
@@ -69,7 +88,7 @@ private:
                                     const TunableHooks &hooks) const;
 
   llvm::cl::opt<std::string> recipe, tuningPath, gpuName;
-  llvm::cl::list<std::string> targetNames;
+  TargetOptions targetOptions;
   InputOptions inputOptions;
   AutoOptions autoOptions;
 };

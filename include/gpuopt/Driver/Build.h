@@ -5,11 +5,16 @@
 #define GPUOPT_DRIVER_BUILD_H
 
 #include "gpuopt/Driver/Summary.h"
+#include "gpuopt/Frontend/Import.h"
 #include "gpuopt/Host/Stub.h"
 #include "gpuopt/Recipe/Recipe.h"
 #include "gpuopt/Target/Target.h"
 
 namespace gpuopt {
+
+/// `importC`, with a judge of its regions.
+mlir::OwningOpRef<mlir::ModuleOp> importAndJudge(mlir::MLIRContext *context, ImportOptions options,
+                                                 mlir::Location requestedAt);
 
 /// Completes `options` with the C front end, which gets `clangFlags`, and with the planner behind
 /// `print_code`; then runs the recipe.
@@ -52,6 +57,9 @@ struct LibraryOptions {
 /// there. A failure leaves the folder as it was.
 mlir::LogicalResult writeLibrary(mlir::ModuleOp module, llvm::StringRef folder,
                                  const LibraryOptions &options = {});
+/// Writes the object that takes the place of a whole file's, from a lowered module that keeps it.
+mlir::LogicalResult writeObject(mlir::ModuleOp module, llvm::StringRef path,
+                                const LibraryOptions &options);
 
 } // namespace gpuopt
 

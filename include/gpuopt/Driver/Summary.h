@@ -10,7 +10,7 @@ namespace gpuopt {
 
 /// What the schedule says of a kernel, and lowering forgets.
 struct KernelOutline {
-  std::string name;
+  std::string name, function;
   /// Of its statements.
   llvm::SmallVector<mlir::FileLineColLoc> places;
   llvm::SmallVector<std::string> hostLoops;

@@ -1,7 +1,7 @@
 #ifndef GPUOPT_FRONTEND_IMPORT_H
 #define GPUOPT_FRONTEND_IMPORT_H
 
-#include "mlir/IR/BuiltinOps.h"
+#include "gpuopt/Frontend/Judge.h"
 #include "mlir/IR/OwningOpRef.h"
 
 #include <string>
@@ -22,6 +22,10 @@ struct ImportOptions {
   std::vector<std::string> *flagFiles = nullptr;
   /// If not null, gets the headers that the file includes, except the system's.
   std::vector<std::string> *headers = nullptr;
+  /// Whether the rest of the file stays part of the result. The function may then be any of the
+  /// file's, and stands for all its overloads.
+  bool keepsFile = false;
+  Judge judge = nullptr;
 };
 
 /// Turns one function into a module of imported IR (docs/architecture.md), or reports why not and

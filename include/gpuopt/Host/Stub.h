@@ -41,6 +41,10 @@ struct StubOptions {
 /// The function of the module that has a body, if there is just one.
 mlir::FailureOr<mlir::func::FuncOp> findHostFunction(mlir::ModuleOp module);
 
+/// The function that a library of the module exports, which is a declaration if there is host code.
+/// Null for a module that takes the place of a whole file. The module must have a stub.
+mlir::func::FuncOp findExport(mlir::ModuleOp module);
+
 /// A size table entry, with a C file that compiles if and only if the entry does.
 struct SizeProbe {
   SizeAttr entry;

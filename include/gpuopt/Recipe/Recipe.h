@@ -42,6 +42,8 @@ struct RecipeOptions {
   TunableHooks hooks;
   /// A compile_commands.json that has the flags of the C, or empty.
   std::string compileCommands;
+  /// Whether the function stays in its file, as `gpuopt compile` has it.
+  bool keepsFile = false;
 
   /// Imports a C function for `init`, or reports why not and returns null. `path` can be opened
   /// from the working directory.

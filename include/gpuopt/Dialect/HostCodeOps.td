@@ -1,0 +1,47 @@
+#ifndef GPUOPT_DIALECT_HOSTCODEOPS_TD
+#define GPUOPT_DIALECT_HOSTCODEOPS_TD
+
+include "gpuopt/Dialect/GPUOptBase.td"
+
+def GPUOpt_HostCodeOp
+    : GPUOpt_Op<"host_code", [NoTerminator, SingleBlock, HasParent<"::mlir::ModuleOp">]> {
+  let summary = "the C around the regions of a module";
+  let description = [{
+    Clang compiles `source` with `flags`, after the texts of the `gpuopt.region` ops have been put
+    around the statements that they name. `declarations` go before the file and `definitions` after
+    it. With `keeps_file` the result takes the place of the file's object. Otherwise it is a library
+    of the one entry, which the module declares as a `func.func`.
+  }];
+  let arguments = (ins StrAttr:$source, StrArrayAttr:$flags, StrArrayAttr:$declarations,
+                       StrArrayAttr:$definitions, UnitAttr:$keeps_file);
+  let regions = (region SizedRegion<1>:$content);
+  let assemblyFormat = "$source attr-dict-with-keyword $content";
+}
+
+def GPUOpt_HostFunctionOp
+    : GPUOpt_Op<"host_function", [NoTerminator, SingleBlock, HasParent<"HostCodeOp">]> {
+  let summary = "a C function that holds regions, or calls one that does";
+  let description = [{
+    Its body begins at the byte `body_offset` of `file`, whose text has the hash `digest`. Regions
+    run on the device only during a call of an `entry`.
+  }];
+  let arguments = (ins StrAttr:$function, StrAttr:$file, I64Attr:$digest, I64Attr:$body_offset,
+                       UnitAttr:$entry);
+  let regions = (region SizedRegion<1>:$content);
+  let assemblyFormat = "$function attr-dict-with-keyword $content";
+}
+
+def GPUOpt_RegionOp : GPUOpt_Op<"region", [HasParent<"HostFunctionOp">]> {
+  let summary = "a run of statements that a function of the module computes";
+  let description = [{
+    `opening` goes before the byte `begin` of the file, and `closing` before `end`. Together they
+    call the stub of `callee`, and run the statements themselves if that asks for it. The numbers of
+    the statements begin at `first_statement`, and with `in_loop` those outside the region's own
+    loops have one too.
+  }];
+  let arguments = (ins StrAttr:$callee, I64Attr:$begin, I64Attr:$end, StrAttr:$opening,
+                       StrAttr:$closing, I64Attr:$first_statement, UnitAttr:$in_loop);
+  let assemblyFormat = "$callee attr-dict";
+}
+
+#endif

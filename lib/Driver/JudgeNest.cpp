@@ -1,0 +1,77 @@
+// Tells the front end whether statements make a good nest, so that it can leave the others on the
+// host.
+
+#include "JudgeNest.h"
+
+#include "HiddenLoops.h"
+#include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Analysis/LoopRange.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
+#include "gpuopt/Raise/Raise.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace gpuopt {
+
+/// Fewer iterations do not fill a warp.
+constexpr int64_t fewIterations = 32;
+
+/// The most iterations of any statement under `parent`, up to `fewIterations`.
+static int64_t iterationsUnder(Operation *parent) {
+  int64_t most = 1;
+  for (LoopOp loop : parent->getRegion(0).getOps<LoopOp>())
+    most = std::max(most, std::min(tripsOf(loop).most.value_or(fewIterations), fewIterations) *
+                              iterationsUnder(loop));
+  return std::min(most, fewIterations);
+}
+
+/// Whether a recipe could map the loop as it stands, if need be with `reduce` or `assume_parallel`.
+static bool mayBeParallel(LoopOp loop) {
+  unsigned depth = depthOf(loop);
+  return llvm::none_of(findDependencesAmong(statementsIn(loop)), [&](const Dependence &dependence) {
+    return !dependence.isBetweenUpdates() && !dependence.source.isIndirect() &&
+           !dependence.sink.isIndirect() &&
+           canDifferAt(equalUpTo(pairsOfIndices(dependence), depth), depth);
+  });
+}
+
+static void findHiddenLoops(Operation *parent, Verdict &verdict) {
+  for (Operation &node : parent->getRegion(0).front()) {
+    SmallVector<Operation *> hidden = hiddenLoopsIn(&node);
+    auto loop = dyn_cast<LoopOp>(node);
+    if (loop && !hidden.empty() && !mayBeParallel(loop))
+      findHiddenLoops(loop, verdict);
+    if (!isa<StatementOp>(node))
+      continue;
+    for (Operation *one : hidden) {
+      if (verdict.hiddenLoop.empty())
+        verdict.hiddenLoop = explainHidden(one, isa<NestOp>(parent) ? "it" : "a loop in it");
+      verdict.hidesNest |=
+          one->walk([](scf::ForOp) { return WalkResult::interrupt(); }).wasInterrupted();
+    }
+  }
+}
+
+FailureOr<Verdict> judgeNest(ModuleOp module) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  FailureOr<NestOp> nest = raise(definitionsIn(*copy).front());
+  Verdict verdict;
+  if (failed(nest) || failed(poly::guarded(nest->getLoc(), [&] {
+        findHiddenLoops(*nest, verdict);
+        verdict.isTiny = iterationsUnder(*nest) < fewIterations;
+        verdict.mayRunInParallel =
+            nest->walk([](LoopOp loop) {
+                  return mayBeParallel(loop) ? WalkResult::interrupt() : WalkResult::advance();
+                })
+                .wasInterrupted();
+        return success();
+      })))
+    return failure();
+  for (StatementOp statement : statementsIn(*nest))
+    for (int64_t number : statement.getNumbers())
+      verdict.nextStatement = std::max(verdict.nextStatement, number + 1);
+  return verdict;
+}
+
+} // namespace gpuopt

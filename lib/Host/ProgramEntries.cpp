@@ -1,0 +1,97 @@
+#include "ProgramEntries.h"
+
+#include "Entries.h"
+#include "gpuopt/C/Spelling.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace gpuopt;
+using namespace gpuopt::host;
+
+using Strings = SmallVector<std::string>;
+
+static bool isSequential(func::FuncOp region) {
+  auto isParallel = [](gpu::LaunchFuncOp launch) {
+    gpu::KernelDim3 grid = launch.getGridSizeOperandValues();
+    gpu::KernelDim3 block = launch.getBlockSizeOperandValues();
+    return llvm::any_of(ArrayRef{grid.x, grid.y, grid.z, block.x, block.y, block.z},
+                        [](Value size) { return getConstantIntValue(size) != 1; })
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return !region.walk(isParallel).wasInterrupted();
+}
+
+std::string gpuopt::host::emitRegionEntry(func::FuncOp region, const Signature &signature) {
+  Strings arguments = {"&gpuopt_this"};
+  arguments.append(signature.names());
+  // One thread of a CPU beats one of a GPU.
+  StringRef staysOnHost = isSequential(region) ? " || gpuopt_this.mode == GPUOPT_HOST" : "";
+  return llvm::formatv(
+      "\n#ifdef __cplusplus\nextern \"C\"\n#endif\n{0} {{\n"
+      "  gpuopt_call gpuopt_this;\n"
+      "  if (!gpuopt_in_frame(&gpuopt_this){1})\n    return 1;\n"
+      "  {2};\n"
+      "  gpuopt_abort_on_error(&gpuopt_this);\n"
+      "  return gpuopt_this.falls_back;\n}\n",
+      prototype("int " + regionSymbol(signature.name), signature.declarations(false)), staysOnHost,
+      wrapList(signature.own("gpuopt_run"), arguments, 2));
+}
+
+std::string gpuopt::host::emitProgramExports(const Signature &signature) {
+  // Pointers lose their types, since a struct can hold no array of run-time size.
+  Strings fields, passed, unpacked;
+  for (const Parameter &parameter : signature.parameters) {
+    bool isPointer = !!c::elementOf(parameter.type);
+    fields.push_back(isPointer ? "void *" + parameter.name
+                               : c::declare(parameter.type, parameter.name));
+    passed.push_back((isPointer ? "(void *)" : "") + parameter.name);
+    unpacked.push_back("gpuopt_this->" + parameter.name);
+  }
+  bool returns = signature.returnsValue();
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << (signature.isCxx ? "extern \"C\" " : "")
+     << prototype(declare(signature.result, originalSymbol), fields) << ";\n\n"
+     << "struct gpuopt_arguments {\n  void *gpuopt_value;\n";
+  for (const std::string &field : fields)
+    os << "  " << field << ";\n";
+  os << "};\n\nstatic void gpuopt_body(void *gpuopt_given) {\n"
+     << "  struct gpuopt_arguments *gpuopt_this = (struct gpuopt_arguments *)gpuopt_given;\n  "
+     << wrapList((returns ? declare(signature.result, "gpuopt_value") + " = " : "") +
+                     originalSymbol.str(),
+                 unpacked, 2)
+     << ";\n"
+     << (returns ? "  __builtin_memcpy(gpuopt_this->gpuopt_value, &gpuopt_value, "
+                   "sizeof gpuopt_value);\n"
+                 : "")
+     << "}\n";
+
+  Strings declared = signature.declarations(signature.isCxx);
+  os << "\nGPUOPT_EXPORT\n"
+     << prototype(declare(signature.result, signature.name), declared) << " {\n  "
+     << wrapList((returns ? "return " : "") + originalSymbol.str(), passed, 2) << ";\n}\n";
+
+  if (returns)
+    declared.push_back(declare(signature.result + " *", "gpuopt_result"));
+  passed.insert(passed.begin(), "gpuopt_value");
+  std::string bytes = returns ? "sizeof *gpuopt_result" : "0";
+  auto emitStatusEntry = [&](StringRef suffix, StringRef mode, StringRef stream) {
+    os << "\nGPUOPT_EXPORT\n"
+       << prototype("int " + signature.name + suffix.str(), declared) << " {\n"
+       << "  char gpuopt_value[" << bytes << " + 1];\n  "
+       << wrapList("struct gpuopt_arguments gpuopt_this = ", passed, 2, "{}") << ";\n  "
+       << wrapList("return gpuopt_run_program",
+                   {quote(signature.name), mode.str(), stream.str(), "gpuopt_body", "&gpuopt_this",
+                    returns ? "(void *)gpuopt_result" : "0", "gpuopt_value", bytes},
+                   2)
+       << ";\n}\n";
+  };
+  emitStatusEntry("_host", "GPUOPT_HOST", "0");
+  declared.emplace_back("void *gpuopt_stream");
+  emitStatusEntry("_device", "GPUOPT_DEVICE", "gpuopt_stream");
+  os << emitLastError(signature);
+  return text;
+}

@@ -1,0 +1,16 @@
+#ifndef GPUOPT_LIB_HOST_PROGRAMENTRIES_H
+#define GPUOPT_LIB_HOST_PROGRAMENTRIES_H
+
+#include "Signature.h"
+
+namespace gpuopt::host {
+
+/// What host code calls to run a region. It gives 1 if the region's own C must run instead.
+std::string emitRegionEntry(mlir::func::FuncOp region, const Signature &signature);
+
+/// The exports of a library whose function has host code. They call that as `originalSymbol`.
+std::string emitProgramExports(const Signature &signature);
+
+} // namespace gpuopt::host
+
+#endif
