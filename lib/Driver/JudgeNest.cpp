@@ -36,6 +36,35 @@ static bool mayBeParallel(LoopOp loop) {
   });
 }
 
+static bool holdsParallelLoop(Operation *root) {
+  auto visit = [](LoopOp loop) {
+    return mayBeParallel(loop) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return root->walk(visit).wasInterrupted();
+}
+
+/// The most long loops, at or under `loop`, that lie inside one another.
+static int heightOf(LoopOp loop) {
+  int inner = 0;
+  for (LoopOp child : loop.getOps<LoopOp>())
+    inner = std::max(inner, heightOf(child));
+  return inner + (tripsOf(loop).most.value_or(fewIterations) < fewIterations ? 0 : 1);
+}
+
+static bool isMixed(Operation *parent) {
+  auto loops = llvm::to_vector(parent->getRegion(0).getOps<LoopOp>());
+  int sequential = 0, parallel = 0;
+  for (LoopOp loop : loops) {
+    if (!loop.getOps<LoopOp>().empty() && !mayBeParallel(loop) && isMixed(loop))
+      return true;
+    if (loops.size() == 1)
+      return false;
+    int &height = holdsParallelLoop(loop) ? parallel : sequential;
+    height = std::max(height, heightOf(loop));
+  }
+  return parallel > 0 && sequential >= parallel;
+}
+
 static void findHiddenLoops(Operation *parent, Verdict &verdict) {
   for (Operation &node : parent->getRegion(0).front()) {
     SmallVector<Operation *> hidden = hiddenLoopsIn(&node);
@@ -60,11 +89,8 @@ FailureOr<Verdict> judgeNest(ModuleOp module) {
   if (failed(nest) || failed(poly::guarded(nest->getLoc(), [&] {
         findHiddenLoops(*nest, verdict);
         verdict.isTiny = iterationsUnder(*nest) < fewIterations;
-        verdict.mayRunInParallel =
-            nest->walk([](LoopOp loop) {
-                  return mayBeParallel(loop) ? WalkResult::interrupt() : WalkResult::advance();
-                })
-                .wasInterrupted();
+        verdict.mayRunInParallel = holdsParallelLoop(*nest);
+        verdict.isMixed = hostCodeOf(module) && isMixed(*nest);
         return success();
       })))
     return failure();

@@ -222,10 +222,11 @@ void checkExportable(Emitter &b, ArrayRef<const FunctionDecl *> candidates) {
   if (!function->isExternC() &&
       !function->getDeclContext()->getRedeclContext()->isTranslationUnit())
     b.refuse(name + " is in a namespace; declare it extern \"C\", move it to file scope" + wayOut);
-  if (llvm::any_of(function->parameters(), [](const clang::ParmVarDecl *parameter) {
-        return parameter->getType()->isReferenceType();
-      }))
-    b.refuse("a reference parameter cannot be called from C; pass a value or a pointer" + wayOut);
+  for (const clang::ParmVarDecl *parameter : function->parameters()) {
+    At at(b, parameter->getLocation());
+    if (parameter->getType()->isReferenceType())
+      b.refuse("a reference parameter cannot be called from C; pass a value or a pointer" + wayOut);
+  }
   if (function->isVariadic() || (!function->hasWrittenPrototype() && function->getNumParams()))
     b.refuse(name + " needs a prototype with a fixed list of parameters");
   checkReplaceable(b, function);

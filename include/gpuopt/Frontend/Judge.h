@@ -14,6 +14,9 @@ struct Verdict {
   std::string hiddenLoop;
   /// Whether such a loop is a counted one, or holds one.
   bool hidesNest = false;
+  /// Whether a nest without parallelism stands beside a parallel one that is no deeper. One thread
+  /// of a GPU would then take far longer than the rest.
+  bool isMixed = false;
   /// Whether the function has only a few iterations in all.
   bool isTiny = false;
   bool mayRunInParallel = false;

@@ -11,7 +11,7 @@ namespace gpuopt::frontend {
 
 bool Aliases::isAliased(const VarDecl *variable) {
   const auto *function = dyn_cast<FunctionDecl>(variable->getDeclContext());
-  return !function || !variable->hasLocalStorage() || variable->hasAttr<CleanupAttr>() ||
+  return !function || variable->hasExternalStorage() || variable->hasAttr<CleanupAttr>() ||
          keptIn(function).addresses.contains(variable);
 }
 

@@ -3,8 +3,7 @@
 #include "../Arithmetic.h"
 #include "../Linkage.h"
 
-#include "gpuopt/Dialect/ProgramOps.h"
-
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
 
@@ -214,10 +213,7 @@ static bool isExportable(const VarDecl *variable) {
 }
 
 void Captures::returnValues(llvm::function_ref<Place(const VarDecl *)> placeOf) {
-  auto valueOf = [&](const VarDecl *variable) {
-    SourceOp::create(b, variable->getName().str() + " goes to the host");
-    return memory.load(placeOf(variable))[0];
-  };
+  auto valueOf = [&](const VarDecl *variable) { return memory.load(placeOf(variable))[0]; };
   for (const auto &[variable, before] : changed) {
     At at(b, variable->getLocation());
     Scalar after = valueOf(variable);

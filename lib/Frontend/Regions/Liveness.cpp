@@ -65,7 +65,8 @@ Exposure exposure(const Stmt *stmt, const VarDecl *variable) {
   if (const auto *expr = dyn_cast<Expr>(stmt))
     return exposure(expr, variable);
   if (const auto *declarations = dyn_cast<DeclStmt>(stmt))
-    return {names(stmt, variable), llvm::is_contained(declarations->decls(), variable)};
+    return {names(stmt, variable),
+            variable->hasLocalStorage() && llvm::is_contained(declarations->decls(), variable)};
   if (isa<CompoundStmt, AttributedStmt, LabelStmt, SwitchCase, OMPExecutableDirective>(stmt))
     return inOrder(partsOf(stmt), variable);
   if (const auto *branch = dyn_cast<IfStmt>(stmt)) {
@@ -101,11 +102,16 @@ bool isReadAgain(const Stmt *loop, const VarDecl *variable) {
 
 } // namespace
 
-Liveness::Liveness(const FunctionDecl *function) : parents(function->getBody()) {
+Liveness::Liveness(const FunctionDecl *function)
+    : parents(function->getBody()), body(function->getBody()) {
   for (SmallVector<const Stmt *> waiting = {function->getBody()}; !waiting.empty();) {
     const Stmt *stmt = waiting.pop_back_val();
     if (llvm::isa_and_present<LabelStmt, SwitchCase, CXXCatchStmt>(stmt))
       landings.push_back(stmt);
+    if (const auto *call = dyn_cast_if_present<CallExpr>(stmt);
+        llvm::isa_and_present<CXXConstructExpr>(stmt) ||
+        (call && !(call->getDirectCallee() && call->getDirectCallee()->getBuiltinID())))
+      callers.push_back(stmt);
     if (stmt)
       waiting.append(partsOf(stmt));
   }
@@ -127,16 +133,35 @@ bool Liveness::isReadWithoutGoto(const Stmt *after, const VarDecl *variable) con
   return false;
 }
 
-bool Liveness::isLiveAfter(const Stmt *stmt, const VarDecl *variable) const {
-  return isReadWithoutGoto(stmt, variable) || llvm::any_of(landings, [&](const Stmt *landing) {
-           Exposure there = exposure(landing, variable);
-           return there.reads || (!there.kills && isReadWithoutGoto(landing, variable));
+bool Liveness::isLiveOnExit(const VarDecl *variable) const {
+  if (!variable->isStaticLocal())
+    return false;
+  return exposure(body, variable).reads || llvm::any_of(callers, [&](const Stmt *call) {
+           while (llvm::isa_and_present<Expr>(parents.getParent(call)))
+             call = parents.getParent(call);
+           // What follows a condition is the rest of its statement.
+           const Stmt *parent = parents.getParent(call);
+           return exposure(llvm::isa_and_present<CompoundStmt>(parent) ? call : parent, variable)
+                      .reads ||
+                  isReadWithoutGoto(call, variable);
          });
+}
+
+bool Liveness::isLiveAtLanding(const VarDecl *variable) const {
+  return llvm::any_of(landings, [&](const Stmt *landing) {
+    Exposure there = exposure(landing, variable);
+    return there.reads || (!there.kills && isReadWithoutGoto(landing, variable));
+  });
+}
+
+bool Liveness::isLiveAfter(const Stmt *stmt, const VarDecl *variable) const {
+  return isReadWithoutGoto(stmt, variable) || isLiveAtLanding(variable) || isLiveOnExit(variable);
 }
 
 bool Liveness::isLiveBefore(ArrayRef<const Stmt *> run, const VarDecl *variable) const {
   Exposure inside = inOrder(run, variable);
-  return inside.reads || (!inside.kills && isLiveAfter(run.back(), variable));
+  return inside.reads ||
+         (inside.kills ? isLiveAtLanding(variable) : isLiveAfter(run.back(), variable));
 }
 
 } // namespace gpuopt::frontend

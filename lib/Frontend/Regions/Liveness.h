@@ -22,11 +22,16 @@ public:
   bool isLiveBefore(ArrayRef<const Stmt *> run, const VarDecl *variable) const;
 
 private:
+  bool isLiveAtLanding(const VarDecl *variable) const;
+  bool isLiveOnExit(const VarDecl *variable) const;
   bool isReadWithoutGoto(const Stmt *after, const VarDecl *variable) const;
 
   clang::ParentMap parents;
   /// The statements that control can reach from anywhere: labels, and handlers of exceptions.
   SmallVector<const Stmt *> landings;
+  /// Those that may call the function again, and so see what it has left in a static variable.
+  SmallVector<const Stmt *> callers;
+  const Stmt *body;
 };
 
 } // namespace gpuopt::frontend

@@ -174,7 +174,8 @@ size_t Partitioner::takeRegion(ArrayRef<const Stmt *> stmts) {
     }
     describe(region, name, *trial);
     FailureOr<Verdict> verdict = judge(*trial);
-    if (succeeded(verdict) && verdict->hiddenLoop.empty() && !verdict->isTiny) {
+    if (succeeded(verdict) && verdict->hiddenLoop.empty() && !verdict->isTiny &&
+        !verdict->isMixed) {
       accept(region, name, *trial, *verdict);
       return count;
     }

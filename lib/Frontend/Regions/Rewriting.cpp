@@ -32,21 +32,34 @@ static std::optional<unsigned> directiveAround(StringRef text, unsigned offset) 
   return text.drop_front(start).ltrim(" \t").starts_with("#") ? std::optional(start) : std::nullopt;
 }
 
+/// The semicolon that follows the token at `last`, be it in a macro or after one.
+static SourceLocation semicolonAfter(SourceLocation last, const ASTContext &ast) {
+  const SourceManager &sources = ast.getSourceManager();
+  for (SourceLocation outer; last.isMacroID(); last = outer) {
+    auto length = static_cast<int>(
+        Lexer::MeasureTokenLength(sources.getSpellingLoc(last), sources, ast.getLangOpts()));
+    if (!sources.isAtEndOfImmediateMacroExpansion(last.getLocWithOffset(length), &outer))
+      break;
+  }
+  SourceLocation spelled = sources.getSpellingLoc(last);
+  std::optional<Token> next = Lexer::findNextToken(spelled, sources, ast.getLangOpts());
+  if (!next || next->isNot(tok::semi))
+    return {};
+  return last.getLocWithOffset(static_cast<int>(sources.getFileOffset(next->getLocation()) -
+                                                sources.getFileOffset(spelled)));
+}
+
 std::optional<TextRange> textOf(const Stmt *stmt, const ASTContext &ast) {
   const SourceManager &sources = ast.getSourceManager();
   const LangOptions &language = ast.getLangOpts();
   const Stmt *last = lastPartOf(stmt);
   SourceLocation first = stmt->getBeginLoc(), end = last->getEndLoc();
-  if (isa<OMPExecutableDirective>(last) ||
+  if (!isa<CompoundStmt, DeclStmt, NullStmt, OMPExecutableDirective>(last))
+    end = semicolonAfter(end, ast);
+  if (isa<OMPExecutableDirective>(last) || end.isInvalid() ||
       (first.isMacroID() && !Lexer::isAtStartOfMacroExpansion(first, sources, language, &first)) ||
       (end.isMacroID() && !Lexer::isAtEndOfMacroExpansion(end, sources, language, &end)))
     return std::nullopt;
-  if (!isa<CompoundStmt, DeclStmt, NullStmt>(last)) {
-    std::optional<Token> next = Lexer::findNextToken(end, sources, language);
-    if (!next || next->isNot(tok::semi))
-      return std::nullopt;
-    end = next->getLocation();
-  }
   auto [file, begin] = sources.getDecomposedLoc(first);
   auto [endFile, endOffset] =
       sources.getDecomposedLoc(Lexer::getLocForEndOfToken(end, 0, sources, language));
