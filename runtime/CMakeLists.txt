@@ -5,6 +5,7 @@ add_library(GPUOptRuntime STATIC
   announcements.c
   call.c
   chains.c
+  checking.c
   claims.c
   coherence.c
   constants.c
@@ -30,6 +31,7 @@ add_library(GPUOptRuntime STATIC
   process.c
   python.c
   ranges.c
+  recall.c
   runs.c
   scratch.c
   session.c

@@ -21,6 +21,7 @@ static bool upload(gpuopt_call *call, gpuopt_residence *residence, gpuopt_mirror
     bytes.begin = run.end;
     if (gpuopt_is_nothing(run))
       continue;
+    gpuopt_expect(mirror, run);
     const char *from = (const char *)run.begin;
     if (snapshot)
       from = memmove(snapshot + (run.begin - mirror->room.begin), from, gpuopt_length(run));
@@ -116,6 +117,7 @@ static bool download(gpuopt_call *call, const gpuopt_residence *residence, gpuop
     is_whole = gpuopt_begin_visit(call, mirror->backend, mirror->gpu, &visit) &&
                gpuopt_download(call, &piece);
     gpuopt_end_visit(call, &visit);
+    gpuopt_expect(mirror, gpuopt_common(run.bytes, mirror->used));
     run.bytes.begin = mirror->used.end;
   }
   return is_whole;
@@ -124,6 +126,7 @@ static bool download(gpuopt_call *call, const gpuopt_residence *residence, gpuop
 bool gpuopt_bring_to_host(gpuopt_call *call, gpuopt_residence *residence, gpuopt_extent bytes,
                           enum gpuopt_use use) {
   gpuopt_runs *places = &residence->places;
+  gpuopt_reveal(residence, bytes, use == GPUOPT_OVERWRITES ? 0 : ONLY_ON_DEVICE);
   if (use == GPUOPT_OVERWRITES)
     return gpuopt_assign(call, places, bytes, ON_HOST);
   FOR_EACH_RUN(run, places, bytes) {

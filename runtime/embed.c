@@ -27,6 +27,8 @@ static const unsigned char python_support[] = {
 #embed "python/shapes.py"
     ,
 #embed "python/calls.py"
+    ,
+#embed "python/kept.py"
     , 0};
 
 static const unsigned char archive[] = {

@@ -46,7 +46,8 @@ bool gpuopt_prepare_access(gpuopt_call *call, gpuopt_extent bytes, enum gpuopt_u
 bool gpuopt_use_arrays_at(gpuopt_call *call, gpuopt_extent bytes, enum gpuopt_use use,
                           bool only_kept);
 /// The bytes around `bytes` that are worth fetching with them, within `limits`.
-gpuopt_extent gpuopt_pad(gpuopt_activation *frame, gpuopt_extent bytes, gpuopt_extent limits);
+gpuopt_extent gpuopt_pad(gpuopt_activation *frame, gpuopt_extent bytes, gpuopt_extent limits,
+                         bool is_in_loop);
 
 // shadows.c
 /// The allocation of device memory that holds the address, or nothing.

@@ -2,6 +2,12 @@
 #define GPUOPT_INLINE static inline __attribute__((always_inline, unused))
 #define GPUOPT_HELPER static __attribute__((unused))
 
+/* Returns 1 if an earlier run with these arguments still holds, and has set the extents. */
+#ifdef __cplusplus
+extern "C"
+#endif
+    int gpuopt_recall(gpuopt_call *call, const void *arguments, long bytes);
+
 GPUOPT_INLINE void gpuopt_include(gpuopt_extent *extent, long begin, long end) {
   extent->begin = begin < extent->begin ? begin : extent->begin;
   extent->end = end > extent->end ? end : extent->end;

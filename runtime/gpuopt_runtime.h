@@ -203,10 +203,8 @@ void gpuopt_touch(gpuopt_call *call, int range, int pointer, enum gpuopt_certain
                   int is_estimate);
 /* `shape` is the operand `rows` of a gpuopt.range. */
 void gpuopt_set_rows(gpuopt_call *call, int range, const long *shape, int count);
-/* These two are for the stub's own accesses, before `gpuopt_begin` or after `gpuopt_end`, and
-   return 0 on failure. The first copies the current bytes, also from device memory. The second
-   precedes an access to host memory in place. */
-int gpuopt_fetch(gpuopt_call *call, void *value, const volatile void *address, unsigned long bytes);
+/* Precedes the stub's own access to host memory, before `gpuopt_begin` or after `gpuopt_end`.
+   Returns 0 on failure. */
 int gpuopt_use_on_host(gpuopt_call *call, const volatile void *address, unsigned long bytes,
                        enum gpuopt_use use);
 /* Whether to evaluate a size entry, which may read arrays or divide. */

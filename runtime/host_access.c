@@ -3,15 +3,14 @@
 #include "process.h"
 #include "transfer.h"
 
-#include <string.h>
-
-gpuopt_extent gpuopt_pad(gpuopt_activation *frame, gpuopt_extent bytes, gpuopt_extent limits) {
+gpuopt_extent gpuopt_pad(gpuopt_activation *frame, gpuopt_extent bytes, gpuopt_extent limits,
+                         bool is_in_loop) {
   // A few probes travel alone. After those, each wait fetches twice as much as the one before.
   enum { EXACT_FETCHES = 8, FIRST_PADDING = 256, MOST_DOUBLINGS = 40 };
-  if (!frame || frame->fetches++ < EXACT_FETCHES)
+  if (!frame || (frame->fetches++ < EXACT_FETCHES && !is_in_loop))
     return bytes;
   frame->fetches = (int)gpuopt_min(frame->fetches, EXACT_FETCHES + MOST_DOUBLINGS);
-  long padding = (long)FIRST_PADDING << (frame->fetches - EXACT_FETCHES);
+  long padding = (long)FIRST_PADDING << gpuopt_max(frame->fetches - EXACT_FETCHES, 0);
   gpuopt_extent padded = {bytes.begin - padding, bytes.end + padding};
   return gpuopt_either_extent(bytes, gpuopt_common(padded, limits));
 }
@@ -39,7 +38,7 @@ static bool prepare_in(gpuopt_call *call, gpuopt_residence *residence, gpuopt_ex
     gpuopt_extent wanted = bytes;
     // Bytes that are written leave the device, so only a loop takes more of those than it must.
     if (window || use == GPUOPT_READS)
-      wanted = gpuopt_pad(call->frame, bytes, surroundings(residence, bytes));
+      wanted = gpuopt_pad(call->frame, bytes, surroundings(residence, bytes), window);
     note_visit(call, residence, wanted);
     if (!gpuopt_bring_to_host(call, residence, wanted, use))
       return false;
@@ -91,29 +90,6 @@ static gpuopt_extent bytes_at(const volatile void *address, unsigned long bytes)
 int gpuopt_use_on_host(gpuopt_call *call, const volatile void *address, unsigned long bytes,
                        enum gpuopt_use use) {
   return prepare_host_memory(call, bytes_at(address, bytes), use, NULL);
-}
-
-static bool fetch(gpuopt_call *call, void *value, const char *address, long bytes) {
-  bool is_direct = call->mode == GPUOPT_DEVICE && !call->frame;
-  if (is_direct && !gpuopt_connect(call))
-    return false;
-  if (is_direct && !(call->backend->find_allocation &&
-                     gpuopt_is_nothing(gpuopt_device_allocation(call, (long)address)))) {
-    gpuopt_piece piece = {
-        .name = "device-memory", .host = value, .device = (char *)address, .bytes = bytes};
-    return gpuopt_check_not_captured(call) && gpuopt_download(call, &piece);
-  }
-  long shift;
-  return gpuopt_prepare_access(call, bytes_at(address, bytes), GPUOPT_READS, NULL, &shift) &&
-         memcpy(value, gpuopt_offset(address, shift), bytes);
-}
-
-int gpuopt_fetch(gpuopt_call *call, void *value, const volatile void *address,
-                 unsigned long bytes) {
-  if (call->status == GPUOPT_SUCCESS && fetch(call, value, (const char *)address, (long)bytes))
-    return true;
-  memset(value, 0, bytes);
-  return false;
 }
 
 /// Brings the whole of each mirror that meets the bytes to the host.

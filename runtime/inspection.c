@@ -5,7 +5,7 @@
 // *approximate*, its estimate is copied too, as far as that exists. The first run of the inspector
 // takes this for granted, and so has little left to find. Only a suspicion of overlap calls for a
 // second, exact one.
-#include "internal.h"
+#include "transfer.h"
 
 #include <time.h>
 
@@ -118,6 +118,7 @@ int gpuopt_needs_inspection(gpuopt_call *call) {
     call->is_granted = start_extents(call, false);
     return true;
   }
+  gpuopt_note_finding(call);
   adopt_extents(call);
   if (call->is_granted && !call->stray && call->status == GPUOPT_SUCCESS && gpuopt_overlaps(call)) {
     call->is_granted = start_extents(call, true);

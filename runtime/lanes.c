@@ -12,9 +12,9 @@
 
 enum {
   BUFFER_BYTES = 2 << 20,
-  SMALLEST_CHUNK = 256 << 10,
+  SMALLEST_CHUNK = 512 << 10,
   /// Starting a thread must take much less time than its share.
-  BYTES_PER_THREAD = 4 << 20,
+  BYTES_PER_THREAD = 3 << 20,
   MOST_THREADS = 12
 };
 
@@ -184,7 +184,9 @@ bool gpuopt_move_in_lanes(const gpuopt_call *call, const gpuopt_piece *piece, bo
                           int *error) {
   enum { CHUNKS_PER_THREAD = 6 };
   const gpuopt_backend *backend = call->backend;
-  if (piece->bytes < 2L * SMALLEST_CHUNK || !backend->allocate_pinned || !backend->set_context ||
+  // With one thread, a driver's own staging is as fast, but it stores every byte.
+  long least_bytes = piece->kind == STORE_ALL ? 2L * BYTES_PER_THREAD : SMALLEST_CHUNK;
+  if (piece->bytes < least_bytes || !backend->allocate_pinned || !backend->set_context ||
       !backend->upload_in_stream || !backend->download_in_stream || !backend->synchronize_event)
     return false;
   // That handle would name another stream in each thread.

@@ -58,6 +58,7 @@ void gpuopt_remove_mirror(gpuopt_residence *residence, gpuopt_mirror *mirror) {
     link = &(*link)->next;
   *link = mirror->next;
   free_memory(mirror);
+  free(mirror->expected);
   free(mirror);
 }
 

@@ -47,6 +47,8 @@ typedef struct gpuopt_mirror {
   bool is_exposed;
   /// Who has taken bytes of such a mirror to the host, and must settle it.
   const void *visitor;
+  /// What the host should hold, if this is kept memory that is being checked.
+  char *expected;
 } gpuopt_mirror;
 
 typedef struct {
@@ -91,5 +93,16 @@ gpuopt_piece gpuopt_piece_of(const gpuopt_mirror *mirror, gpuopt_run run);
 /// Makes the host fit for a use of any bytes.
 bool gpuopt_bring_to_host(gpuopt_call *call, gpuopt_residence *residence, gpuopt_extent bytes,
                           enum gpuopt_use use);
+
+// checking.c. These do nothing for a mirror that is not being checked.
+bool gpuopt_start_checking(gpuopt_call *call, gpuopt_mirror *block);
+/// Follows a copy of bytes of the block, in either direction.
+void gpuopt_expect(const gpuopt_mirror *block, gpuopt_extent bytes);
+/// Lets the host use the bytes, and aborts if it has changed any that have one of the places.
+void gpuopt_reveal(const gpuopt_residence *kept, gpuopt_extent bytes, unsigned places);
+/// Whether the address exists, although its page may be closed.
+bool gpuopt_is_concealed(long address);
+/// Keeps the host from what is stale there, in the blocks that meet the bytes.
+void gpuopt_conceal(const gpuopt_residence *kept, gpuopt_extent bytes);
 
 #endif

@@ -1,6 +1,6 @@
 // Which pages of the host's memory can be read.
 #define _GNU_SOURCE
-#include "internal.h"
+#include "process.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -13,7 +13,7 @@ bool gpuopt_is_readable(const char *address) {
   bool readable =
       aligned != 0 && syscall(SYS_rt_sigprocmask, -1, aligned, NULL, 8) != 0 && errno != EFAULT;
   errno = saved_errno;
-  return readable;
+  return readable || gpuopt_is_concealed((long)address);
 }
 
 gpuopt_extent gpuopt_page_at(const char *pointer, long offset) {

@@ -14,6 +14,7 @@ static gpuopt_extent reach_of(const gpuopt_call *call, int number) {
 
 bool gpuopt_place_kept(gpuopt_call *call, gpuopt_residence *kept, gpuopt_mirror *mirror,
                        const char *name) {
+  gpuopt_reveal(kept, mirror->used, CURRENT_ON_DEVICE);
   if (mirror->buffer && mirror->gpu == call->gpu)
     return true;
   if (mirror->is_exposed)
@@ -22,7 +23,8 @@ bool gpuopt_place_kept(gpuopt_call *call, gpuopt_residence *kept, gpuopt_mirror 
                        name);
   // Any pointer into the block is then as well aligned as on the host.
   gpuopt_extent room = gpuopt_aligned_room(mirror->used, mirror->used.begin & -16L);
-  return gpuopt_vacate(call, kept, mirror) && gpuopt_allocate_mirror(call, mirror, room, name);
+  return gpuopt_vacate(call, kept, mirror) && gpuopt_allocate_mirror(call, mirror, room, name) &&
+         gpuopt_start_checking(call, mirror);
 }
 
 /// Pointers to the very same array must get the same memory, so they are judged together.

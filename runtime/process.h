@@ -14,7 +14,7 @@ typedef struct {
   /// A call that uses kept memory holds this from its first copy to its last.
   pthread_mutex_t kept_lock;
   gpuopt_residence kept;
-  _Atomic bool keeps_any;
+  _Atomic bool keeps_any, checks_any;
   _Atomic uint64_t last_version;
 } gpuopt_process;
 

@@ -100,7 +100,7 @@ bool gpuopt_prepare_shadow(gpuopt_call *call, gpuopt_extent allocation, gpuopt_e
     return false;
   *shift = found->shift;
   if (use != GPUOPT_OVERWRITES && gpuopt_has_any(&frame->shadowed, bytes, 1 << ABSENT) &&
-      !exchange(call, gpuopt_pad(frame, bytes, allocation), ABSENT))
+      !exchange(call, gpuopt_pad(frame, bytes, allocation, window), ABSENT))
     return false;
   // No more than that, since other streams may be writing the neighbours.
   if (use != GPUOPT_READS && !gpuopt_assign(call, &frame->shadowed, bytes, STORED))

@@ -3,6 +3,11 @@
 
 #include <string.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
 /// Stores what `part` has of the rows at `start`, in their dimensions below `depth`.
 static void store_rows(const gpuopt_piece *piece, gpuopt_extent part, const char *after, long start,
                        int depth) {
@@ -30,9 +35,41 @@ static void store_changed_bytes(char *host, const char *after, const char *befor
     targets[after[i] != before[i]][i] = after[i];
 }
 
+#ifdef __x86_64__
+/// Asks the processor itself, since the compiler's way would need its support library.
+__attribute__((target("xsave"))) static bool has_masked_stores(void) {
+  enum { UNKNOWN, ABSENT, PRESENT, SAVED_VECTOR_STATE = 0xe6 };
+  static _Atomic int answer;
+  unsigned a, b, c, d;
+  if (answer == UNKNOWN)
+    answer = __get_cpuid(1, &a, &b, &c, &d) && (c & bit_OSXSAVE) &&
+                     (_xgetbv(0) & SAVED_VECTOR_STATE) == SAVED_VECTOR_STATE &&
+                     __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX512BW)
+                 ? PRESENT
+                 : ABSENT;
+  return answer == PRESENT;
+}
+
+__attribute__((target("avx512bw"))) static long store_masked(char *host, const char *after,
+                                                             const char *before, long bytes) {
+  long at = 0;
+  for (const long step = sizeof(__m512i); at + step <= bytes; at += step) {
+    __m512i fresh = _mm512_loadu_si512(after + at);
+    __mmask64 changed = _mm512_cmpneq_epi8_mask(fresh, _mm512_loadu_si512(before + at));
+    if (changed)
+      _mm512_mask_storeu_epi8(host + at, changed, fresh);
+  }
+  return at;
+}
+#endif
+
 static void store_changes(char *host, const char *after, const char *before, long bytes) {
   const long word = sizeof(uint64_t);
   long at = 0;
+#ifdef __x86_64__
+  if (has_masked_stores())
+    at = store_masked(host, after, before, bytes);
+#endif
   for (; at + word <= bytes; at += word)
     if (memcmp(after + at, before + at, word) != 0)
       store_changed_bytes(host + at, after + at, before + at, word);

@@ -92,6 +92,7 @@ bool gpuopt_copy_in(gpuopt_call *call) {
   if ((call->frame && !gpuopt_begin_region(call)) || !gpuopt_place_pointers(call) ||
       !for_each_part(call, take_snapshot) || !for_each_part(call, provide))
     return false;
+  gpuopt_keep_findings(call);
   gpuopt_insure(call);
   return true;
 }
@@ -174,8 +175,11 @@ void gpuopt_copy_out(gpuopt_call *call) {
   if (stands && transfers->kept && waits)
     gpuopt_wait(call);
   gpuopt_conclude(call, stands);
-  if (transfers->kept)
+  if (transfers->kept) {
+    for (int i = 0; i < call->program->pointer_count && stands; i++)
+      gpuopt_conceal(transfers->kept, transfers->pointers[i].bytes);
     gpuopt_unlock_kept();
+  }
   if (call->frame)
     gpuopt_end_region(call);
   gpuopt_free_residence(&transfers->own);

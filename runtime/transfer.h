@@ -40,6 +40,11 @@ bool gpuopt_place_pointers(gpuopt_call *call);
 bool gpuopt_place_kept(gpuopt_call *call, gpuopt_residence *kept, gpuopt_mirror *mirror,
                        const char *name);
 
+// recall.c
+/// The first follows an inspector, and the second the copies to the device.
+void gpuopt_note_finding(const gpuopt_call *call);
+void gpuopt_keep_findings(const gpuopt_call *call);
+
 // undo.c
 /// Prepares to undo a call of a kind that has not succeeded yet, if there is memory for that.
 void gpuopt_insure(gpuopt_call *call);

@@ -167,7 +167,8 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
   if (signature.source.empty())
     os << "  gpuopt_end(gpuopt_this);\n";
   else
-    os << "  if (gpuopt_end(gpuopt_this)) {\n    " << callOriginal(4) << "  }\n";
+    os << "  if (gpuopt_end(gpuopt_this)) {\n    " << callOriginal(4)
+       << "    gpuopt_end_fallback(gpuopt_this);\n  }\n";
   os << "}\n";
 }
 

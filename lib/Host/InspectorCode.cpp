@@ -49,6 +49,7 @@ private:
   LogicalResult emitFromBothEnds(scf::ForOp loop, ArrayRef<RangeOp> inside);
   void emitExit(StringRef turn, const Iterations &remaining, ArrayRef<RangeOp> ahead,
                 StringRef exit);
+  void emitRecall();
   std::string reach(Value pointer, Value offset, Type type);
 
   std::string extentOf(RangeOp range) {
@@ -119,6 +120,18 @@ void InspectorEmitter::beginIteration(Operation *loop) {
     head();
 }
 
+/// The runtime knows the pointers, and takes the numbers that matter as bytes.
+void InspectorEmitter::emitRecall() {
+  auto numbers = llvm::filter_to_vector(inspector.getArguments(), [](Value argument) {
+    return !isa<MemRefType>(argument.getType()) && !argument.use_empty();
+  });
+  line() << "char numbers[" << std::max<size_t>(numbers.size(), 1) << "][16] = {{0}};\n";
+  for (auto [position, number] : llvm::enumerate(numbers))
+    line() << llvm::formatv("__builtin_memcpy(numbers[{0}], &{1}, sizeof {1});\n", position,
+                            nameOf(number));
+  line() << "if (gpuopt_recall(call, numbers, sizeof numbers)) return;\n";
+}
+
 /// Returns the address in the pointer's view.
 std::string InspectorEmitter::reach(Value pointer, Value offset, Type type) {
   bool isWritten = llvm::any_of(pointer.getUsers(), llvm::IsaPred<WriteOp>);
@@ -179,6 +192,7 @@ FailureOr<std::string> InspectorEmitter::emitFunction(const Signature &signature
     return failure();
   openFunction("gpuopt_inspector", inspector, signature,
                [](Value argument) { return !argument.use_empty(); });
+  emitRecall();
   for (Value argument : inspector.getArguments())
     if (isa<MemRefType>(argument.getType()) &&
         llvm::any_of(argument.getUsers(), llvm::IsaPred<ReadOp, WriteOp>))

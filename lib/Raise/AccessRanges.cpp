@@ -7,6 +7,7 @@
 #include "gpuopt/Polyhedral/Effort.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <numeric>
@@ -77,7 +78,9 @@ private:
   void writeOrdered(Certainty certainty, const Footprint &footprint);
   void writeUnordered(Certainty certainty, const Footprint &footprint);
   Value addressOf(ArrayOp view, const isl::pw_multi_aff &element);
-  void writeRange(Certainty certainty, const isl::set &used, Value begin, Value end, Value dense);
+  void writeRange(Certainty certainty, const isl::set &used, Value begin, Value end, Value dense,
+                  ValueRange rows = {});
+  SmallVector<Value> rowsOf(Certainty certainty, const Footprint &footprint, Value dense);
   bool wantsDensity(Certainty certainty) const {
     return certainty == Certainty::certain && direction == Direction::write;
   }
@@ -138,18 +141,48 @@ void RangeWriter::add(SmallVector<Footprint> &footprints, const Footprint &next)
 }
 
 void RangeWriter::writeRange(Certainty certainty, const isl::set &used, Value begin, Value end,
-                             Value dense) {
+                             Value dense, ValueRange rows) {
   Value isUsed = prologue.emit(used);
   Value zero = prologue.emit(0);
   if (!isZeroInteger(begin))
     begin = b.createOrFold<arith::SelectOp>(isUsed, begin, zero);
   end = b.createOrFold<arith::SelectOp>(isUsed, end, zero);
   auto range = RangeOp::create(b, certainty, direction, base, begin, end,
-                               dense ? dense : arith::ConstantIntOp::create(b, 0, 1));
+                               dense ? dense : arith::ConstantIntOp::create(b, 0, 1), rows);
   if (estimates)
     range->setAttr(attr::estimate, b.getUnitAttr());
   if (areDeclared)
     range->setAttr(attr::declared, b.getUnitAttr());
+}
+
+/// The operand `rows` for elements that fill a box, such as a grid's interior. With it, a call need
+/// not take the bytes between the rows to the device and back.
+SmallVector<Value> RangeWriter::rowsOf(Certainty certainty, const Footprint &footprint,
+                                       Value dense) {
+  const isl::set &elements = footprint.elements;
+  if (!wantsDensity(certainty) || (dense && matchPattern(dense, m_One())) ||
+      elements.involves_locals())
+    return {};
+  ArrayOp view = footprint.view;
+  isl::space space = elements.space();
+  auto counts = poly::ifQuick([&] {
+    isl::set box = space.universe_set();
+    SmallVector<isl::pw_aff> lengths;
+    for (unsigned dim : llvm::seq(view.getStrides().size())) {
+      isl::pw_aff least = leastOf(elements, dim), greatest = greatestOf(elements, dim);
+      isl::pw_aff subscript = poly::dimension(space, dim);
+      box = box.intersect(subscript.ge_set(least.insert_domain(space)))
+                .intersect(subscript.le_set(greatest.insert_domain(space)));
+      lengths.push_back(greatest.sub(least).add_constant(1));
+    }
+    return box.is_subset(elements) ? lengths : SmallVector<isl::pw_aff>();
+  });
+  if (!counts || counts->empty())
+    return {};
+  SmallVector<Value> rows = {prologue.emit(byteSize(view.getType().getElementType()))};
+  for (unsigned dim : llvm::reverse(llvm::seq(counts->size())))
+    llvm::append_values(rows, view.getStrides()[dim], prologue.emit((*counts)[dim]));
+  return rows;
 }
 
 /// Addresses are affine, so the fields of a struct join into one range.
@@ -180,8 +213,11 @@ void RangeWriter::writeConstantStrides(Certainty certainty, ArrayRef<Footprint> 
   if (wantsDensity(certainty)) {
     dense = prologue.emit(whereFilled(firstToLast(units), units));
   }
+  SmallVector<Value> rows;
+  if (footprints.size() == 1)
+    rows = rowsOf(certainty, footprints.front(), dense);
   writeRange(certainty, units.params(), prologue.emit(first.scale(unit)),
-             prologue.emit(end.scale(unit)), dense);
+             prologue.emit(end.scale(unit)), dense, rows);
 }
 
 Value RangeWriter::addressOf(ArrayOp view, const isl::pw_multi_aff &element) {
@@ -218,7 +254,7 @@ void RangeWriter::writeOrdered(Certainty certainty, const Footprint &footprint) 
   }
   Value begin = addressOf(view, elements.lexmin_pw_multi_aff());
   Value end = arith::AddIOp::create(b, addressOf(view, elements.lexmax_pw_multi_aff()), size);
-  writeRange(certainty, elements.params(), begin, end, dense);
+  writeRange(certainty, elements.params(), begin, end, dense, rowsOf(certainty, footprint, dense));
 }
 
 /// The corners of the bounding box hold the extremes, whatever the strides.
@@ -253,7 +289,7 @@ void RangeWriter::writeUnordered(Certainty certainty, const Footprint &footprint
       firstToLast(elements).is_subset(elements))
     dense =
         b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, view.getStrides().front(), size);
-  writeRange(certainty, elements.params(), begin, end, dense);
+  writeRange(certainty, elements.params(), begin, end, dense, rowsOf(certainty, footprint, dense));
 }
 
 void RangeWriter::writeAll(Certainty certainty, ArrayRef<Footprint> footprints) {

@@ -195,6 +195,9 @@ def spell(listing: Listing, recipe: Recipe) -> list[str]:
         words += ["overlap={}:{}:{}".format(*call.overlap)] if call.overlap else []
         words += ["nulls"] if call.has_nulls else []
         words += ["device"] if call.is_on_device else []
+        # A second round starts from the first one's results, so those must be exact.
+        is_repeatable = "signs" in closeness and not call.is_on_device
+        words += ["keep"] if is_repeatable and (call.n + call.m + len(spelt)) % 2 else []
         words += ["fallback"] if earns_fallback(listing, recipe, call) else []
         words += ["ties"] if may_meet_ties(listing, recipe, data) else []
         spelt.append(",".join(words))

@@ -9,12 +9,13 @@ static const struct part {
 } parts[] = {
     PART(large_arrays),        PART(large_grids),    PART(unaligned_pointers),
     PART(threads_and_streams), PART(no_leak),        PART(no_matching_chip),
-    PART(out_of_memory),       PART(launch_chains),
+    PART(out_of_memory),       PART(launch_chains),  PART(kept_memory),
+    PART(large_copies),
 #ifndef SIMULATED
     PART(no_driver),           PART(failed_launch),  PART(runtime_context),
     PART(own_contexts),        PART(current_device), PART(device_reset),
     PART(after_fork),          PART(graph_capture),  PART(overhead),
-    PART(kernel_fault),
+    PART(kept_in_contexts),    PART(kernel_fault),
 #endif
 };
 

@@ -67,6 +67,7 @@ void solve(int seed, void *stream);
 // The parts. Each runs in a process of its own.
 void large_arrays(void), large_grids(void), unaligned_pointers(void);
 void threads_and_streams(void), launch_chains(void), no_leak(void);
+void kept_memory(void), kept_in_contexts(void), large_copies(void);
 void no_driver(void), no_matching_chip(void), out_of_memory(void), failed_launch(void);
 void kernel_fault(void), runtime_context(void), own_contexts(void), current_device(void);
 void device_reset(void), after_fork(void), graph_capture(void), overhead(void);

@@ -127,6 +127,8 @@ int gpuopt_region_box(long rows, long width, long pitch, long *a) {
 
 static void inspect_gather(gpuopt_call *call, long n) {
   gpuopt_view at = {0, 0, 0};
+  if (gpuopt_recall(call, &n, sizeof n))
+    return;
   inspections++;
   for (long i = 0; i < n && gpuopt_reach(call, 0, 0, &at, i * WORD, WORD); i++) {
     long offset = ((const long *)at.origin)[i] * WORD;

@@ -52,10 +52,10 @@ static void *load(const char *file, int flags) {
 
 static struct call parse_call(char *text) {
   // The kinds of data come first, in the order of their enum.
-  enum { CAP_VALUE = WILD + 1, OVERLAP, DEVICE, NULLS, ROUNDS, SIGNS, FALLBACK, TIES };
-  char *const words[] = {"small",  "special", "zeros",    "tiny",   "rough",
-                         "wild",   "cap",     "overlap",  "device", "nulls",
-                         "rounds", "signs",   "fallback", "ties",   NULL};
+  enum { CAP_VALUE = WILD + 1, OVERLAP, DEVICE, NULLS, ROUNDS, SIGNS, FALLBACK, TIES, KEEP };
+  char *const words[] = {"small",    "special", "zeros",  "tiny",  "rough",  "wild",
+                         "cap",      "overlap", "device", "nulls", "rounds", "signs",
+                         "fallback", "ties",    "keep",   NULL};
   struct call call = {.n = strtol(strsep(&text, ","), NULL, 10)};
   call.m = text ? strtol(strsep(&text, ","), NULL, 10) : 0;
   for (char *value; text && *text;) {
@@ -69,6 +69,7 @@ static struct call parse_call(char *text) {
     call.has_signed_zeros |= word == SIGNS;
     call.may_fall_back |= word == FALLBACK;
     call.may_meet_ties |= word == TIES;
+    call.keeps |= word == KEEP;
     if (word == CAP_VALUE)
       call.cap = (long)strtoul(value, NULL, 10);
     if (word == OVERLAP) {
@@ -147,24 +148,22 @@ static void save(const struct array *arrays, char **copies) {
       copies[a] = memcpy(malloc(bytes_of(&arrays[a])), arrays[a].address, bytes_of(&arrays[a]));
 }
 
-/// The C and the library run on the same memory, since they share the file-scope variables.
-static enum outcome run_call(const struct call *call) {
-  struct array arrays[MAX_ARRAYS];
-  void *addresses[MAX_ARRAYS];
-  char *before[MAX_ARRAYS] = {}, *expected[MAX_ARRAYS] = {};
-  describe_function *describe = find(reference, "describe");
-  describe(call->n < 0 ? 0 : call->n, call->m < 0 ? 0 : call->m, arrays);
-  place(call, arrays);
-  for (int a = 0; arrays[a].name; a++)
-    fill(call, &arrays[a], addresses[a] = arrays[a].address);
-  save(arrays, before);
-  if (!run_reference(call, arrays, addresses))
-    return SKIPPED;
-  save(arrays, expected);
-  for (int a = 0; arrays[a].name; a++)
-    if (arrays[a].count)
-      memcpy(arrays[a].address, before[a], bytes_of(&arrays[a]));
+/// Calls `gpuopt_keep` or a companion for all of each array, or for a piece that `salt` chooses.
+static void announce(const char *name, const struct array *arrays, unsigned long salt) {
+  int (*function)(const void *, size_t) = (int (*)(const void *, size_t))find(library, name);
+  for (; arrays->name; arrays++) {
+    salt *= 0x9e3779b97f4a7c15;
+    long first = salt >> 62 ? (long)(salt >> 20) % (arrays->count + 1) : 0;
+    long count =
+        salt >> 63 ? (long)(salt >> 40) % (arrays->count - first + 1) : arrays->count - first;
+    if (count > 0 && function((char *)arrays->address + first * element_bytes(arrays),
+                              count * element_bytes(arrays)))
+      fail("failure of ", name);
+  }
+}
 
+/// Returns whether it ran on the device, or else would have fallen back.
+static bool run_library(const struct call *call, void **addresses) {
   call_function *invoke = find(reference, "call");
   void *entry = find(library, call->is_on_device ? "f_device" : "f_host");
   int status = invoke(entry, call->n, call->m, addresses);
@@ -173,12 +172,53 @@ static enum outcome run_call(const struct call *call) {
   bool is_earned = call->may_fall_back || (call->may_meet_ties && strstr(error, "no tie of 0.0"));
   if (status && !(falls_back && is_earned))
     fail(falls_back ? "needless fallback: " : "failure: ", error);
+  return !falls_back;
+}
+
+/// Returns how many of the rounds ran on the device.
+static int run_rounds(const struct call *call, const struct array *arrays, void **addresses) {
+  if (!call->keeps)
+    return run_library(call, addresses);
+  unsigned long salt = 1 + 31UL * call->n + 1009UL * call->m + call->data;
+  announce("gpuopt_keep", arrays, salt);
+  int done = run_library(call, addresses);
+  // As if the program had read these pieces, and written the same values.
+  announce("gpuopt_to_host", arrays, ~salt);
+  announce("gpuopt_to_device", arrays, ~salt);
+  done += done && run_library(call, addresses);
+  announce("gpuopt_release", arrays, salt);
+  return done;
+}
+
+/// The C and the library run on the same memory, since they share the file-scope variables.
+static enum outcome run_call(const struct call *call) {
+  struct array arrays[MAX_ARRAYS];
+  void *addresses[MAX_ARRAYS];
+  // Before the first round, and after each.
+  char *states[3][MAX_ARRAYS] = {};
+  int rounds = call->keeps ? 2 : 1;
+  describe_function *describe = find(reference, "describe");
+  describe(call->n < 0 ? 0 : call->n, call->m < 0 ? 0 : call->m, arrays);
+  place(call, arrays);
+  for (int a = 0; arrays[a].name; a++)
+    fill(call, &arrays[a], addresses[a] = arrays[a].address);
+  save(arrays, states[0]);
+  for (int round = 1; round <= rounds; round++) {
+    if (!run_reference(call, arrays, addresses))
+      return SKIPPED;
+    save(arrays, states[round]);
+  }
+  for (int a = 0; arrays[a].name; a++)
+    if (arrays[a].count)
+      memcpy(arrays[a].address, states[0][a], bytes_of(&arrays[a]));
+
+  int done = run_rounds(call, arrays, addresses);
+  bool falls_back = done < rounds;
   if (falls_back && call->is_on_device)
     return FELL_BACK;
   // Outside GPUOPT_STRICT, the C would now run on these arrays.
   for (int a = 0; arrays[a].name; a++) {
-    const char *wanted = falls_back ? before[a] : expected[a];
-    const char *difference = find_difference(call, &arrays[a], wanted, arrays[a].address);
+    const char *difference = find_difference(call, &arrays[a], states[done][a], arrays[a].address);
     if (difference)
       fail(falls_back ? "changed before the fallback: " : "wrong result: ", difference);
   }
