@@ -49,11 +49,7 @@ Value createInteger(Builder &b, unsigned bits, int64_t value) {
 }
 
 Value callIntrinsic(Builder &b, StringRef name, Type result, ValueRange arguments) {
-  StringAttr intrinsic = b.getStringAttr(name);
-  if (result)
-    return LLVM::CallIntrinsicOp::create(b, result, intrinsic, arguments).getResults();
-  LLVM::CallIntrinsicOp::create(b, intrinsic, arguments);
-  return nullptr;
+  return LLVM::CallIntrinsicOp::create(b, result, b.getStringAttr(name), arguments).getResults();
 }
 
 Value callFunction(Builder &b, StringRef name, Type result, ValueRange arguments) {

@@ -52,8 +52,10 @@ public:
 
   /// The symbol of the C function whose `double` version is called `name`.
   virtual std::string getMathFunction(llvm::StringRef name, bool isFloat) const = 0;
-  /// The intrinsic, or an empty string if the target has no approximations.
-  virtual llvm::StringRef getApproximation(Approximation function) const = 0;
+  /// Only a GPU has approximations.
+  virtual mlir::Value emitApproximation(Builder &, Approximation, mlir::Value) const {
+    llvm_unreachable("the target has no approximations");
+  }
   /// Returns the sine and the cosine.
   virtual std::pair<mlir::Value, mlir::Value> emitSinCos(Builder &b, mlir::Value angle) const = 0;
   /// `x * y + z` of the three `f32` operands, rounded downward, or null if no instruction does
@@ -90,8 +92,9 @@ public:
     return mlir::LLVM::PoisonOp::create(b, texel);
   }
 
-  /// Returns an i32.
-  virtual mlir::Value emitId(Builder &b, Id id, unsigned dimension) = 0;
+  /// Returns an i32. `range` is what is known of it, or null.
+  virtual mlir::Value emitId(Builder &b, Id id, unsigned dimension,
+                             mlir::LLVM::ConstantRangeAttr range) = 0;
   virtual void emitBarrier(Builder &b) = 0;
   /// Starts a copy from the global address `source`. Here it is complete at once.
   virtual void emitCopy(Builder &b, mlir::Value source, const Access &destination);
@@ -111,6 +114,31 @@ std::unique_ptr<Backend> createNVVMBackend(TargetAttr target);
 std::unique_ptr<Backend> createROCDLBackend(TargetAttr target);
 std::unique_ptr<Backend> createSimBackend(TargetAttr target);
 
+/// The dialects whose ops these two create. Their headers are too large for every pass to include.
+void registerNVVM(mlir::DialectRegistry &registry);
+void registerROCDL(mlir::DialectRegistry &registry);
+
+/// The base of a pass that creates ops through a backend.
+template <typename PassBase>
+struct BackendPass : PassBase {
+  void getDependentDialects(mlir::DialectRegistry &registry) const override {
+    PassBase::getDependentDialects(registry);
+    registerNVVM(registry);
+    registerROCDL(registry);
+  }
+};
+
+/// Creates the one of three ops that reads the id of `dimension`.
+template <typename X, typename Y, typename Z>
+mlir::Value createId(Builder &b, unsigned dimension, mlir::LLVM::ConstantRangeAttr range) {
+  assert(dimension < 3);
+  if (dimension == 0)
+    return X::create(b, b.getI32Type(), range);
+  if (dimension == 1)
+    return Y::create(b, b.getI32Type(), range);
+  return Z::create(b, b.getI32Type(), range);
+}
+
 /// The alignment of every shared buffer.
 inline constexpr int64_t sharedAlignment = 16;
 
@@ -123,9 +151,10 @@ mlir::Type getLLVMType(mlir::Type type);
 mlir::Value castIndex(Builder &b, mlir::Value value, mlir::Type type);
 mlir::Value createInteger(Builder &b, unsigned bits, int64_t value);
 
-/// Each returns the result, or null if `result` is null.
+/// For the intrinsics that have no op in the `nvvm` or `rocdl` dialect.
 mlir::Value callIntrinsic(Builder &b, llvm::StringRef name, mlir::Type result,
                           mlir::ValueRange arguments = {});
+/// Returns null if `result` is null.
 mlir::Value callFunction(Builder &b, llvm::StringRef name, mlir::Type result,
                          mlir::ValueRange arguments);
 

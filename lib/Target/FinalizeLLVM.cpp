@@ -53,6 +53,7 @@ LogicalResult convertToLLVM(gpu::GPUModuleOp module) {
   populateVectorToLLVMConversionPatterns(converter, patterns);
 
   ConversionTarget target(*module.getContext());
+  target.addLegalDialect("nvvm", "rocdl");
   target.addLegalDialect<LLVM::LLVMDialect>();
   target.addLegalOp<gpu::GPUModuleOp>();
   return applyFullConversion(module, target, std::move(patterns));

@@ -1,6 +1,10 @@
+// What NVIDIA's and AMD's kernels have in common: their parameters, their constant bank, and their
+// shared buffers, which are static up to the vendor's limit and dynamic beyond it.
+
 #include "HardwareBackend.h"
 
 #include "gpuopt/Dialect/KernelOps.h"
+#include "gpuopt/Support/Log.h"
 #include "gpuopt/Target/Target.h"
 
 using namespace mlir;
@@ -76,6 +80,8 @@ void HardwareBackend::placeSharedBuffers(Builder &b, gpu::GPUFuncOp kernel,
   int64_t total = 0;
   for (Value buffer : buffers)
     total += getPaddedBytes(buffer);
+  logDecision(kernel.getLoc(), "'{0}' has {1} bytes of {2} shared memory", kernel.getName(), total,
+              total <= getMaxStaticSharedBytes() ? "static" : "dynamic");
   if (total <= getMaxStaticSharedBytes()) {
     for (auto [index, buffer] : llvm::enumerate(buffers))
       addresses.push_back(declare(Twine(index), getPaddedBytes(buffer), LLVM::Linkage::Internal));

@@ -126,7 +126,7 @@ LogicalResult lowerKernel(Backend &backend, gpu::GPUFuncOp kernel) {
   return success();
 }
 
-struct LowerKernelsPass : impl::LowerKernelsPassBase<LowerKernelsPass> {
+struct LowerKernelsPass : BackendPass<impl::LowerKernelsPassBase<LowerKernelsPass>> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
     std::unique_ptr<Backend> backend = Backend::create(module);

@@ -1,6 +1,7 @@
 // Chooses between instructions, approximations and the math library.
 #include "Backend.h"
 
+#include "gpuopt/Support/Log.h"
 #include "gpuopt/Target/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -57,13 +58,16 @@ std::optional<double> getConstant(Value value) {
   return constant.convertToDouble();
 }
 
+/// For each approximate square root, what it is the root of.
+using Radicands = DenseMap<Value, Value>;
+
 /// Lowers one op, element by element.
 class MathLowering {
 public:
-  MathLowering(const Backend &backend, Operation *op)
-      : backend(backend), op(op), b(op->getLoc(), op),
+  MathLowering(const Backend &backend, Radicands &radicands, Operation *op)
+      : backend(backend), radicands(radicands), op(op), b(op->getLoc(), op),
         isApproximate(allowsApproximation(op) && getElementTypeOrSelf(op->getResult(0)).isF32() &&
-                      !backend.getApproximation(Approximation::sin).empty()) {}
+                      backend.getTarget().getVendor() != Vendor::simulator) {}
 
   /// False where the upstream conversion to an LLVM instruction is right.
   bool isNeeded() const {
@@ -170,18 +174,23 @@ private:
   Value approximateQuotient(Value dividend, Value divisor) {
     if (std::optional<double> constant = getConstant(op->getOperand(1)))
       return scale(dividend, 1 / *constant);
-    auto root = divisor.getDefiningOp<LLVM::CallIntrinsicOp>();
-    if (root && root.getIntrin() == backend.getApproximation(Approximation::sqrt))
-      return multiply(dividend, approximate(Approximation::rsqrt, root.getArgs()[0]));
+    if (Value radicand = radicands.lookup(divisor))
+      return multiply(dividend, approximate(Approximation::rsqrt, radicand));
     return multiply(dividend, approximate(Approximation::reciprocal, divisor));
   }
 
   Value approximate(Approximation function, Value x) {
-    return callIntrinsic(b, backend.getApproximation(function), x.getType(), x);
+    assert(isApproximate && x.getType().isF32());
+    logDecision(op->getLoc(), "this {0} uses an approximate instruction", op->getName());
+    Value result = backend.emitApproximation(b, function, x);
+    if (function == Approximation::sqrt)
+      radicands[result] = x;
+    return result;
   }
 
   Value callLibrary(StringRef name, ValueRange operands) {
     Type type = operands[0].getType();
+    logDecision(op->getLoc(), "this {0} calls the library's '{1}'", op->getName(), name);
     return callFunction(b, backend.getMathFunction(name, type.isF32()), type, operands);
   }
 
@@ -192,6 +201,7 @@ private:
   }
 
   const Backend &backend;
+  Radicands &radicands;
   Operation *op;
   Builder b;
   bool isApproximate;
@@ -221,7 +231,7 @@ void absorbFloor(const Backend &backend, math::FmaOp sum) {
   }
 }
 
-struct LowerMathPass : impl::LowerMathPassBase<LowerMathPass> {
+struct LowerMathPass : BackendPass<impl::LowerMathPassBase<LowerMathPass>> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
     std::unique_ptr<Backend> backend = Backend::create(module);
@@ -229,6 +239,7 @@ struct LowerMathPass : impl::LowerMathPassBase<LowerMathPass> {
       return signalPassFailure();
 
     module.walk([&](math::FmaOp sum) { absorbFloor(*backend, sum); });
+    Radicands radicands;
     module.walk([&](Operation *op) {
       if (op->getNumResults() == 0 || op->getNumOperands() == 0)
         return;
@@ -238,7 +249,7 @@ struct LowerMathPass : impl::LowerMathPassBase<LowerMathPass> {
           lowerLibraryCall(*backend, call);
         return;
       }
-      MathLowering lowering(*backend, op);
+      MathLowering lowering(*backend, radicands, op);
       if (!lowering.isNeeded())
         return;
       if (isa<Float32Type, Float64Type>(getElementTypeOrSelf(op->getOperand(0))))

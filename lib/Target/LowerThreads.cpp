@@ -25,9 +25,11 @@ public:
     llvm::TypeSwitch<Operation *>(op)
         .Case([&](gpu::ThreadIdOp id) { replaceIndex(getThreadId(dimension(id))); })
         .Case([&](gpu::BlockDimOp id) { replaceIndex(constant(block[dimension(id)])); })
-        .Case([&](gpu::BlockIdOp id) { replaceIndex(backend.emitId(b, Id::block, dimension(id))); })
+        .Case([&](gpu::BlockIdOp id) {
+          replaceIndex(backend.emitId(b, Id::block, dimension(id), nullptr));
+        })
         .Case([&](gpu::GridDimOp id) {
-          replaceIndex(backend.emitId(b, Id::gridSize, dimension(id)));
+          replaceIndex(backend.emitId(b, Id::gridSize, dimension(id), nullptr));
         })
         .Case([&](gpu::LaneIdOp) { replaceIndex(getLane(getThreadNumber())); })
         .Case([&](gpu::SubgroupSizeOp) { replaceIndex(constant(warpSize)); })
@@ -53,13 +55,8 @@ private:
   Value getThreadId(unsigned dimension) {
     if (block[dimension] == 1)
       return constant(0);
-    Value id = backend.emitId(b, Id::thread, dimension);
-    if (auto call = id.getDefiningOp<LLVM::CallIntrinsicOp>()) {
-      auto range = LLVM::ConstantRangeAttr::get(b.getContext(), 32, 0, block[dimension]);
-      call.setResAttrsAttr(b.getArrayAttr(
-          b.getDictionaryAttr(b.getNamedAttr(LLVM::LLVMDialect::getRangeAttrName(), range))));
-    }
-    return id;
+    return backend.emitId(b, Id::thread, dimension,
+                          LLVM::ConstantRangeAttr::get(b.getContext(), 32, 0, block[dimension]));
   }
 
   /// Warps are cut from the threads in this order, with x fastest.

@@ -1,12 +1,29 @@
+// The instructions of NVIDIA's chips, as ops of the `nvvm` dialect where it has them.
+
 #include "HardwareBackend.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
 namespace gpuopt::target {
 namespace {
+
+NVVM::ShflKind kindOf(gpu::ShuffleMode mode) {
+  switch (mode) {
+  case gpu::ShuffleMode::XOR:
+    return NVVM::ShflKind::bfly;
+  case gpu::ShuffleMode::UP:
+    return NVVM::ShflKind::up;
+  case gpu::ShuffleMode::DOWN:
+    return NVVM::ShflKind::down;
+  case gpu::ShuffleMode::IDX:
+    return NVVM::ShflKind::idx;
+  }
+  llvm_unreachable("unknown shuffle");
+}
 
 class NVVMBackend final : public HardwareBackend {
 public:
@@ -16,22 +33,23 @@ public:
     return ("__nv_" + name + (isFloat ? "f" : "")).str();
   }
 
-  StringRef getApproximation(Approximation function) const override {
+  Value emitApproximation(Builder &b, Approximation function, Value x) const override {
+    Type type = x.getType();
     switch (function) {
     case Approximation::sin:
-      return "llvm.nvvm.sin.approx.ftz.f";
+      return callIntrinsic(b, "llvm.nvvm.sin.approx.ftz.f", type, x);
     case Approximation::cos:
-      return "llvm.nvvm.cos.approx.ftz.f";
+      return callIntrinsic(b, "llvm.nvvm.cos.approx.ftz.f", type, x);
     case Approximation::exp2:
-      return "llvm.nvvm.ex2.approx.ftz.f32";
+      return callIntrinsic(b, "llvm.nvvm.ex2.approx.ftz.f32", type, x);
     case Approximation::log2:
-      return "llvm.nvvm.lg2.approx.ftz.f";
+      return callIntrinsic(b, "llvm.nvvm.lg2.approx.ftz.f", type, x);
     case Approximation::sqrt:
-      return "llvm.nvvm.sqrt.approx.ftz.f";
+      return callIntrinsic(b, "llvm.nvvm.sqrt.approx.ftz.f", type, x);
     case Approximation::rsqrt:
-      return "llvm.nvvm.rsqrt.approx.ftz.f";
+      return callIntrinsic(b, "llvm.nvvm.rsqrt.approx.ftz.f", type, x);
     case Approximation::reciprocal:
-      return "llvm.nvvm.rcp.approx.ftz.f";
+      return NVVM::RcpApproxFtzF32Op::create(b, type, x);
     }
     llvm_unreachable("unknown approximation");
   }
@@ -74,31 +92,32 @@ public:
     return b.createOrFold<LLVM::BitcastOp>(texel, LLVM::OrOp::create(b, low, high));
   }
 
-  Value emitId(Builder &b, Id id, unsigned dimension) override {
-    StringRef name = id == Id::thread ? "tid" : id == Id::block ? "ctaid" : "nctaid";
-    return callIntrinsic(
-        b, llvm::formatv("llvm.nvvm.read.ptx.sreg.{0}.{1}", name, "xyz"[dimension]).str(),
-        b.getI32Type());
+  Value emitId(Builder &b, Id id, unsigned dimension, LLVM::ConstantRangeAttr range) override {
+    using namespace NVVM;
+    if (id == Id::thread)
+      return createId<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(b, dimension, range);
+    if (id == Id::block)
+      return createId<BlockIdXOp, BlockIdYOp, BlockIdZOp>(b, dimension, range);
+    return createId<GridDimXOp, GridDimYOp, GridDimZOp>(b, dimension, range);
   }
 
-  void emitBarrier(Builder &b) override {
-    callIntrinsic(b, "llvm.nvvm.barrier.cta.sync.aligned.all", nullptr, createInteger(b, 32, 0));
-  }
+  void emitBarrier(Builder &b) override { NVVM::Barrier0Op::create(b); }
 
   void emitCopy(Builder &b, Value source, const Access &destination) override {
     if (!getTarget().getAsyncCopies())
       return Backend::emitCopy(b, source, destination);
     // Only whole 16-byte pieces can bypass the L1 cache.
-    std::string name = llvm::formatv("llvm.nvvm.cp.async.{0}.shared.global.{1}",
-                                     destination.bytes == 16 ? "cg" : "ca", destination.bytes);
-    callIntrinsic(b, name, nullptr, {emitAddress(b, destination), source});
+    auto cache =
+        destination.bytes == 16 ? NVVM::LoadCacheModifierKind::CG : NVVM::LoadCacheModifierKind::CA;
+    NVVM::CpAsyncOp::create(b, emitAddress(b, destination), source, destination.bytes, cache,
+                            Value());
   }
 
   void emitAwait(Builder &b, int64_t pending) override {
     if (!getTarget().getAsyncCopies())
       return;
-    callIntrinsic(b, "llvm.nvvm.cp.async.commit.group", nullptr);
-    callIntrinsic(b, "llvm.nvvm.cp.async.wait.group", nullptr, createInteger(b, 32, pending));
+    NVVM::CpAsyncCommitGroupOp::create(b);
+    NVVM::CpAsyncWaitGroupOp::create(b, pending);
   }
 
   Value emitShuffle(Builder &b, const Shuffle &shuffle, Value word) override {
@@ -106,10 +125,8 @@ public:
     Value idleLanes = b.createOrFold<arith::SubIOp>(createInteger(b, 32, 32), shuffle.activeLanes);
     Value mask = b.createOrFold<arith::ShRUIOp>(createInteger(b, 32, -1), idleLanes);
     Value lastLane = createInteger(b, 32, shuffle.mode == gpu::ShuffleMode::UP ? 0 : 31);
-    StringRef mode =
-        shuffle.mode == gpu::ShuffleMode::XOR ? "bfly" : gpu::stringifyShuffleMode(shuffle.mode);
-    return callIntrinsic(b, ("llvm.nvvm.shfl.sync." + mode + ".i32").str(), b.getI32Type(),
-                         {mask, word, shuffle.offset, lastLane});
+    return NVVM::ShflOp::create(b, b.getI32Type(), mask, word, shuffle.offset, lastLane,
+                                kindOf(shuffle.mode), UnitAttr());
   }
 
 private:
@@ -130,5 +147,7 @@ private:
 std::unique_ptr<Backend> createNVVMBackend(TargetAttr target) {
   return std::make_unique<NVVMBackend>(target);
 }
+
+void registerNVVM(DialectRegistry &registry) { registry.insert<NVVM::NVVMDialect>(); }
 
 } // namespace gpuopt::target

@@ -1,6 +1,9 @@
+// The instructions of AMD's chips, as ops of the `rocdl` dialect where it has them.
+
 #include "HardwareBackend.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -16,23 +19,24 @@ public:
     return ("__ocml_" + name + (isFloat ? "_f32" : "_f64")).str();
   }
 
-  StringRef getApproximation(Approximation function) const override {
+  Value emitApproximation(Builder &b, Approximation function, Value x) const override {
+    Type type = x.getType();
     switch (function) {
     // The instructions count in turns. LLVM scales the angle for them.
     case Approximation::sin:
-      return "llvm.sin.f32";
+      return LLVM::SinOp::create(b, x);
     case Approximation::cos:
-      return "llvm.cos.f32";
+      return LLVM::CosOp::create(b, x);
     case Approximation::exp2:
-      return "llvm.amdgcn.exp2.f32";
+      return ROCDL::ROCDLExp2::create(b, type, x);
     case Approximation::log2:
-      return "llvm.amdgcn.log.f32";
+      return ROCDL::ROCDLLog::create(b, type, x);
     case Approximation::sqrt:
-      return "llvm.amdgcn.sqrt.f32";
+      return ROCDL::ROCDLSqrt::create(b, type, x);
     case Approximation::rsqrt:
-      return "llvm.amdgcn.rsq.f32";
+      return callIntrinsic(b, "llvm.amdgcn.rsq.f32", type, x);
     case Approximation::reciprocal:
-      return "llvm.amdgcn.rcp.f32";
+      return ROCDL::ROCDLRcp::create(b, type, x);
     }
     llvm_unreachable("unknown approximation");
   }
@@ -52,14 +56,15 @@ public:
   int64_t getMaxLocalBytes() const override { return int64_t{120} * 1024; }
   StringRef getAtomicScope() const override { return "agent"; }
 
-  Value emitId(Builder &b, Id id, unsigned dimension) override {
+  Value emitId(Builder &b, Id id, unsigned dimension, LLVM::ConstantRangeAttr range) override {
+    using namespace ROCDL;
+    if (id == Id::thread)
+      return createId<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(b, dimension, range);
+    if (id == Id::block)
+      return createId<BlockIdXOp, BlockIdYOp, BlockIdZOp>(b, dimension, range);
     Type i32 = b.getI32Type();
-    if (id != Id::gridSize) {
-      StringRef name = id == Id::thread ? "workitem" : "workgroup";
-      return callIntrinsic(b, llvm::formatv("llvm.amdgcn.{0}.id.{1}", name, "xyz"[dimension]).str(),
-                           i32);
-    }
-    // From code object version 5 on, the hidden arguments start with the block counts.
+    // `rocdl.grid.dim` would call into another library. From code object version 5 on, the hidden
+    // arguments start with the block counts.
     Type pointer = getPointerType(Space::constant);
     Value hidden = callIntrinsic(b, "llvm.amdgcn.implicitarg.ptr", pointer);
     Value count = LLVM::GEPOp::create(b, pointer, i32, hidden, createInteger(b, 32, dimension));
@@ -68,13 +73,13 @@ public:
 
   void emitBarrier(Builder &b) override {
     LLVM::FenceOp::create(b, LLVM::AtomicOrdering::release, "workgroup");
-    callIntrinsic(b, "llvm.amdgcn.s.barrier", nullptr);
+    ROCDL::SBarrierOp::create(b);
     LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acquire, "workgroup");
   }
 
   Value emitShuffle(Builder &b, const Shuffle &shuffle, Value word) override {
     Value byte = arith::ShLIOp::create(b, shuffle.source, createInteger(b, 32, 2));
-    return callIntrinsic(b, "llvm.amdgcn.ds.bpermute", b.getI32Type(), {byte, word});
+    return ROCDL::DsBpermuteOp::create(b, b.getI32Type(), byte, word);
   }
 
 private:
@@ -100,5 +105,7 @@ private:
 std::unique_ptr<Backend> createROCDLBackend(TargetAttr target) {
   return std::make_unique<ROCDLBackend>(target);
 }
+
+void registerROCDL(DialectRegistry &registry) { registry.insert<ROCDL::ROCDLDialect>(); }
 
 } // namespace gpuopt::target

@@ -39,8 +39,6 @@ public:
     return (sim::libmPrefix + name + (isFloat ? "f" : "")).str();
   }
 
-  StringRef getApproximation(Approximation) const override { return {}; }
-
   std::pair<Value, Value> emitSinCos(Builder &b, Value angle) const override {
     Type type = angle.getType();
     return {callFunction(b, getMathFunction("sin", type.isF32()), type, angle),
@@ -129,7 +127,7 @@ public:
     return LLVM::LoadOp::create(b, texel, callFunction(b, "gpuopt_sim_fetch", pointer, arguments));
   }
 
-  Value emitId(Builder &b, Id id, unsigned dimension) override {
+  Value emitId(Builder &b, Id id, unsigned dimension, LLVM::ConstantRangeAttr) override {
     size_t field = id == Id::thread  ? offsetof(gpuopt_sim_ids, thread)
                    : id == Id::block ? offsetof(gpuopt_sim_ids, block)
                                      : offsetof(gpuopt_sim_ids, grid);
