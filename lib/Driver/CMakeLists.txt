@@ -11,6 +11,7 @@ gpuopt_library(GPUOptDriver
   Library.cpp
   LocalMemory.cpp
   Modules.cpp
+  MovedSource.cpp
   Names.cpp
   Original.cpp
   Pipeline.cpp

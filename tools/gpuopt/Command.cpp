@@ -1,6 +1,7 @@
 #include "Command.h"
 
 #include "gpuopt/Dialect/NestOps.h"
+#include "gpuopt/Driver/MovedSource.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 
@@ -79,7 +80,7 @@ FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) cons
   RecipeResult result;
   result.files.push_back(recipe);
   result.script = readModule(&context, recipe);
-  if (!result.script)
+  if (!result.script || failed(followMovedSource(*result.script, recipe)))
     return failure();
   if (hasTargets() && !result.script->getOps<gpu::GPUModuleOp>().empty())
     return emitError(result.script->getLoc(),

@@ -1,0 +1,4 @@
+typedef float real;
+typedef struct {
+  int rows, columns;
+} extent;
