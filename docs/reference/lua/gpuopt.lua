@@ -529,14 +529,14 @@ function vectorize(s, loop) end
 
 ---Gives the shared copies directly inside the loop 1 to 8 buffers, filled ahead of their use and
 ---asynchronously from `sm_80` on. Refused if there is no such copy, if the loop writes a copied
----array, or if a length that it loads decides what is copied.
+---array, or if a data-dependent trip count decides what is copied.
 ---@param loop gpuopt.Loop
 ---@param stages number
 function pipeline(loop, stages) end
 
 ---Gives the shared copies directly inside the loop 1 to 8 buffers, filled ahead of their use and
 ---asynchronously from `sm_80` on. Refused if there is no such copy, if the loop writes a copied
----array, or if a length that it loads decides what is copied.
+---array, or if a data-dependent trip count decides what is copied.
 ---@param s number
 ---@param loop gpuopt.Loop
 ---@param stages number

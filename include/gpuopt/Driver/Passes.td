@@ -8,6 +8,12 @@ def EraseScript : Pass<"gpuopt-erase-script", "::mlir::ModuleOp"> {
   let description = [{
     `--transform-interpreter` leaves the script beside the function it has scheduled. This pass
     erases the script's named sequences and the modules that hold nothing else.
+
+    ```diff
+      func.func @gemv(...) ... {
+    - transform.named_sequence @__transform_main(...) {
+    -   transform.gpuopt.tile %nest[1] "i" by 64 control "ii" : !transform.any_op
+    ```
   }];
 }
 
@@ -17,6 +23,13 @@ def RemarkSequential : Pass<"gpuopt-remark-sequential", "::mlir::ModuleOp"> {
     That is a loop, in the tree or inside a statement, with no mapped loop of several iterations
     around or inside it. The remark gives the cause: a dependence, a loop that is not counted, or a
     parallel loop that nothing maps. The IR stays as it is.
+
+    ```diff
+      gpuopt.loop "i" {
+        %before = gpuopt.load %x "{ [i] -> [(-1 + i)] }" : memref<?xf32>
+        gpuopt.store %sum, %x "{ [i] -> [(i)] }" ...
+      // remark: this nest runs in one thread: loop 'i' carries a dependence on 'x'
+    ```
   }];
 }
 

@@ -9,6 +9,13 @@ def CheckLegality : NestPass<"check-legality"> {
     The tree, read as sequential loops, must keep every dependence in order, and no mapped loop may
     carry one. The error names the command since which that has been false, the array, and two
     iterations that conflict.
+
+    ```diff
+      gpuopt.loop "i" attributes {mapping = #gpuopt.mapping<kernel = "k", dim = bx, ...>} {
+        %before = gpuopt.load %x "{ [i] -> [(-1 + i)] }" : memref<?xf32>
+        gpuopt.store %sum, %x "{ [i] -> [(i)] }" ...
+      // error: loop 'i' cannot run in parallel: it carries a dependence on 'x'
+    ```
   }];
 }
 
@@ -16,9 +23,18 @@ def NormalizeLoops : NestPass<"normalize-loops"> {
   let summary = "Express statements in loop indices that start at 0 and step by 1";
   let description = [{
     A loop whose iterations fit a window of constant size is rebased to that window and gets an
-    `extent`. A thread loop of run-time length, and a block loop whose length is loaded from
-    memory, are distributed cyclically over a fixed number of threads or blocks. The loops around a
+    `extent`. A thread loop of run-time length, and a block loop with a data-dependent trip
+    count, are distributed cyclically over a fixed number of threads or blocks. The loops around a
     statement start at simpler lower bounds if exact ones would split its domain into many pieces.
+
+    ```diff
+    - gpuopt.loop "i" {
+    -   gpuopt.statement [0] domain "[n] -> { [i] : 0 <= i < n }" ... {
+    -     gpuopt.store %zero, %sum "{ [i] -> [(i)] }" : memref<?xf32>
+    + gpuopt.loop "i" attributes {extent = 2 : i64} {
+    +   gpuopt.statement [0] domain "[n] -> { [i0, i1, i2] : ... }" ... {
+    +     gpuopt.store %zero, %sum "[n] -> { [i0, i1, i2] -> [(64i0 + 2i1 + i2)] }" : memref<?xf32>
+    ```
   }];
 }
 
@@ -29,6 +45,12 @@ def FormKernels : NestPass<"form-kernels"> {
     one stays on the host. Mapped loops move to the top of their kernel, and a statement outside
     one of them runs at its index 0. Code in no mapping becomes a kernel of one thread. A block
     with too many threads is refused.
+
+    ```diff
+    + gpuopt.kernel "k" {
+        gpuopt.loop "ii" attributes {mapping = #gpuopt.mapping<kernel = "k", dim = bx, ...>} {
+          gpuopt.loop "t" attributes {... #gpuopt.mapping<kernel = "k", dim = tx, ...>} {
+    ```
   }];
 }
 
@@ -38,6 +60,17 @@ def LowerReductions : NestPass<"lower-reductions"> {
     Each thread collects in registers over the outermost loop that allows it, and `gpuopt.combine`
     joins the threads. Blocks meet by atomics, or in a table that a second kernel adds up in a
     fixed order. Updates through indirect subscripts are atomic one by one.
+
+    ```diff
+    + %share = gpuopt.buffer "s_share" in registers : memref<f32>
+      %term = gpuopt.load %x "{ [i0] -> [(i0)] }" : memref<?xf32>
+    - %old = gpuopt.load %s ... update add : memref<?xf32>
+    + %old = gpuopt.load %share ... update add : memref<f32>
+      %new = arith.addf %old, %term : f32
+      ...
+    + %mine = gpuopt.load %share ...
+    + %all = gpuopt.combine %mine stride 1 size 64 : f32 {
+    ```
   }];
 }
 
@@ -52,6 +85,19 @@ def StageWindows : NestPass<"stage-windows"> {
 
     It refuses an array that is written or has no declared size, and a subscript that depends on
     other than monotonic ops, counters, and loads that are the same throughout a window.
+
+    ```diff
+    + %cells = gpuopt.buffer "t" in shared {gpuopt.records} : memref<64x1xf32>
+    + gpuopt.statement [] ... text = ["place the windows of t"]} {
+      gpuopt.statement [0] ... {
+    +   %element = scf.if %missed -> (f32) {
+          %0 = gpuopt.load %t ... indirect [1](%subscript) ...
+    +   %value = scf.if %fits -> (f32) {
+    +     %1 = gpuopt.load %cells ... indirect [0](%cell) ...
+    +   } else {
+    +     scf.yield %element : f32
+    +   } {gpuopt.shortcut}
+    ```
   }];
   let dependentDialects = ["::mlir::complex::ComplexDialect", "::mlir::math::MathDialect",
                            "::mlir::scf::SCFDialect"];
@@ -65,6 +111,15 @@ def MaterializeStages : NestPass<"materialize-stages"> {
     guarded read is copied only if it is known to lie inside the array, and a guarded write goes
     straight through to the array. A register copy that would hide a write from another thread is
     refused, as is a footprint without a constant size.
+
+    ```diff
+    - gpuopt.loop "j" attributes {... stages = [#gpuopt.stage<array = "x", memory = shared, ...>]} {
+    -   %0 = gpuopt.load %x "... -> [(32i2 + i3)] }" : memref<?xf32>
+    + %tile = gpuopt.buffer "x" in shared : memref<32xf32>
+    + gpuopt.statement [] ... {gpuopt.block_copy, text = ["copy x to shared memory"]} {
+    + gpuopt.loop "j" attributes {extent = 32 : i64} {
+    +   %0 = gpuopt.load %tile "... -> [(i3)] }" : memref<32xf32>
+    ```
   }];
 }
 
@@ -75,6 +130,19 @@ def PipelineCopies : NestPass<"pipeline-copies"> {
     prologue fills all but one. Each iteration then starts the copy for the free place, computes,
     and waits for the next iteration's copy, with one barrier. A loop that writes a copied array is
     refused.
+
+    ```diff
+    - %tile = gpuopt.buffer "x" in shared : memref<32xf32>
+    - gpuopt.loop "jj" attributes {extent = 2 : i64, pipeline = 2 : i64} {
+    + %tile = gpuopt.buffer "x" in shared : memref<2x32xf32>
+    + gpuopt.loop "jj.ahead" attributes {extent = 1 : i64} {
+    +   gpuopt.statement [] ... text = ["copy x to shared memory"]} {
+    + gpuopt.loop "jj" attributes {extent = 2 : i64} {
+        gpuopt.statement [] ... text = ["copy x to shared memory"]} {
+        gpuopt.loop "j" ... {
+    +   gpuopt.await 0(%tile : memref<2x32xf32>)
+    +   gpuopt.barrier
+    ```
   }];
 }
 
@@ -83,6 +151,13 @@ def ContractTemporaries : NestPass<"contract-temporaries"> {
   let description = [{
     It gets registers if one thread uses each element, shared memory if one block does, and
     otherwise scratch memory on the device.
+
+    ```diff
+    - %sum = gpuopt.temporary "sum" sizes() : memref<?xf32>
+    - gpuopt.store %zero, %sum "... -> [(64i0 + 2i1 + i2)] }" : memref<?xf32>
+    + %sum = gpuopt.buffer "sum" in registers : memref<2xf32>
+    + gpuopt.store %zero, %sum "... -> [(i2)] }" : memref<2xf32>
+    ```
   }];
 }
 
@@ -94,6 +169,13 @@ def PadTiles : NestPass<"pad-tiles"> {
     that they read are zeroed. The guarded copies back keep their results out of memory. Under a
     data-dependent trip count, a statement that updates registers from read-only arrays loses the
     guard of one register loop, whose further iterations repeat the reads of its first.
+
+    ```diff
+    + gpuopt.statement [] ... {text = ["zero y"]} {
+      gpuopt.loop "i" attributes {extent = 2 : i64} {
+    -   gpuopt.statement [0] domain "... i3 < n - 64i0 - 2i1 ..." ... {
+    +   gpuopt.statement [0] domain "... 64i0 < n ..." ... {
+    ```
   }];
 }
 
@@ -102,6 +184,12 @@ def PlaceBarriers : NestPass<"place-barriers"> {
   let description = [{
     Hazards include those along a loop's back edge. Each barrier goes as late as it can, and is
     added only if none already separates the two accesses.
+
+    ```diff
+      gpuopt.store %0, %tile ... : memref<8x8xf32>
+    + gpuopt.barrier
+      %1 = gpuopt.load %tile "{ [i0, i1] -> [(i1), (i0)] }" : memref<8x8xf32>
+    ```
   }];
 }
 
@@ -110,6 +198,13 @@ def ArrangeBuffers : NestPass<"arrange-buffers"> {
   let description = [{
     Both only move cells within a buffer, so the barriers stay right. A pack becomes one buffer for
     each shape and type among its members, and it fails if one of those would hold a single array.
+
+    ```diff
+    - %tile = gpuopt.buffer "A" in shared {gpuopt.swizzle = 1 : i64} : memref<8x8xf32>
+    - %0 = gpuopt.load %tile "{ [i0, i1] -> [(i1), (i0)] }" : memref<8x8xf32>
+    + %tile = gpuopt.buffer "A" in shared : memref<8x8xf32>
+    + %0 = gpuopt.load %tile "{ [i0, i1] -> [(i1), ((i0 + i1) mod 8)] }" : memref<8x8xf32>
+    ```
   }];
 }
 

@@ -15,6 +15,16 @@ def FormNests : Pass<"gpuopt-form-nests", "::mlir::ModuleOp"> {
     latter gets a C interface: a memref is a pointer, and its dynamic sizes are further `long`
     arguments after the others. `gpuopt.name` names an argument or a loop; loops without it are
     `i`, `j`, `k` and so on by depth.
+
+    ```diff
+    - affine.for %i = 0 to 8 {
+    -   affine.store %zero, %x[%i] : memref<8xf32>
+    + gpuopt.range certain write %pointer[%c0 to %c32] dense %true : memref<?xi8>
+    + gpuopt.nest [] () context "{ : }" {
+    +   gpuopt.loop "i" {
+    +     gpuopt.statement [0] domain "{ [i] : 0 <= i <= 7 }" ... {
+    +       gpuopt.store %zero, %x "{ [i] -> [(i)] }" : memref<?xf32>
+    ```
   }];
   let dependentDialects = ["::gpuopt::GPUOptDialect", "::mlir::affine::AffineDialect",
                            "::mlir::scf::SCFDialect"];
