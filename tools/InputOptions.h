@@ -4,6 +4,7 @@
 #define GPUOPT_TOOLS_INPUTOPTIONS_H
 
 #include "LimitOptions.h"
+#include "LogOption.h"
 #include "Tool.h"
 #include "gpuopt/Recipe/Recipe.h"
 #include "llvm/Support/FileSystem.h"
@@ -47,7 +48,7 @@ public:
         settings("set", llvm::cl::value_desc("name=value"),
                  llvm::cl::desc("Fix a tunable of the recipe"), llvm::cl::sub(command),
                  llvm::cl::cat(optionCategory())),
-        limitOptions(command, optionCategory(), /*runsRecipes=*/true) {}
+        limitOptions(command, optionCategory(), /*runsRecipes=*/true), logOption(command) {}
 
   [[nodiscard]] std::vector<std::string> clangFlags() const {
     std::vector<std::string> flags;
@@ -86,6 +87,7 @@ private:
   llvm::cl::alias databaseAlias;
   llvm::cl::list<std::string, bool, AssignmentParser> settings;
   LimitOptions limitOptions;
+  LogOption logOption;
 };
 
 } // namespace gpuopt

@@ -17,6 +17,7 @@ static cl::opt<std::string> output("o", cl::init("-"), cl::value_desc("file"),
                                    cl::desc("Where to write the result"));
 static LimitOptions limitOptions(cl::SubCommand::getTopLevel(), optionCategory(),
                                  /*runsRecipes=*/false);
+static LogOption logOption(cl::SubCommand::getTopLevel());
 
 /// The module, and whatever the options of passes name, such as libraries of transform scripts.
 static std::vector<std::string> inputsOf(ArrayRef<char *> arguments) {
@@ -34,6 +35,7 @@ int gpuopt::runPassDriver(int argc, char **argv, DialectRegistry &registry) {
   if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
     return exitUsage;
   disarmPasses(ArrayRef(argv, argc));
+  attachLog(registry);
 
   MLIRContext context(MLIRContext::Threading::DISABLED);
   DiagnosticPrinter printer(&context);

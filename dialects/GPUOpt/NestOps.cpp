@@ -1,3 +1,6 @@
+// The verifiers of the nest ops. They parse each isl string, and check it against the loops and the
+// parameters around it.
+
 #include "gpuopt/Dialect/NestOps.h"
 
 #include "gpuopt/Dialect/Operators.h"

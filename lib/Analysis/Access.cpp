@@ -1,3 +1,5 @@
+// What the loads and stores of a nest touch, as isl relations from iterations to elements.
+
 #include "gpuopt/Analysis/Access.h"
 
 #include "gpuopt/Analysis/Collapsed.h"
@@ -19,6 +21,7 @@ static void visit(Operation *op, Visitor visitor) {
 }
 
 Access::Access(Operation *op) : op(op), writes(isa<StoreOp>(op)), conditional(false) {
+  assert((isa<LoadOp, StoreOp>(op)) && "not an access of a nest");
   visit(op, [&](auto access) {
     array = access.getArray();
     indirectDims = access.getIndirectDims();

@@ -1,3 +1,7 @@
+// Dependence analysis. Two accesses conflict at the pairs of iterations that touch one element, and
+// a conflict is a dependence where its source comes first in the original order. Accesses with the
+// same pattern are compared once.
+
 #include "gpuopt/Analysis/Dependences.h"
 
 #include "gpuopt/Analysis/LocalDependences.h"

@@ -1,3 +1,5 @@
+// Evaluates scalar code for given arguments with MLIR's own folders, without changing it.
+
 #include "gpuopt/Analysis/Folder.h"
 
 #include "gpuopt/Analysis/Choice.h"

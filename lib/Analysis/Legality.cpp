@@ -2,6 +2,7 @@
 
 #include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Support/Log.h"
 
 using namespace mlir;
 
@@ -143,6 +144,7 @@ static std::string describeWayOut(const Violation &violation) {
 
 LogicalResult checkLegality(NestOp nest) {
   std::vector<Violation> violations = findViolations(nest);
+  logDecision(nest.getLoc(), "the schedule breaks {0} dependences", violations.size());
   if (violations.empty())
     return success();
   // A true dependence says more than one that reduce() would waive.

@@ -1,3 +1,6 @@
+// Repeats LLVM's promotion of a loop's invariant accesses to registers, so that the counts are
+// those of the final code.
+
 #include "Promotion.h"
 
 #include "gpuopt/Dialect/KernelOps.h"

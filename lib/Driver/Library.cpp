@@ -1,3 +1,6 @@
+// Builds a function's libraries: it compiles the stub, the original and the device code, links
+// them, and puts the products in the place of the last build's.
+
 #include "Archive.h"
 #include "Depfile.h"
 #include "HostProgram.h"

@@ -1,3 +1,5 @@
+// Finds the register copies that have ended up in local memory, and remarks on them.
+
 #include "LocalMemory.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

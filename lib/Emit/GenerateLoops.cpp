@@ -1,3 +1,7 @@
+// Generates the loops of a planned nest, from the outside in. A loop's bounds may be too wide, and
+// each statement is predicated on what they leave open. Full tiles get a version without guards,
+// and code that runs rarely stays small.
+
 #include "Bodies.h"
 #include "EmitSteps.h"
 #include "FullTiles.h"
@@ -6,6 +10,7 @@
 #include "gpuopt/Plan/Constraints.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -100,6 +105,7 @@ private:
                                  domains);
       if (!full)
         return emitEach(nodes, scope, heat);
+      logDecision(nodes.front()->getLoc(), "full tiles get a version of their own");
       emitIf(
           nodes.front()->getLoc(), *full, scope,
           [&](const Scope &whole) { emitEach(nodes, whole, heat); },
@@ -127,6 +133,7 @@ private:
 
   void emitKernel(KernelOp kernel, const Scope &host) {
     OpBuilder::InsertionGuard guard(builder);
+    assert(!shape && "kernels do not nest");
     KernelShape entered(kernel);
     FailureOr<Scope> scope = emitLaunch(builder, entered, host, domains, buffers);
     if (failed(scope)) {
@@ -186,6 +193,8 @@ private:
     std::optional<isl::aff> whole;
     if (shape && heat == Heat::hot && !isSmall(loop))
       whole = findWholeIterations(loop, iterations, scope);
+    if (whole)
+      logDecision(loop.getLoc(), "the partial tiles of loop '{0}' are split off", loop.getName());
     emitIterations(loop, iterations, whole, scope, heat);
     if (whole)
       emitIterations(loop, iterations, whole->neg().add_constant(-1), scope,

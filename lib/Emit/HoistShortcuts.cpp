@@ -1,5 +1,9 @@
+// Loop unswitching for the shortcuts of windows. The version that takes none runs rarely, so it
+// stays rolled and works in local memory.
+
 #include "gpuopt/Dialect/GPUOptDialect.h"
 #include "gpuopt/Emit/Passes.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -83,6 +87,8 @@ void spillRegisters(Operation *loop) {
 }
 
 void makeVersions(scf::ForOp loop, const SetVector<Value> &flags) {
+  assert(!flags.empty());
+  logDecision(loop.getLoc(), "{0} shortcuts are tested before this loop", flags.size());
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
   Value all = arith::ConstantIntOp::create(builder, 1, 1);
   for (Value flag : flags)

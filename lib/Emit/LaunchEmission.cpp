@@ -1,3 +1,6 @@
+// Makes the `gpu.launch` of a kernel: its grid and block from the mapped loops, and the index of
+// each of those from the hardware index that they share.
+
 #include "LaunchEmission.h"
 
 #include "Cursors.h"

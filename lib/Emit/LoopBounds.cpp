@@ -1,3 +1,6 @@
+// Chooses the bounds of an emitted loop from its set of iterations. They cover every convex piece
+// of the set, and may be wider where that makes them simpler.
+
 #include "LoopBounds.h"
 
 #include "gpuopt/Plan/Constraints.h"

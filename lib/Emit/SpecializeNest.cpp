@@ -2,6 +2,7 @@
 #include "EmitSteps.h"
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Dialect/Folding.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -81,6 +82,7 @@ LogicalResult fixParameters(NestOp nest, Location origin) {
 /// Leaves `nest` in the `else` branch of the new version.
 LogicalResult addVersion(NestOp nest, ArrayRef<Operation *> prologue, const Version &version) {
   ImplicitLocOpBuilder builder(version.origin, nest);
+  logDecision(version.origin, "adds the version '{0}'", version.label);
   IRMapping mapping;
   Value matches = arith::ConstantIntOp::create(builder, 1, 1);
   for (const auto &[argument, value] : version.values) {

@@ -1,3 +1,5 @@
+// C's operators and conversions on integers, reals and complex numbers, as MLIR ops.
+
 #include "Arithmetic.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

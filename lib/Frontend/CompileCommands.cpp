@@ -1,3 +1,5 @@
+// Finds a source file's flags in a compilation database.
+
 #include "CompileCommands.h"
 
 #include "gpuopt/Limits/InputFile.h"

@@ -1,3 +1,5 @@
+// Reads the declarations of a `gpuopt.interface`, which are C text, with Clang.
+
 #include "gpuopt/Frontend/Declarations.h"
 
 #include "Signature.h"

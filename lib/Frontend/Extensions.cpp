@@ -1,3 +1,5 @@
+// Looks among the tokens for the attributes and pragmas that GCC obeys and Clang ignores.
+
 #include "Extensions.h"
 
 #include "Syntax.h"

@@ -1,3 +1,5 @@
+// Writes the C through which the runner calls a function of any signature.
+
 #include "Reference.h"
 
 #include "gpuopt/C/Spelling.h"

@@ -1,3 +1,5 @@
+// Estimates how much work a call is from its loop bounds, without running it.
+
 #include "Iterations.h"
 
 #include "gpuopt/Dialect/ProgramOps.h"

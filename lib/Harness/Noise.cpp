@@ -1,3 +1,6 @@
+// Perturbs the floating-point results of the original as a GPU might, to learn how far they can
+// differ.
+
 #include "Reference.h"
 
 #include "llvm/ADT/StringSwitch.h"

@@ -1,3 +1,5 @@
+// Chooses arguments that are large enough to fill a GPU.
+
 #include "gpuopt/Harness/Sample.h"
 
 #include "Planned.h"

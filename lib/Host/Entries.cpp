@@ -1,3 +1,5 @@
+// Writes the exported functions of a stub, which bind the user's arguments and drive the runtime.
+
 #include "Entries.h"
 
 #include "EntryCode.h"

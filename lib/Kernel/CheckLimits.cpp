@@ -1,4 +1,5 @@
 #include "Launch.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_CHECKLIMITS
@@ -46,6 +47,9 @@ LogicalResult check(gpu::GPUFuncOp kernel, TargetAttr target) {
   int64_t bytes = 0;
   for (BlockArgument buffer : kernel.getWorkgroupAttributions())
     bytes = llvm::alignTo(bytes, 16) + cast<MemRefType>(buffer.getType()).getNumElements();
+  logDecision(kernel.getLoc(),
+              "'{0}' has {1} threads, {2} bytes of shared memory and {3} of arguments",
+              kernel.getName(), threads, bytes, argumentBytes);
   if (bytes > target.getMaxSharedBytes())
     return refuse() << bytes << " bytes of shared memory, but " << chip << " allows "
                     << target.getMaxSharedBytes()

@@ -1,6 +1,7 @@
 #include "Launch.h"
 
 #include "gpuopt/Dialect/Folding.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/CSE.h"
@@ -26,10 +27,13 @@ gpu::LaunchOp addVersion(gpu::LaunchOp launch, StringRef name, IRMapping &mappin
   bool isPlain = !hasFallback(launch) || parent == "narrow";
   version->setAttr(attr::version, isPlain ? builder.getStringAttr(name)
                                           : builder.getStringAttr(parent.getValue() + "_" + name));
+  logDecision(launch.getLoc(), "adds the version {0}", version->getAttr(attr::version));
   return version;
 }
 
 void require(gpu::LaunchOp launch, Value condition, StringRef what) {
+  assert(isDefinedOutside(condition, launch) && "the host tests a requirement");
+  logDecision(launch.getLoc(), "a version requires: {0}", what);
   auto builder = OpBuilder::atBlockBegin(&launch.getBody().front());
   RequireOp::create(builder, launch.getLoc(), condition, what);
 }

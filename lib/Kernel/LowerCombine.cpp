@@ -1,6 +1,10 @@
+// Reductions across the threads of a block: butterfly shuffles as far as whole warps hold a group,
+// and then a tree in shared memory. Neighbouring reductions share their barriers.
+
 #include "Launch.h"
 
 #include "gpuopt/Dialect/Builders.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_LOWERCOMBINE
@@ -48,6 +52,8 @@ public:
         lanes(threads < warpSize && llvm::isPowerOf2_64(threads) ? threads : warpSize) {
     while (threads % lanes == 0 && size % (2 * inWarp) == 0 && lanes % (2 * inWarp * stride) == 0)
       inWarp *= 2;
+    assert(size % inWarp == 0);
+    logDecision(first.getLoc(), "of a group of {0} threads, {1} combine by shuffles", size, inWarp);
     for (Operation *op = first; isa<CombineOp>(op); op = op->getNextNode()) {
       if (!accepts(cast<CombineOp>(op)))
         continue;

@@ -1,6 +1,10 @@
+// Moves the body of each launch into a `gpu.func`, whose arguments are the host's values that it
+// uses, and marks what is known of the pointers among them.
+
 #include "Analysis/MemoryAccess.h"
 #include "Memory/Watchers.h"
 
+#include "gpuopt/Support/Log.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -149,6 +153,7 @@ public:
       if (Attribute blocks = bounds ? bounds.get(cast<StringAttr>(name)) : nullptr)
         kernel->setAttr(attr::residentBlocks, blocks);
     }
+    logDecision(launch.getLoc(), "'{0}' takes {1} arguments", kernel.getName(), arguments.size());
     markConstants(launch, call, kernel);
     copyTables(kernel, launch);
     launch.erase();

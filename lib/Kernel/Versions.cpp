@@ -1,4 +1,8 @@
+// Splits each launch into a fast version, to which later passes add requirements, and a general
+// one. At the end the host is made to run the first version whose requirements hold.
+
 #include "Analysis/StaticRanges.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_SPLITVERSIONS
@@ -62,6 +66,8 @@ void launchInPieces(gpu::LaunchOp launch) {
     if (ranges.of(grid[dim]).high <= limit)
       continue;
     ImplicitLocOpBuilder builder(launch.getLoc(), launch);
+    logDecision(launch.getLoc(), "the grid is launched in pieces of {0} blocks along {1}", limit,
+                "xyz"[dim]);
     Value zero = arith::ConstantIndexOp::create(builder, 0);
     Value piece = arith::ConstantIndexOp::create(builder, limit);
     auto loop = scf::ForOp::create(builder, zero, grid[dim], piece);
@@ -89,6 +95,8 @@ Value takeRequirements(gpu::LaunchOp launch, ImplicitLocOpBuilder &builder) {
 
 void selectAmong(ArrayRef<gpu::LaunchOp> versions) {
   gpu::LaunchOp general = versions.back();
+  assert(isGeneral(general) && "the last version runs anything");
+  logDecision(general.getLoc(), "the host chooses among {0} versions", versions.size());
   ImplicitLocOpBuilder builder(general.getLoc(), general->getNextNode());
   SmallVector<Value> conditions;
   for (gpu::LaunchOp version : versions)

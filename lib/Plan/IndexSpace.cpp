@@ -68,6 +68,7 @@ isl::pw_aff widen(const isl::pw_aff &function, const isl::space &space) {
 }
 
 isl::set widen(const isl::set &set, unsigned rank) {
+  assert(rank >= set.tuple_dim());
   return isl::manage(isl_set_add_dims(set.copy(), isl_dim_set, rank - set.tuple_dim()));
 }
 
@@ -78,6 +79,7 @@ isl::set eliminate(isl::set set, ArrayRef<unsigned> dims) {
 }
 
 isl::set confine(const isl::set &set, unsigned dim, int64_t extent) {
+  assert(dim < set.tuple_dim());
   isl::aff index = poly::dimension(set.space(), dim);
   return set.intersect(index.ge_set(poly::constant(set.space(), 0)))
       .intersect(index.lt_set(poly::constant(set.space(), extent)));

@@ -24,6 +24,7 @@ SmallVector<unsigned> KernelShape::threadDims() const {
 }
 
 int64_t KernelShape::threadExtent(unsigned dim) const {
+  assert(dim >= firstThread() && dim < depth() && "not the index of a thread loop");
   return extentOf(threads[dim - firstThread()]).value_or(1);
 }
 

@@ -1,3 +1,5 @@
+// Tells which sets would take isl too long, and widens them to ones that do not.
+
 #include "gpuopt/Polyhedral/Effort.h"
 
 namespace gpuopt::poly {

@@ -1,3 +1,5 @@
+// Turns isl's functions and conditions into ops or C text, by way of its AST expressions.
+
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 
 #include "gpuopt/Polyhedral/Effort.h"

@@ -101,6 +101,7 @@ SmallVector<isl::pw_aff> results(const isl::pw_multi_aff &function) {
 }
 
 isl::set prefix(const isl::set &set, unsigned count) {
+  assert(count <= set.tuple_dim());
   return isl::manage(isl_set_project_out(set.copy(), isl_dim_set, count, set.tuple_dim() - count));
 }
 

@@ -1,3 +1,6 @@
+// Gives a function that was written in MLIR a C signature: each memref becomes a byte pointer with
+// an array over it, and its dynamic sizes become further arguments.
+
 #include "Cleanup.h"
 #include "Normalize.h"
 #include "gpuopt/C/Signature.h"

@@ -1,3 +1,6 @@
+// Turns comparisons and their combinations into isl sets, where the C's fixed-width integers can be
+// shown to behave like exact ones.
+
 #include "Evaluator.h"
 
 #include "gpuopt/Analysis/Choice.h"

@@ -1,9 +1,13 @@
+// Induction variable substitution: a scalar to which each iteration adds the same amount gets its
+// closed form, and so carries no dependence.
+
 #include "Cleanup.h"
 #include "Polynomial.h"
 #include "Scalars.h"
 #include "Spans.h"
 #include "gpuopt/Dialect/GPUOptDialect.h"
 #include "gpuopt/Dialect/Speculation.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -91,6 +95,8 @@ static std::optional<Advance> findAdvance(scf::ForOp loop, Value scalar) {
 /// Each iteration gets a scalar of its own, which starts from the closed form.
 static void solve(scf::ForOp loop, memref::AllocaOp scalar, const Advance &advance) {
   ImplicitLocOpBuilder b(scalar.getLoc(), loop);
+  assert(scalar.getType().getRank() == 0);
+  logDecision(scalar.getLoc(), "this induction variable gets its closed form");
   Type type = scalar.getType().getElementType();
   Type wide = type.isIndex() ? type : b.getI64Type();
   auto flags =

@@ -1,3 +1,6 @@
+// Builds the prologue: it hoists what depends on the scalar arguments alone, makes parameters of
+// the values that subscripts and bounds use, and states the requirements that the stub must check.
+
 #include "Prologue.h"
 
 #include "Cleanup.h"
@@ -13,7 +16,6 @@
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
-using arith::CmpIPredicate;
 
 namespace gpuopt::raising {
 

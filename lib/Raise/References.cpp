@@ -1,3 +1,6 @@
+// Finds the loads and stores of a nest with their subscripts, and turns them into `gpuopt.load` and
+// `gpuopt.store`.
+
 #include "References.h"
 
 #include "Cleanup.h"

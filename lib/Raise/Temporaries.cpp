@@ -1,3 +1,6 @@
+// Privatisation of local variables. Each is split into live ranges, and a range gets one more
+// dimension for each loop in whose iterations it is private.
+
 #include "Temporaries.h"
 
 #include "gpuopt/Analysis/Dependences.h"

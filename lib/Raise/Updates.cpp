@@ -1,3 +1,6 @@
+// Recognises reductions: a load and a store of one element that together apply an associative
+// operator, also where a minimum or a maximum is written as a branch.
+
 #include "Updates.h"
 
 #include "Cleanup.h"

@@ -143,7 +143,7 @@ LogicalResult Collapser::check(const Reference &reference) const {
   for (unsigned dim : reference.movingDims)
     if (usesBound(reference.subscripts[dim]))
       return refuse() << "a subscript of '" << arrayName(array)
-                      << "' depends on a loop length that is loaded from memory";
+                      << "' varies with a data-dependent trip count";
   auto isInside = [&](Operation *user) { return outermost->isAncestor(user); };
   bool isLocal = array.getDefiningOp<TemporaryOp>() != nullptr;
   if (isLocal && !llvm::all_of(array.getUsers(), isInside))

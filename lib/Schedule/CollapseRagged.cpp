@@ -1,4 +1,4 @@
-// Collapses a loop over rows with one along each row, whose length is loaded. Two new bounds give
+// Collapses a loop over rows with one along each row, whose trip count is data. Two new bounds give
 // the sum of the lengths, and the row and offset of each iteration. Subscripts that depend on those
 // become indirect.
 

@@ -1,3 +1,5 @@
+// Parses the affine conditions that recipes write over loop indices and parameters.
+
 #include "Condition.h"
 
 #include "gpuopt/Schedule/Lookup.h"

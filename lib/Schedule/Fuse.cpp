@@ -1,3 +1,6 @@
+// Loop fusion. What stood between the loops goes before or after the fused one, as its dependences
+// demand.
+
 #include "Tree.h"
 #include "gpuopt/Schedule/Primitives.h"
 

@@ -1,3 +1,6 @@
+// Marks loops for blocks and threads. A statement gets its own copies of the loops that an earlier
+// mapping needs otherwise.
+
 #include "Tree.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"

@@ -78,7 +78,7 @@ LogicalResult Merger::checkIndependent(const Iterators &member, BoundOp except) 
     if (BoundOp bound = boundNamed(nest, parameter);
         bound && bound != except &&
         bound.getBody()->getNumArguments() > *llvm::min_element(member.positions))
-      return refuse() << "they hold a loop whose length is loaded from memory; give cudaize an "
+      return refuse() << "they hold a loop with a data-dependent trip count; give cudaize an "
                       << "inner list of loops instead";
   if (!statement.getOps<BoundValuesOp>().empty())
     return refuse() << "they are, hold or lie in a loop that was collapsed from ragged loops";

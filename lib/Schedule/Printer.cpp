@@ -1,3 +1,6 @@
+// Prints a nest as pseudo-C, with the bounds of each loop recovered from the domains of its
+// statements.
+
 #include "gpuopt/Schedule/Printer.h"
 
 #include "Condition.h"

@@ -1,3 +1,5 @@
+// The primitives that only change a loop's index, such as shifting, skewing and reversal.
+
 #include "Tree.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"

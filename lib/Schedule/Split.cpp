@@ -1,3 +1,5 @@
+// Index-set splitting and peeling: some iterations of a loop move to a copy of it.
+
 #include "Condition.h"
 #include "Order.h"
 #include "Tree.h"

@@ -1,3 +1,5 @@
+// Strip-mining: a loop's index becomes the number of a tile and the position within it.
+
 #include "Tree.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"

@@ -18,6 +18,7 @@ void editIndices(Operation *node, function_ref<void(Indices &)> edit) {
 
 isl::pw_aff evaluate(const isl::pw_aff &function, const Indices &indices) {
   unsigned count = poly::rank(function.space().domain());
+  assert(count <= indices.size() && "the function is of the loops around the statement");
   return function.pullback(
       poly::tuple(indices.front().space().domain(), ArrayRef(indices).take_front(count)));
 }
@@ -58,6 +59,7 @@ LoopOp wrapBody(LoopOp loop, StringRef name) {
 }
 
 LoopOp cutBefore(Operation *node, LoopOp loop) {
+  assert(loop->isProperAncestor(node));
   while (true) {
     auto parent = cast<LoopOp>(node->getParentOp());
     LoopOp rest = parent;

@@ -1,3 +1,5 @@
+// Marks loops for unrolling, and carries out unroll-and-jam.
+
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Analysis/LoopRange.h"
@@ -95,7 +97,7 @@ static StringRef obstacleToJamming(LoopOp loop, int64_t factor, int64_t step) {
       return "it holds copies to on-chip memory";
   }
   if (hasRaggedLoop(loop))
-    return "the lengths of its inner loops are loaded from memory";
+    return "its inner loops have data-dependent trip counts";
   if (jammingBreaksOnlySums(loop, factor, step))
     return "that would change the order of a reduction, which reduce() permits";
   return {};

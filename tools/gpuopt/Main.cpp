@@ -97,6 +97,7 @@ int main(int argc, char **argv) {
   Watch::catchCrashes();
   DialectRegistry registry;
   registerDialects(registry);
+  attachLog(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   DiagnosticPrinter printer(&context);
   return command->run(context);

@@ -1,4 +1,8 @@
+// Moves global reads up past the writes, branches and barriers that cannot change what they read,
+// so that their latencies overlap.
+
 #include "Analysis/MemoryAccess.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_ADVANCEREADS
@@ -40,8 +44,11 @@ struct Window {
 
   void advance(Operation *read) {
     SetVector<Operation *> inputs;
+    assert(anchor && anchor->getBlock() == read->getBlock());
     if (!collectInputs(read, inputs))
       return;
+    logDecision(read->getLoc(), "this read moves up, with {0} ops for its address",
+                inputs.size() - 1);
     for (Operation *op : inputs) {
       op->moveBefore(anchor);
       passed.erase(op);

@@ -1,5 +1,9 @@
+// Expands affine maps into `arith` ops. Unlike upstream's lowering it keeps each division a single
+// op, which later passes can reason about.
+
 #include "Analysis/StaticRanges.h"
 
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 
 namespace gpuopt {
@@ -74,6 +78,8 @@ void normalizeIds(gpu::LaunchOp launch) {
       Value size = pick(hostSizes, dimension);
       pick(sizes, dimension).replaceAllUsesWith(size);
       if (isOneInteger(size)) {
+        logDecision(launch.getLoc(), "an id along {0} is always 0",
+                    gpu::stringifyDimension(dimension));
         OpBuilder builder(launch);
         pick(ids, dimension)
             .replaceAllUsesWith(arith::ConstantIndexOp::create(builder, launch.getLoc(), 0));

@@ -1,4 +1,8 @@
+// Moves what is the same for all threads of a launch to the host: scalar arithmetic, and the
+// reciprocals that turn divisions into multiplications.
+
 #include "Launch.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_HOISTINVARIANTS
@@ -22,8 +26,10 @@ struct HoistInvariants : gpuopt::impl::HoistInvariantsBase<HoistInvariants> {
             !op->getParentOfType<CombineOp>() &&
             llvm::all_of(op->getOperands(), [&](Value operand) {
               return isHostType(operand.getType()) && isDefinedOutside(operand, launch);
-            }))
+            })) {
+          logDecision(op->getLoc(), "the host computes this {0}", op->getName());
           op->moveBefore(launch);
+        }
       });
   }
 };
@@ -80,6 +86,8 @@ struct Reciprocal {
 void reduceDivision(Operation *op, gpu::LaunchOp launch) {
   Value dividend = op->getOperand(0);
   Value divisor = op->getOperand(1);
+  assert(divisor.getType().isInteger(32) && isDefinedOutside(divisor, launch));
+  logDecision(op->getLoc(), "this {0} becomes a multiplication and a shift", op->getName());
   bool isSigned = isa<arith::DivSIOp, arith::RemSIOp>(op);
   ImplicitLocOpBuilder builder(op->getLoc(), launch);
   Reciprocal reciprocal(builder, isSigned ? magnitude(builder, divisor) : divisor);

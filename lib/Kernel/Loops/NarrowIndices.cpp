@@ -1,4 +1,8 @@
+// Computes indices in 32 bits. The host bounds each by an interval, and the version runs only if
+// they all fit.
+
 #include "Analysis/Intervals.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_NARROWINDICES
@@ -18,6 +22,9 @@ public:
 
   void run() {
     launch.getBody().walk([&](Operation *op) { plan(op); });
+    assert(hasFallback(launch) && "another version must take the larger indices");
+    logDecision(launch.getLoc(), "{0} counters and {1} uses of indices become narrow", loops.size(),
+                narrowUses.size() + extendedUses.size());
     require(launch, intervals.condition(), "indices fit 32 bits");
 
     // All 32-bit values are built from the original ops before any of those changes.

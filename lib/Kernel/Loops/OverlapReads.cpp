@@ -1,4 +1,8 @@
+// Under a data-dependent trip count each copy of an unrolled body is predicated, and would wait for
+// memory in turn. This gathers their reads in front of them, each under a copy of its predicate.
+
 #include "Analysis/MemoryAccess.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 #include <map>
@@ -161,6 +165,8 @@ public:
     std::multimap<std::optional<int>, Operation *> byRound;
     for (Operation *read : choose(maxBytes))
       byRound.emplace(rounds[read], read);
+    logDecision(first->getLoc(), "{0} of {1} reads are issued together", byRound.size(),
+                reads.size());
     OpBuilder builder(first);
     Operation *front = arith::ConstantIndexOp::create(builder, first->getLoc(), 0);
     // A load that is in flight would be waited for at the head of a search's loop.

@@ -1,5 +1,9 @@
+// Rewrites quotients, remainders and comparisons of indices with what is known of their ranges, so
+// that the subscripts of unrolled accesses differ by constants.
+
 #include "Analysis/IndexAlgebra.h"
 #include "Analysis/LinearForm.h"
+#include "gpuopt/Support/Log.h"
 
 #include <numeric>
 
@@ -147,8 +151,12 @@ struct SimplifyIndices : gpuopt::impl::SimplifyIndicesBase<SimplifyIndices> {
       IndexAlgebra algebra(launch);
       launch.getBody().walk([&](Operation *op) {
         algebra.emitter.setUser(op);
-        if (Value simpler = simplify(algebra, op))
-          op->getResult(0).replaceAllUsesWith(simpler);
+        Value simpler = simplify(algebra, op);
+        if (!simpler)
+          return;
+        assert(simpler.getType() == op->getResult(0).getType());
+        logDecision(op->getLoc(), "simplifies this {0}", op->getName());
+        op->getResult(0).replaceAllUsesWith(simpler);
       });
     }
     cleanUp(getOperation());

@@ -1,4 +1,8 @@
+// Unrolls the loops that a recipe has marked, and those whose counter indexes registers, within a
+// budget of ops. A loop whose trip count is only bounded gets predicated copies.
+
 #include "Analysis/IndexAlgebra.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace gpuopt {
@@ -102,6 +106,8 @@ struct Copier {
 
 /// A loop that may stop early gets one copy for when it does not, and one with guards.
 void unrollFully(scf::ForOp loop, KnownRange trips) {
+  assert(trips.high < INT64_MAX && "the trip count is bounded");
+  logDecision(loop.getLoc(), "unrolls all {0} iterations", trips.high);
   Copier copier{loop};
   Value first = loop.getLowerBound();
   auto whole = [&] { return copier.copies(first, trips.high, loop.getInitArgs()); };
@@ -123,6 +129,8 @@ void unrollFully(scf::ForOp loop, KnownRange trips) {
 
 /// The loop itself stays for the remainder.
 void unrollPartly(scf::ForOp loop, int64_t factor, KnownRange trips) {
+  assert(factor > 1);
+  logDecision(loop.getLoc(), "unrolls by {0}", factor);
   Copier copier{loop};
   ImplicitLocOpBuilder &builder = copier.builder;
   Value first = loop.getLowerBound();
@@ -231,8 +239,10 @@ struct UnrollLoops : gpuopt::impl::UnrollLoopsBase<UnrollLoops> {
       limit = maxGeneralOps;
     int64_t size = sizeOf(loop);
     bool fits = factor <= limit / size / (exact ? 1 : 2);
-    if (!fits && (general || !asked))
+    if (!fits && (general || !asked)) {
+      logDecision(loop.getLoc(), "stays rolled: {0} copies of {1} ops are too many", factor, size);
       return false;
+    }
 
     if (vectorize)
       loop.walk([&](Operation *op) {

@@ -11,6 +11,7 @@
 #include "ComplexFormulas.h"
 
 #include "gpuopt/Dialect/RareBranch.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -307,12 +308,15 @@ struct DeferRecovery : gpuopt::impl::DeferRecoveryBase<DeferRecovery> {
     SmallVector<std::pair<scf::ForOp, SetVector<Value>>, 0> screened;
     for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
       launch.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
-        if (planned.emplace_back(loop).plan())
+        if (planned.emplace_back(loop).plan()) {
+          logDecision(loop.getLoc(), "the sums of complex products are tested after this loop");
           return WalkResult::skip();
+        }
         planned.pop_back();
         std::optional<SetVector<Value>> registers = planScreening(loop);
         if (!registers)
           return WalkResult::advance();
+        logDecision(loop.getLoc(), "the complex products are tested before this loop");
         screened.emplace_back(loop, *registers);
         return WalkResult::skip();
       });

@@ -1,6 +1,10 @@
+// Takes the complex values of a launch apart into their real and imaginary parts, and replaces each
+// operator and function by its formula.
+
 #include "ComplexFormulas.h"
 #include "Launch.h"
 
+#include "gpuopt/Support/Log.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -187,6 +191,8 @@ void turnIntoVectors(gpu::LaunchOp launch) {
 LogicalResult lower(gpu::LaunchOp launch) {
   splitCaptures(launch);
   bool isFast = launch->getParentOfType<func::FuncOp>()->hasAttr(attr::fastMath);
+  logDecision(launch.getLoc(), "products and quotients {0} infinities",
+              isFast ? "do not recover" : "recover");
   launch.walk(splitOther);
   launch.walk([&](Operation *op) { expandArithmetic(op, isFast); });
   MLIRContext *context = launch.getContext();

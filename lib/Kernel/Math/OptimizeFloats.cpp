@@ -1,4 +1,9 @@
+// Gives floating-point ops the fast-math flags that C allows, and fuses sines with cosines. Under
+// `fast_math` it also regroups sums and products, so that their invariant and common parts are
+// computed once.
+
 #include "HoistingBuilder.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_OPTIMIZEFLOATS
@@ -236,6 +241,8 @@ arith::FastMathFlags flagsFor(Operation *op, bool isFast) {
 struct OptimizeFloats : gpuopt::impl::OptimizeFloatsBase<OptimizeFloats> {
   void runOnOperation() override {
     bool isFast = getOperation()->hasAttr(attr::fastMath);
+    logDecision(getOperation().getLoc(), "floating-point ops may {0}",
+                isFast ? "be regrouped and approximated" : "only contract");
     if (isFast) {
       for (gpu::LaunchOp launch : collect<gpu::LaunchOp>(getOperation()))
         launch.walk(multiplyByInverseRoot);

@@ -1,5 +1,9 @@
+// Turns subscripts of arrays and shared buffers into byte offsets. An offset is built as a
+// polynomial, so that unrolled accesses share a base and differ by constants.
+
 #include "Analysis/IndexAlgebra.h"
 #include "Analysis/MemoryAccess.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_FLATTENACCESSES
@@ -67,6 +71,7 @@ private:
       return MemRefType::get({size}, builder.getI8Type(), AffineMap(), type.getMemorySpace());
     };
     buffer.setType(bytes((last + 1) * elementBytes));
+    logDecision(buffer.getLoc(), "a shared {0} takes {1} bytes", type, (last + 1) * elementBytes);
     layout.memory =
         memref::CastOp::create(builder, buffer.getLoc(), bytes(ShapedType::kDynamic), buffer);
     layouts[buffer] = layout;
@@ -104,6 +109,7 @@ private:
       return emitError(op->getLoc(), "an element that may be misaligned cannot be updated "
                                      "atomically; remove the packing, or keep this loop in order");
 
+    assert(indices.size() == layout->strides.size());
     Polynomial offset = layout->offset;
     SmallVector<int64_t> element = {layout->number, layout->field};
     for (auto [index, stride] : llvm::zip(indices, layout->strides)) {

@@ -1,4 +1,9 @@
+// Vectorises memory accesses: neighbours with one base merge into up to 16 bytes. Merges that are
+// provably aligned are made in place. The others go into a further version of the launch, whose
+// alignment the host checks.
+
 #include "Analysis/AlignmentProof.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_MERGEACCESSES
@@ -95,7 +100,7 @@ private:
                      planWidest(next, row.end(), next->second->access.isRead() ? writes : all));
   }
 
-  /// Returns how many accesses, from `first` on, have been dealt with.
+  /// Returns how many accesses, from `first` on, are planned.
   template <typename Iterator>
   size_t planWidest(Iterator first, Iterator end, ArrayRef<Entry *> obstacles) {
     const Access &access = first->second->access;
@@ -159,6 +164,11 @@ void apply(const Merge &merge, const IRMapping &mapping) {
   auto mapped = [&](Operation *op) { return *Access::of(mapping.lookupOrDefault(op)); };
   SmallVector<Access> members = llvm::map_to_vector(merge.members, mapped);
   const Access &lowest = members[0];
+  assert(members.back().memory == lowest.memory &&
+         members.back().constant == lowest.constant + ((std::ssize(members) - 1) * lowest.size) &&
+         "the members are neighbours");
+  logDecision(lowest.op->getLoc(), "{0} {1} of {2} bytes become one", members.size(),
+              lowest.isRead() ? "reads" : "writes", lowest.size);
   if (members.size() == 1) {
     if (auto read = dyn_cast<ReadOp>(lowest.op))
       return read.setAlign(lowest.size);

@@ -1,5 +1,9 @@
+// Shares the constant bank out among the arrays of a launch that ask for it. Those of constant size
+// come first, and the others divide the rest.
+
 #include "Launch.h"
 
+#include "gpuopt/Support/Log.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace gpuopt {
@@ -108,7 +112,9 @@ LogicalResult place(gpu::LaunchOp launch) {
             "the array fits constant memory");
     copies.push_back(
         builder.getDenseI64ArrayAttr({pointer.getArgNumber(), first, position, bytes}));
+    logDecision(originOf(array), "'{0}' gets {1} bytes at {2}", array.getName(), bytes, position);
     position += bytes;
+    assert(position <= bankBytes);
   }
   if (!copies.empty())
     launch->setAttr(attr::constants, builder.getArrayAttr(copies));

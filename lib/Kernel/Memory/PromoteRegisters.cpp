@@ -1,4 +1,8 @@
+// Scalar replacement of the register buffers whose subscripts are all constant. Their elements
+// become SSA values, which `scf.for` and `scf.if` carry: upstream's mem2reg does not cross those.
+
 #include "Launch.h"
+#include "gpuopt/Support/Log.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_PROMOTEREGISTERS
@@ -45,7 +49,10 @@ public:
 
   void run() {
     for (memref::AllocaOp buffer : collect<memref::AllocaOp>(launch)) {
-      if (isPromotable(buffer))
+      bool promotes = isPromotable(buffer);
+      logDecision(buffer.getLoc(), "a {0} {1}", buffer.getType(),
+                  promotes ? "becomes values" : "stays in memory");
+      if (promotes)
         buffers.insert(buffer);
       else if (buffer->getNumOperands() == 0 && buffer->getParentOp() != launch)
         buffer->moveBefore(&launch.getBody().front().front());

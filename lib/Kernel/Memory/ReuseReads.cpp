@@ -1,5 +1,8 @@
+// Redundant load elimination in global and shared memory, and the hoisting of loop-invariant reads.
+
 #include "Analysis/MemoryAccess.h"
 #include "Analysis/StaticRanges.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 
@@ -44,6 +47,7 @@ void hoistReads(scf::ForOp loop, const Effects &ofLaunch) {
       continue;
     auto read = dyn_cast<ReadOp>(op);
     if (read && !changing.contains(read.getMemory()) && hoisted++ < maxHoistedReads) {
+      logDecision(op.getLoc(), "this read moves in front of its loop");
       if (!std::exchange(runs, true))
         guard(loop);
       op.moveBefore(loop);
@@ -93,6 +97,7 @@ private:
         Value(access.value).replaceAllUsesWith(same->second.value);
         if (Attribute mark = access.op->getAttr(attr::vectorize))
           same->second.op->setAttr(attr::vectorize, mark);
+        logDecision(access.op->getLoc(), "this read reuses an earlier value");
         replaced.push_back(access.op);
         return;
       }

@@ -1,5 +1,8 @@
+// Turns a global read that only goes into an awaited shared buffer into an asynchronous copy.
+
 #include "Launch.h"
 
+#include "gpuopt/Support/Log.h"
 #include "mlir/IR/Iterators.h"
 
 namespace gpuopt {
@@ -65,6 +68,8 @@ void startCopy(WriteOp write) {
   if (static_cast<int64_t>(std::min(write.getAlign(), origins.front().read.getAlign())) < bytes)
     return;
 
+  assert(bytes * std::ssize(origins) == total && "the copies cover the write");
+  logDecision(write.getLoc(), "this write becomes {0} copies of {1} bytes", origins.size(), bytes);
   ImplicitLocOpBuilder builder(write.getLoc(), write);
   for (auto [at, origin] : llvm::enumerate(origins))
     CopyOp::create(builder, bytes, origin.read.getMemory(),

@@ -1,3 +1,6 @@
+// Adds versions of a launch that fetch arrays from textures: by row and column, with the hardware's
+// interpolation where that is allowed, or from linear memory.
+
 #include "Interpolation.h"
 
 #include "gpuopt/Chips/PlanTraits.h"

@@ -1,7 +1,12 @@
+// Divides a nest's tree into host loops and kernels. Neighbouring nodes share a launch for as long
+// as no dependence passes between its blocks, and a loop that carries one stays on the host. The
+// mapped loops of each kernel then move to its top.
+
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/KernelShape.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 #include <map>
@@ -72,6 +77,8 @@ public:
     };
     for (Operation *node : nodes) {
       if (!fitsOneLaunch({node})) {
+        logDecision(node->getLoc(), "loop '{0}' takes several launches",
+                    cast<LoopOp>(node).getName());
         close();
         if (failed(keepOutsideKernels(cast<LoopOp>(node))))
           return failure();
@@ -173,6 +180,7 @@ void hoistSlots(StatementOp statement, const Group &group, ArrayRef<Slot> slots)
   unsigned rank = hostDepth + slots.size();
   for (auto [level, loop] : llvm::enumerate(loops)) {
     if (MappingAttr mapping = loop.getMappingAttr()) {
+      assert(llvm::is_contained(slots, Slot(mapping)) && "the slots are those of the group");
       oldDims.push_back(hostDepth + (llvm::find(slots, Slot(mapping)) - slots.begin()));
       rank += marksCopies(loop) ? 1 : 0;
     } else {
@@ -253,6 +261,8 @@ KernelOp createKernel(const Group &group) {
 void wrapInKernel(const Group &group) {
   auto slots = slotsOf(group);
   KernelOp kernel = createKernel(group);
+  logDecision(kernel.getLoc(), "kernel '{0}' is formed: mapped loops {1}, nodes of the tree {2}",
+              kernel.getName(), slots.size(), group.size());
   OpBuilder builder(kernel.getContext());
   builder.createBlock(&kernel.getRegion());
   for (auto &[slot, loops] : slots)

@@ -1,7 +1,12 @@
+// Rewrites statements in terms of loop indices that start at 0 and step by 1, outer loops first. A
+// loop whose iterations fit a constant range gets that as its extent. A mapped loop without one is
+// distributed cyclically over a fixed number of threads or blocks.
+
 #include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Plan/Constraints.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 
 #include <isl/stride_info.h>
 #include <map>
@@ -45,6 +50,7 @@ static void rebase(LoopOp loop, const isl::pw_aff &offset, int64_t stride = 1) {
 /// Stating the extent in the domains lets isl drop the constraints that merely imply it.
 static void setExtent(LoopOp loop, int64_t extent) {
   loop.setExtent(extent);
+  logDecision(loop.getLoc(), "loop '{0}' has the extent {1}", loop.getName(), extent);
   for (StatementOp statement : statementsIn(loop))
     statement.setDomain(printSimplified(confine(domainOf(statement), depthOf(loop), extent)));
 }
@@ -81,7 +87,10 @@ static LoopOp findStagedThreadLoop(LoopOp loop) {
 
 /// Makes `loop` take `count` values in turn, with a new sequential loop for the rounds. That goes
 /// inside it, or else around the copies that start there, which then hold one round each.
-static void dealCyclically(LoopOp loop, int64_t count) {
+static void distributeCyclically(LoopOp loop, int64_t count) {
+  assert(loop.getMapping() && count > 0);
+  logDecision(loop.getLoc(), "loop '{0}' is distributed cyclically over {1}", loop.getName(),
+              count);
   LoopOp staged = findStagedThreadLoop(loop);
   unsigned level = depthOf(loop);
   unsigned roundLevel = staged ? depthOf(staged) : level + 1;
@@ -140,9 +149,9 @@ static LogicalResult normalizeRunTimeLoop(LoopOp loop, bool isPlain) {
            << "map it before reversing it";
   rebase(loop, *first);
   if (mapping.isThread())
-    dealCyclically(loop, threadsFor(loop));
+    distributeCyclically(loop, threadsFor(loop));
   else if (!hasEnd(iterations, /*isUpper=*/true))
-    dealCyclically(loop, cyclicBlocks);
+    distributeCyclically(loop, cyclicBlocks);
   return success();
 }
 
@@ -232,29 +241,32 @@ static bool hasDividedCounters(StatementOp statement) {
   return cases > 1;
 }
 
-/// Exact starts leave no block idle, but their cases multiply from loop to loop. When that shatters
-/// a statement's domain, this begins again with plain starts for the loops around it.
+/// Exact starts leave no block idle, but their cases multiply from loop to loop. When that splits
+/// a statement's domain into many pieces, this begins again with plain starts for the loops around
+/// it.
 static LogicalResult normalizeNest(NestOp nest) {
   OwningOpRef<NestOp> untouched = nest.clone();
   SmallVector<unsigned> before = countPieces(nest);
-  DenseSet<size_t> shattered;
+  DenseSet<size_t> fragmented;
   PlainLoops plain;
   for (SmallVector<Operation *> level = childrenOf(nest); !level.empty();) {
     if (failed(normalizeLevel(level, plain)))
       return failure();
-    size_t known = shattered.size();
+    size_t known = fragmented.size();
     for (auto [at, pieces, statement] : llvm::enumerate(countPieces(nest), statementsIn(nest)))
       if (pieces > std::max(maxPieces, before[at]) ||
           (pieces > before[at] && hasDividedCounters(statement)))
-        shattered.insert(at);
-    if (shattered.size() == known)
+        fragmented.insert(at);
+    if (fragmented.size() == known)
       continue;
+    logDecision(nest.getLoc(), "begins again, with plain lower bounds around {0} statements",
+                fragmented.size());
     OwningOpRef<NestOp> fresh = untouched->clone();
     nest->getRegion(0).takeBody(fresh.get()->getRegion(0));
     level = childrenOf(nest);
     plain.clear();
     for (auto [at, statement] : llvm::enumerate(statementsIn(nest)))
-      if (shattered.contains(at))
+      if (fragmented.contains(at))
         plain.insert_range(loopsAround(statement));
   }
   return success();

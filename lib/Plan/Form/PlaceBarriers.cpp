@@ -1,7 +1,11 @@
+// Finds the hazards between the threads of a block, and covers them with few barriers: inner loops
+// first, each barrier as late as it can be, and none where an earlier one already serves.
+
 #include "gpuopt/Analysis/LooseConflicts.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/KernelShape.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 
 using namespace mlir;
 
@@ -109,11 +113,13 @@ void cover(const KernelShape &shape, Operation *scope, ArrayRef<Hazard> hazards)
       cover(shape, child, hazards);
     if (isOpen(/*isCarried=*/false, child)) {
       OpBuilder builder(child);
+      logDecision(child->getLoc(), "a barrier goes before this");
       BarrierOp::create(builder, child->getLoc());
     }
   }
   if (isOpen(/*isCarried=*/true, scope)) {
     auto builder = OpBuilder::atBlockEnd(&scope->getRegion(0).front());
+    logDecision(scope->getLoc(), "a barrier separates the iterations of this loop");
     BarrierOp::create(builder, scope->getLoc());
   }
 }

@@ -4,6 +4,7 @@
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/KernelShape.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 
 using namespace mlir;
 
@@ -18,6 +19,8 @@ static SmallVector<Access> accessesTo(BufferOp buffer) {
 }
 
 static void rotateRows(BufferOp buffer, int64_t swizzle) {
+  logDecision(buffer.getLoc(), "each row of '{0}' is rotated by {1} more", buffer.getName(),
+              swizzle);
   for (Access &access : accessesTo(buffer)) {
     SmallVector<isl::pw_aff> subscripts = poly::results(access.subscripts());
     isl::pw_aff shift = subscripts[subscripts.size() - 2].scale(swizzle);
@@ -39,6 +42,8 @@ static LogicalResult pack(StringAttr name, ArrayRef<BufferOp> members) {
            << "': no other copy in it has the same shape, type and pipeline; start them at the "
            << "same loop, or leave out the pack";
 
+  logDecision(first.getLoc(), "the pack '{0}' interleaves {1} buffers", name.getValue(),
+              members.size());
   // A power of two keeps each record aligned for wide reads.
   SmallVector<int64_t> shape(type.getShape());
   shape.push_back(static_cast<int64_t>(llvm::PowerOf2Ceil(members.size())));
@@ -46,6 +51,7 @@ static LogicalResult pack(StringAttr name, ArrayRef<BufferOp> members) {
   Value packed = BufferOp::create(builder, first.getLoc(), type.clone(shape), name, Memory::shared);
   for (size_t at : llvm::seq(members.size())) {
     BufferOp member = members[at];
+    assert(member.getType() == type && "a pack is split by type");
     for (Access &access : accessesTo(member)) {
       isl::pw_aff place =
           poly::constant(access.subscripts().space().domain(), static_cast<int64_t>(at));

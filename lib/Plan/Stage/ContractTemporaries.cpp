@@ -1,3 +1,7 @@
+// Array contraction. The loops that carry no conflict on a temporary need no dimension of it, and
+// those that do decide where it lives: in registers, in shared memory, or in scratch memory on the
+// device.
+
 #include "Layout.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Plan/Constraints.h"
@@ -5,6 +9,7 @@
 #include "gpuopt/Plan/Steps.h"
 #include "gpuopt/Polyhedral/Effort.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -26,6 +31,7 @@ static bool crosses(MutableArrayRef<Dependence> conflicts, unsigned dim) {
 
 /// The number of loops around all of `accesses`.
 static unsigned commonDepth(ArrayRef<Access> accesses) {
+  assert(!accesses.empty());
   unsigned depth = depthOf(accesses.front().op);
   for (const Access &access : accesses)
     depth = std::min(depth, sharedDepth(accesses.front().op, access.op));
@@ -54,6 +60,8 @@ static bool keepOnChip(TemporaryOp temporary, ArrayRef<Access> accesses,
   Value buffer = shape.addBuffer(temporary.getLoc(), temporary.getName(),
                                  isShared ? Memory::shared : Memory::registers, layout->shape(),
                                  elementTypeOf(temporary));
+  logDecision(temporary.getLoc(), "'{0}' takes {1} elements of {2}", temporary.getName(),
+              layout->size(), isShared ? "shared memory" : "registers");
   if (!isShared && lifetime.depth > shape.depth())
     buffer.getDefiningOp()->setAttr(attr::lifetime,
                                     Builder(kernel.getContext()).getI64IntegerAttr(lifetime.depth));
@@ -114,10 +122,12 @@ static LogicalResult keepInScratch(NestOp nest, TemporaryOp temporary,
   isl::set touched = poly::affordable(touchedBy(accesses, depth));
   if (isl_set_is_bounded(touched.get()) != isl_bool_true)
     return emitError(temporary.getLoc(), "'")
-           << temporary.getName() << "' would need a copy for each iteration of a loop whose "
-           << "length is loaded from memory; keep its uses inside that loop, in one thread";
+           << temporary.getName() << "' would need a copy for each iteration of a loop with "
+           << "a data-dependent trip count; keep its uses inside that loop, in one thread";
 
   Location loc = temporary.getLoc();
+  logDecision(loc, "'{0}' lives in device memory, and {1} host loops reuse it", temporary.getName(),
+              depth);
   OpBuilder builder(nest);
   poly::ExprEmitter emitter(builder, loc, contextOf(nest),
                             [&](StringRef name) { return parameterValue(nest, name); });

@@ -1,8 +1,12 @@
+// The loops that fill a buffer or copy it back. A thread copies its own registers, and the threads
+// of a block share out a shared buffer so that neighbours touch neighbouring addresses.
+
 #include "Copies.h"
 
 #include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Plan/IndexSpace.h"
+#include "gpuopt/Support/Log.h"
 
 using namespace mlir;
 
@@ -48,7 +52,7 @@ namespace {
 
 /// How the threads of a block share out a buffer. In each turn, `groups` groups of threads take one
 /// run of the fastest digit each, in `steps` steps.
-struct Dealing {
+struct Distribution {
   int64_t groups;
   int64_t runs;
   /// The length of a run, and how many of them make up the fastest digit.
@@ -63,7 +67,7 @@ struct Dealing {
 
 /// A thread takes a vector. Long rows that do not divide among the threads go to a warp each
 /// instead, so that no address needs a division.
-static Dealing deal(const Copy &copy, int64_t threads, bool isAsynchronous) {
+static Distribution distribute(const Copy &copy, int64_t threads, bool isAsynchronous) {
   const Layout &layout = copy.layout;
   // An asynchronous copy cannot scatter a vector over the rows of a transposed buffer.
   bool isScattered = isAsynchronous && copy.isReversed && layout.digits.size() > 1;
@@ -81,36 +85,39 @@ static Dealing deal(const Copy &copy, int64_t threads, bool isAsynchronous) {
 /// Adds loops in which the threads of a block take the cells in turn, in the order of the array's
 /// memory. Returns the cell that an iteration visits.
 static isl::pw_multi_aff addBlockVisit(OpBuilder &builder, Location loc, const KernelShape &shape,
-                                       const Copy &copy, const Dealing &dealing,
+                                       const Copy &copy, const Distribution &distribution,
                                        const Twine &text) {
   const Layout &layout = copy.layout;
   unsigned depth = layout.lifetime.depth;
   isl::space space = poly::setSpace(depth + 2);
-  int64_t groupSize = shape.threadCount() / dealing.groups;
+  assert(shape.threadCount() % distribution.groups == 0 && "the groups have one size");
+  int64_t groupSize = shape.threadCount() / distribution.groups;
   isl::aff thread = shape.threadNumber(space);
-  isl::aff run =
-      poly::dimension(space, depth).scale(dealing.groups).add(thread.scale_down(groupSize).floor());
+  isl::aff run = poly::dimension(space, depth)
+                     .scale(distribution.groups)
+                     .add(thread.scale_down(groupSize).floor());
   isl::aff inRun = poly::dimension(space, depth + 1).scale(groupSize).add(thread.mod(groupSize));
 
   SmallVector<isl::pw_aff> cell = leadingDims(space, depth);
-  int64_t faster = dealing.runs;
+  int64_t faster = distribution.runs;
   for (auto [at, digit] : llvm::enumerate(layout.digits)) {
     bool isLast = at + 1 == layout.digits.size();
-    int64_t size = isLast ? dealing.runsInRow : digit.size;
+    int64_t size = isLast ? distribution.runsInRow : digit.size;
     faster /= size;
     isl::aff value = run.scale_down(faster).floor();
     if (at > 0)
       value = value.mod(size);
-    cell.push_back(isLast ? value.scale(dealing.length).add(inRun) : value);
+    cell.push_back(isLast ? value.scale(distribution.length).add(inRun) : value);
   }
   isl::pw_multi_aff visited = poly::tuple(space, cell);
 
   isl::set iterations = shape.forAllThreads(space.universe_set());
-  iterations = confine(confine(iterations, depth, dealing.turns()), depth + 1, dealing.steps)
-                   .intersect(run.lt_set(poly::constant(space, dealing.runs)))
-                   .intersect(inRun.lt_set(poly::constant(space, dealing.length)));
-  markUnrolled(addLoop(builder, loc, "copy.turn", dealing.turns()), dealing.turns());
-  markUnrolled(addLoop(builder, loc, "copy.lane", dealing.steps), dealing.steps);
+  iterations =
+      confine(confine(iterations, depth, distribution.turns()), depth + 1, distribution.steps)
+          .intersect(run.lt_set(poly::constant(space, distribution.runs)))
+          .intersect(inRun.lt_set(poly::constant(space, distribution.length)));
+  markUnrolled(addLoop(builder, loc, "copy.turn", distribution.turns()), distribution.turns());
+  markUnrolled(addLoop(builder, loc, "copy.lane", distribution.steps), distribution.steps);
   addStatement(builder, loc, iterations.intersect(copy.cells.preimage(visited)), text)
       ->setAttr(attr::blockCopy, builder.getUnitAttr());
   return visited;
@@ -146,11 +153,14 @@ void addCopy(OpBuilder &builder, Location loc, const KernelShape &shape, const C
   isl::pw_multi_aff element = copy.layout.element();
   if (isShared) {
     bool isPipelined = isInPipeline(builder.getBlock());
-    Dealing dealing = deal(copy, shape.threadCount(), isPipelined);
+    Distribution distribution = distribute(copy, shape.threadCount(), isPipelined);
+    logDecision(loc, "{0}: thread groups {1}, run length {2}, turns {3}", text, distribution.groups,
+                distribution.length, distribution.turns());
     OpBuilder after = builder;
-    isl::pw_multi_aff visited = addBlockVisit(builder, loc, shape, copy, dealing, text);
+    isl::pw_multi_aff visited = addBlockVisit(builder, loc, shape, copy, distribution, text);
     if (copy.isSoleWriter && !isPipelined && !copy.isReversed &&
-        dealing.groups != shape.threadCount() && dealing.turns() * dealing.steps > maxLoadsInFlight)
+        distribution.groups != shape.threadCount() &&
+        distribution.turns() * distribution.steps > maxLoadsInFlight)
       addAwait(after, loc, shape, copy);
     position = position.pullback(visited);
     element = element.pullback(visited);

@@ -1,9 +1,14 @@
+// Carries out `copy_to_shared` and `copy_to_registers`. For each stage it clusters the references
+// to the array, gives each cluster a buffer, points the references at that, and adds the copies in
+// and out. No copy touches an element that the C might not have.
+
 #include "Copies.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Plan/BoundSites.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <numeric>
@@ -230,6 +235,8 @@ private:
       sizes.back() = padded(sizes.back(), stage.getPadding());
     Value buffer = shape.addBuffer(stage.getOrigin(), arrayName(array), stage.getMemory(), sizes,
                                    elementTypeOf(array));
+    logDecision(stage.getOrigin(), "'{0}' gets a {1} in {2}", arrayName(array), buffer.getType(),
+                isShared ? "shared memory" : "registers");
     if (failed(markArrangement(layout, buffer.getDefiningOp<BufferOp>())))
       return failure();
     return buffer;
@@ -274,6 +281,7 @@ bool isAlreadyOnChip(Value array, StageAttr stage, LoopOp loop) {
 
 /// Drops a loop of one iteration, such as one that only marked where copies go.
 void removeLoop(LoopOp loop) {
+  assert(extentOf(loop) == 1);
   unsigned level = depthOf(loop);
   for (StatementOp statement : statementsIn(loop)) {
     isl::set points = domainOf(statement);

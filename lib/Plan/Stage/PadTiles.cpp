@@ -1,3 +1,7 @@
+// Removes the predication from partial register tiles. A statement may run at points beyond the
+// edge if it cannot trap, and what it writes there is never used. The cells that it then reads are
+// zeroed.
+
 #include "Copies.h"
 #include "Window/WindowSlice.h"
 #include "gpuopt/Dialect/KernelOps.h"
@@ -5,6 +9,7 @@
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/LoopKinds.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -49,6 +54,7 @@ public:
     llvm::SetVector<Value> read;
     for (auto &[statement, domain] : padded) {
       statement.setDomain(printSimplified(domain));
+      logDecision(statement.getLoc(), "this statement computes partial tiles whole");
       for (const Access &access : accessesIn(statement))
         if (!access.writes && access.array.getDefiningOp<BufferOp>())
           read.insert(access.array);
@@ -199,6 +205,7 @@ private:
       if (!isa<StoreOp>(user))
         continue;
       Access store(user);
+      assert(isBlockCopy(store.statement()) && "no other statement may write a padded buffer");
       SmallVector<LoopOp> loops = loopsAround(user);
       unsigned depth = loops.size() - 2;
       SmallVector<unsigned> dims = shape.threadDims();

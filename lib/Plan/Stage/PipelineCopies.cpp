@@ -1,9 +1,13 @@
+// Software pipelining of the copies into shared memory. Each buffer becomes a ring, a prologue
+// fills all its places but one, and each iteration starts the copy for a later one.
+
 #include "Copies.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Plan/BoundSites.h"
 #include "gpuopt/Plan/Constraints.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 
 using namespace mlir;
 
@@ -52,6 +56,8 @@ public:
     if (!first)
       return refuse() << "where it starts depends on loaded values";
 
+    logDecision(loc, "{0} copies run {1} iterations ahead of loop '{2}'", fills.size(), stages - 1,
+                loop.getName());
     for (const Fill &fill : fills)
       makeRing(fill.buffer);
     addPrologue(*first, poly::prefix(filled, level));
@@ -87,7 +93,7 @@ private:
     for (const Fill &fill : fills)
       if (!isKnownBeforeLoop(fill))
         return refuse() << "what it copies of '" << arrayName(fill.array) << "' depends on a "
-                        << "loop length that it loads; pipeline a loop inside that one";
+                        << "data-dependent trip count; pipeline a loop inside that one";
     for (const Access &access : accessesIn(loop))
       for (const Fill &fill : fills)
         if (access.writes && !fill.node->isAncestor(access.op) &&
@@ -100,6 +106,7 @@ private:
 
   /// Adds a first dimension, in which each iteration takes the next place.
   void makeRing(Value buffer) {
+    assert(stages >= 2 && isBufferIn(buffer, Memory::shared));
     auto type = cast<MemRefType>(buffer.getType());
     SmallVector<int64_t> sizes = {stages};
     llvm::append_range(sizes, type.getShape());

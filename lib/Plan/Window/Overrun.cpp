@@ -1,3 +1,6 @@
+// Lets a statement that reads windows run over the whole of a partial tile, where the further
+// iterations can be seen to have no effect.
+
 #include "Overrun.h"
 
 #include "BodyEdits.h"

@@ -1,7 +1,11 @@
+// Finds the shared stages that ask for windows, checks their indirect reads, and groups those into
+// the slices that Window.cpp builds windows for.
+
 #include "Window.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
+#include "gpuopt/Support/Log.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -23,7 +27,7 @@ static LogicalResult checkRead(const KernelShape &shape, ArrayOp array, const Ac
   isl::set domain = domainOf(read.owner());
   if (!read.statement() ||
       !withoutBounds(read.op->getParentOfType<NestOp>(), domain).is_subset(domain))
-    return refuse() << "it is read in a loop whose length is loaded from memory; leave it in "
+    return refuse() << "it is read in a loop with a data-dependent trip count; leave it in "
                     << "global memory";
   return success();
 }
@@ -57,6 +61,8 @@ static FailureOr<bool> stageWindowsOf(LoopOp loop, StageAttr stage) {
       if (countRows(*slice) > maxCells / length)
         return refuse() << countRows(*slice) << " windows of " << length << " elements take more "
                         << "shared memory than any GPU has; use smaller tiles";
+      logDecision(stage.getOrigin(), "'{0}' gets {1} windows of {2} elements", array.getName(),
+                  countRows(*slice), length);
       addWindows(shape, loop, array, length, *slice, stage.getOrigin());
     }
   }

@@ -1,3 +1,6 @@
+// Builds the windows of one slice: statements that bound the indirect subscript for each row and
+// fill the row's cells, and the shortcut through which the statement reads them.
+
 #include "Window.h"
 
 #include "BodyEdits.h"
