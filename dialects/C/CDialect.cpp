@@ -1,5 +1,6 @@
 #include "gpuopt/C/Signature.h"
 
+#include "gpuopt/C/Marks.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/StringExtras.h"
@@ -44,6 +45,8 @@ void CDialect::initialize() {
 }
 
 LogicalResult CDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
+  if (attribute.getName() == parallelName && isa<UnitAttr>(attribute.getValue()))
+    return success();
   if (attribute.getName() != signatureName || !isa<SignatureAttr>(attribute.getValue()))
     return op->emitError() << "expected '" << signatureName << " = #c.signature<...>'";
   return success();

@@ -10,6 +10,7 @@ gpuopt_library(GPUOptAnalysis
   LoopRange.cpp
   Nest.cpp
   NestSummary.cpp
+  Permits.cpp
   Sizes.cpp
   UpdateChain.cpp
   Witness.cpp

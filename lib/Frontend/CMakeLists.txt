@@ -2,8 +2,12 @@ gpuopt_library(GPUOptFrontend
   Accesses.cpp
   Arguments.cpp
   Arithmetic.cpp
+  Assignments.cpp
+  Blocks.cpp
   Calls.cpp
+  Checks.cpp
   Choices.cpp
+  Classes.cpp
   CompileCommands.cpp
   CompilerFlags.cpp
   CompilerName.cpp
@@ -14,14 +18,19 @@ gpuopt_library(GPUOptFrontend
   EntryValues.cpp
   Expressions.cpp
   Extensions.cpp
+  FunctionPointers.cpp
   Import.cpp
   Influences.cpp
+  Inlining.cpp
   Invariants.cpp
+  Jumps.cpp
   Linkage.cpp
+  LoopForms.cpp
   Loops.cpp
   MathFunctions.cpp
   Objects.cpp
   OpenMP.cpp
+  ParallelLoops.cpp
   Pointers.cpp
   RunClang.cpp
   Signature.cpp
@@ -30,6 +39,7 @@ gpuopt_library(GPUOptFrontend
   Tables.cpp
   TruthValues.cpp
   UnderAligned.cpp
+  Uses.cpp
   Variables.cpp
   Wrapping.cpp
   Regions/Aliases.cpp

@@ -1,17 +1,14 @@
-// Function bodies: the imported one, and the calls in it.
+// What a call stands for: an op, a loop, or a function to inline.
 
 #include "Linkage.h"
 #include "Lowering.h"
 
+#include "clang/Basic/Builtins.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
 namespace gpuopt::frontend {
-
-static constexpr int maxInlinedCalls = 10000;
-static constexpr size_t maxCallDepth = 64;
 
 Lowering::Lowering(Emitter &b, const FunctionDecl *function, func::FuncOp target,
                    Hindsight &hindsight)
@@ -32,12 +29,7 @@ void Lowering::run() {
   memory.finish();
   checkStartup(b, externalVariables());
   prologue.finish();
-}
-
-void Lowering::functionBody(ArrayRef<const Stmt *> body) {
-  frame.returned = newFlag("returned", true);
-  sequence(body);
-  dropIfUnread(frame.returned);
+  skipAfterFailures();
 }
 
 static StringRef adviceFor(StringRef callee) {
@@ -47,7 +39,6 @@ static StringRef adviceFor(StringRef callee) {
   return llvm::StringSwitch<StringRef>(callee)
       .Cases({"malloc", "calloc", "realloc", "free", "alloca", "aligned_alloc", "posix_memalign"},
              "declare a local array, or pass a workspace as a parameter")
-      .Cases({"memset", "memcpy", "memmove"}, "write it as a loop")
       .Cases({"printf", "fprintf", "puts", "putchar", "fputs", "fflush", "fwrite", "scanf"},
              "do input and output in the caller")
       .Cases({"exit", "abort"}, "return an error code")
@@ -81,114 +72,80 @@ Place Lowering::extremePlace(const clang::CallExpr *expr) {
   return memory.either(compare(b, isMin ? clang::BO_LT : clang::BO_GT, y, x), second, first);
 }
 
-/// A call that returns a reference gives a pointer.
-RValue Lowering::call(const clang::CallExpr *expr) {
-  const FunctionDecl *callee = expr->getDirectCallee();
-  if (!callee)
-    b.refuse("a call through a pointer is not supported; call the function by its name");
-  if (const auto *method = dyn_cast<clang::CXXMethodDecl>(callee); method && !method->isStatic())
-    b.refuse("the member function '" + callee->getQualifiedNameAsString() +
-             "' is not supported; use plain functions, pointers and '_Complex'");
-  if (const auto *member = dyn_cast<clang::MemberExpr>(expr->getCallee()->IgnoreParenImpCasts());
-      member && member->getBase()->HasSideEffects(b.ast))
-    value(member->getBase());
-  std::string name = callee->getNameAsString();
+/// Nothing unless the library's function has ops of its own.
+std::optional<RValue> Lowering::libraryCall(const clang::CallExpr *expr,
+                                            const FunctionDecl *callee) {
+  StringRef name = callee->getName();
   // Hints for a CPU's compiler.
-  if (name == "__builtin_assume_aligned")
+  if (name == "__builtin_assume_aligned" || name == "__builtin_launder")
     return value(expr->getArg(0));
-  if (name == "__builtin_assume")
-    return {};
-  if (name == "__builtin_prefetch" && !expr->getArg(0)->HasSideEffects(b.ast))
-    return {};
-  const FunctionDecl *definition = callee->getDefinition();
-  if (isFromLibrary(callee)) {
-    bool takesNumbers = llvm::all_of(
-        expr->arguments(), [](const Expr *argument) { return isNumber(argument->getType()); });
-    if (takesNumbers && isLibraryFunction(name, expr->getNumArgs())) {
-      SmallVector<Number> operands = libraryOperands(expr);
-      RValue result{callLibrary(b, name, operands, expr->getType())};
-      return expr->isGLValue() ? RValue{memory.fixed(name, expr->getType(), result)} : result;
-    }
-    if ((name == "sincos" || name == "sincosf") && expr->getNumArgs() == 3 &&
-        isNumber(expr->getArg(0)->getType()) && expr->getArg(1)->getType()->isPointerType() &&
-        expr->getArg(2)->getType()->isPointerType()) {
-      callSinCos(expr);
-      return {};
-    }
+  if (name == "__builtin_assume" || name == "__builtin_unreachable" ||
+      (name == "__builtin_prefetch" && !expr->getArg(0)->HasSideEffects(b.ast)))
+    return RValue();
+  // Clang knows these, and does not instantiate them.
+  if (llvm::is_contained({clang::Builtin::BImove, clang::Builtin::BImove_if_noexcept,
+                          clang::Builtin::BIforward, clang::Builtin::BIas_const,
+                          clang::Builtin::BIaddressof, clang::Builtin::BI__addressof,
+                          clang::Builtin::BI__builtin_addressof},
+                         callee->getBuiltinID()))
+    return RValue{expr->isGLValue() ? place(expr->getArg(0)) : addressOf(expr->getArg(0))};
+  if (std::optional<BlockCall> kind = blockCallOf(expr, callee))
+    return blockCall(expr, *kind);
+  auto isNumeric = [](const Expr *operand) { return isNumber(operand->getType()); };
+  if (llvm::all_of(expr->arguments(), isNumeric) && !expr->getType()->isRecordType() &&
+      isLibraryFunction(name, expr->getNumArgs())) {
+    SmallVector<Number> operands = libraryOperands(expr);
+    RValue result{callLibrary(b, name, operands, expr->getType())};
+    return expr->isGLValue() ? RValue{memory.fixed(name, expr->getType(), result)} : result;
   }
+  if ((name == "sincos" || name == "sincosf") && expr->getNumArgs() == 3 &&
+      isNumeric(expr->getArg(0)) && expr->getArg(1)->getType()->isPointerType() &&
+      expr->getArg(2)->getType()->isPointerType()) {
+    callSinCos(expr);
+    return RValue();
+  }
+  return std::nullopt;
+}
+
+const FunctionDecl *Lowering::definitionOf(const FunctionDecl *callee) {
+  std::string name = callee->getQualifiedNameAsString();
+  const FunctionDecl *definition = callee->getDefinition();
   if (definition && definition->hasDefiningAttr())
     b.refuse("'" + name + "' stands for another function; call that one by its name");
   if (!definition || !definition->getBody())
     b.refuse("'" + name + "' has no definition here, so it cannot run on the GPU; " +
              adviceFor(name));
   checkInlinable(b, definition);
-  return inlineCall(expr, definition);
+  return definition;
 }
 
-RValue Lowering::returnedValue(const Expr *expr) {
-  return frame.function->getReturnType()->isReferenceType() ? RValue{place(expr)} : value(expr);
+/// A call that returns a reference gives a pointer.
+RValue Lowering::call(const clang::CallExpr *expr) {
+  if (expr->getType()->isVoidType() && failure(expr))
+    return {};
+  if (isa<clang::CXXPseudoDestructorExpr>(expr->getCallee()->IgnoreParens()))
+    return {};
+  const FunctionDecl *callee = expr->getDirectCallee();
+  return callee ? call(expr, callee) : indirectCall(expr);
 }
 
-RValue Lowering::inlineCall(const clang::CallExpr *expr, const FunctionDecl *callee) {
-  std::string name = callee->getNameAsString();
-  if (llvm::is_contained(callStack, callee))
-    b.refuse("'" + name + "' is recursive, so it cannot be inlined; write it as a loop");
-  if (callee->isVariadic() || callee->getNumParams() != expr->getNumArgs())
-    b.refuse("'" + name + "' must take a fixed number of arguments; give it a full prototype");
-  if (++inlinedCalls > maxInlinedCalls || callStack.size() > maxCallDepth)
-    b.refuse("inlining takes more than " + Twine(maxInlinedCalls) + " calls or " +
-             Twine(maxCallDepth) + " levels; replace repeated calls by a loop");
-  SmallVector<RValue> operands(expr->getNumArgs());
-  auto order = llvm::to_vector(llvm::seq(expr->getNumArgs()));
-  // An overloaded assignment evaluates its right side first, as the built-in one does.
-  if (const auto *op = dyn_cast<clang::CXXOperatorCallExpr>(expr); op && op->isAssignmentOp())
-    std::ranges::reverse(order);
-  for (unsigned position : order) {
-    QualType type = callee->getParamDecl(position)->getType();
-    const Expr *argument = expr->getArg(position);
-    // An old-style definition gets its arguments promoted.
-    if (isNumber(type) && isNumber(argument->getType()))
-      operands[position] = {convert(b, number(argument), type)};
-    else
-      operands[position] = type->isReferenceType() ? RValue{place(argument)} : value(argument);
+RValue Lowering::call(const clang::CallExpr *expr, const FunctionDecl *callee) {
+  const auto *member = dyn_cast<clang::MemberExpr>(expr->getCallee()->IgnoreParenImpCasts());
+  const auto *method = dyn_cast<clang::CXXMethodDecl>(callee);
+  if (method && method->isImplicitObjectMemberFunction()) {
+    const Expr *object = member ? member->getBase() : expr->getArg(0);
+    if (method->isVirtual() && !(member && member->hasQualifier()) &&
+        !declaresSameEntity(method->getDevirtualizedMethod(object, /*IsAppleKext=*/false), method))
+      b.refuse("'" + method->getQualifiedNameAsString() + "' is virtual, so which function " +
+               "runs is not known; make it 'final', and call it on its own class");
+    return inlineCall(expr, definitionOf(method), object);
   }
-
-  bool marksSources =
-      frame.marksSources && (expr == wholeStatement || Uses(callee->getBody()).hasLoop());
-  Operation *mark = sourceMark;
-  llvm::SaveAndRestore<Operation *> callerMark(sourceMark, nullptr);
-  llvm::SaveAndRestore callerFrame(frame, Frame());
-  frame.function = callee;
-  frame.marksSources = marksSources;
-  callStack.push_back(callee);
-  for (auto [parameter, operand] : llvm::zip(callee->parameters(), operands)) {
-    evaluateSizes(parameter->getType());
-    bind(parameter, operand);
-  }
-
-  RValue result;
-  SmallVector<const Stmt *> body(callee->getBody()->children());
-  QualType type = callee->getReturnType();
-  const auto *last = body.empty() ? nullptr : dyn_cast<clang::ReturnStmt>(body.back());
-  if (type->isVoidType()) {
-    functionBody(body);
-  } else if (last && last->getRetValue() &&
-             llvm::none_of(llvm::drop_end(body), [](const Stmt *s) { return jumpsOutOf(s); })) {
-    sequence(ArrayRef(body).drop_back());
-    result = returnedValue(last->getRetValue());
-  } else {
-    Place slot = memory.local(
-        name, type->isReferenceType() ? b.ast.getPointerType(type.getNonReferenceType()) : type);
-    frame.result = slot;
-    functionBody(body);
-    result = memory.load(slot);
-  }
-  callStack.pop_back();
-
-  // The helper's assignments have marks of their own, and the caller's comes after them.
-  if (marksSources && mark && expr != wholeStatement)
-    mark->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
-  return result;
+  if (member && isa<FunctionDecl>(member->getMemberDecl()))
+    discard(member->getBase());
+  if (!method && isFromLibrary(callee))
+    if (std::optional<RValue> result = libraryCall(expr, callee))
+      return *result;
+  return inlineCall(expr, definitionOf(callee), nullptr);
 }
 
 } // namespace gpuopt::frontend

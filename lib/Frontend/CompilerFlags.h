@@ -12,6 +12,8 @@ struct CompilerFlags {
   std::vector<std::string> flags;
   /// Whether OpenMP's directives have an effect.
   bool hasOpenMP = false;
+  /// Whether they are read all the same, as the author's word that loops are parallel.
+  bool readsOpenMP = true;
   /// The version that the compiler's macros tell if it is GCC, or empty.
   std::string gccVersion;
   /// A flag whose meaning the kernels or the stub cannot have, or empty.

@@ -9,7 +9,7 @@ namespace {
 
 class Matcher {
 public:
-  Matcher(const ForStmt *stmt, const ASTContext &ast) : stmt(stmt), ast(ast) {}
+  Matcher(const LoopSyntax &syntax, const ASTContext &ast) : syntax(syntax), ast(ast) {}
 
   bool matchHeader(const Expr *step);
 
@@ -30,7 +30,7 @@ private:
   bool stopsInRange(const CountedLoop::Limit &limit, int64_t stride) const;
   bool movesSteadily(const CountedLoop::Limit &limit) const;
 
-  const ForStmt *stmt;
+  const LoopSyntax &syntax;
   const ASTContext &ast;
 };
 
@@ -47,29 +47,28 @@ bool Matcher::isCounter(const Expr *expr) const {
 }
 
 bool Matcher::matchStep(const Expr *expr) {
-  const auto *unary = dyn_cast<UnaryOperator>(expr);
-  const auto *binary = dyn_cast<BinaryOperator>(expr);
+  std::optional<Increment> unary = asIncrement(expr->IgnoreParenCasts());
+  std::optional<Binary> binary = asBinary(expr->IgnoreParenCasts());
   const VarDecl *counter = nullptr;
-  if (unary && unary->isIncrementDecrementOp())
-    counter = variableOf(unary->getSubExpr());
-  else if (binary && binary->isAssignmentOp())
-    counter = variableOf(binary->getLHS());
+  if (unary)
+    counter = variableOf(unary->operand);
+  else if (binary && BinaryOperator::isAssignmentOp(binary->op))
+    counter = variableOf(binary->lhs);
   if (!counter)
     return false;
   loop.counter = counter->getCanonicalDecl();
   QualType type = counter->getType();
-  if (type.isVolatileQualified() || type->isBooleanType() || type->isVoidPointerType() ||
-      !(type->isIntegerType() || type->isPointerType()))
+  if (type.isVolatileQualified() || type->isFunctionPointerType() || type->isBooleanType() ||
+      type->isVoidPointerType() || !(type->isIntegerType() || actsAsPointer(type)))
     return false;
   if (unary) {
-    loop.subtractsStep = unary->isDecrementOp();
+    loop.subtractsStep = unary->isDecrement;
     return true;
   }
-  if (binary->getOpcode() == BO_AddAssign || binary->getOpcode() == BO_SubAssign) {
-    loop.step = binary->getRHS();
-    loop.subtractsStep = binary->getOpcode() == BO_SubAssign;
-  } else if (CountedLoop::Limit sum{};
-             binary->getOpcode() == BO_Assign && matchSide(binary->getRHS(), sum)) {
+  if (binary->op == BO_AddAssign || binary->op == BO_SubAssign) {
+    loop.step = binary->rhs;
+    loop.subtractsStep = binary->op == BO_SubAssign;
+  } else if (CountedLoop::Limit sum{}; binary->op == BO_Assign && matchSide(binary->rhs, sum)) {
     loop.step = sum.offset;
     loop.subtractsStep = sum.subtractsOffset;
   }
@@ -77,7 +76,7 @@ bool Matcher::matchStep(const Expr *expr) {
 }
 
 bool Matcher::matchTestThatSteps() {
-  const Expr *test = stmt->getCond()->IgnoreParenImpCasts();
+  const Expr *test = syntax.test->IgnoreParenImpCasts();
   CountedLoop::Limit limit{BO_NE};
   if (const auto *comparison = dyn_cast<BinaryOperator>(test)) {
     limit = {comparison->getOpcode(), comparison->getRHS()};
@@ -97,14 +96,14 @@ bool Matcher::matchTestThatSteps() {
 bool Matcher::matchSide(const Expr *side, CountedLoop::Limit &limit) const {
   if (isCounter(side))
     return true;
-  const auto *sum = dyn_cast<BinaryOperator>(side->IgnoreParenImpCasts());
-  if (!sum || !sum->isAdditiveOp())
+  std::optional<Binary> sum = asBinary(side->IgnoreParenImpCasts());
+  if (!sum || !BinaryOperator::isAdditiveOp(sum->op))
     return false;
-  limit.subtractsOffset = sum->getOpcode() == BO_Sub;
-  if (isCounter(sum->getLHS()))
-    limit.offset = sum->getRHS();
-  else if (isCounter(sum->getRHS()) && !limit.subtractsOffset)
-    limit.offset = sum->getLHS();
+  limit.subtractsOffset = sum->op == BO_Sub;
+  if (isCounter(sum->lhs))
+    limit.offset = sum->rhs;
+  else if (isCounter(sum->rhs) && !limit.subtractsOffset)
+    limit.offset = sum->lhs;
   return limit.offset && limit.offset->getType()->isIntegerType() && !mentionsCounter(limit.offset);
 }
 
@@ -113,18 +112,18 @@ bool Matcher::matchLimit(const Expr *test) {
     loop.limits.push_back({BO_NE});
     return true;
   }
-  const auto *comparison = dyn_cast<BinaryOperator>(test);
-  if (!comparison || !(comparison->isRelationalOp() || comparison->getOpcode() == BO_NE))
+  std::optional<Binary> comparison = asBinary(test);
+  if (!comparison || !(BinaryOperator::isRelationalOp(comparison->op) || comparison->op == BO_NE))
     return false;
-  const Expr *side = comparison->getLHS();
-  CountedLoop::Limit limit{comparison->getOpcode(), comparison->getRHS()};
+  const Expr *side = comparison->lhs;
+  CountedLoop::Limit limit{comparison->op, comparison->rhs};
   if (!mentionsCounter(side)) {
     std::swap(side, limit.bound);
     limit.op = BinaryOperator::reverseComparisonOp(limit.op);
   }
   QualType type = limit.bound->getType();
   if (!matchSide(side, limit) || mentionsCounter(limit.bound) ||
-      !(loop.counter->getType()->isPointerType() ? type->isPointerType() : type->isIntegerType()))
+      !(actsAsPointer(loop.counter->getType()) ? actsAsPointer(type) : type->isIntegerType()))
     return false;
   loop.limits.push_back(limit);
   return true;
@@ -132,7 +131,7 @@ bool Matcher::matchLimit(const Expr *test) {
 
 void Matcher::findStart() {
   // Each part of the initialisation that mentions the counter needs it in memory.
-  if (const auto *declarations = dyn_cast_if_present<DeclStmt>(stmt->getInit())) {
+  if (const auto *declarations = dyn_cast_if_present<DeclStmt>(syntax.init)) {
     for (const Decl *decl : declarations->decls()) {
       const auto *variable = dyn_cast<VarDecl>(decl);
       if (variable == loop.counter && !loop.counter->getType()->isVariablyModifiedType())
@@ -142,7 +141,7 @@ void Matcher::findStart() {
     }
     return;
   }
-  for (const Expr *part : operandsOf(BO_Comma, dyn_cast_if_present<Expr>(stmt->getInit()))) {
+  for (const Expr *part : operandsOf(BO_Comma, dyn_cast_if_present<Expr>(syntax.init))) {
     const auto *assignment = dyn_cast<BinaryOperator>(part);
     if (assignment && assignment->getOpcode() == BO_Assign && isCounter(assignment->getLHS()))
       loop.start = assignment->getRHS();
@@ -213,7 +212,7 @@ bool Matcher::stopsInRange(const CountedLoop::Limit &limit, int64_t stride) cons
 /// Fails for a header that seems to wrap around on purpose. The lowering tests the others.
 bool Matcher::movesSteadily(const CountedLoop::Limit &limit) const {
   QualType type = loop.counter->getType();
-  if (type->isPointerType())
+  if (actsAsPointer(type))
     return true;
   uint64_t width = ast.getTypeSize(type);
   bool isNarrow = width < ast.getTypeSize(ast.IntTy);
@@ -240,13 +239,13 @@ bool Matcher::movesSteadily(const CountedLoop::Limit &limit) const {
 
 bool Matcher::matchHeader(const Expr *step) {
   if (step) {
-    if (!matchStep(step) || !llvm::all_of(operandsOf(BO_LAnd, stmt->getCond()),
+    if (!matchStep(step) || !llvm::all_of(operandsOf(BO_LAnd, syntax.test),
                                           [&](const Expr *test) { return matchLimit(test); }))
       return false;
   } else if (!matchTestThatSteps()) {
     return false;
   }
-  for (const Expr *other : operandsOf(BO_Comma, stmt->getInc())) {
+  for (const Expr *other : operandsOf(BO_Comma, syntax.step)) {
     if (other == step)
       continue;
     if (mentionsCounter(other))
@@ -259,17 +258,19 @@ bool Matcher::matchHeader(const Expr *step) {
 
 } // namespace
 
-std::optional<CountedLoop> matchCountedLoop(const ForStmt *loop, const Uses &function,
+std::optional<CountedLoop> matchCountedLoop(const LoopSyntax &loop, const Uses &function,
                                             const ASTContext &ast) {
-  Jumps jumps = jumpsOutOf(loop->getBody());
-  if (!loop->getCond() || jumps.breaks || jumps.returns)
+  Jumps jumps = jumpsOutOf(loop.body);
+  jumps.continues = false;
+  if (!loop.test || jumps)
     return std::nullopt;
-  SmallVector<const Expr *> steps = operandsOf(BO_Comma, loop->getInc());
+  SmallVector<const Expr *> steps = operandsOf(BO_Comma, loop.step);
   steps.push_back(nullptr);
   for (const Expr *step : steps) {
     Matcher matcher(loop, ast);
     if (matcher.matchHeader(step) && !function.escapes(matcher.loop.counter) &&
-        !Uses(loop->getBody()).modifies(matcher.loop.counter))
+        llvm::none_of(loop.body,
+                      [&](const Stmt *part) { return Uses(part).modifies(matcher.loop.counter); }))
       return matcher.loop;
   }
   return std::nullopt;

@@ -5,7 +5,16 @@
 
 namespace gpuopt::frontend {
 
-/// A `for` whose header moves one variable steadily towards its limits, and whose body neither
+/// A loop of any kind that tests first, as the parts of a `for`. Each may be null.
+struct LoopSyntax {
+  const Stmt *stmt, *init;
+  const Expr *test, *step;
+  SmallVector<const Stmt *, 2> body;
+  /// If empty, it goes by its counter.
+  StringRef name = {};
+};
+
+/// A loop whose header moves one variable steadily towards its limits, and whose body neither
 /// assigns that variable nor leaves early. Whether the limits stay fixed is left to the lowering.
 struct CountedLoop {
   enum class Form : uint8_t {
@@ -39,7 +48,7 @@ struct CountedLoop {
 };
 
 /// `function` covers the whole function that the loop is in.
-std::optional<CountedLoop> matchCountedLoop(const clang::ForStmt *loop, const Uses &function,
+std::optional<CountedLoop> matchCountedLoop(const LoopSyntax &loop, const Uses &function,
                                             const clang::ASTContext &ast);
 
 } // namespace gpuopt::frontend

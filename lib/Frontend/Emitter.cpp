@@ -117,7 +117,10 @@ Value Emitter::rounded(Operation *op) {
 
 At::At(Emitter &emitter, clang::SourceLocation where)
     : emitter(emitter), before(emitter.getLoc()), contractedBefore(emitter.contracts) {
-  emitter.setLoc(emitter.locate(where));
+  // What the library's code does is reported at the user's call of it.
+  const clang::SourceManager &sources = emitter.ast.getSourceManager();
+  if (where.isValid() && !sources.isInSystemHeader(sources.getFileLoc(where)))
+    emitter.setLoc(emitter.locate(where));
 }
 
 At::At(Emitter &emitter, const Expr *expr) : At(emitter, expr->getExprLoc()) {

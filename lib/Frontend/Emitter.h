@@ -52,6 +52,8 @@ public:
   Value rounded(mlir::Operation *op);
 
   clang::ASTContext &ast;
+  /// Whether the project compiles with OpenMP. If not, its directives are only hints.
+  bool followsOpenMP = false;
 
 private:
   friend class At;

@@ -13,35 +13,59 @@ namespace gpuopt::frontend {
 
 static constexpr int maxExpressionDepth = 1000;
 
-/// Skips the nodes that change neither a value nor a place.
-static const Expr *essence(const Expr *expr) {
-  expr = expr->IgnoreParens();
-  if (const auto *full = dyn_cast<clang::FullExpr>(expr))
-    return essence(full->getSubExpr());
-  if (const auto *argument = dyn_cast<clang::CXXDefaultArgExpr>(expr))
-    return essence(argument->getExpr());
-  if (const auto *init = dyn_cast<clang::CXXDefaultInitExpr>(expr))
-    return essence(init->getExpr());
-  return expr;
-}
-
 static bool isComplexPart(const clang::UnaryOperator *expr) {
   return expr->getOpcode() == clang::UO_Real || expr->getOpcode() == clang::UO_Imag;
 }
 
 Place Lowering::member(const clang::MemberExpr *expr) {
   if (const auto *shared = dyn_cast<VarDecl>(expr->getMemberDecl())) {
-    if (expr->getBase()->HasSideEffects(b.ast))
-      value(expr->getBase());
+    discard(expr->getBase());
     return variable(shared);
   }
   const auto *field = dyn_cast<clang::FieldDecl>(expr->getMemberDecl());
   if (!field)
-    b.refuse("member functions are not supported; write a function that takes the struct");
+    b.refuse("a member function can only be called; wrap it in a lambda");
   Place base = expr->isArrow() ? pointer(expr->getBase()) : place(expr->getBase());
   if (!base.object)
     b.refuse("this goes through a null pointer; point it at an array first");
   return memory.field(base, field);
+}
+
+void Lowering::discard(const Expr *expr) {
+  if (!expr->HasSideEffects(b.ast))
+    return;
+  expr = essence(expr);
+  At at(b, expr);
+  if (isa<clang::CallExpr>(expr) && !isStructAssignment(expr))
+    call(cast<clang::CallExpr>(expr));
+  else if (expr->isGLValue() && expr->getType()->isRecordType())
+    place(expr);
+  else
+    value(expr);
+}
+
+Place Lowering::convertedPlace(const clang::CastExpr *expr) {
+  const Expr *operand = expr->getSubExpr();
+  switch (expr->getCastKind()) {
+  case clang::CK_NoOp:
+  case clang::CK_UserDefinedConversion:
+    return place(operand);
+  case clang::CK_DerivedToBase:
+  case clang::CK_UncheckedDerivedToBase:
+  case clang::CK_BaseToDerived:
+    return convertClass(place(operand), expr);
+  case clang::CK_LValueBitCast:
+    return memory.castPointer(place(operand), expr->getType());
+  default:
+    b.refuse("'" + b.text(expr) + "' is not supported; use a variable");
+  }
+}
+
+Place Lowering::addressOf(const Expr *expr) {
+  Place target = place(expr);
+  if (target.object && !target.type->isArrayType())
+    target.levels.back().mayLeaveRow = true;
+  return target;
 }
 
 Place Lowering::place(const Expr *expr) {
@@ -50,11 +74,15 @@ Place Lowering::place(const Expr *expr) {
   QualType type = expr->getType();
   if (const VarDecl *decl = variableOf(expr))
     return variable(decl);
+  if (const FunctionDecl *target = isa<clang::DeclRefExpr>(expr) ? functionOf(expr) : nullptr)
+    return functionPlace(target);
   if (const auto *field = dyn_cast<clang::MemberExpr>(expr))
     return member(field);
   if (const auto *element = dyn_cast<clang::ArraySubscriptExpr>(expr)) {
     if (!element->getBase()->getType()->isPointerType())
       b.refuse("vector types are not supported; use an array or a struct");
+    if (const clang::InitListExpr *table = functionTableOf(element->getBase()))
+      return memory.fixed("function", type, tableEntry(table, element->getIdx()));
     if (element->getBase() == element->getRHS()) {
       Number offset = number(element->getIdx());
       return offsetPointer(pointer(element->getBase()), offset, /*backwards=*/false);
@@ -71,14 +99,15 @@ Place Lowering::place(const Expr *expr) {
     part.type = type;
     return part;
   }
-  if (const auto *same = dyn_cast<clang::CastExpr>(expr);
-      same && same->getCastKind() == clang::CK_NoOp)
-    return place(same->getSubExpr());
+  if (const auto *converted = dyn_cast<clang::CastExpr>(expr);
+      converted && (expr->isGLValue() || converted->getCastKind() == clang::CK_NoOp))
+    return convertedPlace(converted);
+  if (std::optional<Place> changed = expr->isGLValue() ? assignedPlace(expr) : std::nullopt)
+    return *changed;
   if (const auto *string = dyn_cast<clang::StringLiteral>(expr))
     if (std::optional<Place> table = memory.table("string", type, string))
       return *table;
-  if (const auto *callee = dyn_cast<clang::CallExpr>(expr);
-      callee && expr->isGLValue() && !isStructAssignment(expr))
+  if (const auto *callee = dyn_cast<clang::CallExpr>(expr); callee && expr->isGLValue())
     return isStdExtreme(callee) ? extremePlace(callee) : call(callee)[0].pointer;
   if (const auto *choice = dyn_cast<clang::ConditionalOperator>(expr); choice && expr->isGLValue())
     return chosenPlace(choice);
@@ -109,13 +138,21 @@ RValue Lowering::value(const Expr *expr) {
   if (op || variableOf(expr) ||
       isa<clang::MemberExpr, clang::ArraySubscriptExpr, clang::StringLiteral>(expr))
     return memory.load(place(expr));
-  if (const auto *choice = dyn_cast<clang::ConditionalOperator>(expr))
+  if (const auto *choice = dyn_cast<clang::ConditionalOperator>(expr)) {
+    auto arm = [&](const Expr *side) {
+      RValue result = value(side);
+      if (expr->getType()->isVoidType())
+        return RValue();
+      // One that throws has no value.
+      return side->getType()->isVoidType() ? zero(expr->getType()) : result;
+    };
     return memory.choose(
-        condition(choice->getCond()), [&] { return value(choice->getTrueExpr()); },
-        [&] { return value(choice->getFalseExpr()); });
+        condition(choice->getCond()), [&] { return arm(choice->getTrueExpr()); },
+        [&] { return arm(choice->getFalseExpr()); });
+  }
   if (const auto *callee = dyn_cast<clang::CallExpr>(expr)) {
     if (isStructAssignment(callee))
-      return assign(callee->getArg(0), callee->getArg(1));
+      return assignByCall(callee);
     RValue result = call(callee);
     return expr->isGLValue() ? memory.load(result[0].pointer) : result;
   }
@@ -134,12 +171,10 @@ RValue Lowering::structValue(const Expr *expr) {
     return aggregate(literal->getInitializer(), type);
   if (const auto *temporary = dyn_cast<clang::MaterializeTemporaryExpr>(expr))
     return value(temporary->getSubExpr());
-  const auto *construct = dyn_cast<clang::CXXConstructExpr>(expr);
-  if (construct && construct->getConstructor()->isTrivial())
-    return construct->getNumArgs() ? value(construct->getArg(0)) : zero(type);
-  if (construct)
-    b.refuse("constructors are not supported; use a plain struct and braces, and '_Complex' for "
-             "complex numbers");
+  if (std::optional<RValue> object = classValue(expr))
+    return *object;
+  if (isa<clang::CXXThrowExpr>(expr) && failure(expr))
+    return {};
   if (isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(expr))
     b.refuse("memory cannot be allocated here; declare a local array, or pass a workspace");
   if (isa<clang::BinaryConditionalOperator>(expr))
@@ -152,7 +187,17 @@ RValue Lowering::conversion(const clang::CastExpr *expr) {
   QualType from = operand->getType(), to = expr->getType();
   if (isa<clang::ExplicitCastExpr>(expr))
     evaluateSizes(to);
+  if (expr->isGLValue() && expr->getCastKind() != clang::CK_NoOp)
+    return memory.load(convertedPlace(expr));
   switch (expr->getCastKind()) {
+  case clang::CK_UserDefinedConversion:
+    return value(operand);
+  case clang::CK_DerivedToBase:
+  case clang::CK_UncheckedDerivedToBase:
+  case clang::CK_BaseToDerived:
+    if (to->isPointerType())
+      return {convertClass(pointer(operand), expr)};
+    return memory.load(convertClass(place(operand), expr));
   case clang::CK_LValueToRValue:
   case clang::CK_NoOp:
   case clang::CK_ConstructorConversion:
@@ -164,8 +209,7 @@ RValue Lowering::conversion(const clang::CastExpr *expr) {
       break;
     return {memory.castPointer(pointer(operand), to->getPointeeType())};
   case clang::CK_ToVoid:
-    if (operand->HasSideEffects(b.ast))
-      value(operand);
+    discard(operand);
     return {};
   case clang::CK_ArrayToPointerDecay:
     return {memory.firstElement(place(operand))};
@@ -177,10 +221,8 @@ RValue Lowering::conversion(const clang::CastExpr *expr) {
   case clang::CK_IntegralToPointer:
     b.refuse("a pointer cannot be converted to or from an integer; use an index");
   case clang::CK_FunctionToPointerDecay:
-    b.refuse("pointers to functions are not supported; call the function by its name");
-  case clang::CK_LValueBitCast:
+    return {place(operand)};
   case clang::CK_LValueToRValueBitCast:
-  case clang::CK_UserDefinedConversion:
     break;
   default:
     if (isNumber(from) && isNumber(to))
@@ -195,31 +237,9 @@ Place Lowering::offsetPointer(const Place &pointer, Number offset, bool backward
   return memory.advance(pointer, backwards ? b.subtract(b.index(0), elements) : elements);
 }
 
-static void checkArithmetic(Emitter &b, QualType pointer) {
+void Lowering::checkArithmetic(QualType pointer) {
   if (pointer->isVoidPointerType())
     b.refuse("arithmetic on 'void *' is not supported; cast it to 'char *' first");
-}
-
-Scalar Lowering::increment(const clang::UnaryOperator *expr) {
-  Place target = place(expr->getSubExpr());
-  QualType type = expr->getType();
-  Scalar before = memory.load(target)[0], after = before;
-  Number one{b.integer(b.getI32Type(), 1), b.ast.IntTy};
-  if (type->isPointerType()) {
-    checkArithmetic(b, type);
-    after = offsetPointer(before.pointer, one, expr->isDecrementOp());
-  } else {
-    QualType wide = b.ast.isPromotableIntegerType(type) ? b.ast.getPromotedIntegerType(type) : type;
-    Number lhs{convert(b, {before.number, type}, wide), wide};
-    QualType part = partType(wide);
-    Number rhs{b.scalarType(wide).isInteger() ? b.integer(b.scalarType(wide), 1)
-                                              : convert(b, one, part),
-               part};
-    Value sum = applyBinary(b, expr->isIncrementOp() ? clang::BO_Add : clang::BO_Sub, lhs, rhs);
-    after = convert(b, {sum, wide}, type);
-  }
-  memory.store(target, {after});
-  return expr->isPrefix() ? after : before;
 }
 
 Scalar Lowering::unary(const clang::UnaryOperator *expr) {
@@ -230,12 +250,10 @@ Scalar Lowering::unary(const clang::UnaryOperator *expr) {
     return fromTruth(b, condition(expr), expr->getType());
   if (expr->getOpcode() == clang::UO_Plus)
     return value(operand)[0];
-  if (expr->getOpcode() == clang::UO_AddrOf) {
-    Place target = place(operand);
-    if (target.object && !target.type->isArrayType())
-      target.levels.back().mayLeaveRow = true;
-    return target;
-  }
+  if (expr->getOpcode() == clang::UO_AddrOf && !expr->getType()->isMemberPointerType())
+    return addressOf(operand);
+  if (expr->getOpcode() == clang::UO_AddrOf)
+    b.refuse("pointers to members are not supported; name the member");
   Number input = number(operand);
   bool isComplex = input.type->isComplexType();
   if (expr->getOpcode() == clang::UO_Real)
@@ -249,32 +267,6 @@ Scalar Lowering::unary(const clang::UnaryOperator *expr) {
   return applyBinary(b, clang::BO_Xor, input, {b.integer(input.value.getType(), -1), input.type});
 }
 
-RValue Lowering::assign(const Expr *lhs, const Expr *rhs) {
-  RValue assigned = value(rhs);
-  At at(b, lhs->getExprLoc());
-  memory.store(place(lhs), assigned);
-  return assigned;
-}
-
-Scalar Lowering::compoundAssign(const clang::CompoundAssignOperator *expr) {
-  clang::BinaryOperatorKind op =
-      clang::BinaryOperator::getOpForCompoundAssignment(expr->getOpcode());
-  QualType type = expr->getType();
-  Number rhs = number(expr->getRHS());
-  Place target = place(expr->getLHS());
-  Scalar result = memory.load(target)[0];
-  if (type->isPointerType()) {
-    checkArithmetic(b, type);
-    result = offsetPointer(result.pointer, rhs, op == clang::BO_Sub);
-  } else {
-    QualType wide = expr->getComputationLHSType();
-    Value computed = applyBinary(b, op, {convert(b, {result.number, type}, wide), wide}, rhs);
-    result = convert(b, {computed, expr->getComputationResultType()}, type);
-  }
-  memory.store(target, {result});
-  return result;
-}
-
 RValue Lowering::binary(const clang::BinaryOperator *expr) {
   const Expr *lhs = expr->getLHS(), *rhs = expr->getRHS();
   if (const auto *compound = dyn_cast<clang::CompoundAssignOperator>(expr))
@@ -282,7 +274,7 @@ RValue Lowering::binary(const clang::BinaryOperator *expr) {
   if (expr->isAssignmentOp())
     return assign(lhs, rhs);
   if (expr->isCommaOp()) {
-    value(lhs);
+    discard(lhs);
     return value(rhs);
   }
   if (expr->isLogicalOp() || expr->isComparisonOp())
@@ -295,7 +287,7 @@ RValue Lowering::binary(const clang::BinaryOperator *expr) {
     Number first = number(lhs);
     return {applyBinary(b, expr->getOpcode(), first, number(rhs))};
   }
-  checkArithmetic(b, lhs->getType());
+  checkArithmetic(lhs->getType());
   Place base = Memory::release(pointer(lhs));
   if (!rhs->getType()->isPointerType())
     return {offsetPointer(base, number(rhs), expr->getOpcode() == clang::BO_Sub)};

@@ -30,14 +30,14 @@ struct Hindsight {
     scalars = Scalars::OnEntry;
     throw LowerAgain();
   }
-  [[noreturn]] void dropCounted(const clang::ForStmt *loop) {
+  [[noreturn]] void dropCounted(const Stmt *loop) {
     regretKernelScalars();
     uncounted.insert(loop);
     throw LowerAgain();
   }
 
   Scalars scalars = Scalars::OnTrial;
-  llvm::SmallPtrSet<const clang::ForStmt *, 4> uncounted;
+  llvm::SmallPtrSet<const Stmt *, 4> uncounted;
   /// The names of the values in memory that the function may write.
   llvm::StringSet<> written;
   /// For each table of pointers, a bit for each of the subscripts that choose a row.

@@ -64,6 +64,7 @@ public:
       poseAsGcc(preprocessor, gccVersion);
     preprocessor.setTokenWatcher([&](const clang::Token &token) {
       extensions.read(token);
+      hasDirective |= token.is(clang::tok::annot_pragma_openmp);
       auto [file, offset] = sources.getDecomposedExpansionLoc(token.getLocation());
       if (file == sources.getMainFileID() && !token.isOneOf(clang::tok::eof, clang::tok::r_brace))
         watch.place.line = sources.getLineNumber(file, offset);
@@ -89,6 +90,8 @@ public:
   SmallVector<Error> errors;
   Extensions extensions;
   clang::SourceLocation compilerTest;
+  /// Whether it has met one of OpenMP's.
+  bool hasDirective = false;
 
 private:
   Watch &watch;
@@ -100,7 +103,7 @@ std::unique_ptr<clang::ASTUnit> parse(StringRef code, StringRef path, const Comp
                                       ErrorLog &log) {
   std::vector<std::string> arguments = sourceArguments(path, project.flags);
   // This reads all directives, and defines no macro.
-  if (project.hasOpenMP)
+  if (project.readsOpenMP)
     arguments.emplace_back("-fopenmp-simd");
   arguments.emplace_back("-ferror-limit=0");
   // Clang finds its own headers from the path of its driver.
@@ -227,7 +230,7 @@ void checkExportable(Emitter &b, ArrayRef<const FunctionDecl *> candidates) {
     if (parameter->getType()->isReferenceType())
       b.refuse("a reference parameter cannot be called from C; pass a value or a pointer" + wayOut);
   }
-  if (function->isVariadic() || (!function->hasWrittenPrototype() && function->getNumParams()))
+  if (function->isVariadic())
     b.refuse(name + " needs a prototype with a fixed list of parameters");
   checkReplaceable(b, function);
 }
@@ -348,12 +351,17 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
   Watch watch({options.path, 1}, seconds,
               "reading this C takes more than " + std::to_string(seconds) +
                   " s; look for macros or helpers that multiply, or raise --time-limit");
-  frontend::ErrorLog firstLog(watch), secondLog(watch);
-  std::unique_ptr<clang::ASTUnit> unit = frontend::parse(*code, source, *project, firstLog);
-  bool readsAgain = unit && frontend::forgetHiddenBuiltins(*unit, flags);
-  if (readsAgain)
-    unit = frontend::parse(*code, source, *project, secondLog);
-  frontend::ErrorLog &log = readsAgain ? secondLog : firstLog;
+  std::deque<frontend::ErrorLog> logs;
+  auto read = [&] { return frontend::parse(*code, source, *project, logs.emplace_back(watch)); };
+  std::unique_ptr<clang::ASTUnit> unit = read();
+  // Directives that the project's compiler ignores need not be valid.
+  if (!project->hasOpenMP && logs.back().hasDirective && !logs.back().errors.empty()) {
+    project->readsOpenMP = false;
+    unit = read();
+  }
+  if (unit && frontend::forgetHiddenBuiltins(*unit, flags))
+    unit = read();
+  frontend::ErrorLog &log = logs.back();
   if (!unit) {
     emitError(requestedAt) << "cannot parse '" << options.path << "'"
                            << (log.errors.empty() ? "" : ": " + log.errors[0].message);
@@ -363,6 +371,7 @@ OwningOpRef<ModuleOp> gpuopt::importC(MLIRContext *context, const ImportOptions 
     frontend::collectHeaders(unit->getSourceManager(), *options.headers);
   try {
     frontend::Emitter b(context, unit->getASTContext(), options.path);
+    b.followsOpenMP = project->hasOpenMP;
     b.setLoc(requestedAt);
     OwningOpRef<ModuleOp> module = frontend::lowerFunctions(
         b, frontend::findFunctions(b, options, log), source, flags, options);

@@ -2,26 +2,30 @@
 
 #include "CounterRange.h"
 #include "Lowering.h"
+#include "ParallelLoops.h"
 
+#include "gpuopt/C/Marks.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 
 #include "gpuopt/Dialect/Speculation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "clang/AST/StmtCXX.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
 namespace gpuopt::frontend {
 
-void Lowering::loopBody(const Stmt *body) {
+void Lowering::loopBody(ArrayRef<const Stmt *> body) {
   llvm::SaveAndRestore outer(frame.continued, newFlag("continued", jumpsOutOf(body).continues));
-  statement(body);
+  sequence(body);
   dropIfUnread(frame.continued);
 }
 
-void Lowering::whileLoop(const Expr *test, const Stmt *body, const Expr *step, bool testsFirst) {
+void Lowering::whileLoop(const Expr *test, ArrayRef<const Stmt *> body, const Expr *step,
+                         bool testsFirst) {
   Jumps exits = jumpsOutOf(body);
   exits.continues = false;
   llvm::SaveAndRestore outer(frame.broken, newFlag("broken", exits.breaks));
@@ -31,6 +35,7 @@ void Lowering::whileLoop(const Expr *test, const Stmt *body, const Expr *step, b
     return dropIfUnread(frame.broken);
   }
 
+  checkNoFailureBefore();
   OpBuilder::InsertionGuard guard(b);
   auto loop = scf::WhileOp::create(b, TypeRange(), ValueRange(), ArrayRef<NamedAttribute>());
   markText(loop, (testsFirst ? "while (" : "do while (") + (test ? b.text(test) : "1") + ")");
@@ -49,21 +54,11 @@ void Lowering::whileLoop(const Expr *test, const Stmt *body, const Expr *step, b
   scf::YieldOp::create(b);
 }
 
-void Lowering::forStatement(const clang::ForStmt *stmt) {
-  if (stmt->getConditionVariable())
-    b.refuse("a declaration in a loop's condition is not supported; declare it before the loop");
-  if (!hindsight.uncounted.contains(stmt))
-    if (std::optional<CountedLoop> loop = matchCountedLoop(stmt, uses, b.ast))
-      return countedLoop(stmt, *loop);
-  statement(stmt->getInit());
-  whileLoop(stmt->getCond(), stmt->getBody(), stmt->getInc(), /*testsFirst=*/true);
-}
-
 /// Runs the initialisation of a counted loop, and gives the counter's first value.
-Scalar Lowering::startLoop(const clang::ForStmt *stmt, const CountedLoop &loop) {
+Scalar Lowering::startLoop(const Stmt *init, const CountedLoop &loop) {
   RValue start;
 
-  if (const auto *declarations = dyn_cast_if_present<clang::DeclStmt>(stmt->getInit())) {
+  if (const auto *declarations = dyn_cast_if_present<clang::DeclStmt>(init)) {
     for (const clang::Decl *decl : declarations->decls()) {
       if (decl == loop.counter && loop.start)
         start = value(loop.start);
@@ -71,7 +66,7 @@ Scalar Lowering::startLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
         declare(decl);
     }
   } else {
-    for (const Expr *part : operandsOf(clang::BO_Comma, cast_if_present<Expr>(stmt->getInit()))) {
+    for (const Expr *part : operandsOf(clang::BO_Comma, cast_if_present<Expr>(init))) {
       const auto *assignment = dyn_cast<clang::BinaryOperator>(part);
       if (assignment && assignment->getRHS() == loop.start)
         start = value(loop.start);
@@ -83,8 +78,10 @@ Scalar Lowering::startLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
     start = memory.load(variable(loop.counter));
   if (start[0].number)
     return start[0];
-  return memory.linear(
-      memory.castPointer(start[0].pointer, loop.counter->getType()->getPointeeType()));
+  QualType type = loop.counter->getType();
+  return memory.linear(type->isPointerType()
+                           ? memory.castPointer(start[0].pointer, type->getPointeeType())
+                           : start[0].pointer);
 }
 
 namespace {
@@ -163,9 +160,11 @@ std::optional<LoopHeader> Lowering::headerOf(const CountedLoop &loop, const Scal
   return header;
 }
 
-void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) {
+void Lowering::countedLoop(const LoopSyntax &syntax, const CountedLoop &loop) {
+  checkNoFailureBefore();
+  const Stmt *stmt = syntax.stmt;
   QualType type = loop.counter->getType();
-  Scalar start = startLoop(stmt, loop);
+  Scalar start = startLoop(syntax.init, loop);
   if (!start.number && !start.pointer.object)
     hindsight.dropCounted(stmt);
   NewOps newOps(b);
@@ -183,7 +182,7 @@ void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
     return {arith::IndexCastOp::create(b, b.scalarType(type), position).getResult()};
   };
 
-  const auto *declarations = dyn_cast_if_present<clang::DeclStmt>(stmt->getInit());
+  const auto *declarations = dyn_cast_if_present<clang::DeclStmt>(syntax.init);
   std::optional<Place> outerCounter;
   if (!declarations || !llvm::is_contained(declarations->decls(), loop.counter))
     outerCounter = variable(loop.counter);
@@ -192,21 +191,25 @@ void Lowering::countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop) 
   Value first = trips ? b.index(0) : range.begin;
   auto op =
       scf::ForOp::create(b, first, trips ? trips : range.end, trips ? b.index(1) : range.step);
-  op->setAttr(attr::name, b.getStringAttr(loop.counter->getName()));
+  StringRef name = syntax.name.empty() ? loop.counter->getName() : syntax.name;
+  op->setAttr(attr::name, b.getStringAttr(isLibraryCode(frame.function) ? unnamedCounter : name));
   auto textOf = [&](const Stmt *part) { return part ? b.text(part) : ""; };
-  markText(op, llvm::formatv("for ({0}; {1}; {2})", StringRef(textOf(stmt->getInit())).rtrim(';'),
-                             textOf(stmt->getCond()), textOf(stmt->getInc())));
+  if (!isa<clang::CXXForRangeStmt>(stmt))
+    markText(op, llvm::formatv("for ({0}; {1}; {2})", StringRef(textOf(syntax.init)).rtrim(';'),
+                               textOf(syntax.test), textOf(syntax.step)));
   if (loop.isDownward && !trips)
     op->setAttr(attr::downward, b.getUnitAttr());
   b.setInsertionPointToStart(op.getBody());
   Value position = trips ? range.after(op.getInductionVar()) : op.getInductionVar();
   Place counter = memory.fixed(loop.counter->getName(), type, counterAt(position));
   variables[loop.counter] = counter;
-  loopBody(stmt->getBody());
+  loopBody(syntax.body);
   for (const Expr *other : loop.otherSteps)
     expressionStatement(other);
   if (!isInvariant(headerOps, op))
     hindsight.dropCounted(stmt);
+  if (isVouchedFor(stmt, op, frame.directives, b.ast))
+    op->setAttr(c::parallelName, b.getUnitAttr());
   b.setInsertionPointAfter(op);
 
   if (!outerCounter)

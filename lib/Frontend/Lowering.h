@@ -8,11 +8,19 @@
 
 #include "llvm/ADT/SetVector.h"
 
+namespace clang {
+class CXXForRangeStmt;
+class OMPExecutableDirective;
+} // namespace clang
+
 namespace gpuopt::frontend {
 
 class Captures;
 struct LoopHeader;
 struct Region;
+
+/// The name of a loop whose counter the user has not written.
+inline constexpr StringRef unnamedCounter = "element";
 
 /// Walks the body of one C function, and of those it calls, and builds its ops.
 class Lowering {
@@ -31,7 +39,13 @@ private:
   struct Frame {
     const FunctionDecl *function = nullptr;
     Value broken, continued, returned;
-    std::optional<Place> result;
+    /// For the labels that lie ahead.
+    llvm::SmallDenseMap<const clang::LabelDecl *, Value, 2> skipping;
+    std::optional<Place> result, self;
+    /// Those around the statement, the outermost first.
+    SmallVector<const clang::OMPExecutableDirective *, 0> directives;
+    /// In the library's code, the user's call, which stands for all its assignments.
+    std::string libraryCall;
     /// Whether assignments get a `gpuopt.source`. A helper that only computes a value is part of
     /// its caller's assignment.
     bool marksSources = true;
@@ -55,37 +69,87 @@ private:
   RValue value(const Expr *expr);
   Number number(const Expr *expr) { return {value(expr)[0].number, expr->getType()}; }
   Place pointer(const Expr *expr) { return value(expr)[0].pointer; }
+  void discard(const Expr *expr);
   Place place(const Expr *expr);
+  Place convertedPlace(const clang::CastExpr *expr);
+  Place addressOf(const Expr *expr);
   Place member(const clang::MemberExpr *expr);
   RValue structValue(const Expr *expr);
   RValue conversion(const clang::CastExpr *expr);
   Scalar unary(const clang::UnaryOperator *expr);
-  Scalar increment(const clang::UnaryOperator *expr);
   RValue binary(const clang::BinaryOperator *expr);
-  RValue assign(const Expr *lhs, const Expr *rhs);
-  Scalar compoundAssign(const clang::CompoundAssignOperator *expr);
   Place offsetPointer(const Place &pointer, Number offset, bool backwards);
+  void checkArithmetic(QualType pointer);
   Value sizeOf(const clang::UnaryExprOrTypeTraitExpr *expr);
   RValue statementValue(const clang::StmtExpr *expr);
 
-  // Conditions.cpp
+  // Assignments.cpp. `changed` gets what is assigned.
+  std::optional<Place> assignedPlace(const Expr *expr);
+  Scalar increment(const clang::UnaryOperator *expr, Place *changed = nullptr);
+  RValue assign(const Expr *lhs, const Expr *rhs, Place *changed = nullptr);
+  RValue assignByCall(const clang::CallExpr *expr, Place *changed = nullptr);
+  Scalar compoundAssign(const clang::CompoundAssignOperator *expr, Place *changed = nullptr);
+
+  // TruthValues.cpp
   Value condition(const Expr *expr);
-  Value comparison(const clang::BinaryOperator *expr);
+  Value comparison(const Binary &test);
   Value conjunction(Value first, llvm::function_ref<Value()> second);
   Place chosenPlace(const clang::ConditionalOperator *expr);
 
   // Calls.cpp
   RValue call(const clang::CallExpr *expr);
+  RValue call(const clang::CallExpr *expr, const FunctionDecl *callee);
+  std::optional<RValue> libraryCall(const clang::CallExpr *expr, const FunctionDecl *callee);
+  const FunctionDecl *definitionOf(const FunctionDecl *callee);
   SmallVector<Number> libraryOperands(const clang::CallExpr *expr);
   Place extremePlace(const clang::CallExpr *expr);
   void callSinCos(const clang::CallExpr *expr);
-  RValue inlineCall(const clang::CallExpr *expr, const FunctionDecl *callee);
+
+  // Inlining.cpp
+  RValue inlineCall(const clang::CallExpr *expr, const FunctionDecl *callee, const Expr *object);
+  SmallVector<RValue> operandsFor(const FunctionDecl *callee, ArrayRef<const Expr *> arguments,
+                                  bool isBackwards = false);
+  RValue enter(const FunctionDecl *callee, ArrayRef<RValue> operands, const Expr *site,
+               llvm::function_ref<RValue()> body);
+  RValue runBody(const FunctionDecl *callee);
   RValue returnedValue(const Expr *expr);
   void functionBody(ArrayRef<const Stmt *> body);
+
+  // Classes.cpp
+  std::optional<RValue> classValue(const Expr *expr);
+  Place self(QualType type);
+  Place convertClass(Place object, const clang::CastExpr *cast);
+  Place objectOf(const Expr *object, const clang::CXXMethodDecl *method);
+  RValue initialValue(const Expr *init, QualType type);
+  RValue construct(const clang::CXXConstructExpr *expr);
+  RValue runConstructor(const clang::CXXConstructorDecl *constructor, bool startsAtZero);
+  void checkNotKept(const RValue &value);
+  RValue closure(const clang::LambdaExpr *expr);
+  RValue withCaptures(const clang::CXXRecordDecl *lambda, bool isOwnVariable,
+                      llvm::function_ref<RValue()> body);
+
+  // FunctionPointers.cpp
+  Place functionPlace(const FunctionDecl *target);
+  RValue tableEntry(const clang::InitListExpr *table, const Expr *subscript);
+  RValue indirectCall(const clang::CallExpr *expr);
+
+  // Blocks.cpp
+  RValue blockCall(const clang::CallExpr *expr, BlockCall kind);
+  Place startOfBlock(const Expr *argument);
+  Value countElements(Value bytes, QualType element, const std::string &text);
+  bool mayWriteAhead(const Place &to, const Place &from);
+
+  // Checks.cpp
+  /// Whether the statements end a branch in a failure, which this has then lowered.
+  bool failure(ArrayRef<const Stmt *> stmts);
+  void checkNoFailureBefore();
+  /// Follows all else.
+  void skipAfterFailures();
 
   // Statements.cpp
   void statement(const Stmt *stmt);
   void sequence(ArrayRef<const Stmt *> stmts);
+  bool sequenceWithLabel(ArrayRef<const Stmt *> stmts);
   void expressionStatement(const Expr *expr);
   void ifStatement(const clang::IfStmt *stmt, ArrayRef<const Stmt *> rest);
   void switchStatement(const clang::SwitchStmt *stmt);
@@ -97,14 +161,19 @@ private:
   Value newFlag(StringRef name, bool needed);
   void setFlag(Value flag, StringRef jump);
   static void dropIfUnread(Value flag);
-  Value noneTaken(Jumps jumps);
+  Value noneTaken(const Jumps &jumps);
 
   // Loops.cpp
   void forStatement(const clang::ForStmt *stmt);
-  void loopBody(const Stmt *body);
-  void whileLoop(const Expr *test, const Stmt *body, const Expr *step, bool testsFirst);
-  void countedLoop(const clang::ForStmt *stmt, const CountedLoop &loop);
-  Scalar startLoop(const clang::ForStmt *stmt, const CountedLoop &loop);
+  bool forInEitherDirection(const LoopSyntax &syntax);
+  void rangeFor(const clang::CXXForRangeStmt *stmt);
+  void whileStatement(const clang::WhileStmt *stmt);
+  void anyLoop(const LoopSyntax &syntax);
+  std::optional<CountedLoop> asCounted(const LoopSyntax &syntax) const;
+  void loopBody(ArrayRef<const Stmt *> body);
+  void whileLoop(const Expr *test, ArrayRef<const Stmt *> body, const Expr *step, bool testsFirst);
+  void countedLoop(const LoopSyntax &syntax, const CountedLoop &loop);
+  Scalar startLoop(const Stmt *init, const CountedLoop &loop);
   std::optional<LoopHeader> headerOf(const CountedLoop &loop, const Scalar &start);
 
   Emitter &b;
@@ -118,6 +187,11 @@ private:
   /// Null unless a region is being lowered.
   Captures *captures = nullptr;
   Frame frame;
+  /// What pointers to functions point into.
+  Object functions;
+  /// Those whose constructors are running.
+  SmallVector<const Object *> unfinishedObjects;
+  bool hasCheckInLoop = false;
   SmallVector<const FunctionDecl *> callStack;
   /// The expression statement being lowered, and its `gpuopt.source`.
   const Expr *wholeStatement = nullptr;

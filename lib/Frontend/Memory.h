@@ -150,7 +150,7 @@ public:
   Place field(Place place, const clang::FieldDecl *field);
   /// The base class `type`, which lies `bytes` into `derived`.
   Place base(Place derived, QualType type, int64_t bytes);
-  /// The fields of a struct, refusing what is more than a list of them.
+  /// The fields of a struct, those of its bases first, refusing what is more than a list of them.
   SmallVector<const clang::FieldDecl *> fieldsOf(QualType type);
   SmallVector<Place> scalarsOf(const Place &place);
   /// Refuses a value with too many scalars to move them one by one.
@@ -211,6 +211,7 @@ private:
   };
 
   Place create(Object::Kind kind, StringRef name, QualType type);
+  Place storageOf(Place place, const clang::FieldDecl *field);
   void allocate(Object &object, const std::string &path, QualType type, SmallVector<Value> sizes);
   bool collectConstants(Object &object, const std::string &path, QualType type, const Expr *init);
   int64_t scalarCount(QualType type);

@@ -3,6 +3,8 @@
 #include "Arithmetic.h"
 #include "Memory.h"
 
+#include "clang/AST/RecordLayout.h"
+
 using namespace mlir;
 
 namespace gpuopt::frontend {
@@ -10,9 +12,29 @@ namespace gpuopt::frontend {
 static constexpr int64_t maxCopiedScalars = 1024;
 static constexpr int64_t maxTableScalars = 1 << 20;
 
-/// An anonymous struct adds nothing to the names of its fields.
+/// An anonymous struct adds nothing to the names of its fields, nor does a library's wrapper of one
+/// value, such as `std::complex`.
 static std::string stepTo(const clang::FieldDecl *field) {
-  return field->isAnonymousStructOrUnion() ? "" : "." + field->getNameAsString();
+  if (field->isAnonymousStructOrUnion() ||
+      (field->getParent()->isInStdNamespace() &&
+       llvm::hasSingleElement(field->getParent()->fields()) &&
+       llvm::is_contained({"complex", "array"}, field->getParent()->getName())))
+    return "";
+  // Those of a closure have no names.
+  return "." + (field->getIdentifier() ? field->getNameAsString()
+                                       : std::to_string(field->getFieldIndex()));
+}
+
+static bool isDestroyedQuietly(const clang::CXXRecordDecl *record) {
+  if (!record || record->hasTrivialDestructor())
+    return true;
+  const clang::CXXDestructorDecl *destructor = record->getDestructor();
+  auto isQuiet = [](const auto &part) {
+    return isDestroyedQuietly(part.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
+  };
+  return destructor && (destructor->isDefaulted() || destructor->hasTrivialBody()) &&
+         llvm::all_of(record->bases(), isQuiet) &&
+         llvm::all_of(llvm::make_pointee_range(record->fields()), isQuiet);
 }
 
 std::string pathOf(const Place &place) {
@@ -65,20 +87,34 @@ SmallVector<const clang::FieldDecl *> Memory::fieldsOf(QualType type) {
   if (record->isUnion())
     b.refuse(name + " is a union, which is not supported; use a struct or separate variables");
   const auto *cxx = dyn_cast<clang::CXXRecordDecl>(record);
-  if (cxx && (cxx->getNumBases() || !cxx->isTriviallyCopyable() || cxx->isLambda()))
-    b.refuse(name + " is not a plain struct; use a struct, a pointer or a function as in C");
+  if (!isDestroyedQuietly(cxx))
+    b.refuse(name + " has a destructor, so it cannot be made or copied on the GPU; declare it " +
+             "before the loops, and use it by reference");
+  if (cxx && cxx->getNumVBases())
+    b.refuse(name + " has virtual bases; use it by reference");
+  SmallVector<const clang::FieldDecl *> fields;
+  if (cxx)
+    for (const clang::CXXBaseSpecifier &inherited : cxx->bases())
+      fields.append(fieldsOf(inherited.getType()));
+  llvm::append_range(fields, record->fields());
+  llvm::StringSet<> names;
+  for (const clang::FieldDecl *field : fields)
+    if (!field->isAnonymousStructOrUnion() && !names.insert(stepTo(field)).second &&
+        !field->isBitField())
+      b.refuse(name + " has two fields named '" + field->getName() + "'; rename one");
   for (const clang::FieldDecl *field : record->fields()) {
     if (field->isBitField())
       b.refuse(name + " has bit-fields, which are not supported; use whole integers and masks");
     if (field->getType()->isIncompleteArrayType())
       b.refuse(name + " has a flexible array member; pass the array as a parameter of its own");
   }
-  return llvm::to_vector_of<const clang::FieldDecl *>(record->fields());
+  return fields;
 }
 
-Place Memory::field(Place place, const clang::FieldDecl *field) {
+/// A reference is stored as a pointer.
+Place Memory::storageOf(Place place, const clang::FieldDecl *field) {
   if (isChoice(place))
-    return mapArms(place, [&](Place arm) { return this->field(std::move(arm), field); });
+    return mapArms(place, [&](Place arm) { return storageOf(std::move(arm), field); });
   // Behind a pointer, the other fields are just bytes to step over.
   if (place.object->kind != Object::Kind::Pointee || field->getParent()->isUnion() ||
       field->isBitField() || field->getType()->isIncompleteArrayType())
@@ -86,10 +122,14 @@ Place Memory::field(Place place, const clang::FieldDecl *field) {
   place.levels.emplace_back().field = field;
   place.type =
       place.type.isVolatileQualified() ? field->getType().withVolatile() : field->getType();
-  if (!place.type->isReferenceType())
-    return place;
-  place.type = b.ast.getPointerType(place.type.getNonReferenceType());
-  return load(place)[0].pointer;
+  if (place.type->isReferenceType())
+    place.type = b.ast.getPointerType(place.type.getNonReferenceType());
+  return place;
+}
+
+Place Memory::field(Place place, const clang::FieldDecl *field) {
+  place = storageOf(std::move(place), field);
+  return field->getType()->isReferenceType() ? load(place)[0].pointer : place;
 }
 
 Place Memory::base(Place derived, QualType type, int64_t bytes) {
@@ -125,8 +165,15 @@ SmallVector<Place> Memory::scalarsOf(const Place &place) {
     for (int64_t position = 0; position < array->getSExtSize(); ++position)
       scalars.append(scalarsOf(advance(firstElement(place), b.index(position))));
   } else if (place.type->isRecordType()) {
-    for (const clang::FieldDecl *member : fieldsOf(place.type))
-      scalars.append(scalarsOf(field(place, member)));
+    if (const clang::CXXRecordDecl *derived = place.type->getAsCXXRecordDecl())
+      for (const clang::CXXBaseSpecifier &inherited : derived->bases())
+        scalars.append(
+            scalarsOf(base(place, inherited.getType(),
+                           b.ast.getASTRecordLayout(derived)
+                               .getBaseClassOffset(inherited.getType()->getAsCXXRecordDecl())
+                               .getQuantity())));
+    for (const clang::FieldDecl *member : place.type->getAsRecordDecl()->getDefinition()->fields())
+      scalars.append(scalarsOf(storageOf(place, member)));
   } else {
     scalars.push_back(place);
   }
@@ -149,7 +196,7 @@ void Memory::allocate(Object &object, const std::string &path, QualType type,
   if (element->isRecordType()) {
     for (const clang::FieldDecl *field : fieldsOf(element))
       allocate(object, path + stepTo(field), field->getType(), sizes);
-  } else if (element->isPointerType()) {
+  } else if (element->isPointerType() || element->isReferenceType()) {
     object.leaves[path].pointer.scope = b.getInsertionBlock();
   } else {
     object.leaves[path].memref = alloca(object.name + path, b.scalarType(element), sizes);
@@ -205,7 +252,9 @@ bool Memory::collectConstants(Object &object, const std::string &path, QualType 
     return llvm::all_of(llvm::seq(array->getSExtSize()), [&](int64_t position) {
       return collectConstants(object, path, array->getElementType(), item(position));
     });
-  return type->isRecordType() && llvm::all_of(fieldsOf(type), [&](const clang::FieldDecl *field) {
+  const clang::CXXRecordDecl *derived = type->getAsCXXRecordDecl();
+  return type->isRecordType() && !(derived && derived->getNumBases()) &&
+         llvm::all_of(fieldsOf(type), [&](const clang::FieldDecl *field) {
            return collectConstants(object, path + stepTo(field), field->getType(),
                                    item(field->getFieldIndex()));
          });

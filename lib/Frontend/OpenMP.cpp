@@ -30,13 +30,13 @@ static const VarDecl *baseOf(const Expr *expr) {
   return variable ? variable->getCanonicalDecl() : nullptr;
 }
 
-template <typename Clause>
-static Variables listedIn(const OMPExecutableDirective *directive) {
+Variables listedIn(const OMPExecutableDirective *directive, ArrayRef<OpenMPClauseKind> kinds) {
   Variables variables;
-  for (const Clause *clause : directive->getClausesOfKind<Clause>())
-    for (const Expr *item : clause->varlist())
-      if (const VarDecl *variable = baseOf(item))
-        variables.push_back(variable);
+  for (const OMPClause *clause : directive->clauses())
+    if (llvm::is_contained(kinds, clause->getClauseKind()))
+      for (const Stmt *item : clause->children())
+        if (const VarDecl *variable = baseOf(cast<Expr>(item)))
+          variables.push_back(variable);
   return variables;
 }
 
@@ -52,18 +52,16 @@ static Variables countersOf(const OMPExecutableDirective *directive) {
 
 /// Whether the construct has a copy of `variable` that does not start from its value.
 static bool ignoresValue(const OMPExecutableDirective *directive, const VarDecl *variable) {
-  return llvm::is_contained(listedIn<OMPPrivateClause>(directive), variable);
+  return llvm::is_contained(listedIn(directive, OMPC_private), variable);
 }
 
 /// The variables whose copies the construct drops at its end.
 static Variables droppedBy(const OMPExecutableDirective *directive) {
-  Variables variables = listedIn<OMPPrivateClause>(directive);
-  variables.append(listedIn<OMPFirstprivateClause>(directive));
+  Variables variables = listedIn(directive, {OMPC_private, OMPC_firstprivate});
   OpenMPDirectiveKind kind = directive->getDirectiveKind();
   if (!isOpenMPSimdDirective(kind) && !isOpenMPGenericLoopDirective(kind))
     variables.append(countersOf(directive));
-  Variables kept = listedIn<OMPLastprivateClause>(directive);
-  kept.append(listedIn<OMPLinearClause>(directive));
+  Variables kept = listedIn(directive, {OMPC_lastprivate, OMPC_linear});
   llvm::erase_if(variables, [&](const VarDecl *v) { return llvm::is_contained(kept, v); });
   return variables;
 }
@@ -262,7 +260,7 @@ static void checkDirective(Emitter &b, ArrayRef<const Stmt *> path) {
     if (uses.modifies(variable) && Liveness(variable).isLiveAfter(path))
       b.refuse("'" + variable->getName() + "' is private here, and the value that it had before " +
                "may be read afterwards; declare a variable of its own inside the construct");
-  for (const VarDecl *variable : listedIn<OMPLinearClause>(directive))
+  for (const VarDecl *variable : listedIn(directive, OMPC_linear))
     if (!uses.modifies(variable))
       b.refuse("only 'linear' steps '" + variable->getName() + "'; step it in the loop as well");
 
@@ -270,7 +268,7 @@ static void checkDirective(Emitter &b, ArrayRef<const Stmt *> path) {
   if (!directive->hasClausesOfKind<OMPNumThreadsClause>())
     return;
   if ((kind == OMPD_parallel && !isSharedOut(directive->getRawStmt())) ||
-      llvm::any_of(listedIn<OMPFirstprivateClause>(directive), [&](const VarDecl *variable) {
+      llvm::any_of(listedIn(directive, OMPC_firstprivate), [&](const VarDecl *variable) {
         return uses.modifies(variable) && !llvm::is_contained(countersOf(directive), variable);
       }))
     b.refuse("the result of this may depend on the number of threads; remove 'num_threads' if it "
@@ -291,7 +289,7 @@ static void checkBelow(Emitter &b, SmallVector<const Stmt *> &path) {
 
 void checkOpenMP(Emitter &b, const FunctionDecl *function) {
   SmallVector<const Stmt *> path = {function->getBody()};
-  if (b.ast.getLangOpts().OpenMP && path[0])
+  if (path[0] && b.followsOpenMP)
     checkBelow(b, path);
 }
 

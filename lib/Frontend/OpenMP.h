@@ -3,7 +3,17 @@
 
 #include "Emitter.h"
 
+#include "clang/Basic/OpenMPKinds.h"
+
+namespace clang {
+class OMPExecutableDirective;
+} // namespace clang
+
 namespace gpuopt::frontend {
+
+/// The variables that the directive's clauses of these kinds name, or name parts of.
+SmallVector<const VarDecl *> listedIn(const clang::OMPExecutableDirective *directive,
+                                      ArrayRef<clang::OpenMPClauseKind> kinds);
 
 /// Refuses the OpenMP directives in `function` that make it compute anything else than it does
 /// without them.

@@ -1,5 +1,6 @@
 #include "Signature.h"
 
+#include "Arithmetic.h"
 #include "Syntax.h"
 
 #include "clang/AST/Attr.h"
@@ -95,7 +96,7 @@ mlir::Type SignatureBuilder::convertRecord(const RecordDecl *record) {
   if (!record || !canCName(b, record) || isSystemTag(b, record))
     return nullptr;
   if (const auto *cxx = dyn_cast<CXXRecordDecl>(record);
-      cxx && (cxx->getNumBases() || cxx->isDynamicClass() || cxx->isLambda()))
+      cxx && (cxx->getNumBases() || !cxx->isTriviallyCopyable() || cxx->isLambda()))
     return nullptr;
   if (auto [known, isNew] = records.try_emplace(record); !isNew)
     return known->second;
@@ -221,7 +222,9 @@ c::SignatureAttr describeFunction(Emitter &b, const FunctionDecl *function,
   SignatureBuilder builder(b, /*isExact=*/isCxx);
   for (const ParmVarDecl *parameter : function->parameters()) {
     At at(b, parameter->getLocation());
-    builder.addParameter(nameOf(parameter), parameter->getOriginalType());
+    builder.addParameter(nameOf(parameter), isNumber(parameter->getType())
+                                                ? passedType(parameter)
+                                                : parameter->getOriginalType());
   }
   for (const VarDecl *variable : externals)
     builder.addVariable(variable);

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "clang/AST/StmtCXX.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -17,11 +18,11 @@ namespace gpuopt::frontend {
 
 void Lowering::markSource(const std::string &text) {
   if (frame.marksSources)
-    sourceMark = SourceOp::create(b, text);
+    sourceMark = SourceOp::create(b, frame.libraryCall.empty() ? text : frame.libraryCall);
 }
 
 void Lowering::markText(Operation *op, const Twine &text) {
-  if (frame.marksSources && !text.isTriviallyEmpty())
+  if (frame.marksSources && frame.libraryCall.empty() && !text.isTriviallyEmpty())
     op->setAttr(attr::text, b.getStringAttr(text));
 }
 
@@ -45,12 +46,15 @@ void Lowering::dropIfUnread(Value flag) {
   flag.getDefiningOp()->erase();
 }
 
-Value Lowering::noneTaken(Jumps jumps) {
+Value Lowering::noneTaken(const Jumps &jumps) {
   Value taken = b.integer(b.getI1Type(), 0);
   for (auto [possible, flag] :
        {std::pair(jumps.breaks, frame.broken), std::pair(jumps.continues, frame.continued),
         std::pair(jumps.returns, frame.returned)})
     if (possible)
+      taken = b.createOrFold<arith::OrIOp>(memref::LoadOp::create(b, flag), taken);
+  for (const clang::LabelDecl *label : jumps.labels)
+    if (Value flag = frame.skipping.lookup(label))
       taken = b.createOrFold<arith::OrIOp>(memref::LoadOp::create(b, flag), taken);
   return logicalNot(b, taken);
 }
@@ -79,13 +83,13 @@ void Lowering::ifStatement(const clang::IfStmt *stmt, ArrayRef<const Stmt *> res
   At at(b, stmt->getIfLoc());
   statement(stmt->getInit());
   statement(stmt->getConditionVariableDeclStmt());
-  if (!stmt->getCond())
-    b.refuse("'if consteval' is not supported; use a plain 'if'");
   auto arm = [&](const Stmt *body) {
     SmallVector<const Stmt *> stmts = {body};
     stmts.append(rest.begin(), rest.end());
     sequence(stmts);
   };
+  if (stmt->isConsteval())
+    return arm(stmt->isNegatedConsteval() ? stmt->getThen() : stmt->getElse());
   auto whenFalse = [&] { arm(stmt->getElse()); };
   branch(
       condition(stmt->getCond()), [&] { arm(stmt->getThen()); },
@@ -93,7 +97,51 @@ void Lowering::ifStatement(const clang::IfStmt *stmt, ArrayRef<const Stmt *> res
       b.text(stmt->getCond()));
 }
 
+/// To what comes before it, a label is what the end of a loop's body is to `continue`. Returns
+/// false if no `goto` leads forward to one of these statements.
+bool Lowering::sequenceWithLabel(ArrayRef<const Stmt *> stmts) {
+  ArrayRef<const Stmt *> head = stmts;
+  Jumps jumps;
+  SmallVector<const clang::LabelDecl *> labels;
+  while (labels.empty() && !head.empty()) {
+    const auto *label = dyn_cast_if_present<clang::LabelStmt>(head.consume_back());
+    if (label)
+      jumps = jumpsOutOf(head);
+    for (; label; label = dyn_cast<clang::LabelStmt>(label->getSubStmt()))
+      if (llvm::is_contained(jumps.labels, label->getDecl()))
+        labels.push_back(label->getDecl());
+  }
+  if (labels.empty())
+    return false;
+  ArrayRef<const Stmt *> tail = stmts.drop_front(head.size());
+  At at(b, tail.front()->getBeginLoc());
+  auto isKept = [&](const clang::Decl *decl) {
+    return isa<VarDecl>(decl) && llvm::any_of(tail, [&](const Stmt *later) {
+             return Uses(later).mentions(cast<VarDecl>(decl));
+           });
+  };
+  for (const Stmt *stmt : head.drop_until([](const Stmt *s) { return !!jumpsOutOf(s); }))
+    if (const auto *skipped = dyn_cast_if_present<clang::DeclStmt>(stmt);
+        skipped && llvm::any_of(skipped->decls(), isKept))
+      b.refuse("a jump passes the declaration of a variable that is used after this label; "
+               "declare it before the jump");
+
+  Value flag = newFlag("skipping", true);
+  for (const clang::LabelDecl *label : labels) {
+    frame.skipping[label] = flag;
+    llvm::erase(jumps.labels, label);
+  }
+  sequence(head);
+  for (const clang::LabelDecl *label : labels)
+    frame.skipping.erase(label);
+  dropIfUnread(flag);
+  branch(noneTaken(jumps), [&] { sequence(tail); });
+  return true;
+}
+
 void Lowering::sequence(ArrayRef<const Stmt *> stmts) {
+  if (sequenceWithLabel(stmts) || failure(stmts))
+    return;
   while (!stmts.empty()) {
     const Stmt *stmt = stmts.consume_front();
     Jumps jumps = jumpsOutOf(stmt);
@@ -103,7 +151,7 @@ void Lowering::sequence(ArrayRef<const Stmt *> stmts) {
     }
     if (stmts.empty() || alwaysJumps(stmt))
       return statement(stmt);
-    if (isa<clang::CompoundStmt>(stmt)) {
+    if (isa<clang::CompoundStmt, clang::LabelStmt>(stmt)) {
       SmallVector<const Stmt *> spliced(stmt->children());
       spliced.append(stmts.begin(), stmts.end());
       return sequence(spliced);
@@ -196,6 +244,16 @@ void Lowering::returnStatement(const clang::ReturnStmt *stmt) {
   setFlag(frame.returned, "return");
 }
 
+/// Whether this is a call whose own assignments get the marks.
+static bool marksItself(const Expr *statement) {
+  const auto *call = dyn_cast<clang::CallExpr>(statement);
+  if (!call || isStructAssignment(call))
+    return false;
+  const FunctionDecl *callee = call->getDirectCallee();
+  return !callee || blockCallOf(call, callee) ||
+         (callee->hasBody() && (!isLibraryCode(callee) || Uses(callee->getDefinition()).hasLoop()));
+}
+
 void Lowering::expressionStatement(const Expr *expr) {
   for (const Expr *part : operandsOf(clang::BO_Comma, expr)) {
     if (!part->HasSideEffects(b.ast))
@@ -203,11 +261,9 @@ void Lowering::expressionStatement(const Expr *expr) {
     At at(b, part->getBeginLoc());
     llvm::SaveAndRestore<Operation *> mark(sourceMark, nullptr);
     llvm::SaveAndRestore whole(wholeStatement, part->IgnoreImplicit());
-    const auto *callee = dyn_cast<clang::CallExpr>(wholeStatement);
-    if (!callee || isStructAssignment(callee) || !callee->getDirectCallee() ||
-        !callee->getDirectCallee()->hasBody())
+    if (!marksItself(wholeStatement))
       markSource(b.text(part));
-    value(part);
+    discard(part);
   }
 }
 
@@ -218,8 +274,11 @@ void Lowering::statement(const Stmt *stmt) {
   if (const auto *expr = dyn_cast<Expr>(stmt))
     return expressionStatement(expr);
   // `checkOpenMP` has made sure that the directive leaves the result as it is.
-  if (isa<clang::OMPExecutableDirective>(stmt))
-    return sequence(partsOf(stmt));
+  if (const auto *directive = dyn_cast<clang::OMPExecutableDirective>(stmt)) {
+    frame.directives.push_back(directive);
+    sequence(partsOf(stmt));
+    return frame.directives.pop_back();
+  }
   switch (stmt->getStmtClass()) {
   case Stmt::CompoundStmtClass:
   case Stmt::AttributedStmtClass:
@@ -235,12 +294,10 @@ void Lowering::statement(const Stmt *stmt) {
     return switchStatement(cast<clang::SwitchStmt>(stmt));
   case Stmt::ForStmtClass:
     return forStatement(cast<clang::ForStmt>(stmt));
-  case Stmt::WhileStmtClass: {
-    const auto *loop = cast<clang::WhileStmt>(stmt);
-    if (loop->getConditionVariable())
-      b.refuse("a declaration in a loop's condition is not supported; declare it before the loop");
-    return whileLoop(loop->getCond(), loop->getBody(), nullptr, /*testsFirst=*/true);
-  }
+  case Stmt::CXXForRangeStmtClass:
+    return rangeFor(cast<clang::CXXForRangeStmt>(stmt));
+  case Stmt::WhileStmtClass:
+    return whileStatement(cast<clang::WhileStmt>(stmt));
   case Stmt::DoStmtClass: {
     const auto *loop = cast<clang::DoStmt>(stmt);
     return whileLoop(loop->getCond(), loop->getBody(), nullptr, /*testsFirst=*/false);
@@ -252,10 +309,11 @@ void Lowering::statement(const Stmt *stmt) {
   case Stmt::ReturnStmtClass:
     return returnStatement(cast<clang::ReturnStmt>(stmt));
   case Stmt::GotoStmtClass:
+    if (Value flag = frame.skipping.lookup(cast<clang::GotoStmt>(stmt)->getLabel()))
+      return setFlag(flag, b.text(stmt));
+    [[fallthrough]];
   case Stmt::IndirectGotoStmtClass:
-    b.refuse("'goto' is not supported; use 'break', 'continue', or 'return' from a helper");
-  case Stmt::CXXForRangeStmtClass:
-    b.refuse("a range-based 'for' is not supported; write a loop with a counter");
+    b.refuse("a 'goto' can only lead forward, to a statement of a block that it is in; use a loop");
   case Stmt::GCCAsmStmtClass:
     b.refuse("inline assembly cannot run on the GPU; write it in C");
   default:

@@ -1,5 +1,8 @@
 #include "Syntax.h"
 
+#include "Linkage.h"
+
+#include "clang/AST/DeclOpenMP.h"
 #include "clang/AST/StmtCXX.h"
 #include "clang/AST/StmtOpenMP.h"
 
@@ -7,13 +10,142 @@ using namespace clang;
 
 namespace gpuopt::frontend {
 
-static const Expr *decayedArray(const Expr *expr) {
-  const auto *cast = dyn_cast<ImplicitCastExpr>(expr->IgnoreParens());
-  return cast && cast->getCastKind() == CK_ArrayToPointerDecay ? cast->getSubExpr() : nullptr;
+const Expr *essence(const Expr *expr) {
+  expr = expr->IgnoreParens();
+  if (const auto *full = dyn_cast<FullExpr>(expr))
+    return essence(full->getSubExpr());
+  if (const auto *argument = dyn_cast<CXXDefaultArgExpr>(expr))
+    return essence(argument->getExpr());
+  if (const auto *init = dyn_cast<CXXDefaultInitExpr>(expr))
+    return essence(init->getExpr());
+  if (const auto *temporary = dyn_cast<CXXBindTemporaryExpr>(expr))
+    return essence(temporary->getSubExpr());
+  if (const auto *parameter = dyn_cast<SubstNonTypeTemplateParmExpr>(expr))
+    return essence(parameter->getReplacement());
+  const auto *name = dyn_cast<DeclRefExpr>(expr);
+  if (const auto *binding = name ? dyn_cast<BindingDecl>(name->getDecl()) : nullptr;
+      binding && binding->getBinding())
+    return essence(binding->getBinding());
+  // What a clause of OpenMP names, and Clang has given a variable.
+  if (const auto *captured = name ? dyn_cast<OMPCapturedExprDecl>(name->getDecl()) : nullptr;
+      captured && captured->hasInit())
+    return essence(captured->getInit());
+  return expr;
 }
 
-static bool isLoop(const Stmt *stmt) {
-  return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(stmt);
+bool isLoop(const Stmt *stmt) {
+  const auto *loop = dyn_cast<DoStmt>(stmt);
+  if (!loop)
+    return isa<ForStmt, WhileStmt, CXXForRangeStmt>(stmt);
+  const Expr *test = loop->getCond()->IgnoreParenImpCasts();
+  if (const auto *truth = dyn_cast<CXXBoolLiteralExpr>(test))
+    return truth->getValue();
+  return !isa<IntegerLiteral>(test) || !cast<IntegerLiteral>(test)->getValue().isZero();
+}
+
+bool anyPartOf(const Stmt *stmt, llvm::function_ref<bool(const Stmt *)> test) {
+  return stmt && (test(stmt) || llvm::any_of(partsOf(stmt), [&](const Stmt *part) {
+                    return anyPartOf(part, test);
+                  }));
+}
+
+bool mentionsThis(const Stmt *stmt) { return anyPartOf(stmt, llvm::IsaPred<CXXThisExpr>); }
+
+bool isLibraryCode(const FunctionDecl *function) {
+  function = function->getDefinition() ? function->getDefinition() : function;
+  return function->getASTContext().getSourceManager().isInSystemHeader(function->getLocation());
+}
+
+static bool isIterator(QualType type) {
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  const auto *scope = record ? dyn_cast<NamespaceDecl>(record->getDeclContext()) : nullptr;
+  return scope && scope->getName() == "__gnu_cxx" && record->getName() == "__normal_iterator" &&
+         !record->isDependentType() && record->field_begin()->getType()->isPointerType();
+}
+
+bool actsAsPointer(QualType type) { return type->isPointerType() || isIterator(type); }
+
+bool holdsPointer(QualType type) {
+  const Type *element = type->getBaseElementTypeUnsafe();
+  const RecordDecl *record = element->getAsRecordDecl();
+  if (!record || !record->getDefinition())
+    return element->isPointerType() || element->isReferenceType();
+  const auto *cxx = dyn_cast<CXXRecordDecl>(record->getDefinition());
+  auto holds = [](const auto &part) { return holdsPointer(part.getType()); };
+  return llvm::any_of(llvm::make_pointee_range(record->getDefinition()->fields()), holds) ||
+         (cxx && llvm::any_of(cxx->bases(), holds));
+}
+
+const CXXOperatorCallExpr *asIteratorOperator(const Stmt *stmt) {
+  const auto *call = dyn_cast<CXXOperatorCallExpr>(stmt);
+  return call && call->getDirectCallee() && isLibraryCode(call->getDirectCallee()) &&
+                 isIterator(call->getArg(0)->getType())
+             ? call
+             : nullptr;
+}
+
+std::optional<Binary> asBinary(const Expr *expr) {
+  expr = essence(expr);
+  if (const auto *op = dyn_cast<BinaryOperator>(expr))
+    return Binary{op->getOpcode(), op->getLHS(), op->getRHS()};
+  if (const auto *rewritten = dyn_cast<CXXRewrittenBinaryOperator>(expr)) {
+    CXXRewrittenBinaryOperator::DecomposedForm form = rewritten->getDecomposedForm();
+    if (form.Opcode != BO_Cmp && asIteratorOperator(form.InnerBinOp) &&
+        isIterator(form.LHS->getType()) && isIterator(form.RHS->getType()))
+      return Binary{form.Opcode, form.LHS, form.RHS};
+  }
+  const CXXOperatorCallExpr *call = asIteratorOperator(expr);
+  if (!call || !call->isInfixBinaryOp())
+    return std::nullopt;
+  return Binary{BinaryOperator::getOverloadedOpcode(call->getOperator()), call->getArg(0),
+                call->getArg(1)};
+}
+
+std::optional<Increment> asIncrement(const Expr *expr) {
+  expr = essence(expr);
+  if (const auto *op = dyn_cast<UnaryOperator>(expr); op && op->isIncrementDecrementOp())
+    return Increment{op->getSubExpr(), op->isDecrementOp(), op->isPostfix()};
+  const CXXOperatorCallExpr *call = asIteratorOperator(expr);
+  if (!call || (call->getOperator() != OO_PlusPlus && call->getOperator() != OO_MinusMinus))
+    return std::nullopt;
+  return Increment{call->getArg(0), call->getOperator() == OO_MinusMinus, call->getNumArgs() == 2};
+}
+
+std::optional<BlockCall> blockCallOf(const CallExpr *call, const FunctionDecl *callee) {
+  if (!callee || call->getNumArgs() != 3 || !isFromLibrary(callee) || callee->hasBody())
+    return std::nullopt;
+  StringRef name = callee->getName();
+  name.consume_front("__builtin_");
+  auto isPointer = [&](unsigned position) {
+    return call->getArg(position)->getType()->isPointerType();
+  };
+  if (!isPointer(0) || !call->getArg(2)->getType()->isIntegerType())
+    return std::nullopt;
+  if (name == "memset" && call->getArg(1)->getType()->isIntegerType())
+    return BlockCall::Set;
+  if ((name != "memcpy" && name != "memmove") || !isPointer(1))
+    return std::nullopt;
+  return name == "memcpy" ? BlockCall::Copy : BlockCall::Move;
+}
+
+const InitListExpr *functionTableOf(const Expr *expr) {
+  const VarDecl *table = variableOf(expr->IgnoreParenImpCasts());
+  const ConstantArrayType *array =
+      table ? table->getASTContext().getAsConstantArrayType(table->getType()) : nullptr;
+  if (!array || !array->getElementType()->isFunctionPointerType() || !isConstantVariable(table))
+    return nullptr;
+  const auto *entries = dyn_cast_if_present<InitListExpr>(table->getAnyInitializer());
+  auto isFunction = [](const Expr *entry) { return functionOf(entry) != nullptr; };
+  return entries && entries->getNumInits() && llvm::all_of(entries->inits(), isFunction) ? entries
+                                                                                         : nullptr;
+}
+
+const FunctionDecl *functionOf(const Expr *expr) {
+  expr = expr->IgnoreParenImpCasts();
+  if (const auto *op = dyn_cast<UnaryOperator>(expr); op && op->getOpcode() == UO_AddrOf)
+    expr = op->getSubExpr()->IgnoreParens();
+  const auto *name = dyn_cast<DeclRefExpr>(expr);
+  return name ? dyn_cast<FunctionDecl>(name->getDecl()) : nullptr;
 }
 
 SmallVector<const Stmt *> partsOf(const Stmt *stmt) {
@@ -23,132 +155,18 @@ SmallVector<const Stmt *> partsOf(const Stmt *stmt) {
     return {init->getExpr()};
   if (const auto *directive = dyn_cast<OMPExecutableDirective>(stmt))
     return {directive->hasAssociatedStmt() ? directive->getRawStmt() : nullptr};
+  if (const auto *shared = dyn_cast<OpaqueValueExpr>(stmt))
+    return {shared->getSourceExpr()};
   SmallVector<const Stmt *> parts(stmt->children());
   if (const auto *list = dyn_cast<InitListExpr>(stmt))
     parts.push_back(list->getArrayFiller());
   return parts;
 }
 
-/// A call whose result outlives the expression, and may refer to what is passed by reference.
-void Uses::visitEscaping(const CallExpr *call) {
-  visit(call->getCallee());
-  for (const Expr *argument : call->arguments()) {
-    if (!argument->isGLValue() || !argument->getType().isConstQualified()) {
-      visit(argument);
-      continue;
-    }
-    argument = argument->IgnoreImpCasts();
-    const VarDecl *variable = variableOf(argument);
-    if (variable)
-      read.insert(variable->getCanonicalDecl());
-    // A reference in a loop's body ends before the counter steps.
-    if (!variable ||
-        llvm::none_of(steps, [&](const Expr *step) { return Uses(step).modifies(variable); }))
-      visitPlace(argument, referred);
-  }
-}
-
-void Uses::visitPlace(const Expr *expr, Variables &use) {
-  expr = expr->IgnoreParens();
-  const auto *member = dyn_cast<MemberExpr>(expr);
-  const auto *element = dyn_cast<ArraySubscriptExpr>(expr);
-  const auto *choice = dyn_cast<ConditionalOperator>(expr);
-  if (const VarDecl *variable = variableOf(expr)) {
-    use.insert(variable->getCanonicalDecl());
-  } else if (isa<CallExpr>(expr) && expr->isGLValue() && (&use == &escaped || &use == &referred)) {
-    visitEscaping(cast<CallExpr>(expr));
-  } else if (member && !member->isArrow()) {
-    visitPlace(member->getBase(), use);
-  } else if (element && decayedArray(element->getBase())) {
-    visitPlace(decayedArray(element->getBase()), use);
-    visit(element->getIdx());
-  } else if (choice) {
-    visit(choice->getCond());
-    for (const Expr *arm : {choice->getTrueExpr(), choice->getFalseExpr()})
-      visitPlace(arm->isGLValue() ? arm->IgnoreImpCasts() : arm, use);
-  } else {
-    visit(expr);
-  }
-}
-
-void Uses::visitCallee(const Decl *decl) {
-  const auto *function = dyn_cast<FunctionDecl>(decl);
-  if (function && function->getDefinition() && called.insert(function->getDefinition()))
-    visit(function->getBody());
-}
-
-void Uses::visit(const Stmt *stmt) {
-  if (!stmt || isa<UnaryExprOrTypeTraitExpr>(stmt))
-    return;
-  loops |= isLoop(stmt);
-  if (const auto *cast = dyn_cast<CastExpr>(stmt)) {
-    bool bindsConstReference = isa<ImplicitCastExpr>(cast) && cast->getCastKind() == CK_NoOp &&
-                               cast->isGLValue() && cast->getType().isConstQualified();
-    if (cast->getCastKind() == CK_LValueToRValue || cast->getCastKind() == CK_ToVoid ||
-        bindsConstReference)
-      return visitPlace(cast->getSubExpr(), read);
-  }
-  if (const auto *op = dyn_cast<BinaryOperator>(stmt); op && op->isAssignmentOp()) {
-    visitPlace(op->getLHS(), assigned);
-    return visit(op->getRHS());
-  }
-  if (const auto *op = dyn_cast<UnaryOperator>(stmt); op && op->isIncrementDecrementOp())
-    return visitPlace(op->getSubExpr(), assigned);
-  if (const auto *op = dyn_cast<UnaryOperator>(stmt);
-      op && op->getOpcode() == UO_AddrOf &&
-      isa<CallExpr, ConditionalOperator>(op->getSubExpr()->IgnoreParens()))
-    return visitPlace(op->getSubExpr(), escaped);
-  if (const auto *call = dyn_cast<CallExpr>(stmt); call && call->getType()->isPointerType())
-    return visitEscaping(call);
-  if (const auto *member = dyn_cast<MemberExpr>(stmt))
-    visitCallee(member->getMemberDecl());
-  if (const auto *reference = dyn_cast<DeclRefExpr>(stmt)) {
-    if (const VarDecl *variable = variableOf(reference))
-      (variable->getType().isConstQualified() ? read : escaped)
-          .insert(variable->getCanonicalDecl());
-    visitCallee(reference->getDecl());
-  }
-  if (const auto *declarations = dyn_cast<DeclStmt>(stmt))
-    for (const Decl *decl : declarations->decls())
-      if (const auto *alias = dyn_cast<VarDecl>(decl);
-          alias && alias->getType()->isReferenceType() && alias->hasInit())
-        visitPlace(alias->getInit()->IgnoreImpCasts(), escaped);
-  const auto *loop = dyn_cast<ForStmt>(stmt);
-  for (const Stmt *child : partsOf(stmt)) {
-    bool isBody = loop && child == loop->getBody();
-    if (isBody)
-      steps.push_back(loop->getInc());
-    visit(child);
-    if (isBody)
-      steps.pop_back();
-  }
-}
-
-Jumps jumpsOutOf(const Stmt *stmt) {
-  if (!stmt || isa<Expr>(stmt))
-    return {};
-  Jumps jumps{isa<BreakStmt>(stmt), isa<ContinueStmt>(stmt), isa<ReturnStmt>(stmt)};
-  for (const Stmt *child : stmt->children()) {
-    Jumps inner = jumpsOutOf(child);
-    jumps.breaks |= inner.breaks && !isLoop(stmt) && !isa<SwitchStmt>(stmt);
-    jumps.continues |= inner.continues && !isLoop(stmt);
-    jumps.returns |= inner.returns;
-  }
-  return jumps;
-}
-
-bool alwaysJumps(const Stmt *stmt) {
-  if (const auto *block = dyn_cast_if_present<CompoundStmt>(stmt))
-    return llvm::any_of(block->body(), alwaysJumps);
-  if (const auto *branch = dyn_cast_if_present<IfStmt>(stmt))
-    return alwaysJumps(branch->getThen()) && alwaysJumps(branch->getElse());
-  return llvm::isa_and_present<BreakStmt, ContinueStmt, ReturnStmt>(stmt);
-}
-
 SmallVector<const Expr *> operandsOf(BinaryOperatorKind op, const Expr *expr) {
   if (!expr)
     return {};
-  const auto *binary = dyn_cast<BinaryOperator>(expr->IgnoreParens());
+  const auto *binary = dyn_cast<BinaryOperator>(essence(expr));
   if (!binary || binary->getOpcode() != op)
     return {expr->IgnoreParens()};
   SmallVector<const Expr *> operands = operandsOf(op, binary->getLHS());
@@ -167,10 +185,18 @@ std::string nameOf(const ParmVarDecl *parameter) {
   return parameter->getNameAsString();
 }
 
+QualType passedType(const ParmVarDecl *parameter) {
+  if (!parameter->isKNRPromoted())
+    return parameter->getType();
+  const ASTContext &ast = parameter->getASTContext();
+  return parameter->getType()->isIntegerType() ? ast.getPromotedIntegerType(parameter->getType())
+                                               : ast.DoubleTy;
+}
+
 bool isStructAssignment(const Stmt *stmt) {
-  const auto *call = dyn_cast<CXXOperatorCallExpr>(stmt);
-  return call && call->getOperator() == OO_Equal && call->getDirectCallee() &&
-         call->getDirectCallee()->isTrivial();
+  const auto *call = dyn_cast<CallExpr>(stmt);
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  return callee && callee->getOverloadedOperator() == OO_Equal && callee->isTrivial();
 }
 
 } // namespace gpuopt::frontend

@@ -23,23 +23,23 @@ Value Lowering::conjunction(Value first, function_ref<Value()> second) {
       .number;
 }
 
-Value Lowering::comparison(const clang::BinaryOperator *expr) {
-  if (!expr->getLHS()->getType()->isPointerType()) {
-    b.scalarType(expr->getLHS()->getType());
-    Number lhs = number(expr->getLHS());
-    return compare(b, expr->getOpcode(), lhs, number(expr->getRHS()));
+Value Lowering::comparison(const Binary &test) {
+  if (!actsAsPointer(test.lhs->getType())) {
+    b.scalarType(test.lhs->getType());
+    Number lhs = number(test.lhs);
+    return compare(b, test.op, lhs, number(test.rhs));
   }
-  Place lhs = pointer(expr->getLHS()), rhs = pointer(expr->getRHS());
-  if (expr->isEqualityOp() && (!lhs.object || !rhs.object)) {
+  Place lhs = pointer(test.lhs), rhs = pointer(test.rhs);
+  if (clang::BinaryOperator::isEqualityOp(test.op) && (!lhs.object || !rhs.object)) {
     Value differ = memory.isNonNull(lhs.object ? lhs : rhs);
-    return expr->getOpcode() == clang::BO_NE ? differ : logicalNot(b, differ);
+    return test.op == clang::BO_NE ? differ : logicalNot(b, differ);
   }
   Value distance = memory.order(lhs, rhs);
-  return compare(b, expr->getOpcode(), {distance, b.ast.LongTy}, {b.index(0), b.ast.LongTy});
+  return compare(b, test.op, {distance, b.ast.LongTy}, {b.index(0), b.ast.LongTy});
 }
 
 Value Lowering::condition(const Expr *expr) {
-  expr = expr->IgnoreParens();
+  expr = essence(expr);
   At at(b, expr->getExprLoc());
   if (expr->getType()->isPointerType())
     return memory.isNonNull(pointer(expr));
@@ -53,7 +53,7 @@ Value Lowering::condition(const Expr *expr) {
     return logicalNot(b, condition(op->getSubExpr()));
   const auto *op = dyn_cast<clang::BinaryOperator>(expr);
   if (op && op->isComparisonOp())
-    return comparison(op);
+    return comparison(*asBinary(op));
   if (!op || !op->isLogicalOp())
     return isNonZero(b, number(expr).value);
   Value first = condition(op->getLHS());

@@ -94,7 +94,9 @@ void Lowering::bindParameters() {
     for (const Expr *size : sizesIn(written))
       memory.setSize(size, invariantSize(size));
     std::string name = nameOf(parameter);
-    RValue scalars = arguments(name, type);
+    RValue scalars = arguments(name, passedType(parameter));
+    if (parameter->isKNRPromoted())
+      scalars = {convert(b, {scalars[0].number, passedType(parameter)}, type)};
     if (Value rows = written->isArrayType() ? memory.extents(written)[0] : nullptr)
       scalars[0].pointer.object->sizes[0] = prologue.hoist(rows);
     variables[parameter] = memory.fixed(name, type, scalars);
@@ -185,8 +187,10 @@ void Lowering::declare(const clang::Decl *decl) {
   const auto *local = dyn_cast<VarDecl>(decl);
   if (!local || local->hasGlobalStorage())
     return;
-  if (isa<clang::DecompositionDecl>(local))
-    b.refuse("this kind of declaration is not supported; declare a plain variable");
+  if (const auto *parts = dyn_cast<clang::DecompositionDecl>(local);
+      parts && llvm::any_of(parts->bindings(),
+                            [](const clang::BindingDecl *part) { return part->getHoldingVar(); }))
+    b.refuse("a tuple cannot be taken apart here; use a struct");
   StringRef name = local->getName();
   QualType type = local->getType();
   evaluateSizes(type);
@@ -205,8 +209,12 @@ void Lowering::declare(const clang::Decl *decl) {
   if (isa<clang::InitListExpr>(init->IgnoreImplicit()) && Uses(init).mentions(local))
     b.refuse("the initialiser of '" + name + "' uses its earlier elements; assign them one by one");
 
-  std::string source = (name + " = " + b.text(init)).str();
-  if (type->isReferenceType() || (type->isPointerType() && !uses.modifies(local))) {
+  std::string source =
+      name.str() + " = " + (local->isCXXForRangeDecl() ? "the element" : b.text(init));
+  // An iterator, a view or a closure is as good as a pointer.
+  bool isHandle = type->isPointerType() ||
+                  (type->getAsCXXRecordDecl() && holdsPointer(type) && !holdsArray(type));
+  if (type->isReferenceType() || (isHandle && !uses.modifies(local))) {
     markSource(source);
     return bind(local, type->isReferenceType() ? RValue{place(init)} : value(init));
   }
@@ -264,6 +272,10 @@ RValue Lowering::aggregate(const Expr *init, QualType type) {
   const auto *list = dyn_cast_if_present<clang::InitListExpr>(init);
   if (init && !list)
     return value(init);
+  if (list && llvm::any_of(list->inits(), [](const Expr *item) {
+        return isa<clang::CXXDefaultInitExpr>(item) && mentionsThis(item);
+      }))
+    b.refuse("the default value of a member uses another member; write a constructor");
   if (list && (list->isStringLiteralInit() || list->isTransparent()))
     return value(list->getInit(0));
   auto item = [&](int64_t position) -> const Expr * {
@@ -276,14 +288,18 @@ RValue Lowering::aggregate(const Expr *init, QualType type) {
     for (int64_t position = 0; position < array->getSExtSize(); ++position)
       scalars.append(aggregate(item(position), array->getElementType()));
   } else if (type->isRecordType()) {
-    for (const clang::FieldDecl *field : memory.fieldsOf(type))
-      scalars.append(aggregate(item(field->getFieldIndex()), field->getType()));
+    int64_t position = 0;
+    if (const clang::CXXRecordDecl *derived = type->getAsCXXRecordDecl())
+      for (const clang::CXXBaseSpecifier &base : derived->bases())
+        scalars.append(aggregate(item(position++), base.getType()));
+    for (const clang::FieldDecl *field : type->getAsRecordDecl()->getDefinition()->fields())
+      scalars.append(initialValue(item(position++), field->getType()));
   } else if (item(1)) {
     scalars.emplace_back(
         callLibrary(b, "__builtin_complex", {number(item(0)), number(item(1))}, type));
   } else if (item(0)) {
     return aggregate(item(0), type);
-  } else if (type->isPointerType()) {
+  } else if (type->isPointerType() || type->isReferenceType()) {
     scalars.emplace_back(Place{nullptr, {}, type->getPointeeType()});
   } else {
     scalars.emplace_back(constant(b, zeroAttr(b.scalarType(type))));

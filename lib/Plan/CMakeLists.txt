@@ -1,5 +1,6 @@
 gpuopt_passes(Plan)
 gpuopt_library(GPUOptPlan
+  Alarms.cpp
   BodyEdits.cpp
   BoundSites.cpp
   Constraints.cpp

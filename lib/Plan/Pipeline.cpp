@@ -1,5 +1,6 @@
 #include "gpuopt/Plan/Passes.h"
 
+#include "Alarms.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Plan/NestPass.h"
 #include "gpuopt/Plan/Steps.h"
@@ -13,6 +14,7 @@ namespace gpuopt {
 #define GEN_PASS_DEF_NORMALIZELOOPS
 #define GEN_PASS_DEF_FORMKERNELS
 #define GEN_PASS_DEF_LOWERREDUCTIONS
+#define GEN_PASS_DEF_LOWERASSERTIONS
 #define GEN_PASS_DEF_STAGEWINDOWS
 #define GEN_PASS_DEF_MATERIALIZESTAGES
 #define GEN_PASS_DEF_PIPELINECOPIES
@@ -28,6 +30,7 @@ struct CheckLegality : NestPass<impl::CheckLegalityBase<CheckLegality>, checkLeg
 struct NormalizeLoops : NestPass<impl::NormalizeLoopsBase<NormalizeLoops>, normalizeLoops> {};
 struct FormKernels : NestPass<impl::FormKernelsBase<FormKernels>, formKernels> {};
 struct LowerReductions : NestPass<impl::LowerReductionsBase<LowerReductions>, lowerReductions> {};
+struct LowerAssertions : NestPass<impl::LowerAssertionsBase<LowerAssertions>, lowerAssertions> {};
 struct StageWindows : NestPass<impl::StageWindowsBase<StageWindows>, stageWindows> {};
 struct MaterializeStages
     : NestPass<impl::MaterializeStagesBase<MaterializeStages>, materializeStages> {};
@@ -45,6 +48,7 @@ void buildPlanPipeline(OpPassManager &module) {
   module.addPass(createNormalizeLoops());
   module.addPass(createFormKernels());
   module.addPass(createLowerReductions());
+  module.addPass(createLowerAssertions());
   module.addPass(createStageWindows());
   module.addPass(createMaterializeStages());
   module.addPass(createPipelineCopies());

@@ -4,6 +4,7 @@
 #include "Scalars.h"
 #include "Spans.h"
 #include "StatementText.h"
+#include "gpuopt/C/Marks.h"
 #include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Effort.h"
@@ -135,6 +136,8 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
         endRun();
         auto builder = OpBuilder::atBlockEnd(&place.parent->getRegion(0).front());
         inner->parent = LoopOp::create(builder, loop.getLoc(), inner->scope.loops.back());
+        if (loop->hasAttr(c::parallelName))
+          result.parallelLoops.push_back(cast<LoopOp>(inner->parent));
         inner->path.back().first = childCounts[place.parent]++;
         visit(*loop.getBody(), *inner);
         continue;

@@ -31,6 +31,8 @@ struct Outline {
   llvm::DenseMap<mlir::Region *, Guard> predicates;
   /// Each local variable, with the nest or the loop that it is declared in.
   llvm::MapVector<mlir::Value, mlir::Operation *> variables;
+  /// The loops that the source vouches for.
+  llvm::SmallVector<LoopOp> parallelLoops;
   unsigned guardCount = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
@@ -122,7 +123,8 @@ static LogicalResult checkSupported(Operation *op) {
                  llvm::none_of(op->getResultTypes(), isMemory) &&
                  (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op) ||
                   (op->getNumRegions() == 0 && isMemoryEffectFree(op)));
-  if (isPlain || isa<ArrayOp, SourceOp, RequireOp, memref::AllocaOp, memref::GetGlobalOp>(op))
+  if (isPlain ||
+      isa<ArrayOp, SourceOp, RequireOp, cf::AssertOp, memref::AllocaOp, memref::GetGlobalOp>(op))
     return success();
   return op->emitError("'")
          << op->getName()

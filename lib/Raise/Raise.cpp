@@ -9,7 +9,9 @@
 #include "Surveys.h"
 #include "Temporaries.h"
 #include "Updates.h"
+#include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Nest.h"
+#include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -62,6 +64,20 @@ static void removeRepeatedRequirements(func::FuncOp function) {
       op.erase();
 }
 
+/// Whether data decides where an array is accessed that the loop writes.
+static bool writesIndirectly(LoopOp loop) {
+  DenseSet<Value> written, indirect;
+  for (StatementOp statement : statementsIn(loop)) {
+    for (const Access &access : accessesIn(statement)) {
+      if (access.writes)
+        written.insert(access.array);
+      if (access.isIndirect())
+        indirect.insert(access.array);
+    }
+  }
+  return llvm::any_of(written, [&](Value array) { return indirect.contains(array); });
+}
+
 static SmallVector<UncertainAccess> buildNest(Prologue &prologue, Surveys &surveys) {
   NestOp nest = prologue.getNest();
   Outline outlined = outline(prologue);
@@ -81,6 +97,9 @@ static SmallVector<UncertainAccess> buildNest(Prologue &prologue, Surveys &surve
   }
   countSpansFromZero(nest);
   prologue.finish();
+  for (LoopOp loop : outlined.parallelLoops)
+    if (writesIndirectly(loop))
+      addPermits(loop, std::nullopt, loop.getLoc());
   return uncertain;
 }
 

@@ -1,5 +1,6 @@
 #include "Tree.h"
 #include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Schedule/Primitives.h"
 
 using namespace mlir;
@@ -14,28 +15,6 @@ static std::vector<Dependence> carriedBy(LoopOp loop) {
     return !canDifferAt(pairs, depth);
   });
   return carried;
-}
-
-static void addPermits(LoopOp loop, std::optional<Combining> combining, Location loc) {
-  int64_t id = 0;
-  for (StatementOp statement : statementsIn(loop->getParentOfType<NestOp>()))
-    if (ArrayAttr permits = statement.getPermitsAttr())
-      for (PermitAttr permit : permits.getAsRange<PermitAttr>())
-        id = std::max(id, permit.getId() + 1);
-
-  Builder builder(loop.getContext());
-  for (StatementOp statement : statementsIn(loop)) {
-    isl::pw_multi_aff schedule = scheduleOf(statement);
-    Indices indices = poly::results(schedule);
-    indices.truncate(depthOf(loop) + 1);
-    StringAttr loops =
-        builder.getStringAttr(poly::print(poly::tuple(schedule.space().domain(), indices)));
-    SmallVector<Attribute> permits;
-    if (statement.getPermitsAttr())
-      llvm::append_range(permits, statement.getPermitsAttr());
-    permits.push_back(PermitAttr::get(loop.getContext(), id, loops, combining, loc));
-    statement.setPermitsAttr(builder.getArrayAttr(permits));
-  }
 }
 
 LogicalResult reduce(LoopOp loop, Combining combining, Location loc) {

@@ -12,6 +12,8 @@ def C_Dialect : Dialect {
     A function carries `c.signature`, from which its header, its stub, the harness of `check` and
     the modules for other languages are written. No value has one of these types. The user's
     typedefs and macros are gone, and sizes and offsets are those that Clang has computed.
+
+    An `scf.for` that is marked `c.parallel` is raised as if `assume_parallel` had named it.
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;

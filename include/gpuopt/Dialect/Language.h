@@ -25,7 +25,9 @@ inline bool isCxxSource(llvm::StringRef path, llvm::ArrayRef<std::string> flags 
 inline std::vector<std::string> sourceArguments(llvm::StringRef path,
                                                 llvm::ArrayRef<std::string> flags) {
   std::vector<std::string> arguments = {isCxxSource(path, flags) ? "-xc++" : "-xc"};
-  llvm::append_values(arguments, "-w", "-O2", "-fPIC", "-fno-math-errno", "-fno-strict-aliasing");
+  // Clang takes some old C for an error that GCC only warns of.
+  llvm::append_values(arguments, "-w", "-Wno-everything", "-O2", "-fPIC", "-fno-math-errno",
+                      "-fno-strict-aliasing");
   // How well we compile it must not show in the source.
   llvm::append_values(arguments, "-U__OPTIMIZE__", "-D__NO_INLINE__", "-U__NO_MATH_ERRNO__");
   llvm::append_range(arguments, flags);

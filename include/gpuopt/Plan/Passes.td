@@ -74,6 +74,20 @@ def LowerReductions : NestPass<"lower-reductions"> {
   }];
 }
 
+def LowerAssertions : NestPass<"lower-assertions"> {
+  let summary = "Let a failed `cf.assert` raise an alarm";
+  let description = [{
+    The kernel goes on, and the call then counts as one whose assumptions were false. Until here an
+    assertion accesses no memory, and so keeps no loop from running in parallel.
+
+    ```diff
+    + %word = gpuopt.alarm "the check in line ... passes" ...
+    - cf.assert %false, "the check in line ... passes"
+    + gpuopt.update ...
+    ```
+  }];
+}
+
 def StageWindows : NestPass<"stage-windows"> {
   let summary = "Serve indirect reads from windows in shared memory";
   let description = [{

@@ -33,15 +33,16 @@ Exposure exposure(const Stmt *stmt, const VarDecl *variable);
 
 Exposure inOrder(ArrayRef<const Stmt *> stmts, const VarDecl *variable) {
   Exposure all;
-  bool isBypassed = false;
+  bool isBypassed = false, mayBeSkipped = false;
   for (const Stmt *stmt : stmts) {
     if (all.kills)
       break;
     Exposure one = exposure(stmt, variable);
     if (one.reads)
       return {true, false};
-    all.kills = one.kills;
+    all.kills = one.kills && !mayBeSkipped;
     Jumps jumps = jumpsOutOf(stmt);
+    mayBeSkipped |= !jumps.labels.empty();
     isBypassed |= !one.kills && (jumps.breaks || jumps.continues);
   }
   return {false, all.kills && !isBypassed};

@@ -32,6 +32,7 @@ void Lowering::run(Region &region) {
   outside.returnValues([&](const VarDecl *decl) { return variable(decl); });
   memory.finish();
   prologue.finish();
+  skipAfterFailures();
   captures = nullptr;
 }
 

@@ -25,10 +25,6 @@ using namespace mlir;
 namespace gpuopt::frontend {
 namespace {
 
-bool isLoop(const Stmt *stmt) {
-  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(stmt);
-}
-
 class Partitioner {
 public:
   Partitioner(Emitter &b, const Judge &judge, Partition &result)
@@ -266,11 +262,6 @@ bool Partitioner::divideHostCode(const Stmt *stmt) {
   size_t known = result.hostNests.size();
   if (divideParts(stmt))
     return true;
-  // `do { ... } while (0)` is how macros make a statement.
-  const auto *once = dyn_cast<clang::DoStmt>(stmt);
-  bool repeats = true;
-  if (once && once->getCond()->EvaluateAsBooleanCondition(repeats, b.ast) && !repeats)
-    return false;
   result.hostNests.truncate(known);
   Location nest = b.locate(stmt->getBeginLoc());
   Cause cause = causes.lookup(stmt).value_or(Cause{nest, "it is part of other host code"});

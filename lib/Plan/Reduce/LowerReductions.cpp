@@ -1,6 +1,7 @@
 // Turns the updates that threads or blocks share into private collection, combining, and one
 // update of the array, or into atomic updates.
 
+#include "Alarms.h"
 #include "Partials.h"
 #include "Replay.h"
 #include "Stage/Copies.h"
@@ -70,30 +71,17 @@ private:
     Value matters = isReordered ? combiner.orderMatters(builder, loc, old, tuple)
                                 : combiner.orderMatters(builder, loc, tuple);
     OpBuilder inside = scf::IfOp::create(builder, loc, matters).getThenBodyBuilder();
-    UpdateOp::create(inside, loc, Type(), inside.getAttr<UpdateAttr>(Operator::bit_or),
-                     arith::ConstantIntOp::create(inside, loc, 1, 32), alarm(loc), ValueRange());
-  }
-
-  Value alarm(Location loc) {
-    if (cell)
-      return cell;
     UpdateAttr update = combiner.getUpdate();
-    ImplicitLocOpBuilder prologue(loc, nest);
-    Value memory =
-        AlarmOp::create(prologue, MemRefType::get({ShapedType::kDynamic}, prologue.getI8Type()),
-                        llvm::formatv("the {0} '{1}' meets {2}no tie of 0.0 with -0.0",
-                                      update.getKind() == Operator::min ? "minimum" : "maximum",
-                                      name, update.takesNaN() ? "no NaN, and " : "")
-                            .str());
-    return cell = ArrayOp::create(prologue, MemRefType::get({}, prologue.getI32Type()), "alarm",
-                                  memory, arith::ConstantIndexOp::create(prologue, 0), ValueRange(),
-                                  ValueRange(), /*bounded=*/true, nullptr, nullptr, nullptr);
+    raiseAlarm(inside, loc, nest,
+               llvm::formatv("the {0} '{1}' meets {2}no tie of 0.0 with -0.0",
+                             update.getKind() == Operator::min ? "minimum" : "maximum", name,
+                             update.takesNaN() ? "no NaN, and " : "")
+                   .str());
   }
 
   NestOp nest;
   StringRef name;
   bool isReordered;
-  Value cell;
 };
 
 /// Lets each iteration update the array by itself.

@@ -30,7 +30,7 @@ ARRAY = re.compile(
     r"-> memref<((?:\?x)+)(.*)>"
 )
 ARGUMENT = re.compile(r'%arg\d+: (\S+) \{gpuopt.argument = #gpuopt.argument<value = "([^"]*)"')
-PARAMETER = re.compile(r'<"(\w+)", !c[.<](\w+)')
+PARAMETER = re.compile(r'<"(\w+)", !(?:c[.<])?(\w+)')
 
 DRIVER = """
 #include <math.h>
@@ -150,7 +150,8 @@ def main() -> None:
     driver.write_text(
         DRIVER.format(source=source, prototypes="\n".join(prototypes), calls="\n".join(calls))
     )
-    run("clang", "-w", "-ffp-contract=off", driver, work / "imported.ll", "-lm", "-o", work / "run")
+    flags = ["-Wno-everything", "-fno-exceptions", "-ffp-contract=off"]
+    run("clang", *flags, driver, work / "imported.ll", "-lm", "-o", work / "run")
     sys.exit(subprocess.run([work / "run"], check=False).returncode)
 
 

@@ -1,0 +1,13 @@
+#ifndef GPUOPT_ANALYSIS_PERMITS_H
+#define GPUOPT_ANALYSIS_PERMITS_H
+
+#include "gpuopt/Dialect/NestOps.h"
+
+namespace gpuopt {
+
+/// Gives the statements in `loop` a permit for it. See `PermitAttr`.
+void addPermits(LoopOp loop, std::optional<Combining> combining, mlir::Location loc);
+
+} // namespace gpuopt
+
+#endif

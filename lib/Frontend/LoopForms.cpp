@@ -1,0 +1,114 @@
+// The many ways to write a loop, as the parts of a `for`.
+
+#include "Lowering.h"
+
+#include "clang/AST/StmtCXX.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace gpuopt::frontend {
+
+std::optional<CountedLoop> Lowering::asCounted(const LoopSyntax &syntax) const {
+  return hindsight.uncounted.contains(syntax.stmt) ? std::nullopt
+                                                   : matchCountedLoop(syntax, uses, b.ast);
+}
+
+void Lowering::anyLoop(const LoopSyntax &syntax) {
+  if (std::optional<CountedLoop> loop = asCounted(syntax))
+    return countedLoop(syntax, *loop);
+  statement(syntax.init);
+  whileLoop(syntax.test, syntax.body, syntax.step, /*testsFirst=*/true);
+}
+
+/// Fortran's DO with a step of unknown sign: `for (i = 1; s < 0 ? i >= n : i <= n; i += s)`.
+bool Lowering::forInEitherDirection(const LoopSyntax &syntax) {
+  const auto *choice =
+      syntax.test ? dyn_cast<clang::ConditionalOperator>(syntax.test->IgnoreParens()) : nullptr;
+  std::optional<Binary> sign = choice ? asBinary(choice->getCond()) : std::nullopt;
+  const VarDecl *step = sign ? variableOf(sign->lhs->IgnoreImpCasts()) : nullptr;
+  if (!step || !clang::BinaryOperator::isRelationalOp(sign->op) || !fold(b, sign->rhs) ||
+      !step->getType()->isIntegerType() || uses.escapes(step) || Uses(syntax.stmt).modifies(step))
+    return false;
+  LoopSyntax first = syntax, second = syntax;
+  first.test = choice->getTrueExpr();
+  second.test = choice->getFalseExpr();
+  if (!asCounted(first) || !asCounted(second) ||
+      llvm::isa_and_present<clang::DeclStmt>(syntax.init))
+    return false;
+  branch(
+      condition(choice->getCond()), [&] { anyLoop(first); }, [&] { anyLoop(second); },
+      b.text(choice->getCond()));
+  return true;
+}
+
+static void checkPlainCondition(Emitter &b, const VarDecl *declared) {
+  if (declared)
+    b.refuse("a declaration in a loop's condition is not supported; declare it before the loop");
+}
+
+void Lowering::forStatement(const clang::ForStmt *stmt) {
+  checkPlainCondition(b, stmt->getConditionVariable());
+  LoopSyntax syntax{stmt, stmt->getInit(), stmt->getCond(), stmt->getInc(), {stmt->getBody()}};
+  if (!forInEitherDirection(syntax))
+    anyLoop(syntax);
+}
+
+void Lowering::rangeFor(const clang::CXXForRangeStmt *stmt) {
+  StringRef name = stmt->getLoopVariable()->getName();
+  LoopSyntax syntax{stmt,
+                    stmt->getBeginStmt(),
+                    stmt->getCond(),
+                    stmt->getInc(),
+                    {stmt->getLoopVarStmt(), stmt->getBody()},
+                    name.empty() ? unnamedCounter : name};
+  statement(stmt->getInit());
+  {
+    // The range and its ends are part of the header.
+    llvm::SaveAndRestore quiet(frame.marksSources, false);
+    statement(stmt->getRangeStmt());
+    if (!asCounted(syntax))
+      statement(std::exchange(syntax.init, nullptr));
+    statement(stmt->getEndStmt());
+  }
+  if (!syntax.init)
+    return whileLoop(syntax.test, syntax.body, syntax.step, /*testsFirst=*/true);
+  anyLoop(syntax);
+}
+
+/// Whether the statement at `position` could as well be the last of the body, and stand outside it.
+static bool mayBeStep(ArrayRef<const Stmt *> body, size_t position, const VarDecl *counter) {
+  Uses step(body[position]);
+  auto isNamed = [&](const clang::Decl *decl) {
+    return isa<VarDecl>(decl) && step.mentions(cast<VarDecl>(decl));
+  };
+  return llvm::none_of(body.take_front(position),
+                       [&](const Stmt *earlier) {
+                         const auto *group = dyn_cast<clang::DeclStmt>(earlier);
+                         return group && llvm::any_of(group->decls(), isNamed);
+                       }) &&
+         llvm::none_of(body.drop_front(position + 1),
+                       [&](const Stmt *later) { return Uses(later).mentions(counter); });
+}
+
+/// A `while` whose body steps the counter once, after its last use, is a `for`.
+void Lowering::whileStatement(const clang::WhileStmt *stmt) {
+  checkPlainCondition(b, stmt->getConditionVariable());
+  SmallVector<const Stmt *, 2> body = {stmt->getBody()};
+  if (isa<clang::CompoundStmt>(body[0]))
+    body.assign(stmt->getBody()->child_begin(), stmt->getBody()->child_end());
+  // Any jump may pass the step.
+  bool jumps = llvm::any_of(body, [](const Stmt *part) { return !!jumpsOutOf(part); });
+  for (size_t position = jumps ? 0 : body.size(); position-- > 0;) {
+    LoopSyntax syntax{stmt, nullptr, stmt->getCond(), dyn_cast<Expr>(body[position]), body};
+    if (!syntax.step ||
+        (position + 1 < body.size() && operandsOf(clang::BO_Comma, syntax.step).size() > 1))
+      continue;
+    syntax.body.erase(syntax.body.begin() + position);
+    std::optional<CountedLoop> loop = asCounted(syntax);
+    if (loop && loop->form != CountedLoop::Form::StepsInTest &&
+        mayBeStep(body, position, loop->counter))
+      return countedLoop(syntax, *loop);
+  }
+  anyLoop({stmt, nullptr, stmt->getCond(), nullptr, {stmt->getBody()}});
+}
+
+} // namespace gpuopt::frontend
