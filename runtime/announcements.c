@@ -36,6 +36,7 @@ void gpuopt_move_window(gpuopt_window *window, char *address, long bytes, enum g
   window->shift = prepare(address, bytes, use, &free_bytes);
   window->begin = free_bytes.begin;
   window->end = free_bytes.end;
+  window->play = bytes > 0 ? (unsigned long)window->end - window->begin - bytes : 0;
 }
 
 char *gpuopt_announce_string(char *address) {
@@ -150,7 +151,7 @@ void gpuopt_begin_object(char *address, long bytes, int flags) {
     return;
   gpuopt_place place = flags & GPUOPT_OBJECT_UNDEFINED ? UNDEFINED : ON_HOST;
   renew(frame, bytes_at(address, bytes), (frame->last_serial += OBJECT_SERIAL_STEP) | flags,
-        flags & GPUOPT_OBJECT_CLEARED ? CLEARED : place);
+        flags & GPUOPT_OBJECT_CLEARED ? CLEARED_ON_HOST : place);
 }
 
 void gpuopt_end_object(char *address, long bytes) {

@@ -13,6 +13,8 @@ extern "C" {
 /// them.
 typedef struct {
   long begin, end, shift;
+  /// How far past `begin` an access may start that is as long as the last.
+  unsigned long play;
 } gpuopt_window;
 
 enum gpuopt_object_flag {

@@ -50,8 +50,9 @@ bool gpuopt_bring_to_device(gpuopt_call *call, gpuopt_residence *residence, gpuo
                             gpuopt_extent bytes, bool has_holes) {
   assert(mirror->gpu == call->gpu && gpuopt_holds(mirror->used, bytes));
   FOR_EACH_RUN(run, &residence->places, bytes) {
+    bool is_zero = run.value == CLEARED || run.value == CLEARED_ON_HOST;
     if ((run.value == ON_HOST && !upload(call, residence, mirror, run.bytes, has_holes, NULL)) ||
-        (run.value == CLEARED && !clear_on_device(call, residence, mirror, run.bytes)))
+        (is_zero && !clear_on_device(call, residence, mirror, run.bytes)))
       return false;
   }
   return true;

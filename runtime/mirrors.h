@@ -18,7 +18,9 @@ typedef enum {
   /// Neither side needs the other's value.
   UNDEFINED,
   /// It is 0, and neither side has that yet.
-  CLEARED
+  CLEARED,
+  /// It is 0, and the host has that.
+  CLEARED_ON_HOST
 } gpuopt_place;
 
 /// Sets of places.
@@ -26,7 +28,7 @@ enum {
   ONLY_ON_DEVICE = 1 << ON_DEVICE | 1 << ON_DEVICE_IF_CHANGED,
   CURRENT_ON_DEVICE = ONLY_ON_DEVICE | 1 << ON_BOTH,
   STALE_ON_HOST = ONLY_ON_DEVICE | 1 << CLEARED,
-  NOT_JUST_ON_HOST = CURRENT_ON_DEVICE | 1 << UNDEFINED | 1 << CLEARED
+  NOT_JUST_ON_HOST = CURRENT_ON_DEVICE | 1 << UNDEFINED | 1 << CLEARED | 1 << CLEARED_ON_HOST
 };
 
 /// Device memory that stands for a stretch of host memory.

@@ -3,6 +3,7 @@
 #include "process.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -22,7 +23,21 @@ gpuopt_extent gpuopt_page_at(const char *pointer, long offset) {
   return (gpuopt_extent){begin, begin + page};
 }
 
+/// One question for many pages. A kernel before Linux 5.14 refuses it.
+static bool is_all_readable(const char *pointer, gpuopt_extent bytes) {
+  enum { POPULATE_READ = 22, LEAST_BYTES = 1 << 16 };
+  if (gpuopt_length(bytes) < LEAST_BYTES)
+    return false;
+  long first = gpuopt_page_at(pointer, bytes.begin).begin;
+  int saved_errno = errno;
+  bool readable = madvise(gpuopt_offset(pointer, first), bytes.end - first, POPULATE_READ) == 0;
+  errno = saved_errno;
+  return readable;
+}
+
 gpuopt_extent gpuopt_first_readable(const char *pointer, gpuopt_extent bytes) {
+  if (is_all_readable(pointer, bytes))
+    return bytes;
   while (bytes.begin < bytes.end && !gpuopt_is_readable(gpuopt_offset(pointer, bytes.begin)))
     bytes.begin = gpuopt_page_at(pointer, bytes.begin).end;
   long end = gpuopt_page_at(pointer, bytes.begin).end;

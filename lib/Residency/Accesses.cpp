@@ -199,12 +199,16 @@ Value *AccessAnnouncer::emitWindowTest(const Access &access, Value *window) {
     return b.CreateLoad(b.getInt64Ty(), b.CreatePtrAdd(window, b.getInt64(offset)));
   };
   Value *begin = b.CreatePtrToInt(access.begin, b.getInt64Ty());
-  Value *startsEarly = b.CreateICmpSLT(begin, field(offsetof(gpuopt_window, begin)));
-  Value *endsLate =
-      b.CreateICmpSGT(b.CreateAdd(begin, access.bytes), field(offsetof(gpuopt_window, end)));
-  b.SetInsertPoint(
-      SplitBlockAndInsertIfThen(b.CreateOr(startsEarly, endsLate), access.place, false,
-                                MDBuilder(b.getContext()).createUnlikelyBranchWeights()));
+  Value *first = field(offsetof(gpuopt_window, begin)), *misses = nullptr;
+  if (isa<Constant>(access.bytes)) {
+    Value *distance = b.CreateSub(begin, first);
+    misses = b.CreateICmpUGT(distance, field(offsetof(gpuopt_window, play)));
+  } else {
+    Value *startsEarly = b.CreateICmpSLT(begin, first), *end = b.CreateAdd(begin, access.bytes);
+    misses = b.CreateOr(startsEarly, b.CreateICmpSGT(end, field(offsetof(gpuopt_window, end))));
+  }
+  b.SetInsertPoint(SplitBlockAndInsertIfThen(
+      misses, access.place, false, MDBuilder(b.getContext()).createUnlikelyBranchWeights()));
   callRuntime(b, "gpuopt_move_window", b.getVoidTy(),
               {window, access.begin, access.bytes, b.getInt32(access.use)});
   b.SetInsertPoint(access.place);
