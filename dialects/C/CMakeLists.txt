@@ -3,4 +3,4 @@ gpuopt_tablegen(C/Signature
   Attributes.h.inc -gen-attrdef-decls  Attributes.cpp.inc -gen-attrdef-defs
   Types.h.inc -gen-typedef-decls       Types.cpp.inc -gen-typedef-defs)
 
-gpuopt_library(GPUOptCDialect CDialect.cpp Queries.cpp Scalars.cpp Spelling.cpp)
+gpuopt_library(GPUOptCDialect CDialect.cpp TypeQueries.cpp Scalars.cpp Spelling.cpp)

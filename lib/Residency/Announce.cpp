@@ -2,8 +2,8 @@
 
 #include "gpuopt/Residency/Announce.h"
 
-#include "Accesses.h"
-#include "Calls.h"
+#include "HostAccesses.h"
+#include "KnownCalls.h"
 #include "Runtime.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/AttributeMask.h"

@@ -1,7 +1,7 @@
 gpuopt_library(GPUOptResidency
-  Accesses.cpp
   Announce.cpp
-  Calls.cpp
+  Escapes.cpp
+  HostAccesses.cpp
   HostFunctions.cpp
-  Objects.cpp)
+  KnownCalls.cpp)
 target_include_directories(GPUOptResidency PRIVATE ${PROJECT_SOURCE_DIR}/runtime)

@@ -1,6 +1,6 @@
 #include "HostFunctions.h"
 
-#include "Calls.h"
+#include "KnownCalls.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -8,7 +8,7 @@ gpuopt_library(GPUOptSchedule
   Fuse.cpp
   Lookup.cpp
   Map.cpp
-  Marks.cpp
+  MarkLoops.cpp
   Merger.cpp
   Order.cpp
   Permit.cpp

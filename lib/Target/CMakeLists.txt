@@ -9,7 +9,7 @@ gpuopt_library(GPUOptTarget
   LowerMath.cpp
   LowerMemory.cpp
   LowerThreads.cpp
-  Partition.cpp
+  ModuleParts.cpp
   Pipeline.cpp
   SetTarget.cpp
   NVVM/Emit.cpp

@@ -4,7 +4,7 @@
 #ifndef GPUOPT_ANALYSIS_SIZES_H
 #define GPUOPT_ANALYSIS_SIZES_H
 
-#include "gpuopt/Support/Polynomial.h"
+#include "gpuopt/Support/BasicPolynomial.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 

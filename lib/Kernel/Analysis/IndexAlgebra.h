@@ -4,7 +4,7 @@
 
 #include "HoistingBuilder.h"
 #include "StaticRanges.h"
-#include "gpuopt/Support/Polynomial.h"
+#include "gpuopt/Support/BasicPolynomial.h"
 
 #include <deque>
 #include <map>

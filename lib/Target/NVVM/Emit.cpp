@@ -1,6 +1,6 @@
 // PTX from LLVM, and cubins from the CUDA toolkit's ptxas.
 #include "DeviceCode.h"
-#include "Partition.h"
+#include "ModuleParts.h"
 
 #include "gpuopt/Target/Toolkit.h"
 #include "llvm/IR/Constants.h"

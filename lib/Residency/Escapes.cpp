@@ -2,9 +2,9 @@
 // also knows where one begins, it need not copy in what is undefined, and can leave the object on
 // the device across a call that cannot reach it.
 
-#include "Objects.h"
+#include "Escapes.h"
 
-#include "Calls.h"
+#include "KnownCalls.h"
 #include "Runtime.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

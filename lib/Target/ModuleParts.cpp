@@ -1,4 +1,4 @@
-#include "Partition.h"
+#include "ModuleParts.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 

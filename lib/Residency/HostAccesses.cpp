@@ -5,9 +5,9 @@
 // leaves its window, which is emptied after whatever may move data. If the access follows a line
 // through its loop, the whole line is tested once before the loop, which then runs as it did.
 
-#include "Accesses.h"
+#include "HostAccesses.h"
 
-#include "Calls.h"
+#include "KnownCalls.h"
 #include "Runtime.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"

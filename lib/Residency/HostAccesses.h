@@ -1,7 +1,7 @@
-#ifndef GPUOPT_RESIDENCY_ACCESSES_H
-#define GPUOPT_RESIDENCY_ACCESSES_H
+#ifndef GPUOPT_RESIDENCY_HOSTACCESSES_H
+#define GPUOPT_RESIDENCY_HOSTACCESSES_H
 
-#include "Objects.h"
+#include "Escapes.h"
 
 namespace gpuopt::residency {
 

@@ -2,7 +2,7 @@
 // functions come first. Tables add the output, the clocks and the few other calls that are usual
 // between nests, which LLVM takes to touch anything.
 
-#include "Calls.h"
+#include "KnownCalls.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"

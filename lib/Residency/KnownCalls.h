@@ -1,5 +1,5 @@
-#ifndef GPUOPT_RESIDENCY_CALLS_H
-#define GPUOPT_RESIDENCY_CALLS_H
+#ifndef GPUOPT_RESIDENCY_KNOWNCALLS_H
+#define GPUOPT_RESIDENCY_KNOWNCALLS_H
 
 #include "gpuopt_runtime.h"
 #include "llvm/IR/Instructions.h"
