@@ -257,26 +257,7 @@ module {0}
       import
       type(c_ptr) :: gpuopt_last_error
     end function
-
-    integer(c_int) function gpuopt_release(array) bind(C)
-      import
-      type(*) :: array(*)
-    end function
-
-    type(c_ptr) function gpuopt_device_address(array) bind(C)
-      import
-      type(*) :: array(*)
-    end function
   end interface
-
-  abstract interface
-    integer(c_int) function gpuopt_announcement(array, bytes) bind(C)
-      import
-      type(*) :: array(*)
-      integer(c_size_t), value :: bytes
-    end function
-  end interface
-  procedure(gpuopt_announcement), bind(C) :: gpuopt_keep, gpuopt_to_host, gpuopt_to_device
 
 contains
 
@@ -292,8 +273,30 @@ contains
     allocate(character(len=gpuopt_length) :: gpuopt_text)
     gpuopt_text(:) = transfer(gpuopt_letters(:gpuopt_length), gpuopt_text)
   end function
-{8}end module
+{8}{10}end module
 )";
+
+/// A plain interface would make gfortran refuse any scope that uses two modules.
+static constexpr const char *keepingText = R"(
+  {1} function gpuopt_{0}(array{2})
+    type(*) :: array(*)
+{3}    interface
+      {1} function gpuopt_in_c(array{2}) bind(C, name="gpuopt_{0}")
+        import
+        type(*) :: array(*)
+{4}      end function
+    end interface
+    gpuopt_{0} = gpuopt_in_c(array{2})
+  end function
+)";
+
+static std::string keepingFunctions() {
+  std::string text, size = "    integer(c_size_t), value :: bytes\n";
+  for (StringRef name : {"keep", "to_host", "to_device"})
+    text += llvm::formatv(keepingText, name, "integer(c_int)", ", bytes", size, "    " + size);
+  text += llvm::formatv(keepingText, "release", "integer(c_int)", "", "", "");
+  return text + llvm::formatv(keepingText, "device_address", "type(c_ptr)", "", "", "").str();
+}
 
 std::string FortranEmitter::emit() {
   std::string constants;
@@ -314,12 +317,12 @@ std::string FortranEmitter::emit() {
   std::string direct =
       "  abstract interface\n" + procedure(Entry::DropIn, "gpuopt_signature", " bind(C)", 4) +
       "  end interface\n  procedure(gpuopt_signature)," + binding("") + " :: " + dropIn + "\n\n";
-  return continueLines(llvm::formatv(moduleText, moduleName, llvm::join(exported, ", "), constants,
-                                     types, isWrapped ? "" : direct,
-                                     procedure(Entry::Host, host, binding("_host"), 4),
-                                     procedure(Entry::Device, device, binding("_device"), 4),
-                                     callee.name, isWrapped ? "\n" + wrapper() : "", lastError)
-                           .str());
+  return continueLines(
+      llvm::formatv(moduleText, moduleName, llvm::join(exported, ", "), constants, types,
+                    isWrapped ? "" : direct, procedure(Entry::Host, host, binding("_host"), 4),
+                    procedure(Entry::Device, device, binding("_device"), 4), callee.name,
+                    isWrapped ? "\n" + wrapper() : "", lastError, keepingFunctions())
+          .str());
 }
 
 FailureOr<std::string> gpuopt::emitFortran(const Callee &callee) {
