@@ -4,6 +4,7 @@
 
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Raise/Raise.h"
+#include "gpuopt/Support/Log.h"
 #include "gpuopt/TransformOps/TransformOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -39,6 +40,7 @@ LogicalResult collectErrors(MLIRContext *context, SmallVectorImpl<Diagnostic> &e
 FailureOr<NestOp> raiseOnce(func::FuncOp function) {
   if (auto nests = function.getOps<NestOp>(); !nests.empty())
     return *nests.begin();
+  PassLog log("form-nests", function);
   return raise(function);
 }
 

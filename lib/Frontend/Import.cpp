@@ -1,3 +1,5 @@
+// Parses a source file with Clang, finds the function, and lowers it to imported IR.
+
 #include "gpuopt/Frontend/Import.h"
 
 #include "CompileCommands.h"

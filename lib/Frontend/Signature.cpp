@@ -1,3 +1,5 @@
+// Turns Clang's types into those of the `c` dialect, with the layout that Clang has computed.
+
 #include "Signature.h"
 
 #include "Arithmetic.h"

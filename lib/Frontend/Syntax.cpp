@@ -1,3 +1,6 @@
+// Questions that the syntax tree alone answers: how a statement uses variables, and how control can
+// leave it.
+
 #include "Syntax.h"
 
 #include "Linkage.h"

@@ -1,3 +1,6 @@
+// Builds the tree of a nest. Counted loops become `gpuopt.loop`s, affine conditions go into
+// domains, and each run of the code that is left becomes a statement.
+
 #include "FindStatements.h"
 
 #include "Cleanup.h"

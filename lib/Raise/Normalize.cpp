@@ -1,3 +1,5 @@
+// Brings a function into the one form that raising reads, and refuses the ops that it cannot model.
+
 #include "Normalize.h"
 
 #include "gpuopt/C/Signature.h"

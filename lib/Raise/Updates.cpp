@@ -8,6 +8,7 @@
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/UpdateChain.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -258,6 +259,7 @@ bool Chain::isUndoneBy(const Chain &other) const {
 }
 
 void Chain::mark(UpdateAttr update) {
+  logDecision(store.getLoc(), "this is an update by {0}", stringifyOperator(update.getKind()));
   old.setUpdateAttr(update);
   store.setUpdateAttr(update);
   // Partial results in another order may overflow where those of the C did not.

@@ -42,8 +42,7 @@ PassLog::PassLog(StringRef pass, Operation *root) : pass(pass), root(root), oute
 }
 
 PassLog::~PassLog() {
-  // The outer one of the same pass will tell.
-  if (innermost && !(outer && outer->pass == pass))
+  if (innermost)
     logDecision(UnknownLoc::get(root->getContext()), "{0} ops before, {1} after", opsBefore,
                 countOps(root));
   innermost = outer;

@@ -14,6 +14,7 @@
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
 #include "gpuopt/Polyhedral/Effort.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -117,6 +118,7 @@ void updateOneByOne(ArrayRef<Access> updates, Delivery &delivery, bool isAtomic)
 /// Combines `tuple` among a group of threads. Complex numbers travel as their parts.
 Tuple combineAmongThreads(OpBuilder &builder, Location loc, const Combiner &combiner,
                           const Tuple &tuple, int64_t stride, int64_t size) {
+  assert(stride > 0 && size > 0 && !tuple.empty());
   auto complex = dyn_cast<ComplexType>(tuple.front().getType());
   auto split = [&](const Tuple &whole) -> Tuple {
     if (!complex)
@@ -165,6 +167,11 @@ public:
   /// In a finishing kernel, `part` is the tuple that the update stands for.
   LogicalResult run(const Tuple &part = {}) {
     findCells();
+    logDecision(loc, "each thread collects {0} elements of '{1}', and {2}", layout.size(),
+                arrayName(array),
+                reduction.isDeferred() ? "a second kernel combines the blocks' results"
+                : reduction.isAtomic() ? "the results meet by atomics"
+                                       : "the block passes its result on");
     for (auto [member, type] : llvm::enumerate(combiner.getTypes()))
       share.push_back(
           shape.addBuffer(loc, nameOf(member, "_share"), Memory::registers, layout.shape(), type));
@@ -339,6 +346,8 @@ LogicalResult lower(const KernelShape &shape, Reduction &reduction, Delivery &de
            << arrayName(reduction.updates.front().array)
            << "' in registers, since the elements are too many or depend on data; use "
            << "reduce(..., {combine=\"atomic\"})";
+  logDecision(reduction.permit.getOrigin(), "each update of '{0}' is atomic",
+              arrayName(reduction.updates.front().array));
   updateOneByOne(reduction.updates, delivery, /*isAtomic=*/true);
   return success();
 }
