@@ -85,6 +85,10 @@ static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
   for (llvm::Function &function : *module)
     for (llvm::Argument &argument : function.args())
       argument.removeAttr(llvm::Attribute::NoAlias);
+  // LLVM's time for vectorising grows faster than the number of loops, and this seldom runs.
+  constexpr unsigned mostInstructions = 5000;
+  if (original->getInstructionCount() > mostInstructions && !original->hasOptNone())
+    original->addFnAttr(llvm::Attribute::OptimizeForSize);
 
   std::string bitcode;
   llvm::raw_string_ostream os(bitcode);

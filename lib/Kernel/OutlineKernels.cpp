@@ -209,8 +209,14 @@ private:
         id.replaceAllUsesWith(number < 3 ? gpu::BlockIdOp::create(builder, dimension).getResult()
                                          : gpu::ThreadIdOp::create(builder, dimension));
     }
-    for (auto [outer, inner] : llvm::zip(arguments, body.getArguments()))
-      replaceAllUsesInRegionWith(outer, inner, launch.getBody());
+    // Going through the uses of each argument would visit all other launches too.
+    IRMapping parameters;
+    parameters.map(arguments, body.getArguments());
+    launch.getBody().walk([&](Operation *op) {
+      for (OpOperand &operand : op->getOpOperands())
+        if (Value parameter = parameters.lookupOrNull(operand.get()))
+          operand.set(parameter);
+    });
     for (auto [number, buffer] : llvm::enumerate(launch.getWorkgroupAttributions())) {
       BlockArgument attribution = kernel.getWorkgroupAttributions()[number];
       attribution.setLoc(buffer.getLoc());
