@@ -23,6 +23,7 @@ gpuopt_library(GPUOptRaise
   Slice.cpp
   Spans.cpp
   StatementText.cpp
+  Strides.cpp
   SurveySlice.cpp
   Surveys.cpp
   Temporaries.cpp

@@ -4,42 +4,23 @@
 // then tell elements apart only if the dimensions do not run into each other. For an array that is
 // written this is proved or required. For one that is only read it does not matter, and the view
 // gets the sizes that its subscripts need.
+//
+// The accesses of two views are all taken to conflict. That costs little between different loop
+// nests, so those share a view only where it asks no more of the caller than their own would.
 
 #include "Scalars.h"
+#include "Strides.h"
 #include "Views.h"
+#include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-
-#include <numeric>
 
 using namespace mlir;
 
 namespace gpuopt::raising {
 
-/// The monomials that multiply iterators, and then the empty one. Long ones come first, and among
-/// equals those of outer loops.
-static std::vector<Monomial> stridesOf(const Reference &reference) {
-  std::vector<Monomial> strides;
-  for (const auto &[monomial, coefficient] : reference.polynomials.front()->terms)
-    if (monomial.empty() || usesIterators(coefficient))
-      strides.push_back(monomial);
-  auto rank = [&](const Monomial &stride) {
-    const isl::pw_aff &coefficient = reference.polynomials.front()->terms.at(stride);
-    unsigned loop = 0;
-    while (loop < reference.scope.depth() &&
-           isl_pw_aff_involves_dims(coefficient.get(), isl_dim_in, loop, 1) == isl_bool_false)
-      ++loop;
-    return std::tuple(-std::ssize(stride), loop, stride);
-  };
-  std::ranges::sort(strides, {}, rank);
-  return strides;
-}
-
-static Monomial quotient(const Monomial &whole, const Monomial &part) {
-  Monomial rest;
-  std::ranges::set_difference(whole, part, std::back_inserter(rest));
-  return rest;
-}
+/// isl's time for the ends of a set grows steeply with its pieces.
+constexpr unsigned mostPieces = 6;
 
 /// Fills the gaps between `values` if steps make their ends too hard to find.
 static isl::set withSimpleEnds(const isl::set &values) {
@@ -50,129 +31,78 @@ static isl::set withSimpleEnds(const isl::set &values) {
 }
 
 namespace {
-struct Dimension {
-  /// The stride in elements is `factor * monomial`.
-  Monomial monomial;
-  int64_t factor = 1;
-  /// The ratio of the stride before to this one. It means nothing unless the strides nest.
-  isl::pw_aff size;
-};
-
 /// The values that the subscripts of some references take in each dimension.
 using Reach = SmallVector<isl::set>;
 
 struct Member {
   Reference *reference;
   std::vector<isl::pw_aff> subscripts;
+  Reach reach;
 };
 
 class ViewBuilder {
 public:
-  /// The first of `candidates` gives the strides, of which the others use some or all.
-  ViewBuilder(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> candidates);
+  /// Each of `candidates` uses some or all of `monomials`.
+  ViewBuilder(Prologue &prologue, ArrayOp array, ArrayRef<Monomial> monomials,
+              ArrayRef<Reference *> candidates);
 
-  /// Moves the references that fit to a new view.
+  /// Takes as many references of the first nest as fit.
+  void start(ArrayRef<Reference *> nest);
+  /// Takes all references of a further nest, or none.
+  void extend(ArrayRef<Reference *> nest) { add(nest, Carry::rows, /*isApart=*/true); }
+  bool isEmpty() const { return members.empty(); }
+  /// Moves them to a new view.
   void build(UnorderedViews &unordered);
 
 private:
-  std::vector<isl::pw_aff> distribute(const Reference &reference);
-  void findSizes();
-  void carry(Member &member) const;
-  Reach reachOf(const Member &member) const;
+  bool add(ArrayRef<Reference *> references, Carry carry, bool isApart);
+  bool usesAllStrides(const Reference *reference) const;
+  bool liesInRow(const isl::set &values, unsigned dim) const;
+  bool belongsInRow(const Member &member, unsigned dim, const Reach &others, bool mustFollow) const;
+  bool startsAlike(ArrayRef<Member> added, const isl::set &values, unsigned dim) const;
   isl::set overlaps(const isl::set &values, unsigned dim) const;
-  bool admits(const Member &member, const Reach &own) const;
+  std::optional<isl::pw_aff> findShift(unsigned dim, const isl::set &outside) const;
   Value fitDimension(unsigned dim, Value stride, Value &offset);
   void requireApart(ValueRange strides);
 
   Prologue &prologue;
   ArrayOp array;
+  Strides layout;
+  SmallVector<Dimension> &dims = layout.dims;
   bool isReadOnly;
-  bool stridesNest = true;
+  bool stridesNest = layout.nest;
+  /// Whether `findRowLength` gave the strides.
+  bool hasFixedRows;
   bool isOrdered = true;
-  SmallVector<Dimension> dims;
   std::vector<Member> members;
   Reach reach;
 };
 } // namespace
 
-ViewBuilder::ViewBuilder(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> candidates)
-    : prologue(prologue), array(array), isReadOnly(!isWritten(array)) {
-  for (const Monomial &monomial : stridesOf(*candidates.front())) {
-    stridesNest &= dims.empty() || std::ranges::includes(dims.back().monomial, monomial);
-    dims.push_back({monomial, 1, prologue.product({})});
-  }
-  for (Reference *reference : candidates)
-    members.push_back({reference, distribute(*reference)});
-  findSizes();
-  for (Member &member : members)
-    carry(member);
+ViewBuilder::ViewBuilder(Prologue &prologue, ArrayOp array, ArrayRef<Monomial> monomials,
+                         ArrayRef<Reference *> candidates)
+    : prologue(prologue), array(array), layout(prologue, monomials, candidates),
+      isReadOnly(!isWritten(array)), hasFixedRows(stridesOf(*candidates.front()).size() == 1) {}
+
+/// The parameters for which as many of the members run as can. An assumption must not hold only
+/// because some loop is empty.
+static isl::set whereAllRun(ArrayRef<Member> members) {
+  isl::set all = members.front().reach.front().params();
+  for (const Member &member : members.drop_front())
+    if (isl::set both = all.intersect(member.reach.front().params()).coalesce();
+        !both.is_empty() && both.n_basic_set() <= mostPieces)
+      all = both;
+  return all;
 }
 
-/// Gives each term to the outermost dimension whose stride divides it.
-std::vector<isl::pw_aff> ViewBuilder::distribute(const Reference &reference) {
-  const Polynomial &polynomial = *reference.polynomials.front();
-  std::vector<isl::pw_aff> subscripts(dims.size(), poly::constant(polynomial.domain(), 0));
-  for (const auto &[monomial, coefficient] : polynomial.terms) {
-    auto *dim = llvm::find_if(dims, [&](const Dimension &known) {
-      return std::ranges::includes(monomial, known.monomial);
-    });
-    Polynomial term(poly::constant(polynomial.domain(), 0));
-    term.terms[quotient(monomial, dim->monomial)] = coefficient;
-    isl::pw_aff &subscript = subscripts[dim - dims.begin()];
-    subscript = poly::simplified(subscript.add(*term.affine(prologue)), reference.scope.where);
-  }
-  return subscripts;
+bool ViewBuilder::usesAllStrides(const Reference *reference) const {
+  const Polynomial &subscript = *reference->polynomials.front();
+  return hasFixedRows ? subscript.terms.size() > 1 || !subscript.isInvariant()
+                      : stridesOf(*reference).size() == dims.size();
 }
 
-void ViewBuilder::findSizes() {
-  int64_t factor = 0;
-  for (unsigned dim : llvm::seq(dims.size() - 1)) {
-    for (const Member &member : members)
-      factor = std::gcd(factor, content(member.subscripts[dim]));
-    dims[dim].factor = std::max<int64_t>(factor, 1);
-    for (Member &member : members)
-      member.subscripts[dim] = member.subscripts[dim].scale_down(dims[dim].factor);
-  }
-  if (!stridesNest)
-    return;
-  for (auto [outer, inner] : llvm::zip(dims, llvm::drop_begin(dims)))
-    inner.size = prologue.product(quotient(outer.monomial, inner.monomial))
-                     .scale(outer.factor / inner.factor);
-}
-
-/// Reads `a[i * n + j + n]` as `a[i + 1][j]`.
-void ViewBuilder::carry(Member &member) const {
-  const isl::set &where = member.reference->scope.where;
-  for (size_t dim = dims.size() - 1; stridesNest && dim > 0; --dim) {
-    isl::pw_aff &subscript = member.subscripts[dim];
-    auto without = [&](int64_t rows) {
-      return subscript.sub(dims[dim].size.insert_domain(where.space()).scale(rows));
-    };
-    std::vector<std::string> inSize = usedParameters(dims[dim].size);
-    auto fits = [&](int64_t rows) { return where.is_subset(below(without(rows), dims[dim].size)); };
-    auto cancels = [&](int64_t rows) {
-      return llvm::none_of(usedParameters(without(rows)), [&](const std::string &name) {
-        return llvm::is_contained(inSize, name);
-      });
-    };
-    SmallVector<int64_t> carries{0};
-    for (int64_t rows = 1; rows <= 8; ++rows)
-      carries.append({rows, -rows});
-    auto *found = llvm::find_if(carries, fits);
-    if (found == carries.end())
-      found = llvm::find_if(carries, cancels);
-    if (found == carries.end())
-      continue;
-    subscript = without(*found);
-    member.subscripts[dim - 1] = member.subscripts[dim - 1].add_constant(*found);
-  }
-}
-
-Reach ViewBuilder::reachOf(const Member &member) const {
-  return llvm::map_to_vector(member.subscripts, [&](const isl::pw_aff &subscript) {
-    return withSimpleEnds(
-        prologue.withoutBounds(image(subscript, member.reference->scope.where)).coalesce());
-  });
+bool ViewBuilder::liesInRow(const isl::set &values, unsigned dim) const {
+  return stridesNest && values.is_subset(below(poly::dimension(values.space(), 0), dims[dim].size));
 }
 
 /// The parameters for which `values` span more than a row of `dim`.
@@ -181,52 +111,114 @@ isl::set ViewBuilder::overlaps(const isl::set &values, unsigned dim) const {
   return span.ge_set(dims[dim].size).intersect(values.params());
 }
 
-bool ViewBuilder::admits(const Member &member, const Reach &own) const {
-  bool usesAllStrides = stridesOf(*member.reference).size() == dims.size();
-  for (auto [dim, values] : llvm::enumerate(own)) {
-    if (dim == 0 && stridesNest)
+/// For a member that lacks a stride: nothing says that its subscripts were meant to stay within a
+/// row, unless they lie among those of the `others`. It `mustFollow` them if it has no loop in
+/// common with them, since it must not require their rows to be there.
+bool ViewBuilder::belongsInRow(const Member &member, unsigned dim, const Reach &others,
+                               bool mustFollow) const {
+  const isl::set &values = member.reach[dim];
+  if (others.empty())
+    return false;
+  if (liesInRow(values, dim))
+    return true;
+  isl::set alongside = values.intersect_params(others[dim].params());
+  mustFollow |= llvm::none_of(member.subscripts, usesIterators);
+  if (alongside.is_empty() || (mustFollow && !alongside.is_equal(values)))
+    return false;
+  return alongside.is_subset(others[dim]) || literalValue(member.subscripts[dim]) == 0;
+}
+
+/// Whether the members of another nest, which take `values`, count from the same first element.
+bool ViewBuilder::startsAlike(ArrayRef<Member> added, const isl::set &values, unsigned dim) const {
+  auto hasNoOffset = [&](const Member &member) {
+    return usedParameters(member.subscripts[dim]).empty();
+  };
+  if (llvm::all_of(added, hasNoOffset) && llvm::all_of(members, hasNoOffset))
+    return true;
+  isl::pw_aff distance = leastOf(values).sub(leastOf(reach[dim]));
+  return distance.isa_aff() && usedParameters(distance).empty();
+}
+
+static Reach unite(Reach one, const Reach &other) {
+  for (auto [values, more] : llvm::zip(one, other))
+    values = withSimpleEnds(values.unite(more).coalesce());
+  return one;
+}
+
+/// Adds all of `references`, or none. They are `isApart` if they share no nest with the members.
+bool ViewBuilder::add(ArrayRef<Reference *> references, Carry carry, bool isApart) {
+  // The outermost subscript may be anything.
+  auto limited = llvm::seq<unsigned>(stridesNest ? 1 : 0, dims.size());
+  auto isFull = [&](const Reference *reference) { return usesAllStrides(reference); };
+  ReferenceList sorted = llvm::filter_to_vector(references, isFull);
+  llvm::append_range(sorted, llvm::make_filter_range(references, std::not_fn(isFull)));
+  bool mustFollow = isApart && !usesAllStrides(sorted.front());
+  std::vector<Member> all = members;
+  Reach own, together = reach;
+  for (Reference *reference : sorted) {
+    Member &member = all.emplace_back(reference, layout.subscriptsOf(*reference, carry), Reach());
+    for (const isl::pw_aff &subscript : member.subscripts)
+      member.reach.push_back(withSimpleEnds(
+          prologue.withoutBounds(image(subscript, reference->scope.where)).coalesce()));
+    for (unsigned dim : limited)
+      if (!isBounded(member.reach[dim]) ||
+          !(usesAllStrides(reference) || belongsInRow(member, dim, together, mustFollow)))
+        return false;
+    own = unite(member.reach, own);
+    together = unite(member.reach, together);
+  }
+  for (unsigned dim : limited) {
+    if (isReadOnly || liesInRow(together[dim], dim))
       continue;
-    if (!isBounded(values))
+    if (isApart && (together[dim].intersect_params(prologue.typeRanges()).coalesce().n_basic_set() >
+                        mostPieces ||
+                    !startsAlike(ArrayRef(all).drop_front(members.size()), own[dim], dim)))
       return false;
-    isl::set together =
-        reach.empty() ? values : withSimpleEnds(values.unite(reach[dim]).coalesce());
-    if (!usesAllStrides) {
-      // Nothing says that its subscripts were meant to stay within a row.
-      if (reach.empty())
-        return false;
-      isl::pw_aff value = poly::dimension(values.space(), 0);
-      bool isInRow = stridesNest && values.is_subset(below(value, dims[dim].size));
-      isl::set alongside = values.intersect_params(reach[dim].params());
-      bool isAmongOthers =
-          alongside.is_subset(reach[dim]) || literalValue(member.subscripts[dim]) == 0;
-      // A lone `a[0]` must not require the rows to be there.
-      bool mayRunAlone =
-          !alongside.is_equal(values) && llvm::none_of(member.subscripts, usesIterators);
-      if (!isInRow && (!isAmongOthers || mayRunAlone))
-        return false;
-    }
-    if (!isReadOnly && stridesNest &&
-        !prologue.canExclude(overlaps(together, dim), together.params()))
+    if (stridesNest && !prologue.canExclude(overlaps(together[dim], dim), whereAllRun(all)))
       return false;
   }
+  members = std::move(all);
+  reach = together;
   return true;
+}
+
+void ViewBuilder::start(ArrayRef<Reference *> nest) {
+  if (add(nest, Carry::rows, /*isApart=*/false) || add(nest, Carry::ifNeeded, /*isApart=*/false))
+    return;
+  for (Reference *reference : nest)
+    if (!add(reference, Carry::rows, /*isApart=*/false) && members.empty())
+      return;
+}
+
+/// What to take from the subscripts of a dimension, which leave their row for the parameters
+/// `outside`. Counted from their least value they ask least of the caller.
+std::optional<isl::pw_aff> ViewBuilder::findShift(unsigned dim, const isl::set &outside) const {
+  const isl::set &values = reach[dim];
+  isl::pw_aff least = leastOf(values);
+  if (literalValue(least).value_or(-1) < 0 && (least.isa_aff() || !stridesNest || isReadOnly))
+    return least;
+  if (!stridesNest || isReadOnly || outside.is_subset(overlaps(values, dim)))
+    return std::nullopt;
+  // A least value that depends on which loops run would hide the alignment of the rows.
+  isl::set all = whereAllRun(members);
+  isl::pw_aff usual = poly::simplified(least, all);
+  if (usual.isa_aff() && least.lt_set(usual).is_disjoint(values.params()))
+    return literalValue(usual) == 0 ? std::nullopt : std::optional(usual);
+  return least;
 }
 
 /// Moves the subscripts of a dimension into `[0, size)`, and returns that size.
 Value ViewBuilder::fitDimension(unsigned dim, Value stride, Value &offset) {
   const isl::pw_aff &row = dims[dim].size;
   isl::set &values = reach[dim];
-  auto outside = [&] {
-    return values.subtract(below(poly::dimension(values.space(), 0), row)).params();
-  };
-  if (stridesNest && outside().is_empty())
+  isl::pw_aff value = poly::dimension(values.space(), 0);
+  auto outside = [&] { return values.subtract(below(value, row)).params(); };
+  if (liesInRow(values, dim))
     return prologue.emit(row);
 
   isl::set used = values.params();
-  isl::pw_aff least = leastOf(values);
-  bool needsRow = stridesNest && !isReadOnly;
-  if (literalValue(least).value_or(-1) < 0 || (needsRow && !prologue.canExclude(outside(), used))) {
-    isl::pw_aff shift = prologue.withoutPieces(least, array.getName() + "_first");
+  if (std::optional<isl::pw_aff> first = findShift(dim, outside())) {
+    isl::pw_aff shift = prologue.withoutPieces(*first, array.getName() + "_first");
     for (Member &member : members) {
       isl::pw_aff &subscript = member.subscripts[dim];
       subscript = subscript.sub(shift.insert_domain(subscript.space().domain()));
@@ -234,12 +226,12 @@ Value ViewBuilder::fitDimension(unsigned dim, Value stride, Value &offset) {
     ImplicitLocOpBuilder b(array.getLoc(), prologue.getNest());
     offset = b.createOrFold<arith::AddIOp>(
         offset, b.createOrFold<arith::MulIOp>(prologue.emit(shift), stride));
-    isl::pw_aff value = poly::dimension(values.space(), 0);
-    values = image(value.sub(least.insert_domain(values.space())), values).coalesce();
+    values = image(value.sub(first->insert_domain(values.space())), values).coalesce();
   }
+  bool needsRow = stridesNest && !isReadOnly;
   if (needsRow)
     prologue.exclude(outside(), used, members.front().reference->op->getLoc());
-  if (needsRow || (stridesNest && outside().is_empty()))
+  if (needsRow || liesInRow(values, dim))
     return prologue.emit(row);
   isOrdered = false;
   return prologue.emit(greatestOf(values).add_constant(1));
@@ -281,22 +273,14 @@ void ViewBuilder::requireApart(ValueRange strides) {
 }
 
 void ViewBuilder::build(UnorderedViews &unordered) {
-  for (const Member &member : std::exchange(members, {})) {
-    Reach own = reachOf(member);
-    if (!admits(member, own)) {
-      if (members.empty())
-        return;
-      continue;
-    }
-    for (auto [values, before] : llvm::zip(own, reach))
-      values = withSimpleEnds(values.unite(before).coalesce());
-    reach = own;
-    members.push_back(member);
-  }
-
   ImplicitLocOpBuilder b(array.getLoc(), prologue.getNest());
   Value unit = array.getStrides().front();
   Value offset = array.getOffset();
+  // The pairs of `z[2 * i * step]` and `z[2 * i * step + 1]` lie apart for a step of either sign.
+  if (dims.size() == 2 && dims.front().factor > 1 &&
+      reach.back().is_subset(
+          within(poly::dimension(reach.back().space(), 0), {0, dims.front().factor - 1})))
+    stridesNest = false;
   isOrdered = stridesNest;
   // `x[i * step + first]` has one dimension, whose stride may have either sign.
   const isl::pw_aff &last = members.front().subscripts.back();
@@ -338,11 +322,54 @@ void ViewBuilder::build(UnorderedViews &unordered) {
   }
 }
 
+/// Groups references by the outermost loop around them that any of their subscripts follows. A time
+/// loop thus holds several nests.
+static SmallVector<ReferenceList> byNest(ArrayRef<Reference *> references) {
+  DenseSet<Operation *> followed;
+  for (const Reference *reference : references)
+    for (auto [dim, loop] : llvm::enumerate(loopsAround(reference->site->op)))
+      for (const auto &term : reference->polynomials.front()->terms)
+        if (isl_pw_aff_involves_dims(term.second.get(), isl_dim_in, dim, 1) == isl_bool_true)
+          followed.insert(loop);
+  llvm::MapVector<Operation *, ReferenceList> nests;
+  for (Reference *reference : references) {
+    Operation *nest = reference->site->op;
+    for (LoopOp loop : llvm::reverse(loopsAround(nest)))
+      nest = followed.contains(loop) ? loop : nest;
+    nests[nest].push_back(reference);
+  }
+  return llvm::to_vector(nests.values());
+}
+
+/// Builds a view with the strides `monomials` for the first of `nests`, and for the others that
+/// fit.
+static void buildView(Prologue &prologue, ArrayOp array, ArrayRef<Monomial> monomials,
+                      ArrayRef<ReferenceList> nests, UnorderedViews &unordered) {
+  auto fitsStrides = [&](const Reference *reference) {
+    return llvm::all_of(stridesOf(*reference),
+                        [&](const Monomial &own) { return llvm::is_contained(monomials, own); });
+  };
+  ReferenceList first = llvm::filter_to_vector(nests.front(), fitsStrides), candidates = first;
+  auto others = llvm::make_filter_range(nests.drop_front(), [&](const ReferenceList &nest) {
+    return llvm::all_of(nest, fitsStrides);
+  });
+  for (const ReferenceList &nest : others)
+    candidates.append(nest);
+  ViewBuilder builder(prologue, array, monomials, candidates);
+  builder.start(first);
+  if (builder.isEmpty())
+    return;
+  for (const ReferenceList &nest : others)
+    builder.extend(nest);
+  builder.build(unordered);
+}
+
 void delinearize(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> references,
                  UnorderedViews &unordered) {
   ReferenceList pending = llvm::filter_to_vector(references, [](const Reference *reference) {
     return reference->polynomials.front().has_value();
   });
+  auto hasMoved = [&](const Reference *reference) { return reference->array != array; };
   while (!pending.empty()) {
     auto *richest = std::ranges::max_element(
         pending, {}, [](const Reference *reference) { return stridesOf(*reference).size(); });
@@ -350,15 +377,20 @@ void delinearize(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> refere
     Reference *leader = pending.front();
     std::vector<Monomial> strides = stridesOf(*leader);
     if (strides.size() == 1)
-      return;
-    ReferenceList candidates = llvm::filter_to_vector(pending, [&](const Reference *reference) {
-      return llvm::all_of(stridesOf(*reference),
-                          [&](const Monomial &own) { return llvm::is_contained(strides, own); });
-    });
-    ViewBuilder(prologue, array, candidates).build(unordered);
-    llvm::erase_if(pending, [&](const Reference *reference) {
-      return reference == leader || reference->array != array;
-    });
+      break;
+    buildView(prologue, array, strides, byNest(pending), unordered);
+    llvm::erase_if(pending, [&](const Reference *one) { return one == leader || hasMoved(one); });
+  }
+
+  // Flat subscripts do for a nest unless it goes along several rows, and writes one of them.
+  for (ReferenceList &nest : byNest(pending)) {
+    auto writesAlong = [](const Reference *one) {
+      return one->writes() && !one->polynomials.front()->isInvariant();
+    };
+    if (llvm::none_of(nest, writesAlong))
+      continue;
+    if (std::optional<Monomial> row = findRowLength(prologue, nest))
+      buildView(prologue, array, {*row, {}}, nest, unordered);
   }
 }
 

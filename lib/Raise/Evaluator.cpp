@@ -58,7 +58,11 @@ static bool looksUnsigned(Value value) {
     return isa<arith::IndexCastUIOp, arith::DivUIOp, arith::RemUIOp, arith::ShRUIOp, arith::MinUIOp,
                arith::MaxUIOp>(user);
   };
-  if (value.getType().isIndex() || llvm::any_of(value.getUsers(), isSignedUse))
+  auto narrowsToSigned = [&](Operation *user) {
+    return isa<arith::TruncIOp>(user) && llvm::any_of(user->getUsers(), isSignedUse);
+  };
+  if (value.getType().isIndex() || llvm::any_of(value.getUsers(), isSignedUse) ||
+      (widthOf(value) < 64 && llvm::any_of(value.getUsers(), narrowsToSigned)))
     return false;
   return widthOf(value) < 64 ? llvm::none_of(value.getUsers(), llvm::IsaPred<arith::SelectOp>)
                              : llvm::any_of(value.getUsers(), isUnsignedUse);
