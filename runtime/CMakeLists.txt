@@ -33,6 +33,7 @@ add_library(GPUOptRuntime STATIC
   ranges.c
   recall.c
   runs.c
+  same_array.c
   scratch.c
   session.c
   shadows.c

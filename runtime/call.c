@@ -129,7 +129,8 @@ int gpuopt_begin(gpuopt_call *call) {
       !gpuopt_check_overlap(call) || (is_on_host && !gpuopt_check_extents(call)) ||
       !gpuopt_connect(call))
     return false;
-  return is_on_host ? begin_on_host(call) : begin_on_device(call);
+  return (is_on_host ? begin_on_host(call) : begin_on_device(call)) &&
+         gpuopt_copy_same_arrays(call);
 }
 
 int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long grid_z,

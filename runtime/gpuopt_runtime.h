@@ -65,7 +65,7 @@ enum gpuopt_trait {
   GPUOPT_PACKED = 8
 };
 
-typedef struct {
+typedef struct gpuopt_pointer {
   const char *name;
   char *given;
   const volatile void *variable; /* the file-scope pointer that `given` was read from */
@@ -82,7 +82,9 @@ typedef struct {
   gpuopt_view view;
   gpuopt_extent mapped, copy_room;
   char *copy;
-  gpuopt_table *table; /* if set, `given` leads to its rows as one array */
+  gpuopt_table *table;                 /* if set, `given` leads to its rows as one array */
+  const struct gpuopt_pointer *output; /* a written pointer to the very same array */
+  int works_in_place;
 } gpuopt_pointer;
 
 /* A file-scope variable that the kernels get by value. */
@@ -207,6 +209,9 @@ void gpuopt_set_rows(gpuopt_call *call, int range, const long *shape, int count)
    Returns 0 on failure. */
 int gpuopt_use_on_host(gpuopt_call *call, const volatile void *address, unsigned long bytes,
                        enum gpuopt_use use);
+/* The arguments are those of the op gpuopt.same_array. */
+void gpuopt_allow_same_array(gpuopt_call *call, int written, int read, int is_allowed,
+                             int works_in_place);
 /* Whether to evaluate a size entry, which may read arrays or divide. */
 int gpuopt_wants_size(gpuopt_call *call, int pointer, int reads, int divides);
 void gpuopt_set_size(gpuopt_call *call, int pointer, long elements);

@@ -168,6 +168,10 @@ bool gpuopt_check_overlap(gpuopt_call *call);
 /// Sets `allowed` for the pointers whose extents only the device knows. Returns whether any of them
 /// has a neighbour that it must not reach.
 bool gpuopt_find_neighbours(gpuopt_call *call);
+/// Whether the two pointers are to one array, and the kernels allow for that.
+bool gpuopt_may_be_same(const gpuopt_call *call, int written, int read);
+/// Gives an input a copy of its own where it needs one for that.
+bool gpuopt_copy_same_arrays(gpuopt_call *call);
 
 // entry.c
 /// Frees what the values and tables on entry have needed.

@@ -89,7 +89,8 @@ static overlap find_overlap(gpuopt_call *call) {
     if (variable)
       return (overlap){a->name, variable, is_certain};
     for (const gpuopt_range *other = first; other != last; other++) {
-      if (other->pointer == written->pointer || !intersect(target, addresses(call, other)))
+      if (other->pointer == written->pointer || !intersect(target, addresses(call, other)) ||
+          gpuopt_may_be_same(call, written->pointer, other->pointer))
         continue;
       const gpuopt_pointer *b = &call->pointers[other->pointer];
       bool are_certain = is_certain && other->certainty == GPUOPT_CERTAIN;
@@ -145,7 +146,8 @@ bool gpuopt_find_neighbours(gpuopt_call *call) {
         pointer->has_size)
       continue;
     for (const gpuopt_range *other = first; other != last; other++)
-      if (call->pointers[other->pointer].is_mirrored == pointer->is_mirrored)
+      if (call->pointers[other->pointer].is_mirrored == pointer->is_mirrored &&
+          !gpuopt_may_be_same(call, open->pointer, other->pointer))
         has_any |= keep_apart(call, open,
                               (gpuopt_claim){.addresses = addresses(call, other),
                                              .pointer = other->pointer,

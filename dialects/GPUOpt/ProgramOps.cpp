@@ -1,5 +1,6 @@
 #include "gpuopt/Dialect/ProgramOps.h"
 
+#include "gpuopt/Dialect/AliasOps.h"
 #include "gpuopt/Dialect/HostCodeOps.h"
 
 using namespace mlir;
@@ -27,6 +28,8 @@ LogicalResult RangeOp::verify() {
 }
 
 #define GET_OP_CLASSES
+#include "gpuopt/Dialect/AliasOps.cpp.inc"
+#define GET_OP_CLASSES
 #include "gpuopt/Dialect/ProgramOps.cpp.inc"
 
 void gpuopt::GPUOptDialect::registerProgramOps() {
@@ -34,5 +37,5 @@ void gpuopt::GPUOptDialect::registerProgramOps() {
 #define GET_OP_LIST
 #include "gpuopt/Dialect/ProgramOps.cpp.inc"
       >();
-  addOperations<HostCodeOp, HostFunctionOp, RegionOp>();
+  addOperations<HostCodeOp, HostFunctionOp, RegionOp, SameArrayOp>();
 }

@@ -1,6 +1,7 @@
 #include "HostCode.h"
 
 #include "CStatements.h"
+#include "gpuopt/Dialect/AliasOps.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Dialect/TextureOps.h"
@@ -27,6 +28,7 @@ private:
   LogicalResult emitOp(Operation *op) override;
   LogicalResult emit(RequireOp op);
   LogicalResult emit(RangeOp op);
+  LogicalResult emit(SameArrayOp op);
   LogicalResult emit(ScratchOp op);
   LogicalResult emit(AlarmOp op);
   LogicalResult emit(IsPlanOp op);
@@ -82,8 +84,8 @@ LogicalResult Emitter::findLiveOps(func::FuncOp function) {
     if (auto range = dyn_cast<RangeOp>(op)) {
       if (part == Part::Describe && llvm::is_contained(tables.ranges, range))
         markLive(op);
-    } else if (isa<RequireOp, gpu::LaunchFuncOp>(op)) {
-      if (isa<RequireOp>(op) == (part == Part::Describe))
+    } else if (isa<RequireOp, SameArrayOp, gpu::LaunchFuncOp>(op)) {
+      if (isa<RequireOp, SameArrayOp>(op) == (part == Part::Describe))
         markLive(op);
     } else if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp, SourceOp>(op) &&
                !op->hasTrait<OpTrait::IsTerminator>() && !wouldOpBeTriviallyDead(op)) {
@@ -114,6 +116,16 @@ LogicalResult Emitter::emit(RangeOp op) {
                          : op->hasAttr(attr::estimate) ? "1"
                                                        : "0");
   line() << wrapList("gpuopt_touch", arguments, 2 * depth) << ";\n";
+  return success();
+}
+
+LogicalResult Emitter::emit(SameArrayOp op) {
+  if (!llvm::is_contained(tables.pointers, op.getWritten()) ||
+      !llvm::is_contained(tables.pointers, op.getRead()))
+    return emitError(op.getLoc(), "only arguments can be the same array");
+  line() << llvm::formatv("gpuopt_allow_same_array(call, {0}, {1}, {2}, {3});\n",
+                          numberOf(op.getWritten()), numberOf(op.getRead()),
+                          names.lookup(op.getAllowed()), names.lookup(op.getInPlace()));
   return success();
 }
 
@@ -221,8 +233,8 @@ LogicalResult Emitter::emitOp(Operation *op) {
   if (!live.contains(op))
     return success();
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<RequireOp, RangeOp, ScratchOp, AlarmOp, IsPlanOp, FitsConstantOp, TextureOp,
-            gpu::LaunchFuncOp>([&](auto known) { return emit(known); })
+      .Case<RequireOp, RangeOp, SameArrayOp, ScratchOp, AlarmOp, IsPlanOp, FitsConstantOp,
+            TextureOp, gpu::LaunchFuncOp>([&](auto known) { return emit(known); })
       .Default([&](Operation *other) { return StatementEmitter::emitOp(other); });
 }
 
@@ -231,7 +243,8 @@ FailureOr<std::string> Emitter::emitFunction(func::FuncOp function, const Signat
     return failure();
   auto isUsed = [&](Value value) {
     return llvm::any_of(value.getUsers(), [&](Operation *user) {
-      return live.contains(user) && (!isa<RangeOp>(user) || !isa<MemRefType>(value.getType()));
+      return live.contains(user) &&
+             (!isa<RangeOp, SameArrayOp>(user) || !isa<MemRefType>(value.getType()));
     });
   };
   openFunction(part == Part::Describe ? "gpuopt_describe" : "gpuopt_compute", function, signature,

@@ -18,6 +18,7 @@ gpuopt_library(GPUOptRaise
   Prologue.cpp
   Raise.cpp
   References.cpp
+  SameArrays.cpp
   Scalars.cpp
   SizeLimits.cpp
   Slice.cpp

@@ -3,6 +3,7 @@
 #include "AccessRanges.h"
 #include "Cleanup.h"
 #include "Normalize.h"
+#include "SameArrays.h"
 #include "Scalars.h"
 #include "SizeLimits.h"
 #include "Spans.h"
@@ -78,7 +79,8 @@ static bool writesIndirectly(LoopOp loop) {
   return llvm::any_of(written, [&](Value array) { return indirect.contains(array); });
 }
 
-static SmallVector<UncertainAccess> buildNest(Prologue &prologue, Surveys &surveys) {
+static SmallVector<UncertainAccess> buildNest(Prologue &prologue, Surveys &surveys,
+                                              const SourceOrder &order) {
   NestOp nest = prologue.getNest();
   Outline outlined = outline(prologue);
   References references = findReferences(prologue, outlined);
@@ -87,6 +89,7 @@ static SmallVector<UncertainAccess> buildNest(Prologue &prologue, Surveys &surve
   surveys.collect(references);
   UnorderedViews unordered = chooseViews(prologue, references);
   SmallVector<UncertainAccess> uncertain = stateRanges(prologue, references, unordered);
+  allowSameArrays(prologue, references, unordered, order);
   for (const Reference &reference : references)
     if (reference.op)
       convert(prologue, reference);
@@ -110,6 +113,7 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   if (failed(checkSize(function)) || failed(normalize(function)))
     return failure();
   numberAssignments(function);
+  SourceOrder order(function);
   forwardRepeatableValues(function);
   solveInductions(function);
   forwardRepeatableValues(function);
@@ -121,7 +125,7 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   SmallVector<UncertainAccess> uncertain;
   if (failed(checkPrologue(function, prologue)) || failed(poly::guarded(function.getLoc(), [&] {
         Surveys surveys(prologue);
-        uncertain = buildNest(prologue, surveys);
+        uncertain = buildNest(prologue, surveys, order);
         return surveys.add(*sequential);
       })))
     return failure();
