@@ -9,8 +9,11 @@
  *     An entry of the size table in bytes, or -1 if it would have to read an array.
  * int F_python_call(char *arguments, void *result, enum gpuopt_python_mode mode, void *stream,
  *                   const void *sample, const char *const *arrays, const long *lengths);
- *     F_host or F_device. `sample` is null, or an element of one of the device arrays. Host arrays
- *     have `lengths`, in bytes, and a call that would leave one returns GPUOPT_PYTHON_BAD_INDEX.
+ *     F_host or F_device. `sample` is null, or an element of one of the device arrays. The arrays
+ *     have `lengths`, in bytes, which their addresses follow. A call that would leave one returns
+ *     GPUOPT_PYTHON_BAD_INDEX.
+ *
+ * A function with host code has only the last, and each region checks its own ranges.
  */
 #ifdef __cplusplus
 extern "C" {
@@ -34,6 +37,15 @@ const char *gpuopt_python_ranges(gpuopt_packed_run *run, char *arguments, const 
 int gpuopt_python_call(const gpuopt_program *program, gpuopt_packed_run *run, char *arguments,
                        void *result, long result_bytes, enum gpuopt_python_mode mode, void *stream,
                        const void *sample, const char *const *arrays, const long *lengths);
+
+/* The same for a function with host code. The arguments are those of `gpuopt_run_program`. */
+int gpuopt_python_program(const char *name, void (*body)(void *), void *arguments,
+                          const void *value, void *result, long result_bytes,
+                          enum gpuopt_python_mode mode, void *stream, const void *sample,
+                          const char *const *arrays, const long *lengths);
+/* A region calls the first for each pointer that it has bound, and the second before it begins. */
+void gpuopt_python_find_length(gpuopt_call *call, int pointer);
+void gpuopt_python_check_ranges(gpuopt_call *call);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,7 @@ gpuopt_library(GPUOptDriver
   JudgeNest.cpp
   Library.cpp
   LocalMemory.cpp
+  LoneRegion.cpp
   Modules.cpp
   MovedSource.cpp
   Names.cpp
@@ -22,6 +23,7 @@ gpuopt_library(GPUOptDriver
   UntrustedIR.cpp
   Upgrade.cpp
   Version.cpp
+  WholeFunction.cpp
   Workspace.cpp
   USES GPUOptEmit GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
        GPUOptFrontend GPUOptRecipe GPUOptResidency)

@@ -1,21 +1,18 @@
 #include "Modules.h"
 
+#include "gpuopt/Driver/WholeFunction.h"
 #include "gpuopt/Host/LanguageModules.h"
-#include "gpuopt/Raise/Raise.h"
 
 using namespace mlir;
 using namespace gpuopt;
 
 /// A copy with the views that the C has, whatever the recipe has made of them. Null if the input
-/// came with its kernels.
-static OwningOpRef<ModuleOp> raiseAgain(ModuleOp unscheduled) {
-  if (!unscheduled || !unscheduled.getOps<gpu::GPUModuleOp>().empty())
-    return nullptr;
-  // Whatever there is to say, the build has said it.
-  ScopedDiagnosticHandler silence(unscheduled.getContext(), [](Diagnostic &) {});
-  OwningOpRef<ModuleOp> copy = unscheduled.clone();
-  FailureOr<func::FuncOp> function = findHostFunction(*copy);
-  return succeeded(function) && succeeded(gpuopt::raise(*function)) ? std::move(copy) : nullptr;
+/// came with its kernels, or has host code that no nest can hold.
+static OwningOpRef<ModuleOp> raiseAgain(func::FuncOp function, ModuleOp unscheduled) {
+  if (function.isExternal())
+    return raiseCopy(importWhole(function).get());
+  return unscheduled && unscheduled.getOps<gpu::GPUModuleOp>().empty() ? raiseCopy(unscheduled)
+                                                                       : nullptr;
 }
 
 FailureOr<std::vector<TextFile>> gpuopt::emitModules(func::FuncOp function, const Stub &stub,
@@ -23,7 +20,7 @@ FailureOr<std::vector<TextFile>> gpuopt::emitModules(func::FuncOp function, cons
   std::vector<TextFile> files;
   if (!options.stub.python && !options.fortran)
     return files;
-  OwningOpRef<ModuleOp> raised = raiseAgain(options.unscheduled);
+  OwningOpRef<ModuleOp> raised = raiseAgain(function, options.unscheduled);
   Callee callee{stub.name, stub.signature, raised ? *findHostFunction(*raised) : function, {}};
   for (const SizeProbe &probe : stub.sizeProbes)
     callee.sizedPointers.push_back(probe.array);

@@ -7,6 +7,7 @@ gpuopt_library(GPUOptExplain
   Listings.cpp
   Origins.cpp
   Pictures.cpp
+  Regions.cpp
   Sources.cpp
   Study.cpp
   Text.cpp

@@ -2,9 +2,11 @@
 
 #include "Advice.h"
 #include "Listings.h"
+#include "Regions.h"
 #include "Study.h"
 #include "gpuopt/C/Signature.h"
 #include "gpuopt/Driver/Diagnostics.h"
+#include "gpuopt/Driver/LoneRegion.h"
 #include "gpuopt/Harness/Sample.h"
 
 #include <filesystem>
@@ -38,34 +40,75 @@ public:
   }
 
   LogicalResult study(const RecipeResult &recipe) {
-    auto function = nestIn(*recipe.scheduled)->getParentOfType<func::FuncOp>();
-    report.function = function.getName().str();
-    sourcePath = c::signatureOf(function).getSourcePath().str();
-    for (unsigned at : llvm::seq(function.getNumArguments()))
-      if (auto size = function.getArgAttrOfType<SizeAttr>(at, attr::size))
-        sizeTable.push_back(cost::nameOf(function.getArgument(at)) + "=" +
-                            size.getElements().str());
-    for (TargetAttr target : request.call.targets) {
-      std::unique_ptr<Study> study = Study::create(*recipe.scheduled, target);
-      if (!study || failed(measureFirst(*study, recipe)) || failed(study->describe(sources)))
+    func::FuncOp exported = findExport(*recipe.scheduled);
+    report.function = exported.getName().str();
+    sourcePath = c::signatureOf(exported).getSourcePath().str();
+    HostCodeOp code = hostCodeOf(*recipe.scheduled);
+    for (func::FuncOp function : definitionsIn(*recipe.scheduled))
+      noteSizes(function);
+    for (func::FuncOp function : definitionsIn(*recipe.scheduled)) {
+      functionName = function.getName().str();
+      sample.reset();
+      if (failed(studyAlone(loneRegion(recipe, functionName), function, /*isRegion=*/!!code)))
         return failure();
-      study->drawTiles(*sample);
-      if (report.plannedCode.empty())
-        report.plannedCode = codeOf(*recipe.scheduled, *study->planned);
-      report.targets.push_back(study->report);
-      if (isAutomatic)
-        report.targets.back().notes.emplace_back(
-            "The recipe is the one that `gpuopt auto` prints.");
-      if (request.wantsAdvice) {
-        ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
-        report.targets.back().advice = advise(std::move(study), trialsFor(target), sources);
-      }
     }
+    if (code)
+      report.hostLoops = hostLoopsOf(code);
     report.hasAdvice = request.wantsAdvice;
     return success();
   }
 
 private:
+  void noteSizes(func::FuncOp function) {
+    for (unsigned at : llvm::seq(function.getNumArguments())) {
+      auto size = function.getArgAttrOfType<SizeAttr>(at, attr::size);
+      if (!size)
+        continue;
+      std::string entry = cost::nameOf(function.getArgument(at)) + "=" + size.getElements().str();
+      if (!llvm::is_contained(sizeTable, entry))
+        sizeTable.push_back(entry);
+    }
+  }
+
+  /// Studies the function, or one of its regions, on each target.
+  LogicalResult studyAlone(const RecipeResult &recipe, func::FuncOp function, bool isRegion) {
+    PackOptions call = isRegion ? callOfRegion(recipe, request.call) : request.call;
+    for (auto [number, target] : llvm::enumerate(call.targets)) {
+      std::unique_ptr<Study> study = Study::create(*recipe.scheduled, target);
+      if (!study || failed(measureFirst(*study, recipe, call, /*takesInputs=*/!isRegion)) ||
+          failed(study->describe(sources)))
+        return failure();
+      study->drawTiles(*sample);
+      TargetReport measured = study->report;
+      if (number == 0) {
+        if (isRegion)
+          noteRegion(function, measured);
+        else
+          report.arguments = sample->label;
+        report.plannedCode += codeOf(*recipe.scheduled, *study->planned);
+      }
+      if (isAutomatic)
+        measured.notes.emplace_back("The recipe is the one that `gpuopt auto` prints.");
+      if (request.wantsAdvice) {
+        ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+        measured.advice = advise(std::move(study), trialsFor(target), sources);
+      }
+      if (number == report.targets.size())
+        report.targets.push_back(measured);
+      else
+        merge(report.targets[number], measured);
+    }
+    return success();
+  }
+
+  void noteRegion(func::FuncOp function, const TargetReport &measured) {
+    report.regions.push_back({functionName, Place::of(function.getLoc()), sample->label});
+    for (const KernelReport &kernel : measured.kernels)
+      if (!llvm::is_contained(report.regions.back().kernels, kernel.name))
+        report.regions.back().kernels.push_back(kernel.name);
+    report.plannedCode += "// the region " + functionName + "\n";
+  }
+
   /// Runs the automatic scheduler, and returns the recipe that it writes, with `path` in its
   /// `init`.
   FailureOr<RecipeResult> automate(RecipeOptions options, StringRef path,
@@ -92,27 +135,28 @@ private:
 
   /// Chooses the sample too, unless an earlier target has. Random bounds may leave every loop
   /// empty.
-  LogicalResult measureFirst(Study &study, const RecipeResult &recipe) {
+  LogicalResult measureFirst(Study &study, const RecipeResult &recipe, PackOptions call,
+                             bool takesInputs) {
     constexpr unsigned seeds = 8;
     if (sample) {
       study.measure(*sample);
       return success();
     }
-    for (PackOptions call = request.call; call.seed <= seeds && study.report.kernels.empty();
-         ++call.seed) {
-      FailureOr<Sample> made = makeSample(recipe, call, study.needsInputs());
+    for (; call.seed <= seeds && study.report.kernels.empty(); ++call.seed) {
+      FailureOr<Sample> made = makeSample(recipe, call, takesInputs && study.needsInputs());
       if (failed(made))
         return failure();
       sample = std::move(*made);
       study.measure(*sample);
     }
-    report.arguments = sample->label;
     return success();
   }
 
   std::unique_ptr<Study> measure(const FailureOr<RecipeResult> &recipe, TargetAttr target) const {
+    if (failed(recipe))
+      return nullptr;
     std::unique_ptr<Study> study =
-        failed(recipe) ? nullptr : Study::create(*recipe->scheduled, target);
+        Study::create(*loneRegion(*recipe, functionName).scheduled, target);
     if (study)
       study->measure(*sample);
     return study;
@@ -149,6 +193,8 @@ private:
   /// What an automatic schedule takes over from the recipe.
   std::string sourcePath;
   std::vector<std::string> sizeTable;
+  /// The function or region that is being studied, and its call.
+  std::string functionName;
   std::optional<Sample> sample;
 };
 
@@ -162,8 +208,7 @@ llvm::Expected<Report> makeReport(MLIRContext *context, Request request) {
     PackOptions call = request.call;
     Explainer explainer(context, std::move(request), report);
     FailureOr<RecipeResult> recipe = explainer.runSteps();
-    if (llvm::Error error =
-            failed(recipe) ? llvm::Error::success() : verifyArguments(*recipe, call))
+    if (llvm::Error error = failed(recipe) ? llvm::Error::success() : verifyCall(*recipe, call))
       return error;
     report.isRefused = failed(recipe) || failed(explainer.study(*recipe));
   }

@@ -148,6 +148,8 @@ void printHtml(const Report &report, raw_ostream &os) {
   std::string page;
   llvm::raw_string_ostream buffer(page);
   printHeader(buffer, report);
+  if (!report.regions.empty())
+    printFacts(buffer << "<h2>Regions and host code</h2>\n", partitionFacts(report));
   for (const TargetReport &target : report.targets) {
     if (report.hasAdvice)
       printAdvice(buffer, target);

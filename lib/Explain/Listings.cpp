@@ -1,6 +1,7 @@
 #include "Listings.h"
 
 #include "Origins.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Schedule/Printer.h"
 
 using namespace mlir;
@@ -16,7 +17,13 @@ std::string codeOf(ModuleOp module, ModuleOp planned) {
   // A listing that isl gives up on is no fault of the recipe.
   ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
   if (failed(poly::guarded(module.getLoc(), [&] {
-        scheduling::printCode(nestIn(module), planned ? nestIn(planned) : nullptr, os);
+        for (func::FuncOp function : definitionsIn(module)) {
+          if (hostCodeOf(module))
+            os << "// the region " << function.getName() << '\n';
+          scheduling::printCode(
+              nestIn(function),
+              planned ? nestIn(planned.lookupSymbol(function.getName())) : nullptr, os);
+        }
         return success();
       })))
     return "// these loops are too complex to print\n";

@@ -7,7 +7,7 @@
 
 namespace gpuopt::explain {
 
-/// The module's nest as pseudo-C, or that of `planned` if it is not null.
+/// The module's nests as pseudo-C, or those of `planned` if it is not null.
 std::string codeOf(mlir::ModuleOp module, mlir::ModuleOp planned = nullptr);
 
 class StepRecorder {

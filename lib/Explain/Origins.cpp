@@ -7,9 +7,9 @@ using namespace mlir;
 
 namespace gpuopt::explain {
 
-NestOp nestIn(ModuleOp module) {
+NestOp nestIn(Operation *parent) {
   NestOp found;
-  module.walk([&](NestOp nest) { found = nest; });
+  parent->walk([&](NestOp nest) { found = nest; });
   return found;
 }
 

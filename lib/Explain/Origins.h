@@ -8,7 +8,7 @@
 
 namespace gpuopt::explain {
 
-NestOp nestIn(mlir::ModuleOp module);
+NestOp nestIn(mlir::Operation *parent);
 
 /// `bodies` for `bodies.x` or `&bodies`.
 inline llvm::StringRef rootName(llvm::StringRef array) { return array.ltrim('&').split('.').first; }

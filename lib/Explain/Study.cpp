@@ -1,5 +1,6 @@
 #include "Study.h"
 
+#include "gpuopt/C/Signature.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Driver/Workspace.h"
 #include "gpuopt/Target/Passes.h"
@@ -41,9 +42,11 @@ void Study::measure(const Sample &sample) {
                        "iterations. Smaller sizes are counted in full.");
   if (counts.coverage == cost::Coverage::cutShort)
     notes.emplace_back("A loop of unknown length was left early, so its counts are too small.");
+  bool isRegion = !c::signatureOf(model.getDataflow().host()).getSource();
   if (needsInputs() && sample.inputsPath.empty())
-    notes.emplace_back("Data decides some addresses or branches, and the arrays hold random "
-                       "numbers here. `--inputs FILE.c` supplies realistic ones.");
+    notes.push_back(formatv("Data decides some addresses or branches, and the arrays hold random "
+                            "numbers here.{0}",
+                            isRegion ? "" : " `--inputs FILE.c` supplies realistic ones."));
   else if (needsInputs())
     notes.push_back("Data decides some addresses or branches. The arrays are those of `" +
                     sample.inputsPath + "`.");

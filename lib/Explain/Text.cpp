@@ -111,6 +111,10 @@ void printText(const Report &report, raw_ostream &os) {
   std::string text;
   llvm::raw_string_ostream buffer(text);
   printSteps(buffer, report);
+  if (!report.regions.empty()) {
+    printHeading(buffer, "Regions and host code");
+    printFacts(buffer, partitionFacts(report));
+  }
   for (const TargetReport &target : report.targets)
     printTarget(buffer, report, target);
   os << printable(StringRef(text).ltrim());

@@ -1,5 +1,7 @@
 #include "Wording.h"
 
+#include <map>
+
 using namespace mlir;
 using llvm::formatv;
 
@@ -176,7 +178,31 @@ std::string introductionOf(const Advice &advice) {
                                : "Compiled and counted at the end of the recipe:";
 }
 
+Facts partitionFacts(const Report &report) {
+  std::multimap<Place, Facts::value_type> sorted;
+  for (const HostLoop &loop : report.hostLoops)
+    sorted.insert({loop.place,
+                   {"Host", "the loop at " + loop.place.brief() +
+                                (loop.holdsRegion ? " starts regions from the host: "
+                                                  : " runs in one thread, on the host: ") +
+                                loop.cause}});
+  for (const RegionReport &region : report.regions) {
+    std::string text =
+        "`" + region.name + "` begins at " + region.place.brief() + ", and launches ";
+    text += region.kernels.empty() ? "no kernel" : "`" + llvm::join(region.kernels, "`, `") + "`";
+    if (region.arguments != "no scalars")
+      text += " with `" + region.arguments + "`";
+    sorted.insert({region.place, {"Region", text}});
+  }
+  Facts facts;
+  llvm::append_range(facts, llvm::make_second_range(sorted));
+  facts.emplace_back("Host", "all statements outside the regions run as they are written");
+  return facts;
+}
+
 std::string argumentsOf(const Report &report) {
+  if (!report.regions.empty())
+    return "Counts are for one run of each region; `--arg` gives other values to its scalars.";
   return report.arguments == "no scalars" ? "Counts are for one call."
                                           : "Counts are for one call with `" + report.arguments +
                                                 "`; `--arg` gives other values.";

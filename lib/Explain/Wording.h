@@ -36,6 +36,7 @@ std::array<std::string, accessHeadings.size()> cellsOf(const AccessReport &acces
 
 /// Sentences, each with its label.
 using Facts = std::vector<std::pair<llvm::StringRef, std::string>>;
+Facts partitionFacts(const Report &report);
 Facts launchFacts(const KernelReport &kernel, const TargetReport &target);
 Facts rooflineFacts(const KernelReport &kernel, const Product &product);
 

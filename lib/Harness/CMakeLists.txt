@@ -10,6 +10,7 @@ gpuopt_library(GPUOptHarness
   Problems.cpp
   Reference.cpp
   Sample.cpp
+  Sketch.cpp
   Structures.cpp
   Subject.cpp
   Wider.cpp

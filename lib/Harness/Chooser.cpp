@@ -14,6 +14,8 @@ using namespace gpuopt;
 constexpr int64_t defaultElements = 4096;
 /// No memory is larger, and the difference of two such offsets cannot overflow.
 constexpr int64_t maxOffset = int64_t{1} << 60;
+/// An integer of host code may count steps, or only limit them.
+constexpr double maxRepeats = 64;
 
 /// Whether a value is a number of bits to shift by, which C requires to be small.
 static bool isShiftAmount(Value value) {
@@ -113,7 +115,11 @@ double Chooser::work(const Style &style) const {
   for (unsigned index : freeIntegers)
     largest = std::max<double>(largest, integer(index));
   Folder folder(*subject.imported, values);
-  double work = estimateIterations(*subject.imported, folder, largest);
+  double work = estimateIterations(*subject.imported, folder, largest), repeats = 1;
+  for (auto [index, argument] : llvm::enumerate(subject.arguments))
+    if (argument.isForHostCode)
+      repeats *= std::max<double>(1, integer(index));
+  work *= std::min(repeats, maxRepeats);
   for (const Extent &extent : extents())
     work = std::max(work, extent.count / style.elementsPerIteration);
   return work;
@@ -255,6 +261,7 @@ void Chooser::describe(Problem &problem) const {
 RequireOp Chooser::choose(const Scalars &given, const Style &style, Problem &problem) {
   values = given;
   freeIntegers.clear();
+  SmallVector<unsigned> hostIntegers;
   auto real = [&](Type type) { return FloatAttr::get(type, std::round(uniform(50, 150)) / 100); };
   for (auto [index, argument] : llvm::enumerate(subject.arguments)) {
     Type type = argument.type;
@@ -272,8 +279,13 @@ RequireOp Chooser::choose(const Scalars &given, const Style &style, Problem &pro
     else if (isShiftAmount(subject.imported.get().getArgument(index)))
       values[index] = integer(index, 1 + random() % 7);
     else
-      freeIntegers.push_back(index);
+      (argument.isForHostCode ? hostIntegers : freeIntegers).push_back(index);
   }
+  // Beside known sizes they likely count steps. Otherwise they are the sizes.
+  double share = std::pow(style.iterations, 1.0 / static_cast<double>(hostIntegers.size() + 1));
+  double most = std::min(style.largest, freeIntegers.empty() ? share : 6);
+  for (unsigned index : hostIntegers)
+    values[index] = integer(index, std::llround(std::max(1.0, uniform(0.3, 1.1) * most)));
   chooseIntegers(style);
   satisfyAssumptions(style);
   describe(problem);

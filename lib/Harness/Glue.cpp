@@ -152,6 +152,9 @@ void GlueWriter::writeDispatch(bool hasInputs) {
       os << target << greatest->inC() << ";\n";
     else if (!array.size.empty())
       os << target << "(" << array.size << ");\n";
+    else if (array.declaredType) // A negative extent makes the size huge.
+      os << formatv("    if (sizeof({1}) / {2} < 1UL << 31) {0}sizeof({1}) / {2};\n", target,
+                    c::declare(array.declaredType), array.elementBytes);
     if (array.isFileScope())
       os << formatv("    if ((void *)&{1} == (void *){2}) {0}sizeof({1}) / {3};\n", target,
                     StringRef(array.name).ltrim('&'), array.name, array.elementBytes);

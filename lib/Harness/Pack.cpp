@@ -38,9 +38,11 @@ static std::string hashFile(StringRef path) {
 
 Identity gpuopt::identify(const RecipeResult &recipe, StringRef recipePath,
                           ArrayRef<std::string> clangFlags) {
-  Subject subject(recipe);
-  Identity identity{
-      subject.name, hashFile(subject.signature.getSourcePath()), hashFile(recipePath), {}};
+  func::FuncOp function = findExport(*recipe.scheduled);
+  Identity identity{function.getName().str(),
+                    hashFile(c::signatureOf(function).getSourcePath()),
+                    hashFile(recipePath),
+                    {}};
   for (StringRef flag : clangFlags)
     if (flag.consume_front("-D"))
       identity.defines.push_back(json::fixUTF8(flag));
@@ -99,6 +101,7 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
   line("approximates", subject.fastMath || subject.textureFilter);
   line("widest-reals", +widestReals(subject));
   line("omits-runs", omitsRuns);
+  line("has-host-code", subject.hasHostCode);
   line("sites", sites.size());
   for (const Site &site : sites) {
     line("site", +site.kind);
@@ -113,6 +116,7 @@ static void printPlan(raw_ostream &os, const Subject &subject, ArrayRef<Problem>
     line("element-bytes", array.elementBytes);
     line("holds-offsets", array.holdsOffsets);
     line("is-file-scope", array.isFileScope());
+    line("is-probed", array.isProbed);
     line("is-output", llvm::any_of(array.ranges, [](RangeOp range) {
            return range.getDirection() == Direction::write;
          }));

@@ -4,11 +4,13 @@
 #include "gpuopt/Driver/MathDeclarations.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -29,15 +31,22 @@ static void exportAs(GlobalValue &symbol, const Twine &name) {
 }
 
 /// The source's static objects might print, open files or need other files, and the function gets
-/// nothing from them. Those of the inputs file stay.
+/// nothing from them. Those of the inputs file stay, and so do C++'s streams.
 static void dropStartupCode(llvm::Module &module) {
   auto isFromInputs = [](Function &function) {
     return llvm::any_of(llvm::instructions(function), [](llvm::Instruction &op) {
       return op.getDebugLoc() && op.getDebugLoc()->getFilename().contains(inputsAlias);
     });
   };
+  auto opensStreams = [](Function &function) {
+    return llvm::any_of(llvm::instructions(function), [](llvm::Instruction &op) {
+      auto *call = dyn_cast<llvm::CallBase>(&op);
+      return call && call->getCalledOperand()->getName() == "_ZNSt8ios_base4InitC1Ev";
+    });
+  };
   for (Function &function : module)
-    if (function.getName().starts_with("__cxx_global_var_init") && !isFromInputs(function))
+    if (function.getName().starts_with("__cxx_global_var_init") && !isFromInputs(function) &&
+        !opensStreams(function))
       for (llvm::User *user : llvm::make_early_inc_range(function.users()))
         if (auto *call = dyn_cast<llvm::CallInst>(user))
           call->eraseFromParent();
@@ -115,6 +124,49 @@ static SmallVector<Function *> copyWithCallees(Function &root, StringRef name) {
   return copies;
 }
 
+static bool isOnlyRead(const llvm::Value *address) {
+  return llvm::all_of(address->users(), [](const llvm::User *user) {
+    return isa<llvm::GEPOperator>(user) ? isOnlyRead(user) : isa<llvm::LoadInst>(user);
+  });
+}
+
+/// The runner could neither reset nor compare a variable that is no argument.
+static LogicalResult checkStateless(ArrayRef<Function *> functions, const Subject &subject) {
+  SmallVector<llvm::Value *> used;
+  for (Function *function : functions)
+    for (llvm::Instruction &op : llvm::instructions(*function))
+      llvm::append_range(used, op.operand_values());
+  for (llvm::Value *value : used) {
+    auto *variable = dyn_cast<llvm::GlobalVariable>(value->stripInBoundsOffsets());
+    if (!variable || variable->isConstant() || isOnlyRead(variable) ||
+        variable->getName().starts_with("_ZSt") || variable->hasPrivateLinkage() ||
+        llvm::any_of(subject.arguments, [&](const Argument &argument) {
+          return argument.isFileScope() && argument.variable() == variable->getName();
+        }))
+      continue;
+    return emitError(subject.imported.get().getLoc())
+           << "cannot make up calls of " << subject.name << ", because it may keep results in '"
+           << llvm::demangle(variable->getName()) << "'; check it inside your program, with "
+           << "`gpuopt compile --check`";
+  }
+  return success();
+}
+
+/// Lets the runner know the memory that host code allocates.
+static void watchAllocations(ArrayRef<Function *> functions) {
+  for (Function *function : functions) {
+    for (llvm::Instruction &op : llvm::instructions(*function)) {
+      auto *call = dyn_cast<llvm::CallBase>(&op);
+      StringRef name = call ? call->getCalledOperand()->getName() : "";
+      name = name == "_Znwm" || name == "_Znam" ? "malloc" : name;
+      if (llvm::is_contained({"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign"},
+                             name))
+        call->setCalledFunction(function->getParent()->getOrInsertFunction(
+            ("gpuopt_watch_" + name).str(), call->getFunctionType()));
+    }
+  }
+}
+
 /// What an inputs file may call. The labels keep C++ from mangling the names.
 constexpr StringLiteral inputsHeader =
     "void *gpuopt_resize(const void *, long) __asm__(\"gpuopt_resize\");\n"
@@ -181,9 +233,15 @@ FailureOr<std::vector<Site>> gpuopt::writeReference(const Subject &subject,
   makeSelfContained(*module, subject, problems);
 
   std::vector<Site> sites;
-  if (llvm::any_of(problems, [](const Problem &problem) { return problem.isWatched(); }))
-    sites = addWatch(copyWithCallees(*function, "gpuopt_watched"), sourceAlias,
+  if (subject.hasHostCode ||
+      llvm::any_of(problems, [](const Problem &problem) { return problem.isWatched(); })) {
+    SmallVector<Function *> watched = copyWithCallees(*function, "gpuopt_watched");
+    if (subject.hasHostCode && failed(checkStateless(watched, subject)))
+      return failure();
+    watchAllocations(watched);
+    sites = addWatch(watched, sourceAlias,
                      llvm::sys::path::filename(subject.signature.getSourcePath()));
+  }
   removeUnusedWatch(*module);
   if (!llvm::all_of(problems, [](const Problem &problem) { return problem.isWatched(); }))
     copyWithCallees(*function, "gpuopt_plain");

@@ -1,7 +1,9 @@
 #include "Subject.h"
 
+#include "Sketch.h"
 #include "Structures.h"
 #include "gpuopt/Analysis/Folder.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -46,6 +48,15 @@ static int64_t elementBytesOf(ArrayOp view, Folder &folder) {
   return complex ? 2 * bytes : bytes;
 }
 
+/// Leaves out a field that overlaps a known one.
+static void addField(Argument &pointer, Field field) {
+  bool isNew = llvm::none_of(pointer.fields, [&](const Field &other) {
+    return other.offset < field.offset + field.bytes && field.offset < other.offset + other.bytes;
+  });
+  if (isNew && field.offset + field.bytes <= pointer.elementBytes && field.bytes <= 8)
+    pointer.fields.push_back(std::move(field));
+}
+
 /// Adds the numbers within one element that `view` can reach.
 static void addFields(Argument &pointer, ArrayOp view, c::SignatureAttr signature, Folder &folder) {
   int64_t size = pointer.elementBytes;
@@ -78,13 +89,34 @@ static void addFields(Argument &pointer, ArrayOp view, c::SignatureAttr signatur
   for (int64_t first : offsets) {
     for (auto [index, part] : llvm::enumerate(parts)) {
       int64_t offset = llvm::mod(first + static_cast<int64_t>(index) * bytes, size);
-      bool isNew = llvm::none_of(pointer.fields, [&](const Field &other) {
-        return other.offset < offset + bytes && offset < other.offset + other.bytes;
-      });
-      if (isNew && offset + bytes <= size && bytes <= 8)
-        pointer.fields.push_back({(member + part).str(), offset, bytes, kind});
+      addField(pointer, {(member + part).str(), offset, bytes, kind});
     }
   }
+}
+
+/// Host code may use any number of an element, and any element.
+static void allowForHostCode(Argument &pointer, c::SignatureAttr signature) {
+  Type declared = pointer.isResult ? signature.getResult() : typeOf(pointer.name, signature);
+  if (!declared || pointer.rank() != 0)
+    return;
+  bool isPointer = !pointer.isResult && c::elementOf(c::unqualified(declared));
+  Type element = isPointer ? pointeeOf(declared) : declared;
+  if (sizeOf(element) == pointer.elementBytes)
+    forEachPart(element, [&](const std::string &path, Type type, int64_t offset) {
+      const c::Scalar *number = c::scalarOf(type);
+      if (!number)
+        return;
+      int64_t bytes = number->alignment();
+      if (number->kind != c::ScalarKind::Complex)
+        return addField(pointer, {path, offset, bytes,
+                                  number->kind == c::ScalarKind::Real ? 'f' : integerKind(type)});
+      addField(pointer, {path + " (real part)", offset, bytes, 'f'});
+      addField(pointer, {path + " (imaginary part)", offset + bytes, bytes, 'f'});
+    });
+  auto array = dyn_cast<c::ArrayType>(c::unqualified(declared));
+  if (array && array.getExtent() && pointer.origin.isParameter)
+    pointer.declaredType = array;
+  pointer.isProbed = isPointer && !pointer.declaredType && !pointer.isFileScope();
 }
 
 template <typename Op>
@@ -94,11 +126,6 @@ static SmallVector<Op> usersOf(Value value) {
     if (auto op = dyn_cast<Op>(user))
       users.push_back(op);
   return users;
-}
-
-static func::FuncOp functionOf(ModuleOp module) {
-  auto functions = module.getOps<func::FuncOp>();
-  return *llvm::find_if(functions, [](func::FuncOp f) { return !f.isExternal(); });
 }
 
 /// Whether `op` multiplies a variable or an element by something, and stores it back.
@@ -121,9 +148,12 @@ static bool updatesProduct(Operation *op) {
   });
 }
 
-Subject::Subject(const RecipeResult &recipe)
-    : imported(functionOf(*recipe.script).clone()),
-      scheduled(functionOf(*recipe.scheduled).clone()) {
+Subject::Subject(const RecipeResult &recipe) : hasHostCode(hostCodeOf(*recipe.scheduled)) {
+  Sketch functions = hasHostCode ? sketchOf(recipe)
+                                 : Sketch{findExport(*recipe.script).clone(),
+                                          findExport(*recipe.scheduled).clone()};
+  imported = std::move(functions.imported);
+  scheduled = std::move(functions.scheduled);
   name = imported->getName().str();
   signature = c::signatureOf(*imported);
   fastMath = scheduled.get()->hasAttr(attr::fastMath);
@@ -152,10 +182,13 @@ Subject::Subject(const RecipeResult &recipe)
       if (!argument.isNullTest() && !argument.is(Evaluation::computed))
         argument.kind =
             argument.type.isIntOrIndex() ? integerKind(typeOf(argument.name, signature)) : 'f';
+      argument.isForHostCode = hasHostCode && value.use_empty() && !argument.isNullTest() &&
+                               argument.type.isIntOrIndex();
       continue;
     }
     if (func::FuncOp box =
-            findSurvey(Survey::Box, functionOf(*recipe.scheduled).getArgument(index)))
+            hasHostCode ? nullptr
+                        : findSurvey(Survey::Box, findExport(*recipe.scheduled).getArgument(index)))
       argument.box = box.clone();
     auto declared = dyn_cast_if_present<c::ArrayType>(argument.origin.type);
     argument.isUnsized = argument.isFileScope() && declared && !declared.getExtent();
@@ -169,6 +202,8 @@ Subject::Subject(const RecipeResult &recipe)
         argument.elementBytes = std::max(argument.elementBytes, elementBytesOf(view, folder));
     for (ArrayOp view : argument.views)
       addFields(argument, view, signature, folder);
+    if (hasHostCode)
+      allowForHostCode(argument, signature);
     auto size = scheduled->getArgAttrOfType<SizeAttr>(index, attr::size);
     auto isUnknown = [](RangeOp range) { return range.getCertainty() == Certainty::unknown; };
     if (size && llvm::any_of(argument.ranges, isUnknown))
@@ -178,6 +213,11 @@ Subject::Subject(const RecipeResult &recipe)
         llvm::none_of(argument.views, [](ArrayOp view) { return view.getBounded(); });
   }
   relateArguments(*this);
+  // A region is passed all sizes of its host code, and some do not matter to it.
+  if (!signature.getSource())
+    for (auto [argument, value] : llvm::zip(arguments, scheduled->getArguments()))
+      argument.isDerived |= argument.type.isInteger() && !argument.evaluation &&
+                            !argument.isNullTest() && value.use_empty();
   for (Argument &offsets : arguments) {
     llvm::Regex use("(^|[^[:alnum:]_])" + llvm::Regex::escape(offsets.name) + " *\\[");
     offsets.holdsOffsets = llvm::any_of(arguments, [&](const Argument &sized) {

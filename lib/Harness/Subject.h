@@ -32,6 +32,8 @@ struct Argument {
   std::string testedPointer;
   /// Whether it follows from the others, as the shape of a table of pointers does.
   bool isDerived = false;
+  /// Whether it is an integer whose use only host code knows.
+  bool isForHostCode = false;
 
   // For pointers.
   bool isResult = false;
@@ -51,6 +53,9 @@ struct Argument {
   bool isUnsized = false;
   /// Whether other arguments are loaded from it.
   bool isHolder = false;
+  /// With host code: its type if that gives its length, or else whether a run of the C does.
+  c::ArrayType declaredType;
+  bool isProbed = false;
   /// For a table of pointers: a copy of the survey of its box, if it has one.
   mlir::OwningOpRef<mlir::func::FuncOp> box;
   /// A pointer that only marks a place: `unit` bytes past `array` for each of `distance`.
@@ -92,6 +97,8 @@ struct Subject {
                           std::mem_fn(&Argument::isPointer));
   }
 
+  /// If so, the two functions below are those of Sketch.h.
+  bool hasHostCode;
   std::string name;
   c::SignatureAttr signature;
   std::vector<Argument> arguments;

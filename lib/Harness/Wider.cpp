@@ -210,6 +210,15 @@ std::vector<Problem> Widener::varyDataAndScalars() {
     add(fullest, GPUOPT_NONFINITE);
   if (std::optional<Problem> empty = withEmptySizes(fullest))
     add(*empty, GPUOPT_SIGNED);
+  // Those of host code may be flags.
+  for (auto [index, argument] : llvm::enumerate(subject.arguments)) {
+    if (!argument.isForHostCode || given[index])
+      continue;
+    Scalars scalars = fullest.scalars;
+    scalars[index] = chooser.integer(index, cast<IntegerAttr>(scalars[index]).getValue() == 0);
+    if (std::optional<Problem> problem = complete(scalars))
+      add(*problem, GPUOPT_SIGNED);
+  }
   return problems;
 }
 

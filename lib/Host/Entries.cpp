@@ -98,7 +98,8 @@ public:
       declaredWithResult.push_back(declare(signature.result + " *", "gpuopt_result"));
   }
 
-  void emitRun(func::FuncOp function, const Tables &tables, ArrayRef<SizedPointer> sizes);
+  void emitRun(func::FuncOp function, const Tables &tables, ArrayRef<SizedPointer> sizes,
+               bool checksLengths);
   void emitExports();
   void emitInspection();
 
@@ -124,7 +125,7 @@ private:
 } // namespace
 
 void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
-                           ArrayRef<SizedPointer> sizes) {
+                           ArrayRef<SizedPointer> sizes, bool checksLengths) {
   if (!signature.source.empty())
     os << (signature.isCxx ? "extern \"C\" " : "")
        << prototype(declare(signature.result, originalSymbol), declared) << ";\n\n";
@@ -145,6 +146,8 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
     os << llvm::formatv("  gpuopt_bind(gpuopt_this, {0}, {1}, {2}, {3});\n", pointerCount,
                         quote(argument.label), argument.expression, argument.elementBytes)
        << emitTableBinding(value, tables);
+    if (checksLengths)
+      os << "  gpuopt_python_find_length(gpuopt_this, " << pointerCount << ");\n";
     if (Strings traits = traitsOf(function, tables.inspector, value); !traits.empty())
       os << llvm::formatv("  gpuopt_set_traits(gpuopt_this, {0}, {1});\n", pointerCount,
                           llvm::join(traits, " | "));
@@ -164,6 +167,8 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
   if (tables.inspector)
     os << "  while (gpuopt_needs_inspection(gpuopt_this))\n    "
        << wrapList(signature.own("gpuopt_inspector"), scalars, 4) << ";\n";
+  if (checksLengths)
+    os << "  gpuopt_python_check_ranges(gpuopt_this);\n";
   os << "  if (gpuopt_begin(gpuopt_this))\n    "
      << wrapList(signature.own("gpuopt_compute"), scalars, 4) << ";\n";
   if (signature.source.empty())
@@ -224,7 +229,7 @@ std::string gpuopt::host::emitEntries(func::FuncOp function, const Signature &si
   std::string text;
   llvm::raw_string_ostream os(text);
   EntryEmitter emitter(signature, os);
-  emitter.emitRun(function, tables, sizes);
+  emitter.emitRun(function, tables, sizes, options.python && signature.isRegion);
   if (signature.isRegion)
     return text + emitRegionEntry(function, signature);
   emitter.emitExports();

@@ -17,6 +17,7 @@ std::string emitEntries(mlir::func::FuncOp function, const Signature &signature,
                         const StubOptions &options);
 
 /// The functions of runtime/gpuopt_python.h, to follow the other entries.
+std::string emitPythonProgramEntries(const Signature &signature);
 std::string emitPythonEntries(const Signature &signature, const Tables &tables,
                               llvm::ArrayRef<SizedPointer> sizes);
 

@@ -40,14 +40,25 @@ std::string gpuopt::host::emitRegionEntry(func::FuncOp region, const Signature &
       wrapList(signature.own("gpuopt_run"), arguments, 2));
 }
 
+static Strings untypedNames(const Signature &signature) {
+  return llvm::map_to_vector(signature.parameters, [](const Parameter &parameter) {
+    return (c::elementOf(parameter.type) ? "(void *)" : "") + parameter.name;
+  });
+}
+
+std::string gpuopt::host::packArguments(const Signature &signature) {
+  Strings fields = {"gpuopt_value"};
+  fields.append(untypedNames(signature));
+  return wrapList("struct gpuopt_arguments gpuopt_this = ", fields, 2, "{}");
+}
+
 std::string gpuopt::host::emitProgramExports(const Signature &signature) {
   // Pointers lose their types, since a struct can hold no array of run-time size.
-  Strings fields, passed, unpacked;
+  Strings fields, passed = untypedNames(signature), unpacked;
   for (const Parameter &parameter : signature.parameters) {
     bool isPointer = !!c::elementOf(parameter.type);
     fields.push_back(isPointer ? "void *" + parameter.name
                                : c::declare(parameter.type, parameter.name));
-    passed.push_back((isPointer ? "(void *)" : "") + parameter.name);
     unpacked.push_back("gpuopt_this->" + parameter.name);
   }
   bool returns = signature.returnsValue();
@@ -76,13 +87,11 @@ std::string gpuopt::host::emitProgramExports(const Signature &signature) {
 
   if (returns)
     declared.push_back(declare(signature.result + " *", "gpuopt_result"));
-  passed.insert(passed.begin(), "gpuopt_value");
   std::string bytes = returns ? "sizeof *gpuopt_result" : "0";
   auto emitStatusEntry = [&](StringRef suffix, StringRef mode, StringRef stream) {
     os << "\nGPUOPT_EXPORT\n"
        << prototype("int " + signature.name + suffix.str(), declared) << " {\n"
-       << "  char gpuopt_value[" << bytes << " + 1];\n  "
-       << wrapList("struct gpuopt_arguments gpuopt_this = ", passed, 2, "{}") << ";\n  "
+       << "  char gpuopt_value[" << bytes << " + 1];\n  " << packArguments(signature) << ";\n  "
        << wrapList("return gpuopt_run_program",
                    {quote(signature.name), mode.str(), stream.str(), "gpuopt_body", "&gpuopt_this",
                     returns ? "(void *)gpuopt_result" : "0", "gpuopt_value", bytes},

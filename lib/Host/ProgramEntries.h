@@ -10,6 +10,8 @@ std::string emitRegionEntry(mlir::func::FuncOp region, const Signature &signatur
 
 /// The exports of a library whose function has host code. They call that as `originalSymbol`.
 std::string emitProgramExports(const Signature &signature);
+/// Declares `gpuopt_this`, which takes the parameters and `gpuopt_value` to `gpuopt_body`.
+std::string packArguments(const Signature &signature);
 
 } // namespace gpuopt::host
 

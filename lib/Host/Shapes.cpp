@@ -176,8 +176,12 @@ std::vector<PointerUse> findPointerUses(const Callee &callee, const Prototype &p
     bool isUnused = (!pointer || (pointer.use_empty() &&
                                   evaluatedFrom(cast<BlockArgument>(pointer)).empty())) &&
                     callee.sizedPointers.empty();
-    use.isOptional = isUnused || arguments.contains("(" + use.label + " != 0)");
-    if (pointer) {
+    use.isOptional =
+        !function.isExternal() && (isUnused || arguments.contains("(" + use.label + " != 0)"));
+    if (function.isExternal()) {
+      Type type = c::resolve(callee.signature, use.label).type;
+      use.isWritten = !type || !isa<c::ConstType>(c::innermost(type));
+    } else if (pointer) {
       use.isWritten = llvm::any_of(pointer.getUsers(), [](Operation *user) {
         auto range = dyn_cast<RangeOp>(user);
         return range && range.getDirection() == Direction::write;

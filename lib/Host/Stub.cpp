@@ -312,6 +312,8 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
      << gpuoptRuntimeHeader;
   if (llvm::any_of(*units, [](const Unit &unit) { return unit.tables.inspector; }))
     os << '\n' << gpuoptInspectorHeader;
+  if (options.python)
+    os << '\n' << gpuoptPythonHeader;
   os << "\n/* ---- The kernels ---- */\n\n";
   FailureOr<size_t> imageCount = emitDeviceTables(module, *units, os);
   if (failed(imageCount))
@@ -331,7 +333,8 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
   os << "\n/* ---- The header ---- */\n\n"
      << stub.header << "\n/* ---- The entry points ---- */\n\n";
   if (code)
-    os << emitProgramExports(*exported);
+    os << emitProgramExports(*exported)
+       << (options.python ? emitPythonProgramEntries(*exported) : "");
   else
     os << emitEntries(units->front().function, *exported, units->front().tables,
                       units->front().sizes, options);

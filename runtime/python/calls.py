@@ -50,8 +50,11 @@ class _Function:
             return ctypes.CFUNCTYPE(returned, *taken)((name + suffix, library))
 
         address, integer, text = ctypes.c_void_p, ctypes.c_int, ctypes.c_char_p
-        self.find_ranges = entry("_python_ranges", text, address, address, address)
-        self.find_size = entry("_python_size", ctypes.c_long, address, integer)
+        # With host code, the ranges are known only as each region begins.
+        self.has_ranges = hasattr(library, name + "_python_ranges")
+        if self.has_ranges:
+            self.find_ranges = entry("_python_ranges", text, address, address, address)
+            self.find_size = entry("_python_size", ctypes.c_long, address, integer)
         self.run = entry("_python_call", integer, address, address, integer, *[address] * 4)
         self.last_error = entry("_last_error", text)
 
@@ -153,21 +156,23 @@ class _Function:
             returned = np.zeros((), self.result)
         device = _common_device(views, stream)
         address = packed.ctypes.data
-        self.check_ranges(address, views, device is not None)
+        if self.has_ranges:
+            self.check_ranges(address, views, device is not None)
 
         target = views["return"].address if result is not None else None
         if returned is not None:
             target = returned.ctypes.data
+        held = {p: (math.prod(v.shape) * v.dtype.itemsize, v.address) for p, v in views.items()}
+        held |= {label: (cell.nbytes, cell.ctypes.data) for label, cell in by_address.items()}
+        table = [held.get(label, (0, 0))[part] for part in (0, 1) for label in self.pointers]
+        lengths = (ctypes.c_long * (len(table) + 1))(*table)
         if device is None:
-            held = {label: math.prod(v.shape) * v.dtype.itemsize for label, v in views.items()}
-            held |= {label: cell.nbytes for label, cell in by_address.items()}
-            lengths = (ctypes.c_long * len(self.labels))(*(held.get(p, 0) for p in self.pointers))
             status = self.run(address, target, 0, None, None, self.labels, lengths)
         else:
             sample = next((view.address for view in views.values() if 0 not in view.shape), None)
             with device.enter():
                 mode = 1 + (result is None)
-                status = self.run(address, target, mode, device.stream, sample, None, None)
+                status = self.run(address, target, mode, device.stream, sample, self.labels, lengths)
         if status:
             message = self.last_error().decode(errors="replace")
             if status < 0:

@@ -1,7 +1,7 @@
 # The program behind `gpuopt check`, `bench` and `tune`, which is copied into every pack.
 add_executable(gpuopt-runner
-  compare.c data.c device.c evidence.c main.c noise.c plan.c plants.c prepare.c reference.c results.c
-  trial.c values.c watch.c)
+  compare.c data.c device.c evidence.c heap.c main.c noise.c plan.c plants.c prepare.c probe.c
+  reference.c results.c trial.c values.c watch.c)
 target_compile_definitions(gpuopt-runner PRIVATE _GNU_SOURCE)
 target_compile_options(gpuopt-runner PRIVATE -O2 -ffp-contract=off)
 target_link_libraries(gpuopt-runner PRIVATE m)

@@ -168,7 +168,9 @@ static const char *compare(struct data *data, struct buffer *buffer, struct tall
       if (verdict != EQUAL && tally->unjudged++ == 0)
         tally->example = describe(buffer, at, f);
     }
-    if (has_stray_byte(buffer, at))
+    // Host code returns a struct with whatever its padding holds.
+    if (!(plan.has_host_code && array->field_count && strcmp(array->name, "return") == 0) &&
+        has_stray_byte(buffer, at))
       return text("%s changed in a field that the C does not touch", name_element(buffer, at));
   }
   return NULL;

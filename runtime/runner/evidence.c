@@ -78,6 +78,11 @@ void print_coverage(const struct evidence *evidence, struct data **problems) {
   if (plan.omits_runs)
     puts("--  runs with wider data are left out, as too slow at these sizes");
 
+  if (plan.has_host_code)
+    printf("all of %s ran, with its host code; its arrays and its result were compared, but not "
+           "what it prints\n",
+           plan.function);
+
   const bool *reached = find_reached(evidence, problems);
   if (reached) {
     print_share(reached, GPUOPT_STATEMENT, "statements ran", "never reached:");

@@ -59,6 +59,7 @@ static void read_array(FILE *file, struct array *array) {
   array->element_bytes = read_number(file, "element-bytes");
   array->holds_offsets = read_number(file, "holds-offsets");
   array->is_file_scope = read_number(file, "is-file-scope");
+  array->is_probed = read_number(file, "is-probed");
   array->is_output = read_number(file, "is-output");
   array->field_count = read_number(file, "fields");
   array->fields = allocate(array->field_count * sizeof(struct field));
@@ -130,6 +131,7 @@ void read_plan(const char *folder) {
   plan.approximates = read_number(file, "approximates");
   plan.widest_reals = read_number(file, "widest-reals");
   plan.omits_runs = read_number(file, "omits-runs");
+  plan.has_host_code = read_number(file, "has-host-code");
 
   plan.site_count = read_number(file, "sites");
   plan.sites = allocate(plan.site_count * sizeof(struct site));

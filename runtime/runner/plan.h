@@ -23,6 +23,7 @@ struct array {
   long element_bytes, field_count;
   bool holds_offsets; ///< Its integers must not fall.
   bool is_file_scope; ///< It stays in host memory.
+  bool is_probed;     ///< A run of the C tells its length.
   bool is_output;     ///< The kernels may write it.
   struct field *fields;
 };
@@ -92,6 +93,7 @@ struct plan {
   long seed, timeout_seconds, reference_ms;
   /// Whether the given sizes have made some wider problems too slow.
   bool omits_runs;
+  bool has_host_code;
   long array_count, problem_count, site_count, variant_count;
   struct site *sites;
   struct array *arrays;

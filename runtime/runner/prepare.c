@@ -6,6 +6,7 @@
 
 #include "prepare.h"
 
+#include "probe.h"
 #include "reference.h"
 
 #include <stdio.h>
@@ -13,6 +14,8 @@
 
 /// Beyond this, as with a large struct, the remaining fields stay mild.
 enum { MAX_RESTORED_FIELDS = 48 };
+/// The new elements of an array may lead the C further.
+enum { MAX_PROBES = 4 };
 
 static long count_fields(void) {
   long count = 0;
@@ -32,6 +35,10 @@ static enum gpuopt_values *same_for_all(enum gpuopt_values each) {
 static struct data *attempt(long index, const enum gpuopt_values *values,
                             enum tolerance tolerance) {
   struct data *data = make_data(index, values);
+  for (int probes = 0; probes < MAX_PROBES && !*data->failure && probe_extents(data); probes++) {
+    free_data(data);
+    data = make_data(index, values);
+  }
   if (!*data->failure)
     run_reference(data, tolerance);
   return data;
@@ -126,8 +133,9 @@ __attribute__((noreturn)) static void give_up(const struct data *data) {
     die("gpuopt_inputs or a size table crashed or did not end with %s; an array whose length only "
         "the inputs tell needs gpuopt_resize",
         data->problem->label);
-  die("the C itself %s with %s; if some array holds indices or offsets, supply it with --inputs",
-      data->failure, data->problem->label);
+  die("the C itself %s with %s; if some array holds indices or offsets, supply it with --inputs%s",
+      data->failure, data->problem->label,
+      plan.has_host_code ? ", or check inside your program, with `gpuopt compile --check`" : "");
 }
 
 static bool has_ordinary_run(struct data **problems) {

@@ -4,6 +4,7 @@
 #include "noise.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fenv.h>
 #include <signal.h>
 #include <stdio.h>
@@ -31,18 +32,33 @@ void load_reference(void) {
   call = (call_function *)find("gpuopt_call");
 }
 
-/// Runs a version of the C `count` times in a child, which calls `keep` after each. Returns its
-/// wait status.
+int silence(int descriptor) {
+  fflush(NULL);
+  int saved = dup(descriptor), nowhere = open("/dev/null", O_WRONLY);
+  dup2(nowhere, descriptor);
+  close(nowhere);
+  return saved;
+}
+
+/// Runs a version of the C `count` times in a child, which calls `place`, unless that is null,
+/// before each and `keep` after it. Returns its wait status.
 static int run_apart(struct data *data, const char *version, enum tolerance tolerance, long count,
-                     long limit_ms, void (*keep)(struct data *, long run)) {
+                     long limit_ms, void (*place)(struct data *, void **arrays),
+                     void (*keep)(struct data *, long run)) {
   void *function = find(version);
   fflush(NULL);
   pid_t child = fork();
   if (child == 0) {
     void *arrays[plan.array_count + 1];
+    if (plan.has_host_code) {
+      silence(STDOUT_FILENO);
+      silence(STDERR_FILENO);
+    }
     start_watch(data, tolerance, dlsym(library, "gpuopt_reached"), __builtin_frame_address(0));
     for (long run = data->noisy_runs; run < data->noisy_runs + count; run++) {
       reset_actual(data, arrays);
+      if (place)
+        place(data, arrays);
       seed_noise(plan.seed * 1000 + run);
       struct itimerval limit = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000}};
       setitimer(ITIMER_REAL, &limit, NULL);
@@ -78,14 +94,21 @@ void run_reference(struct data *data, enum tolerance tolerance) {
   const struct problem *problem = data->problem;
   long seconds = plan.timeout_seconds;
   int status = run_apart(data, problem->fuel ? "gpuopt_watched" : "gpuopt_plain", tolerance, 1,
-                         problem->timed ? plan.reference_ms : seconds * 1000, keep_expected);
+                         problem->timed ? plan.reference_ms : seconds * 1000, NULL, keep_expected);
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
     if (!problem->timed)
       die("the C takes more than %ld s with %s; see --timeout and --arg", seconds, problem->label);
-  } else if (status) {
+  } else if (status || !(data->has_reference || *data->failure)) {
     snprintf(data->failure, sizeof data->failure, "fails (%s)",
              WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exits");
   }
+}
+
+static void keep_nothing(struct data *data, long run) { (void)data, (void)run; }
+
+void run_probe(struct data *data, void (*place)(struct data *, void **arrays), long limit_ms) {
+  run_apart(data, "gpuopt_watched", ALL_IT_SURVIVES, 1, limit_ms, place, keep_nothing);
+  *data->failure = *data->tolerated = '\0';
 }
 
 static void keep_extremes(struct data *data, long run) {
@@ -111,8 +134,9 @@ bool add_noisy_runs(struct data *data) {
   // For a small problem, a process costs more than a run.
   long count = data->problem->is_small ? (data->noisy_runs ? data->noisy_runs : 4) : 1;
   // A run that fails just leaves the interval narrower.
-  int status = run_apart(data, "gpuopt_noisy", ALL_IT_SURVIVES, count,
-                         is_wider ? WIDER_NOISY_MS : plan.timeout_seconds * 1000, keep_extremes);
+  int status =
+      run_apart(data, "gpuopt_noisy", ALL_IT_SURVIVES, count,
+                is_wider ? WIDER_NOISY_MS : plan.timeout_seconds * 1000, NULL, keep_extremes);
   bool hangs = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
   data->noisy_runs = hangs ? most : data->noisy_runs + count;
   return true;

@@ -17,6 +17,12 @@ void load_reference(void);
 /// gets neither.
 void run_reference(struct data *data, enum tolerance tolerance);
 
+/// Runs the watched C on the arrays that `place` chooses, and keeps no result.
+void run_probe(struct data *data, void (*place)(struct data *, void **arrays), long limit_ms);
+
+/// Drops what host code prints to a file descriptor. Returns a copy of it as it was.
+int silence(int descriptor);
+
 /// Widens `low` and `high` by some more runs of the noisy reference, unless enough have been made.
 bool add_noisy_runs(struct data *data);
 

@@ -52,7 +52,9 @@ static int enter(struct trial *trial, enum gpuopt_entry entry, struct data *data
 
 static bool status_ok(struct trial *trial, struct data *data, int status) {
   // The C would run in the kernels' place, which is right for data that they are not meant for.
-  if (status == GPUOPT_ERROR_ASSUMPTION && data->problem->is_wider) {
+  // What a region assumes of the host code's values is not known beforehand.
+  if (status == GPUOPT_ERROR_ASSUMPTION &&
+      (data->problem->is_wider || (plan.has_host_code && !data->problem->timed))) {
     trial->evidence->set_aside[data->index] = text("%s", trial->last_error());
     return false;
   }
@@ -177,6 +179,21 @@ static bool run_problem(struct trial *trial, struct data *data) {
   return sample(trial, data, arrays, count);
 }
 
+/// Fails if all ordinary runs have been set aside.
+static bool has_compared(struct trial *trial) {
+  for (long p = 0; p < plan.problem_count; p++) {
+    if (plan.problems[p].is_wider)
+      continue;
+    if (!trial->evidence->set_aside[p])
+      return true;
+    trial->result->problem = p;
+  }
+  trial->result->blames_machine = !plan.tuning;
+  return end(trial, FAILED,
+             text("no run could be compared, since %s; see --arg",
+                  trial->evidence->set_aside[trial->result->problem]));
+}
+
 void run_trial(const struct variant *variant, struct data **problems, struct result *result,
                struct evidence *evidence) {
   *evidence = (struct evidence){.set_aside = allocate(plan.problem_count * sizeof(const char *)),
@@ -200,6 +217,7 @@ void run_trial(const struct variant *variant, struct data **problems, struct res
     observed = evidence;
     evidence->sees_launches = true;
   }
+  int output = plan.has_host_code ? silence(STDOUT_FILENO) : -1;
   for (long p = 0; p < plan.problem_count && result->outcome == RUNNING; p++) {
     result->problem = p;
     if (*problems[p]->failure)
@@ -208,6 +226,11 @@ void run_trial(const struct variant *variant, struct data **problems, struct res
       run_problem(&trial, problems[p]);
   }
   alarm(0);
-  if (result->outcome == RUNNING)
+  if (output >= 0) {
+    fflush(stdout);
+    dup2(output, STDOUT_FILENO);
+    close(output);
+  }
+  if (result->outcome == RUNNING && has_compared(&trial))
     result->outcome = PASSED;
 }

@@ -1,6 +1,11 @@
 #include "watch.h"
 
+#include "heap.h"
+#include "probe.h"
+
 #include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,7 +28,7 @@ void start_watch(struct data *data, enum tolerance tolerance, const bool *reache
   tolerated = tolerance;
   flags = reached;
   top = (uintptr_t)stack_top;
-  gpuopt_fuel = data->problem->fuel;
+  gpuopt_fuel = data->problem->fuel ? data->problem->fuel : LONG_MAX;
   spans = allocate(plan.array_count * sizeof *spans);
   for (long a = 0; a < plan.array_count; a++) {
     const struct buffer *buffer = &data->buffers[a];
@@ -90,7 +95,8 @@ void gpuopt_access(const char *address, int writes, const char *place) {
   for (const struct span *span = spans; span < spans + plan.array_count; span++)
     if (at - span->begin < span->bytes)
       return;
-  if (((uintptr_t)__builtin_frame_address(0) < at && at < top) || is_in_library(address))
+  if (((uintptr_t)__builtin_frame_address(0) < at && at < top) || is_in_room(address) ||
+      is_allocated(address) || address == (const char *)&errno || is_in_library(address))
     return;
   stop_watch(text("%s outside %s at %s", writes ? "writes" : "reads", name_nearest(at), place));
 }

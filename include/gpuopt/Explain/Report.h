@@ -99,10 +99,28 @@ struct TargetReport {
   std::vector<Advice> advice;
 };
 
+/// A run of statements between host code.
+struct RegionReport {
+  std::string name;
+  Place place;
+  /// The scalars of the one run that is counted.
+  std::string arguments;
+  std::vector<std::string> kernels = {};
+};
+
+struct HostLoop {
+  Place place;
+  std::string cause;
+  bool holdsRegion;
+};
+
 struct Report {
   std::string recipe, function;
   /// The scalars that the counts are for, as `--arg` takes them.
   std::string arguments;
+  /// These are empty unless the function has host code, and then `arguments` is.
+  std::vector<RegionReport> regions;
+  std::vector<HostLoop> hostLoops;
   std::vector<Step> steps;
   /// The loops with their kernels, buffers, copies and barriers.
   std::string plannedCode;

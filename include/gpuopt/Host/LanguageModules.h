@@ -14,7 +14,7 @@ struct Callee {
   std::string name;
   c::SignatureAttr signature;
   /// The function before any recipe, with its ranges. Without its views, only declared shapes are
-  /// known.
+  /// known. A declaration may write whatever is not `const`.
   mlir::func::FuncOp function;
   /// The pointers that have an entry in the size table, in the stub's order.
   std::vector<std::string> sizedPointers;

@@ -1,7 +1,7 @@
 #include "Entries.h"
+#include "ProgramEntries.h"
 
 #include "gpuopt/C/Spelling.h"
-#include "gpuopt/Support/EmbeddedRuntime.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -58,7 +58,7 @@ std::string gpuopt::host::emitPythonEntries(const Signature &signature, const Ta
 
   std::string text = "\n/* ---- The entry points for Python ---- */\n\n";
   llvm::raw_string_ostream os(text);
-  os << gpuoptPythonHeader << "\ntypedef " << declare(signature.result, "gpuopt_result_type")
+  os << "typedef " << declare(signature.result, "gpuopt_result_type")
      << ";\nstatic const long gpuopt_result_bytes = "
      << (signature.returnsValue() ? "sizeof(gpuopt_result_type)" : "0") << ";\n"
      << (signature.isCxx ? "\nextern \"C\" {\n" : "")
@@ -66,4 +66,25 @@ std::string gpuopt::host::emitPythonEntries(const Signature &signature, const Ta
                       sizeCode)
      << (signature.isCxx ? "}\n" : "");
   return text;
+}
+
+static constexpr const char *programEntries = R"(
+/* ---- The entry points for Python ---- */
+{4}
+GPUOPT_EXPORT
+int {0}_python_call(char *gpuopt_packed, void *gpuopt_result, enum gpuopt_python_mode gpuopt_where,
+    void *gpuopt_stream, const void *gpuopt_sample, const char *const *gpuopt_arrays,
+    const long *gpuopt_lengths) {{
+{1}  char gpuopt_value[{2} + 1];
+  {3};
+  return gpuopt_python_program("{0}", gpuopt_body, &gpuopt_this, gpuopt_value, gpuopt_result, {2},
+      gpuopt_where, gpuopt_stream, gpuopt_sample, gpuopt_arrays, gpuopt_lengths);
+}
+{5})";
+
+std::string gpuopt::host::emitPythonProgramEntries(const Signature &signature) {
+  std::string bytes = signature.returnsValue() ? "sizeof(" + signature.result + ")" : "0";
+  return llvm::formatv(programEntries, signature.name, unpack(signature), bytes,
+                       packArguments(signature), signature.isCxx ? "\nextern \"C\" {\n" : "",
+                       signature.isCxx ? "}\n" : "");
 }
