@@ -15,7 +15,7 @@ gpuopt_library(GPUOptKernel
   Analysis/StaticRanges.cpp
   Loops/AdvanceReads.cpp
   Loops/ExpandAffine.cpp
-  Loops/Invariants.cpp
+  Loops/HoistInvariants.cpp
   Loops/NarrowIndices.cpp
   Loops/OverlapReads.cpp
   Loops/SimplifyIndices.cpp
