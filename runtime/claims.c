@@ -1,7 +1,19 @@
-// Tests that the written rows of packed tables overlap no other claim.
-#include "entry.h"
+// Tests that the written rows of tables overlap no other claim.
+#include "tables.h"
 
 #include <stdlib.h>
+
+bool gpuopt_claim_rows(gpuopt_call *call, int pointer) {
+  const gpuopt_pointer *array = &call->pointers[pointer];
+  const gpuopt_survey *survey = array->table->survey;
+  for (const gpuopt_row *row = survey->rows; row != survey->rows + survey->row_count; row++) {
+    gpuopt_claim claim = {array->name, gpuopt_addresses(row->address, gpuopt_used_bytes(row)),
+                          pointer, true, !gpuopt_is_nothing(row->used[GPUOPT_WRITE])};
+    if (!gpuopt_is_nothing(claim.addresses) && !gpuopt_add_claim(call, claim))
+      return false;
+  }
+  return true;
+}
 
 /// The written ones come first.
 static int compare(const void *first, const void *second) {

@@ -7,7 +7,7 @@
 enum { PEEKED_BYTES = 4096, KNOWN_PAGES = 16, WINDOWS = 8 };
 
 /// Bytes that no other array may write: a value that was read on entry, some pointers of a table,
-/// or a row that was packed.
+/// or a row.
 typedef struct {
   const char *name;
   gpuopt_extent addresses;
@@ -27,7 +27,8 @@ typedef struct gpuopt_entry_state {
   long claim_count, claim_room;
   /// How many claims there were before the first table's.
   long value_count;
-  bool has_waited, must_pack;
+  /// `lists_rows` is set for the second round of surveys.
+  bool has_waited, lists_rows;
   long readable_pages[KNOWN_PAGES];
   gpuopt_fetched windows[WINDOWS];
   unsigned next_window;

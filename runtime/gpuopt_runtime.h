@@ -62,7 +62,8 @@ enum gpuopt_trait {
   GPUOPT_APPROXIMATE = 1,
   GPUOPT_STAGED = 2,
   GPUOPT_GUARDED = 4,
-  GPUOPT_PACKED = 8
+  GPUOPT_PACKED = 8,
+  GPUOPT_CLAIMED = 16 /* its rows are tested for overlap, and not its ranges */
 };
 
 typedef struct gpuopt_pointer {

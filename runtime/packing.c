@@ -75,13 +75,9 @@ bool gpuopt_pack_rows(gpuopt_call *call, int pointer) {
   const gpuopt_survey *survey = array->table->survey;
   if (call->frame && !gpuopt_flush_shadows(call))
     return false;
-  for (const gpuopt_row *row = survey->rows; row != survey->rows + survey->row_count; row++) {
-    gpuopt_claim claim = {array->name, gpuopt_addresses(row->address, gpuopt_used_bytes(row)),
-                          pointer, true, !gpuopt_is_nothing(row->used[GPUOPT_WRITE])};
-    if (!gpuopt_is_nothing(claim.addresses) &&
-        (!gpuopt_add_claim(call, claim) || !pack_row(call, array, row)))
+  for (const gpuopt_row *row = survey->rows; row != survey->rows + survey->row_count; row++)
+    if (!gpuopt_is_nothing(gpuopt_used_bytes(row)) && !pack_row(call, array, row))
       return false;
-  }
   return true;
 }
 

@@ -1,5 +1,6 @@
 // Lays the rows of a table out as one array. Rows at equal steps are that array already, and stay
-// in place. Any others are packed into a buffer, and so are all if an array in place spans another.
+// in place. Any others are packed into a buffer. An array in place is tested for overlap by its
+// span, and if that meets another, a second round lists its rows.
 #include "tables.h"
 
 #include "frames.h"
@@ -98,7 +99,7 @@ static bool are_rows_in_place(gpuopt_call *call, const gpuopt_pointer *array, lo
 /// Copies pass over what lies between the rows. A few rows lie at equal steps wherever they are.
 static bool are_gaps_harmless(gpuopt_call *call, const gpuopt_pointer *array) {
   const gpuopt_table *table = array->table;
-  const gpuopt_survey *survey = table->survey;
+  gpuopt_survey *survey = table->survey;
   long covered = gpuopt_length(survey->bytes), gap = 0, fewest_steps = LONG_MAX;
   for (int dim = table->rank - 1; dim >= 0; dim--) {
     long count = gpuopt_length(survey->box[dim]);
@@ -108,6 +109,7 @@ static bool are_gaps_harmless(gpuopt_call *call, const gpuopt_pointer *array) {
     }
     covered += (count - 1) * survey->pitch[dim];
   }
+  survey->has_gaps = gap > 0;
   if (gap == 0)
     return true;
   gpuopt_extent span = span_of(array);
@@ -115,9 +117,9 @@ static bool are_gaps_harmless(gpuopt_call *call, const gpuopt_pointer *array) {
   gpuopt_extent allocation = gpuopt_device_allocation(call, addresses.begin);
   if (!gpuopt_is_nothing(allocation))
     return gpuopt_holds(allocation, addresses);
-  return (fewest_steps >= FEW_ROWS || (double)gap < harmless_bytes / most_waste) &&
-         gpuopt_lies_on_host(call->entry, addresses) &&
-         gpuopt_holds(gpuopt_first_readable(array->given, span), span);
+  if (fewest_steps < FEW_ROWS && (double)gap >= harmless_bytes / most_waste)
+    return false;
+  return call->mode != GPUOPT_DEVICE || gpuopt_holds(gpuopt_first_readable(array->given, span), span);
 }
 
 static bool find_pitches(gpuopt_call *call, const gpuopt_table *table, char **origin) {
@@ -146,8 +148,9 @@ static bool leave_in_place(gpuopt_call *call, gpuopt_pointer *array) {
   gpuopt_entry_state *state = call->entry;
   long claims = state->claim_count, subscripts[GPUOPT_MAX_TABLE_RANK];
   char *origin = NULL;
-  long offset =
-      !state->must_pack && find_pitches(call, array->table, &origin) ? shape(array) : LONG_MIN;
+  // A copy on the chip may take in what lies between the rows.
+  bool may_stay = !state->lists_rows || !(array->traits & GPUOPT_STAGED);
+  long offset = may_stay && find_pitches(call, array->table, &origin) ? shape(array) : LONG_MIN;
   array->given = offset == LONG_MIN ? NULL : gpuopt_offset(origin, -offset);
   if (offset != LONG_MIN && are_rows_in_place(call, array, subscripts, 0) &&
       are_gaps_harmless(call, array))
@@ -165,6 +168,7 @@ static bool lay_out_packed(gpuopt_call *call, int pointer) {
   for (const gpuopt_row *row = survey->rows; row != survey->rows + survey->row_count; row++)
     used += (double)gpuopt_length(gpuopt_used_bytes(row));
   memset(survey->pitch, 0, sizeof survey->pitch);
+  survey->has_gaps = false;
   gpuopt_require(
       call, room <= most_waste * used + harmless_bytes && room < 0x1p50 && shape(array) != LONG_MIN,
       "the rows that are used of a table of pointers fill a box of fair size");
@@ -187,7 +191,7 @@ int gpuopt_needs_rows(gpuopt_call *call, int pointer, int has_box) {
   gpuopt_survey *survey = gpuopt_survey_of(call, pointer);
   if (!survey || (has_box && gpuopt_is_nothing(survey->bytes)))
     return false;
-  if (has_box && (survey->is_placed = leave_in_place(call, array)))
+  if (has_box && !call->entry->lists_rows && (survey->is_placed = leave_in_place(call, array)))
     return false;
   *survey = (gpuopt_survey){.lists_rows = true};
   return true;
@@ -208,21 +212,25 @@ void gpuopt_lay_out(gpuopt_call *call, int pointer) {
 }
 
 /// The survey has found what the compiler could not tell.
-static void narrow_ranges(gpuopt_call *call) {
-  for (gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++) {
-    const gpuopt_pointer *array = &call->pointers[r->pointer];
-    if (gpuopt_is_empty(r) || r->certainty == GPUOPT_CERTAIN || !array->table)
+static void revise_ranges(gpuopt_call *call) {
+  FOR_EACH_RANGE(range, call) {
+    const gpuopt_pointer *array = &call->pointers[range->pointer];
+    const gpuopt_survey *survey = array->table ? array->table->survey : NULL;
+    if (gpuopt_is_empty(range) || !survey)
       continue;
-    gpuopt_extent bytes =
-        array->table->survey && array->table->survey->is_placed ? span_of(array) : gpuopt_nothing;
-    if (r->certainty != GPUOPT_UNKNOWN && (array->traits & GPUOPT_STAGED))
-      continue;
-    if (r->certainty != GPUOPT_UNKNOWN)
-      bytes = gpuopt_common(bytes, gpuopt_extent_of(r));
-    r->certainty = GPUOPT_POSSIBLE;
-    r->is_estimate = r->is_estimate != 0;
-    r->begin = gpuopt_is_nothing(bytes) ? 0 : bytes.begin;
-    r->end = gpuopt_is_nothing(bytes) ? 0 : bytes.end;
+    gpuopt_extent bytes = survey->is_placed ? span_of(array) : gpuopt_nothing;
+    if (range->certainty == GPUOPT_POSSIBLE)
+      bytes = gpuopt_common(bytes, gpuopt_extent_of(range));
+    if (range->certainty == GPUOPT_UNKNOWN ||
+        (range->certainty == GPUOPT_POSSIBLE && !(array->traits & GPUOPT_STAGED))) {
+      range->certainty = call->mode == GPUOPT_DEVICE ? GPUOPT_CERTAIN : GPUOPT_POSSIBLE;
+      range->is_estimate = range->is_estimate && call->mode != GPUOPT_DEVICE;
+      range->begin = gpuopt_is_nothing(bytes) ? 0 : bytes.begin;
+      range->end = gpuopt_is_nothing(bytes) ? 0 : bytes.end;
+    }
+    // The copies of such a range leave out the pages that do not exist.
+    if (survey->has_gaps && call->mode == GPUOPT_HOST)
+      range->certainty = GPUOPT_POSSIBLE;
   }
 }
 
@@ -234,7 +242,7 @@ void gpuopt_begin_surveys(gpuopt_call *call) {
   gpuopt_entry_state *state = call->entry;
   if (!state)
     return;
-  if (!state->must_pack)
+  if (!state->lists_rows)
     state->value_count = state->claim_count;
   state->claim_count = state->value_count;
   gpuopt_drop_surveys(call);
@@ -243,14 +251,21 @@ void gpuopt_begin_surveys(gpuopt_call *call) {
 int gpuopt_must_survey_again(gpuopt_call *call) {
   if (call->status != GPUOPT_SUCCESS || call->false_requirement)
     return false;
-  narrow_ranges(call);
+  revise_ranges(call);
+  gpuopt_entry_state *state = call->entry;
   bool has_any_in_place = false;
   for (int i = 0; i < call->program->pointer_count; i++)
     has_any_in_place |= is_in_place(&call->pointers[i]);
-  if (has_any_in_place && gpuopt_overlaps(call))
-    return call->entry->must_pack = true;
-  for (int i = 0; i < call->program->pointer_count; i++)
-    if ((call->pointers[i].traits & GPUOPT_PACKED) && !gpuopt_pack_rows(call, i))
+  if (has_any_in_place && !state->lists_rows && gpuopt_overlaps(call))
+    return state->lists_rows = true;
+  for (int i = 0; i < call->program->pointer_count; i++) {
+    gpuopt_pointer *array = &call->pointers[i];
+    bool is_packed = array->traits & GPUOPT_PACKED;
+    if (is_packed || (state->lists_rows && is_in_place(array)))
+      array->traits |= GPUOPT_CLAIMED;
+    if ((array->traits & GPUOPT_CLAIMED) &&
+        (!gpuopt_claim_rows(call, i) || (is_packed && !gpuopt_pack_rows(call, i))))
       break;
+  }
   return false;
 }

@@ -18,6 +18,8 @@ typedef struct gpuopt_survey {
   gpuopt_extent box[GPUOPT_MAX_TABLE_RANK], bytes;
   /// Whether `rows` are being listed, and not only the box.
   bool lists_rows, is_placed;
+  /// Whether whole pages lie between rows that are in place.
+  bool has_gaps;
   /// A list, and a hash table of positions in it, counted from 1.
   gpuopt_row *rows;
   long row_count, row_room, *slots, slot_count;
@@ -45,6 +47,9 @@ void gpuopt_drop_surveys(gpuopt_call *call);
 // tables.c
 /// Where element 0 of a row lies in the array.
 long gpuopt_row_offset(const gpuopt_pointer *array, const long *subscripts);
+
+// claims.c
+bool gpuopt_claim_rows(gpuopt_call *call, int pointer);
 
 // packing.c
 /// Gives the rows a buffer of `bytes`, and returns that or null.
