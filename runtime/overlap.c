@@ -15,6 +15,8 @@ static gpuopt_extent addresses(const gpuopt_call *call, const gpuopt_range *rang
   // The function cannot use an array that is null.
   if (gpuopt_is_nothing(bytes) || (!is_certain && !pointer->given))
     return gpuopt_nothing;
+  if (pointer->traits & GPUOPT_CLAIMED)
+    return gpuopt_nothing;
   // By its size entry, the array begins at the pointer.
   if (pointer->has_size && !is_certain)
     bytes.begin = gpuopt_max(bytes.begin, 0);

@@ -4,10 +4,12 @@
 #include "tables.h"
 
 #include "frames.h"
+#include "process.h"
+#include "transfer.h"
 
 #include <string.h>
 
-enum { SMALLEST_PAGE = 4096, FEW_ROWS = 4, SMALL_MARGIN = 16 };
+enum { SMALLEST_PAGE = 4096, FEW_ROWS = 4, SMALL_MARGIN = 16, MARGINS_IN_STEP = 8 };
 
 /// Ragged or sparse rows may take this much more room when packed.
 static const double most_waste = 16, harmless_bytes = 0x1p28;
@@ -96,30 +98,40 @@ static bool are_rows_in_place(gpuopt_call *call, const gpuopt_pointer *array, lo
   return true;
 }
 
+/// Whether the pages exist that lie between the steps of the first dimension, which each cover this
+/// much. That is asked only where they are few, as between the interiors of a box's planes.
+static bool do_margins_exist(const gpuopt_pointer *array, long covered) {
+  long pitch = array->table->survey->pitch[0];
+  gpuopt_extent span = span_of(array);
+  if (pitch - covered > pitch / MARGINS_IN_STEP)
+    return false;
+  for (long step = span.begin; step + covered < span.end; step += pitch) {
+    gpuopt_extent margin = {step + covered, step + pitch};
+    if (!gpuopt_holds(gpuopt_first_readable(array->given, margin), margin))
+      return false;
+  }
+  return true;
+}
+
 /// Copies pass over what lies between the rows. A few rows lie at equal steps wherever they are.
 static bool are_gaps_harmless(gpuopt_call *call, const gpuopt_pointer *array) {
-  const gpuopt_table *table = array->table;
-  gpuopt_survey *survey = table->survey;
-  long covered = gpuopt_length(survey->bytes), gap = 0, fewest_steps = LONG_MAX;
-  for (int dim = table->rank - 1; dim >= 0; dim--) {
-    long count = gpuopt_length(survey->box[dim]);
-    if (count > 1 && survey->pitch[dim] - covered >= SMALLEST_PAGE) {
-      gap = gpuopt_max(gap, survey->pitch[dim] - covered);
-      fewest_steps = gpuopt_min(fewest_steps, count);
+  gpuopt_survey *survey = array->table->survey;
+  gpuopt_extent span = span_of(array), addresses = gpuopt_addresses(array->given, span);
+  gpuopt_extent allocation = gpuopt_device_allocation(call, addresses.begin);
+  long covered = gpuopt_length(survey->bytes);
+  for (int dim = array->table->rank - 1; dim >= 0; dim--) {
+    long count = gpuopt_length(survey->box[dim]), gap = survey->pitch[dim] - covered;
+    if (count > 1 && gap >= SMALLEST_PAGE) {
+      if (!gpuopt_is_nothing(allocation))
+        return gpuopt_holds(allocation, addresses);
+      if (count < FEW_ROWS && (double)gap >= harmless_bytes / most_waste)
+        return false;
+      survey->has_gaps = survey->has_gaps || dim > 0 || !do_margins_exist(array, covered);
     }
     covered += (count - 1) * survey->pitch[dim];
   }
-  survey->has_gaps = gap > 0;
-  if (gap == 0)
-    return true;
-  gpuopt_extent span = span_of(array);
-  gpuopt_extent addresses = gpuopt_addresses(array->given, span);
-  gpuopt_extent allocation = gpuopt_device_allocation(call, addresses.begin);
-  if (!gpuopt_is_nothing(allocation))
-    return gpuopt_holds(allocation, addresses);
-  if (fewest_steps < FEW_ROWS && (double)gap >= harmless_bytes / most_waste)
-    return false;
-  return call->mode != GPUOPT_DEVICE || gpuopt_holds(gpuopt_first_readable(array->given, span), span);
+  return !survey->has_gaps || call->mode != GPUOPT_DEVICE ||
+         gpuopt_holds(gpuopt_first_readable(array->given, span), span);
 }
 
 static bool find_pitches(gpuopt_call *call, const gpuopt_table *table, char **origin) {
@@ -144,16 +156,26 @@ static bool find_pitches(gpuopt_call *call, const gpuopt_table *table, char **or
   return true;
 }
 
+/// Whether another array may lie between the rows. A copy on the chip might take it in, and so
+/// would the copy that an array gets if only part of it is kept.
+static bool may_interleave(const gpuopt_pointer *array) {
+  gpuopt_extent addresses = gpuopt_addresses(array->given, span_of(array));
+  const gpuopt_residence *kept = gpuopt_lock_kept();
+  const gpuopt_mirror *block = kept ? gpuopt_first_mirror(kept, addresses) : NULL;
+  bool is_partly_kept = block && !gpuopt_holds(block->used, addresses);
+  if (kept)
+    gpuopt_unlock_kept();
+  return !is_partly_kept && !(array->traits & GPUOPT_STAGED);
+}
+
 static bool leave_in_place(gpuopt_call *call, gpuopt_pointer *array) {
   gpuopt_entry_state *state = call->entry;
   long claims = state->claim_count, subscripts[GPUOPT_MAX_TABLE_RANK];
   char *origin = NULL;
-  // A copy on the chip may take in what lies between the rows.
-  bool may_stay = !state->lists_rows || !(array->traits & GPUOPT_STAGED);
-  long offset = may_stay && find_pitches(call, array->table, &origin) ? shape(array) : LONG_MIN;
+  long offset = find_pitches(call, array->table, &origin) ? shape(array) : LONG_MIN;
   array->given = offset == LONG_MIN ? NULL : gpuopt_offset(origin, -offset);
   if (offset != LONG_MIN && are_rows_in_place(call, array, subscripts, 0) &&
-      are_gaps_harmless(call, array))
+      are_gaps_harmless(call, array) && (!state->lists_rows || may_interleave(array)))
     return true;
   state->claim_count = claims;
   return false;

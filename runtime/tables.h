@@ -18,7 +18,7 @@ typedef struct gpuopt_survey {
   gpuopt_extent box[GPUOPT_MAX_TABLE_RANK], bytes;
   /// Whether `rows` are being listed, and not only the box.
   bool lists_rows, is_placed;
-  /// Whether whole pages lie between rows that are in place.
+  /// Whether pages that may not exist lie between rows that are in place.
   bool has_gaps;
   /// A list, and a hash table of positions in it, counted from 1.
   gpuopt_row *rows;

@@ -65,11 +65,35 @@ Memory::Layout Memory::layoutOf(const Place &place) {
   return layout;
 }
 
+static bool isInUnion(const Level &level) {
+  return level.field && level.field->getParent()->isUnion();
+}
+
 std::optional<int64_t> Memory::fieldNumberOf(const Place &place) {
   if (place.levels.size() == 1 ||
       numberedViews.try_emplace(place.object->base, place.object).first->second != place.object)
     return std::nullopt;
-  return fieldOffsetOf(place);
+  // The members of a union overlap, so they share its number.
+  Place outer = place;
+  outer.levels.truncate(llvm::find_if(place.levels, isInUnion) - place.levels.begin());
+  return fieldOffsetOf(outer);
+}
+
+/// A flexible array member is an array by itself. Returns how many subscripts lead to its struct.
+static size_t subscriptsBeforeTail(Emitter &b, const Place &place) {
+  size_t count = 0;
+  bool areZero = !place.object->table;
+  for (const Level &level : place.levels) {
+    if (level.field && level.field->getType()->isIncompleteArrayType()) {
+      if (!areZero)
+        b.refuse("'" + level.field->getName() + "' is a flexible array member of one of several " +
+                 "structs; make it a pointer");
+      return count;
+    }
+    count += level.subscripts.size();
+    areZero &= llvm::all_of(level.subscripts, [](Value one) { return constantOf(one) == 0; });
+  }
+  return 0;
 }
 
 Value Memory::arrayOf(const Place &place) {
@@ -89,6 +113,8 @@ Value Memory::arrayOf(const Place &place) {
   if (object.table)
     addRowDimensions(*object.table, layout);
   auto &[sizes, strides, fieldOffset] = layout;
+  for (SmallVector<Value> *values : {&sizes, &strides})
+    values->erase(values->begin(), values->begin() + subscriptsBeforeTail(b, place));
   bool bounded = sizes[0] != nullptr;
   if (!bounded)
     sizes[0] = b.index(0);
@@ -151,6 +177,7 @@ Memory::Access Memory::access(const Place &place) {
     alignArray(place, array.getDefiningOp());
     if (object.table)
       addRowSubscripts(place, subscripts);
+    subscripts.erase(subscripts.begin(), subscripts.begin() + subscriptsBeforeTail(b, place));
     return {array, subscripts};
   }
   if (object.kind == Object::Kind::Table)

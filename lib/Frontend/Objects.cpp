@@ -116,8 +116,7 @@ Place Memory::storageOf(Place place, const clang::FieldDecl *field) {
   if (isChoice(place))
     return mapArms(place, [&](Place arm) { return storageOf(std::move(arm), field); });
   // Behind a pointer, the other fields are just bytes to step over.
-  if (place.object->kind != Object::Kind::Pointee || field->getParent()->isUnion() ||
-      field->isBitField() || field->getType()->isIncompleteArrayType())
+  if (place.object->kind != Object::Kind::Pointee || field->isBitField())
     fieldsOf(b.ast.getCanonicalTagType(field->getParent()));
   place.levels.emplace_back().field = field;
   place.type =
