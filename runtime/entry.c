@@ -114,7 +114,8 @@ static const char *find_bytes(gpuopt_call *call, gpuopt_extent wanted, const cha
                ? gpuopt_offset(address, shift)
                : NULL;
   }
-  if (!wait_for_stream(call, name))
+  // Without kernels there is no driver to ask, and nothing to do with the answer.
+  if (call->program->kernel_count == 0 || !wait_for_stream(call, name))
     return NULL;
   gpuopt_fetched *window = NULL;
   for (int i = 0; i < WINDOWS && !window; i++)

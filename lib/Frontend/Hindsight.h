@@ -30,8 +30,9 @@ struct Hindsight {
     scalars = Scalars::OnEntry;
     throw LowerAgain();
   }
-  [[noreturn]] void dropCounted(const Stmt *loop) {
-    regretKernelScalars();
+  [[noreturn]] void dropCounted(const Stmt *loop, bool isWorthEntry = true) {
+    if (isWorthEntry)
+      regretKernelScalars();
     uncounted.insert(loop);
     throw LowerAgain();
   }

@@ -169,8 +169,11 @@ void Lowering::countedLoop(const LoopSyntax &syntax, const CountedLoop &loop) {
     hindsight.dropCounted(stmt);
   NewOps newOps(b);
   std::optional<LoopHeader> header = headerOf(loop, start);
-  if (!header || !requireNoWrapping(b, prologue, *header))
+  if (!header)
     hindsight.dropCounted(stmt);
+  // Ordinary data wraps a narrow counter, so that is not worth assuming of a limit in memory.
+  if (!requireNoWrapping(b, prologue, *header))
+    hindsight.dropCounted(stmt, /*isWorthEntry=*/b.bytes(type) >= 4);
   SmallVector<Operation *> headerOps = newOps.collect();
   LoopRange range(b, *header);
 

@@ -2,6 +2,7 @@
 
 #include "CExpressions.h"
 #include "SurveyCode.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -85,13 +86,16 @@ FailureOr<std::string> gpuopt::host::expressionOnEntry(BlockArgument argument) {
       .str();
 }
 
-static bool computesWithReals(func::FuncOp survey) {
+static bool mayRound(Operation *op) {
   auto isReal = llvm::IsaPred<FloatType, ComplexType>;
-  return survey && survey
-                       .walk([&](Operation *op) {
-                         return WalkResult(failure(llvm::any_of(op->getOperandTypes(), isReal) &&
-                                                   llvm::any_of(op->getResultTypes(), isReal)));
-                       })
+  return llvm::any_of(op->getOperandTypes(), isReal) &&
+         llvm::any_of(op->getResultTypes(), isReal) &&
+         !isa<CastOpInterface, arith::SelectOp, complex::CreateOp, complex::ImOp, complex::ReOp>(
+             op);
+}
+
+static bool computesWithReals(func::FuncOp survey) {
+  return survey && survey.walk([](Operation *op) { return WalkResult(failure(mayRound(op))); })
                        .wasInterrupted();
 }
 
