@@ -116,6 +116,12 @@ LogicalResult Emitter::emit(RangeOp op) {
                          : op->hasAttr(attr::estimate) ? "1"
                                                        : "0");
   line() << wrapList("gpuopt_touch", arguments, 2 * depth) << ";\n";
+  if (op.getRows().empty())
+    return success();
+  open("");
+  line() << wrapList("const long rows[] = ", namesOf(op.getRows()), 2 * depth, "{}") << ";\n";
+  line() << "gpuopt_set_rows(call, " << arguments[1] << ", rows, " << op.getRows().size() << ");\n";
+  close();
   return success();
 }
 
