@@ -32,6 +32,9 @@ public:
         defines("D", llvm::cl::Prefix, llvm::cl::value_desc("name[=value]"),
                 llvm::cl::desc("Define a macro for the C file"), llvm::cl::sub(command),
                 llvm::cl::cat(optionCategory())),
+        others("with", llvm::cl::value_desc("file"),
+               llvm::cl::desc("A further file of the program, in which callees are defined"),
+               llvm::cl::sub(command), llvm::cl::cat(optionCategory())),
         contraction(
             "ffp-contract",
             llvm::cl::desc("Whether products may fuse with sums, as in a C compiler"),
@@ -67,10 +70,15 @@ public:
     return database + (llvm::sys::fs::is_directory(database) ? "/compile_commands.json" : "");
   }
 
+  [[nodiscard]] std::vector<std::string> otherFiles() const {
+    return {others.begin(), others.end()};
+  }
+
   [[nodiscard]] RecipeOptions recipe(llvm::StringRef path) const {
     RecipeOptions options;
     options.path = path.str();
     options.compileCommands = compileCommands();
+    options.otherFiles = otherFiles();
     for (llvm::StringRef setting : settings) {
       auto [name, value] = setting.split('=');
       options.settings[name] = value.str();
@@ -81,7 +89,7 @@ public:
 private:
   enum class Contraction : uint8_t { off, on, fast };
 
-  llvm::cl::list<std::string> includes, defines;
+  llvm::cl::list<std::string> includes, defines, others;
   llvm::cl::opt<Contraction> contraction;
   llvm::cl::opt<std::string> database;
   llvm::cl::alias databaseAlias;

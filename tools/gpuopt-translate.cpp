@@ -144,11 +144,11 @@ static FailureOr<std::string> translate(MLIRContext *context, std::vector<std::s
   if (translation == Translation::Announce)
     return announce(nowhere);
   if (translation == Translation::ImportC) {
-    OwningOpRef<ModuleOp> module =
-        importAndJudge(context,
-                       {input, functionName, inputOptions.clangFlags(),
-                        inputOptions.compileCommands(), &inputs, &inputs},
-                       nowhere);
+    OwningOpRef<ModuleOp> module = importAndJudge(context,
+                                                  {input, functionName, inputOptions.clangFlags(),
+                                                   inputOptions.compileCommands(), &inputs, &inputs,
+                                                   false, nullptr, inputOptions.otherFiles()},
+                                                  nowhere);
     if (!module)
       return failure();
     return print(*module, OpPrintingFlags());

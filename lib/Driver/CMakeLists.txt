@@ -15,6 +15,7 @@ gpuopt_library(GPUOptDriver
   MovedSource.cpp
   Names.cpp
   Original.cpp
+  OtherSources.cpp
   Pipeline.cpp
   Registration.cpp
   RemarkSequential.cpp

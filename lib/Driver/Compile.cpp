@@ -52,7 +52,7 @@ FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions opt
     mainFiles.push_back(path.str());
     return importAndJudge(context,
                           {path.str(), function.str(), clangFlags.vec(), options.compileCommands,
-                           &flagFiles, &headers, options.keepsFile},
+                           &flagFiles, &headers, options.keepsFile, nullptr, options.otherFiles},
                           requestedAt);
   };
   if (!options.importC)

@@ -6,6 +6,7 @@
 #include "Names.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Driver/MathDeclarations.h"
+#include "gpuopt/Driver/OtherSources.h"
 #include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Residency/Announce.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -184,7 +185,7 @@ static LogicalResult editBitcode(const Workspace &workspace, StringRef name,
 }
 
 LogicalResult gpuopt::compileHostCode(Workspace &workspace, HostCodeOp code, Stub &stub,
-                                      StringRef object) {
+                                      StringRef object, bool standsAlone) {
   bool isLibrary = !code.getKeepsFile();
   FailureOr<std::vector<std::string>> overlay =
       writeOverlay(workspace, code, stub.addressDefinition);
@@ -202,6 +203,8 @@ LogicalResult gpuopt::compileHostCode(Workspace &workspace, HostCodeOp code, Stu
                       "-Wno-everything", "-MD", "-MT", "source", "-MF", workspace.path("source.d"),
                       "-c", code.getSource().str(), "-o", workspace.path("source.bc"));
   auto prepare = [&](llvm::Module &module) -> LogicalResult {
+    if (isLibrary && failed(linkOtherSources(workspace, module, stub.originalFlags, standsAlone)))
+      return failure();
     prepareForRegions(module);
     correctMathDeclarations(module);
     if (!isLibrary)

@@ -34,7 +34,7 @@ public:
 
   /// The files of the workspace that the user gets.
   SmallVector<std::string> products;
-  bool reportsLaunches = false, makesArchive = true;
+  bool reportsLaunches = false, makesArchive = true, standsAlone = false;
 
 private:
   LogicalResult addImage(TargetAttr target, StringRef kind, const FailureOr<std::string> &code);
@@ -196,8 +196,8 @@ LogicalResult LibraryBuilder::build(ModuleOp module, EmitOptions options) {
                                             workspace.path("images.c"), "-o", newObject("images")});
   HostCodeOp code = hostCodeOf(module);
   if (!stub.originalPath.empty() &&
-      failed(code ? compileHostCode(workspace, code, stub, newObject("original"))
-                  : compileOriginal(workspace, stub, newObject("original"))))
+      failed(code ? compileHostCode(workspace, code, stub, newObject("original"), standsAlone)
+                  : compileOriginal(workspace, stub, newObject("original"), standsAlone)))
     return failure();
   if (!stubCompile.wait() && succeeded(blameSizeEntry()))
     return failure();
@@ -262,6 +262,7 @@ LogicalResult gpuopt::writeLibrary(ModuleOp module, StringRef folder,
   LibraryBuilder builder(workspace, *stub, options.kernels);
   builder.reportsLaunches = options.reportsLaunches;
   builder.makesArchive = options.makesArchive;
+  builder.standsAlone = options.standsAlone;
   if (failed(workspace.create()) || failed(builder.build(module, options.emit)) ||
       failed(builder.link()))
     return failure();

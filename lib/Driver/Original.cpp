@@ -4,6 +4,7 @@
 #include "Names.h"
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Driver/MathDeclarations.h"
+#include "gpuopt/Driver/OtherSources.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
@@ -67,7 +68,7 @@ void gpuopt::correctMathDeclarations(llvm::Module &module) {
   }
 }
 
-static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
+static LogicalResult isolate(Workspace &workspace, const Stub &stub, bool standsAlone) {
   llvm::LLVMContext context;
   llvm::SMDiagnostic problem;
   std::unique_ptr<llvm::Module> module =
@@ -77,7 +78,8 @@ static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
   if (!original || original->isDeclaration())
     return emitError(workspace.location)
            << "'" << stub.originalPath << "' does not define '" << stub.originalName << "'";
-  if (failed(checkNames(workspace, stub, *module)))
+  if (failed(linkOtherSources(workspace, *module, stub.originalFlags, standsAlone)) ||
+      failed(checkNames(workspace, stub, *module)))
     return failure();
   setVisibilities(*module, *original, stub);
   correctMathDeclarations(*module);
@@ -96,7 +98,8 @@ static LogicalResult isolate(Workspace &workspace, const Stub &stub) {
   return workspace.write("original.bc", bitcode);
 }
 
-LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, StringRef object) {
+LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, StringRef object,
+                                      bool standsAlone) {
   std::vector<std::string> arguments = bitcodeArguments(stub.originalPath, stub.originalFlags);
   mlir::FailureOr<std::string> directive =
       workspace.include(stub.originalPath, sourceAlias, arguments);
@@ -109,7 +112,7 @@ LogicalResult gpuopt::compileOriginal(Workspace &workspace, const Stub &stub, St
                       workspace.path("source.bc"));
   std::string purpose = "compile the original '" + stub.originalName + "'";
   if (failed(workspace.start("clang", arguments).finish(workspace.location, purpose)) ||
-      failed(isolate(workspace, stub)))
+      failed(isolate(workspace, stub, standsAlone)))
     return failure();
   return workspace
       .start("clang", {"-O2", "-fPIC", "-ffp-contract=off", "-c", workspace.path("original.bc"),

@@ -10,7 +10,8 @@ namespace gpuopt {
 
 /// Writes an object that defines `originalSymbol`, hidden. Of the rest of the source it keeps what
 /// that function needs, all local but for the variables that it shares with the stub.
-mlir::LogicalResult compileOriginal(Workspace &workspace, const Stub &stub, llvm::StringRef object);
+mlir::LogicalResult compileOriginal(Workspace &workspace, const Stub &stub, llvm::StringRef object,
+                                    bool standsAlone);
 
 /// The source and the headers that `compileOriginal` has read, if it has run.
 std::vector<std::string> filesOfOriginal(const Workspace &workspace, const Stub &stub);

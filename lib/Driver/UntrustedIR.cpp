@@ -2,6 +2,7 @@
 
 #include "gpuopt/C/Signature.h"
 #include "gpuopt/Dialect/HostCodeOps.h"
+#include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Frontend/InstructionSets.h"
 #include "gpuopt/Limits/InputFile.h"
 #include "gpuopt/Limits/Limits.h"
@@ -77,6 +78,14 @@ static bool takeHarmlessFlag(ArrayRef<StringRef> &flags) {
                             flag);
 }
 
+static std::optional<std::string> findHarmfulFlag(SmallVector<StringRef> all) {
+  llvm::erase_if(all, isAboutOtherSource);
+  for (ArrayRef<StringRef> flags = all; !flags.empty();)
+    if (StringRef flag = flags.front(); !takeHarmlessFlag(flags))
+      return flag.str();
+  return std::nullopt;
+}
+
 LogicalResult checkClangFlags(ModuleOp module) {
   WalkResult walked = module.walk([](Operation *op) -> WalkResult {
     c::SignatureAttr signature = c::signatureOf(op);
@@ -85,11 +94,16 @@ LogicalResult checkClangFlags(ModuleOp module) {
       return success();
     auto all = code ? llvm::to_vector(code.getFlags().getAsValueRange<StringAttr>())
                     : llvm::to_vector_of<StringRef>(signature.getFlags());
-    for (ArrayRef<StringRef> flags = all; !flags.empty();)
-      if (StringRef flag = flags.front(); !takeHarmlessFlag(flags))
-        return emitError(op->getLoc())
-               << "this IR passes '" << flag << "' to Clang; flags that could run programs or "
-               << "write files need --trust-input";
+    std::optional<std::string> flag = findHarmfulFlag(all);
+    for (const OtherSource &other : otherSources(std::vector<std::string>(all.begin(), all.end())))
+      if (!flag)
+        flag = StringRef(other.path).starts_with("/")
+                   ? findHarmfulFlag(llvm::to_vector_of<StringRef>(other.flags))
+                   : other.path;
+    if (flag)
+      return emitError(op->getLoc())
+             << "this IR passes '" << *flag << "' to Clang; flags that could run programs or "
+             << "write files need --trust-input";
     return success();
   });
   return failure(walked.wasInterrupted());

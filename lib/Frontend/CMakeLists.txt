@@ -30,13 +30,16 @@ gpuopt_library(GPUOptFrontend
   MathFunctions.cpp
   Objects.cpp
   OpenMP.cpp
+  OtherFiles.cpp
   ParallelLoops.cpp
   Pointers.cpp
   RunClang.cpp
   Signature.cpp
+  SourceFile.cpp
   Statements.cpp
   Syntax.cpp
   Tables.cpp
+  Teams.cpp
   TruthValues.cpp
   UnderAligned.cpp
   Uses.cpp

@@ -45,7 +45,7 @@ static StringRef adviceFor(StringRef callee) {
       .Cases({"rand", "random", "drand48"},
              "pass random numbers in an array, or compute them from the loop counter")
       .Case("__assert_fail", "move the assertion to the caller, or pass -DNDEBUG")
-      .Default("define it in this file or in a header, so that it can be inlined");
+      .Default("name its file with --with, or define it in a header, so that it can be inlined");
 }
 
 void Lowering::callSinCos(const clang::CallExpr *expr) {
@@ -112,6 +112,8 @@ const FunctionDecl *Lowering::definitionOf(const FunctionDecl *callee) {
   const FunctionDecl *definition = callee->getDefinition();
   if (definition && definition->hasDefiningAttr())
     b.refuse("'" + name + "' stands for another function; call that one by its name");
+  if (StringRef cause = whyUndefined(callee); !cause.empty())
+    b.refuse("'" + name + "' " + cause);
   if (!definition || !definition->getBody())
     b.refuse("'" + name + "' has no definition here, so it cannot run on the GPU; " +
              adviceFor(name));

@@ -47,8 +47,8 @@ static void expandResponseFiles(tooling::CompileCommand &command, Flags &filesRe
   command.CommandLine = Flags(words.begin(), words.end());
 }
 
-static FailureOr<std::vector<tooling::CompileCommand>>
-findCommands(StringRef path, StringRef source, Location location) {
+static FailureOr<std::vector<tooling::CompileCommand>> readDatabase(StringRef path,
+                                                                    Location location) {
   constexpr size_t largestMegabytes = 512;
   llvm::Expected<std::string> file = gpuopt::readText(path, largestMegabytes);
   if (!file)
@@ -70,10 +70,28 @@ findCommands(StringRef path, StringRef source, Location location) {
   std::ignore = fs::make_absolute(folder);
   for (tooling::CompileCommand &command : commands)
     command.Directory = resolve(command.Directory, folder);
-  llvm::erase_if(commands, [&](const tooling::CompileCommand &command) {
+  return commands;
+}
+
+FailureOr<Flags> gpuopt::frontend::filesOfDatabase(StringRef path, Location location) {
+  FailureOr<std::vector<tooling::CompileCommand>> commands = readDatabase(path, location);
+  if (failed(commands))
+    return failure();
+  Flags files;
+  for (const tooling::CompileCommand &command : *commands)
+    files.push_back(resolve(command.Filename, command.Directory));
+  return files;
+}
+
+static FailureOr<std::vector<tooling::CompileCommand>>
+findCommands(StringRef path, StringRef source, Location location) {
+  FailureOr<std::vector<tooling::CompileCommand>> commands = readDatabase(path, location);
+  if (failed(commands))
+    return failure();
+  llvm::erase_if(*commands, [&](const tooling::CompileCommand &command) {
     return !fs::equivalent(resolve(command.Filename, command.Directory), source);
   });
-  if (commands.empty())
+  if (commands->empty())
     return emitError(location) << "'" << path << "' has no command for '" << source
                                << "'; add the file to a target of that build, or give -I and -D";
   return commands;

@@ -11,6 +11,10 @@ namespace gpuopt::frontend {
 /// kernels cannot have is refused at `location`.
 mlir::FailureOr<CompilerFlags> flagsOf(const ImportOptions &options, mlir::Location location);
 
+/// The files that a compilation database has commands for.
+mlir::FailureOr<std::vector<std::string>> filesOfDatabase(llvm::StringRef path,
+                                                          mlir::Location location);
+
 } // namespace gpuopt::frontend
 
 #endif

@@ -99,6 +99,8 @@ static bool hasDynamicInitializer(const VarDecl *variable) {
 void checkReachable(Emitter &b, const VarDecl *variable) {
   std::string name = "'" + variable->getNameAsString() + "'";
   const VarDecl *last = variable->getMostRecentDecl(), *definition = variable->getDefinition();
+  if (isImported(variable->getCanonicalDecl()))
+    b.refuse("only another file declares " + name + "; declare it in this one too");
   if (variable->isStaticLocal())
     b.refuse("the static variable " + name +
              " keeps its value between calls; make it const, with a constant initialiser, or pass "
@@ -140,6 +142,8 @@ public:
   llvm::SmallPtrSet<const VarDecl *, 8> written;
   /// One of the user's that is defined elsewhere, and so may do anything.
   const FunctionDecl *unknown = nullptr;
+  /// The user's, apart from those that the compiler writes.
+  SmallVector<const FunctionDecl *> functions;
 
 private:
   void visit(const Stmt *stmt, bool isRead);
@@ -175,9 +179,12 @@ void Reach::add(const Decl *decl) {
   const FunctionDecl *definition = function->getDefinition();
   const auto *method = dyn_cast<CXXMethodDecl>(function);
   bool isOpen = !definition || function->isWeak() || (method && method->isVirtual());
-  if (isOpen && !function->isImplicit() && !function->isDefaulted() &&
-      !isInSystemHeader(function->getFirstDecl()) && !isFromLibrary(function))
-    unknown = function;
+  if (!function->isImplicit() && !function->isDefaulted() &&
+      !isInSystemHeader(function->getFirstDecl())) {
+    functions.push_back(function);
+    if (isOpen && !isFromLibrary(function))
+      unknown = function;
+  }
   if (const auto *constructor = dyn_cast_if_present<CXXConstructorDecl>(definition))
     for (const CXXCtorInitializer *init : constructor->inits())
       visit(init->getInit(), /*isRead=*/false);
@@ -212,6 +219,63 @@ void Reach::visit(const Stmt *stmt, bool isRead) {
 }
 
 } // namespace
+
+Dependencies dependenciesOf(const FunctionDecl *function) {
+  Reach reach;
+  reach.add(function);
+  Dependencies result{{}, {}, llvm::to_vector(reach.variables)};
+  for (const FunctionDecl *used : reach.functions)
+    if (const FunctionDecl *definition = nullptr; used->getBody(definition))
+      result.defined.push_back(definition);
+    else if (!used->isDefined())
+      result.undefined.push_back(used);
+  return result;
+}
+
+static constexpr llvm::StringLiteral importedNote = "gpuopt.imported",
+                                     undefinedNote = "gpuopt.undefined ";
+
+static void addNote(Decl *decl, const llvm::Twine &note) {
+  decl->addAttr(AnnotateAttr::CreateImplicit(decl->getASTContext(), note.str(), nullptr, 0));
+}
+
+/// The rest of the note that begins with `kind`.
+static std::optional<StringRef> findNote(const Decl *decl, StringRef kind) {
+  for (const auto *annotation : decl->specific_attrs<AnnotateAttr>())
+    if (StringRef note = annotation->getAnnotation(); note.consume_front(kind))
+      return note;
+  return std::nullopt;
+}
+
+bool isImported(const Decl *decl) { return findNote(decl, importedNote).has_value(); }
+
+void markImported(Decl *decl) { addNote(decl, importedNote); }
+
+StringRef whyUndefined(const FunctionDecl *function) {
+  return findNote(function->getCanonicalDecl(), undefinedNote).value_or("");
+}
+
+void explainUndefined(const FunctionDecl *function, const llvm::Twine &cause) {
+  addNote(const_cast<FunctionDecl *>(function->getCanonicalDecl()), undefinedNote + cause);
+}
+
+void checkHasSymbol(Emitter &b, const VarDecl *variable) {
+  std::string name = "'" + variable->getNameAsString() + "'";
+  if (variable->isStaticLocal() || !variable->isExternallyVisible())
+    b.refuse(name + " is static, so only its own file can reach it; pass it as a parameter");
+  const VarDecl *last = variable->getMostRecentDecl();
+  if (last->getTLSKind() || last->hasAttr<OMPThreadPrivateDeclAttr>() || last->isInline() ||
+      last->isWeak() || last->getType()->isReferenceType() ||
+      isTemplateInstantiation(last->getTemplateSpecializationKind()))
+    b.refuse(name + " is not a plain file-scope variable; pass it as a parameter");
+}
+
+void checkSharable(Emitter &b, const VarDecl *variable) {
+  const VarDecl *definition = variable->getDefinition();
+  bool isFixed = isConstantVariable(variable) && !(definition && hasDynamicInitializer(definition));
+  if (!isFixed && (variable->isStaticLocal() || !variable->isExternallyVisible()))
+    checkHasSymbol(b, variable);
+}
 
 static bool runsOutsideMain(const Decl *decl) {
   if (isa<FunctionDecl>(decl))
@@ -268,7 +332,7 @@ void checkStartup(Emitter &b, ArrayRef<const VarDecl *> variables) {
 /// Adds all that other files, or the start of the program, can reach.
 static void addExports(const DeclContext *scope, Reach &reach) {
   for (const Decl *decl : scope->decls()) {
-    if (isInSystemHeader(decl) || decl->isTemplated() || decl->isInvalidDecl())
+    if (isInSystemHeader(decl) || decl->isTemplated() || decl->isInvalidDecl() || isImported(decl))
       continue;
     if (isa<LinkageSpecDecl, NamespaceDecl, CXXRecordDecl>(decl))
       addExports(cast<DeclContext>(decl), reach);

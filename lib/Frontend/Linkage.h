@@ -30,6 +30,25 @@ void checkStartup(Emitter &b, ArrayRef<const VarDecl *> variables);
 /// variables, could part ways with the rest of the file.
 void checkSeparable(Emitter &b, const FunctionDecl *function);
 
+/// What a function can reach, through bodies and initialisers. The functions are the user's.
+struct Dependencies {
+  SmallVector<const FunctionDecl *> defined, undefined;
+  SmallVector<const VarDecl *> variables;
+};
+Dependencies dependenciesOf(const FunctionDecl *function);
+
+/// Whether this is a copy of a declaration in another file, so that host code cannot name it.
+bool isImported(const clang::Decl *decl);
+void markImported(clang::Decl *decl);
+/// Why a function that another file defines has not been copied, as in "is defined in...". Or
+/// empty.
+StringRef whyUndefined(const FunctionDecl *function);
+void explainUndefined(const FunctionDecl *function, const llvm::Twine &cause);
+/// Refuses a variable that is no constant, and that code in another file cannot reach.
+void checkSharable(Emitter &b, const VarDecl *variable);
+/// Refuses a variable that another file cannot reach by its symbol.
+void checkHasSymbol(Emitter &b, const VarDecl *variable);
+
 } // namespace gpuopt::frontend
 
 #endif

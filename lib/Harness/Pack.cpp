@@ -21,6 +21,7 @@ LogicalResult gpuopt::writeVariant(const RecipeResult &recipe, ArrayRef<TargetAt
   options.emit = emit;
   options.reportsLaunches = reportsLaunches;
   options.makesArchive = false;
+  options.standsAlone = true;
   return success(succeeded(lower(*module, targets)) &&
                  succeeded(writeLibrary(*module, (folder + "/variants/" + name).str(), options)));
 }

@@ -2,6 +2,7 @@
 
 #include "gpuopt/Dialect/Language.h"
 #include "gpuopt/Driver/MathDeclarations.h"
+#include "gpuopt/Driver/OtherSources.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Demangle/Demangle.h"
@@ -229,6 +230,9 @@ FailureOr<std::vector<Site>> gpuopt::writeReference(const Subject &subject,
   auto *function = dyn_cast<Function>(module->getNamedGlobal(subjectSymbol)->getInitializer());
   if (!function || function->isDeclaration())
     return emitError(workspace.location) << "Clang finds no definition of " << subject.name;
+  if (failed(linkOtherSources(workspace, *module, subject.signature.getClangFlags(),
+                              /*standsAlone=*/true)))
+    return failure();
   correctMathDeclarations(*module);
   makeSelfContained(*module, subject, problems);
 

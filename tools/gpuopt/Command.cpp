@@ -75,8 +75,9 @@ static func::FuncOp findUnscheduled(ModuleOp module) {
 
 FailureOr<RecipeResult> CompileOptions::readScheduled(MLIRContext &context) const {
   if (!inputOptions.clangFlags().empty() || !inputOptions.compileCommands().empty() ||
-      !inputOptions.recipe(recipe).settings.empty())
-    return emitError(UnknownLoc::get(&context), "-I, -D, -p and --set do not apply to MLIR");
+      !inputOptions.otherFiles().empty() || !inputOptions.recipe(recipe).settings.empty())
+    return emitError(UnknownLoc::get(&context),
+                     "-I, -D, -p, --with and --set do not apply to MLIR");
   RecipeResult result;
   result.files.push_back(recipe);
   result.script = readModule(&context, recipe);

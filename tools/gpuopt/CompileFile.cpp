@@ -38,6 +38,40 @@ static cl::opt<std::string> depfile("depfile", cl::value_desc("file"),
                                     cl::sub(command), cl::cat(optionCategory()));
 static cl::opt<bool> quiet("quiet", cl::desc("Print no summary"), cl::sub(command),
                            cl::cat(optionCategory()));
+static cl::opt<bool>
+    printsDefined("print-defined",
+                  cl::desc("Only print each --function and --recipe that is about this file"),
+                  cl::sub(command), cl::cat(optionCategory()));
+
+/// A recipe that fails before it names a file counts, so that its error is seen.
+static bool isAboutSource(MLIRContext &context, StringRef recipe) {
+  bool isAbout = true;
+  RecipeOptions options = inputOptions.recipe(recipe);
+  options.output = &llvm::nulls();
+  options.importC = [&](StringRef path, StringRef, Location) {
+    isAbout = llvm::sys::fs::equivalent(path, source);
+    return OwningOpRef<ModuleOp>();
+  };
+  ScopedDiagnosticHandler silent(&context, [](Diagnostic &) {});
+  std::ignore = schedule(&context, std::move(options), {});
+  return isAbout;
+}
+
+static int printDefined(MLIRContext &context) {
+  for (const std::string &recipe : recipes)
+    if (isAboutSource(context, recipe))
+      llvm::outs() << "--recipe=" << recipe << '\n';
+  if (functions.empty())
+    return exitDone;
+  FailureOr<std::vector<std::string>> defined =
+      findDefined({source, "", inputOptions.clangFlags(), inputOptions.compileCommands()},
+                  functions, UnknownLoc::get(&context));
+  if (failed(defined))
+    return exitRefused;
+  for (const std::string &function : *defined)
+    llvm::outs() << "--function=" << function << '\n';
+  return exitDone;
+}
 
 static FailureOr<RecipeResult> scheduleOne(MLIRContext &context, StringRef recipe,
                                            StringRef function) {
@@ -63,6 +97,8 @@ static int compile(MLIRContext &context) {
   if (functions.empty() && recipes.empty())
     return usageError("say which functions of '" + source +
                       "' use the GPU, with --function NAME or --recipe FILE.lua");
+  if (printsDefined)
+    return printDefined(context);
   if (recipes.empty() && !inputOptions.recipe(source).settings.empty())
     return usageError("--set fixes a tunable of a recipe; give one with --recipe");
   if (output.empty())

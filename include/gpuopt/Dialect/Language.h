@@ -5,6 +5,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Path.h"
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,31 @@ inline bool isCxxSource(llvm::StringRef path, llvm::ArrayRef<std::string> flags 
                             llvm::sys::path::extension(path));
 }
 
+/// A further file of the program that defines callees. Among the flags of the main file it is
+/// `--with=PATH`, followed by a `--with-flag=FLAG` for each of its own.
+struct OtherSource {
+  std::string path;
+  std::vector<std::string> flags;
+};
+
+inline void addOtherSource(std::vector<std::string> &flags, const OtherSource &source) {
+  flags.push_back("--with=" + source.path);
+  for (const std::string &flag : source.flags)
+    flags.push_back("--with-flag=" + flag);
+}
+
+inline bool isAboutOtherSource(llvm::StringRef flag) { return flag.starts_with("--with"); }
+
+inline std::vector<OtherSource> otherSources(llvm::ArrayRef<std::string> flags) {
+  std::vector<OtherSource> sources;
+  for (llvm::StringRef flag : flags)
+    if (flag.consume_front("--with="))
+      sources.push_back({flag.str(), {}});
+    else if (!sources.empty() && flag.consume_front("--with-flag="))
+      sources.back().flags.push_back(flag.str());
+  return sources;
+}
+
 /// Clang's arguments for the user's source, given the flags of its interface. The front end, the
 /// original in the library and the reference of `check` all use them, and so see one program.
 /// Callers may add only what defines no macro.
@@ -30,7 +56,7 @@ inline std::vector<std::string> sourceArguments(llvm::StringRef path,
                       "-fno-strict-aliasing");
   // How well we compile it must not show in the source.
   llvm::append_values(arguments, "-U__OPTIMIZE__", "-D__NO_INLINE__", "-U__NO_MATH_ERRNO__");
-  llvm::append_range(arguments, flags);
+  llvm::copy_if(flags, std::back_inserter(arguments), std::not_fn(isAboutOtherSource));
   return arguments;
 }
 

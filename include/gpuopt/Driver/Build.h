@@ -40,6 +40,8 @@ struct LibraryOptions {
   bool reportsLaunches = false;
   /// Whether to write libF.a.
   bool makesArchive = true;
+  /// Whether no program will bring the other files that define callees.
+  bool standsAlone = false;
   /// Whether to write F.f90. F.py is written if `stub.python` is set.
   bool fortran = false;
   /// The function before its recipe, from which F.py learns the shapes of its arrays.

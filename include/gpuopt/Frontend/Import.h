@@ -26,12 +26,19 @@ struct ImportOptions {
   /// file's, and stands for all its overloads.
   bool keepsFile = false;
   Judge judge = nullptr;
+  /// Further files in which callees are defined. Those of `compileCommands` come after them.
+  std::vector<std::string> otherFiles = {};
 };
 
 /// Turns one function into a module of imported IR (docs/architecture.md), or reports why not and
 /// returns null. A missing file or function is reported at `requestedAt`, the rest in the source.
 mlir::OwningOpRef<mlir::ModuleOp> importC(mlir::MLIRContext *context, const ImportOptions &options,
                                           mlir::Location requestedAt);
+
+/// Those of `names` that the file defines as functions.
+mlir::FailureOr<std::vector<std::string>> findDefined(const ImportOptions &options,
+                                                      llvm::ArrayRef<std::string> names,
+                                                      mlir::Location requestedAt);
 
 } // namespace gpuopt
 

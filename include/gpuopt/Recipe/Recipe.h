@@ -42,6 +42,8 @@ struct RecipeOptions {
   TunableHooks hooks;
   /// A compile_commands.json that has the flags of the C, or empty.
   std::string compileCommands;
+  /// Further files in which callees are defined.
+  std::vector<std::string> otherFiles;
   /// Whether the function stays in its file, as `gpuopt compile` has it.
   bool keepsFile = false;
 

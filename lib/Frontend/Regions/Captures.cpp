@@ -162,6 +162,10 @@ Place Captures::capture(const VarDecl *variable) {
     if (std::optional<Place> table = memory.table(variable->getName(), defined->getType(), init))
       return *table;
 
+  if (isImported(variable)) {
+    checkHasSymbol(b, variable);
+    return byAddress(variable);
+  }
   bool isAtFileScope = variable->getDeclContext()->getRedeclContext()->isFileContext() ||
                        variable->isStaticDataMember();
   if (isAtFileScope ? variable->isLocalExternDecl() && !isVisible(variable) : !isVisible(variable))

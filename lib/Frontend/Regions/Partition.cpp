@@ -7,6 +7,7 @@
 #include "Candidates.h"
 #include "Rewriting.h"
 
+#include "../Linkage.h"
 #include "../Lowering.h"
 #include "../Signature.h"
 
@@ -319,7 +320,8 @@ void Partitioner::finish() {
 bool isRewritable(const FunctionDecl *function) {
   const auto *body = dyn_cast_if_present<clang::CompoundStmt>(function->getBody());
   return body && body->getLBracLoc().isFileID() && !function->isTemplateInstantiation() &&
-         !function->isConstexpr() && !clang::isLambdaCallOperator(function) &&
+         !function->isConstexpr() && !isImported(function) &&
+         !clang::isLambdaCallOperator(function) &&
          !function->getASTContext().getSourceManager().isInSystemHeader(function->getLocation());
 }
 

@@ -1,7 +1,10 @@
 #include "Rewriting.h"
 
+#include "../Linkage.h"
+
 #include "gpuopt/Dialect/HostCodeOps.h"
 
+#include "clang/AST/Mangle.h"
 #include "clang/AST/StmtCXX.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/SourceManager.h"
@@ -103,6 +106,14 @@ std::string Rewriter::spell(QualType type) const {
 /// A callee's file-scope variable may be hidden at the region, or be declared after it. So a
 /// function at the end of the file finds it.
 std::string Rewriter::addressOf(const VarDecl *variable) {
+  // The file may have no declaration of it, nor of its type.
+  if (isImported(variable)) {
+    std::string symbol = ASTNameGenerator(variable->getASTContext()).getName(variable);
+    std::string alias = "gpuopt_symbol_" + llvm::toHex(symbol);
+    result.declarations.push_back(
+        llvm::formatv("extern char {0}[] __asm__(\"{1}\");", alias, symbol));
+    return "(void *)" + alias;
+  }
   StringRef take = ast.getLangOpts().CPlusPlus ? "(void *)__builtin_addressof" : "(void *)&";
   if (variable->isLocalVarDeclOrParm() || variable->isLocalExternDecl())
     return llvm::formatv("{0}({1})", take, variable->getName());
