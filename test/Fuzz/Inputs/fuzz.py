@@ -22,6 +22,7 @@ from schedules import random_recipe
 from shrink import shrink
 from syntax import Listing
 from trial import Bench, Verdict, list_entry, run
+from whole import try_host_code
 
 RECIPES_PER_PROGRAM = 5
 SHRUNK_OF_A_KIND = 3
@@ -171,6 +172,7 @@ def parse_options() -> argparse.Namespace:
     sub = {}
     for action, name, summary in (
         (campaign, "run", "try pairs, and keep the faults as lit tests"),
+        (try_host_code, "host", "try files of host code around nests with `gpuopt compile`"),
         (report, "report", "sum up all the runs in a folder"),
         (replay, "replay", "try a kept test again"),
         (pack, "pack", "build matching pairs into a folder for a GPU machine"),
@@ -179,19 +181,21 @@ def parse_options() -> argparse.Namespace:
         sub[name] = commands.add_parser(name, help=summary)
         sub[name].set_defaults(action=action, first=0)
         sub[name].add_argument("folder", type=Path)
-    for name in ("run", "pack", "teeth"):
+    for name in ("run", "host", "pack", "teeth"):
         sub[name].add_argument("--first", type=int, default=0, help="the first seed")
         sub[name].add_argument("--count", type=int, default=2000, help="the most seeds to try")
-    for name in ("run", "report"):
+    for name in ("run", "host", "report"):
         sub[name].add_argument(
             "--least-share", type=int, default=50, help="percent that must match"
         )
+    for name in ("run", "report"):
         sub[name].add_argument(
             "--least-each", type=int, default=0, help="matching pairs for each command"
         )
-    sub["run"].add_argument(
-        "--shrink", type=int, default=80, help="the most tries to shrink a fault; 0 for none"
-    )
+    for name in ("run", "host"):
+        sub[name].add_argument(
+            "--shrink", type=int, default=80, help="the most tries to shrink a fault; 0 for none"
+        )
     sub["replay"].add_argument("test", type=Path)
     sub["replay"].add_argument("target")
     sub["replay"].add_argument("calls", nargs="+", metavar="N,M[,WORD]...")
