@@ -65,7 +65,7 @@ write_basic_package_version_file(package/gpuoptConfigVersion.cmake
 install(EXPORT gpuoptPrograms NAMESPACE gpuopt:: DESTINATION ${packageFolder})
 install(EXPORT gpuoptLibraries NAMESPACE gpuopt:: DESTINATION ${packageFolder})
 install(DIRECTORY cmake/package/ ${PROJECT_BINARY_DIR}/package/ DESTINATION ${packageFolder}
-  FILES_MATCHING PATTERN *.cmake)
+  FILES_MATCHING PATTERN *.cmake PATTERN *.sh)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")

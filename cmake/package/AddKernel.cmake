@@ -102,6 +102,57 @@ function(_gpuopt_library_of_kernel library stable)
   set_property(TARGET ${library} APPEND PROPERTY INTERFACE_LINK_LIBRARIES m)
 endfunction()
 
+# Lists in <file> the sources that are linked together with <library>. One of them that defines the
+# kernel's function would take its place.
+function(_gpuopt_list_rivals library file)
+  set(folders "${CMAKE_SOURCE_DIR}")
+  set(targets "")
+  while(folders)
+    list(POP_FRONT folders folder)
+    get_property(more DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+    get_property(here DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+    list(APPEND folders ${more})
+    list(APPEND targets ${here})
+  endwhile()
+  foreach(target IN LISTS targets)
+    get_property(own TARGET ${target} PROPERTY LINK_LIBRARIES)
+    get_property(passed TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
+    foreach(used IN LISTS own passed)
+      if(used IN_LIST targets)
+        list(APPEND down_${target} ${used})
+        list(APPEND up_${used} ${target})
+      endif()
+    endforeach()
+  endforeach()
+  # All that link the library, and then all that those link.
+  set(linked ${library})
+  foreach(direction up down)
+    set(waiting ${linked})
+    while(waiting)
+      list(POP_FRONT waiting target)
+      foreach(next IN LISTS ${direction}_${target})
+        if(NOT next IN_LIST linked)
+          list(APPEND linked ${next})
+          list(APPEND waiting ${next})
+        endif()
+      endforeach()
+    endwhile()
+  endforeach()
+  set(rivals "")
+  foreach(target IN LISTS linked)
+    get_property(home TARGET ${target} PROPERTY SOURCE_DIR)
+    get_property(sources TARGET ${target} PROPERTY SOURCES)
+    foreach(source IN LISTS sources)
+      get_filename_component(source "${source}" REALPATH BASE_DIR "${home}")
+      get_source_file_property(isListedOnly "${source}" TARGET_DIRECTORY ${target} HEADER_FILE_ONLY)
+      if(NOT isListedOnly)
+        string(APPEND rivals "${source}\n")
+      endif()
+    endforeach()
+  endforeach()
+  file(CONFIGURE OUTPUT "${file}" CONTENT "@rivals@" @ONLY)
+endfunction()
+
 function(gpuopt_add_kernel target)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "STATIC;SHARED;PYTHON;FORTRAN"
     "RECIPE;SOURCE;FUNCTION;SUFFIX;TUNING;COMPILE_COMMANDS;OUTPUT_DIRECTORY"
@@ -151,13 +202,19 @@ function(gpuopt_add_kernel target)
   _gpuopt_options_of_kernel(${target} ${library})
   set_target_properties(${library} PROPERTIES GPUOPT_OUTPUT_DIRECTORY "${output}")
   get_filename_component(inputName "${input}" NAME)
+  set(rivals "")
+  if(NOT ARG_SUFFIX AND NOT ARG_OPTIONS MATCHES "-suffix")
+    set(rivals "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${library}.gpuopt/rivals")
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==]
+      CALL _gpuopt_list_rivals ${library} [==[${rivals}]==])")
+  endif()
   add_custom_command(OUTPUT ${copies}
     COMMAND gpuopt::gpuopt build ${arguments} ${options} -o "${output}" --depfile "${stable}/gpuopt.d"
-    COMMAND ${CMAKE_COMMAND} "-DOUTPUT=${output}" "-DSTABLE=${stable}"
+    COMMAND ${CMAKE_COMMAND} "-DOUTPUT=${output}" "-DSTABLE=${stable}" "-DRIVALS=${rivals}"
             -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CopyKernel.cmake"
     # Makefiles would otherwise remember a deleted header, and build the kernel on every run.
     COMMAND ${CMAKE_COMMAND} -E rm -f "CMakeFiles/${library}.dir/compiler_depend.internal"
-    DEPENDS gpuopt::gpuopt "${input}" ${ARG_DEPENDS}
+    DEPENDS gpuopt::gpuopt "${input}" ${rivals} ${ARG_DEPENDS}
     DEPFILE "${stable}/kernel.d"
     COMMENT "Building GPU kernel ${library} from ${inputName}"
     COMMAND_EXPAND_LISTS VERBATIM)

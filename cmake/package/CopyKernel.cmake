@@ -6,6 +6,19 @@ file(READ "${STABLE}/gpuopt.d" rule)
 string(REGEX MATCH "/lib([^/ ]+)[.]so " _ "${rule}")
 set(name "${CMAKE_MATCH_1}")
 
+# The function's file is the first C or C++ file among the prerequisites.
+if(RIVALS AND rule MATCHES "\n  ([^\n]*[.](c|cc|cpp|cxx|C|c[+][+]))( \\\\)?\n")
+  string(REGEX REPLACE "\\\\([ #:])" "\\1" source "${CMAKE_MATCH_1}")
+  string(REPLACE "$$" "$" source "${source}")
+  file(REAL_PATH "${source}" source)
+  file(STRINGS "${RIVALS}" rivals ENCODING UTF-8)
+  if(source IN_LIST rivals)
+    message(FATAL_ERROR "The program also compiles ${source}, so its calls of '${name}' would stay "
+      "on the CPU. Use gpuopt_offload(<target> FUNCTIONS ${name}) in place of gpuopt_add_kernel, "
+      "take the file out of the target, or give a SUFFIX.")
+  endif()
+endif()
+
 file(ARCHIVE_EXTRACT INPUT "${OUTPUT}/lib${name}.a" DESTINATION "${STABLE}" PATTERNS "lib${name}.o")
 file(RENAME "${STABLE}/lib${name}.o" "${STABLE}/kernel.o")
 file(TOUCH "${STABLE}/kernel.o")
