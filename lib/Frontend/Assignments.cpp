@@ -12,6 +12,8 @@ Scalar Lowering::increment(const clang::UnaryOperator *expr, Place *changed) {
     *changed = target;
   QualType type = expr->getType();
   Scalar before = memory.load(target)[0], after = before;
+  if (llvm::is_contained(loopSteps, expr))
+    return before;
   Number one{b.integer(b.getI32Type(), 1), b.ast.IntTy};
   if (type->isPointerType()) {
     checkArithmetic(type);

@@ -269,8 +269,9 @@ std::optional<CountedLoop> matchCountedLoop(const LoopSyntax &loop, const Uses &
   for (const Expr *step : steps) {
     Matcher matcher(loop, ast);
     if (matcher.matchHeader(step) && !function.escapes(matcher.loop.counter) &&
-        llvm::none_of(loop.body,
-                      [&](const Stmt *part) { return Uses(part).modifies(matcher.loop.counter); }))
+        llvm::none_of(loop.body, [&](const Stmt *part) {
+          return part != loop.stepsIn && Uses(part).modifies(matcher.loop.counter);
+        }))
       return matcher.loop;
   }
   return std::nullopt;

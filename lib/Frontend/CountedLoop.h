@@ -12,6 +12,8 @@ struct LoopSyntax {
   SmallVector<const Stmt *, 2> body;
   /// If empty, it goes by its counter.
   StringRef name = {};
+  /// The statement of the body in which `step` is an operand, as in `y[i++] = 0`.
+  const Stmt *stepsIn = nullptr;
 };
 
 /// A loop whose header moves one variable steadily towards its limits, and whose body neither

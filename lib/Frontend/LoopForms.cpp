@@ -74,6 +74,11 @@ void Lowering::rangeFor(const clang::CXXForRangeStmt *stmt) {
   anyLoop(syntax);
 }
 
+static bool isUsedAfter(ArrayRef<const Stmt *> body, size_t position, const VarDecl *counter) {
+  return llvm::any_of(body.drop_front(position + 1),
+                      [&](const Stmt *later) { return Uses(later).mentions(counter); });
+}
+
 /// Whether the statement at `position` could as well be the last of the body, and stand outside it.
 static bool mayBeStep(ArrayRef<const Stmt *> body, size_t position, const VarDecl *counter) {
   Uses step(body[position]);
@@ -85,8 +90,49 @@ static bool mayBeStep(ArrayRef<const Stmt *> body, size_t position, const VarDec
                          const auto *group = dyn_cast<clang::DeclStmt>(earlier);
                          return group && llvm::any_of(group->decls(), isNamed);
                        }) &&
-         llvm::none_of(body.drop_front(position + 1),
-                       [&](const Stmt *later) { return Uses(later).mentions(counter); });
+         !isUsedAfter(body, position, counter);
+}
+
+/// The postfix increments that every run of `stmt` evaluates once.
+static void collectIncrements(const Stmt *stmt, SmallVector<const Expr *> &found) {
+  const auto *unary = dyn_cast<clang::UnaryOperator>(stmt);
+  const auto *binary = dyn_cast<clang::BinaryOperator>(stmt);
+  if (unary && unary->isPostfix())
+    found.push_back(unary);
+  if (unary || (binary && !binary->isLogicalOp()) ||
+      isa<clang::ParenExpr, clang::CastExpr, clang::ArraySubscriptExpr, clang::MemberExpr>(stmt))
+    for (const Stmt *part : stmt->children())
+      collectIncrements(part, found);
+}
+
+/// Whether `step` is all that `stmt` has to do with the counter.
+static bool isOnlyUse(const Stmt *stmt, const Expr *step, const VarDecl *counter) {
+  const Expr *own = asIncrement(step)->operand->IgnoreParens();
+  return counter->hasLocalStorage() && !anyPartOf(stmt, [&](const Stmt *part) {
+           return part != own && isa<clang::DeclRefExpr>(part) &&
+                  variableOf(cast<Expr>(part)) == counter;
+         });
+}
+
+/// As in `while (p < end) *p++ = 0`. Returns whether it has lowered the loop.
+bool Lowering::whileWithInnerStep(const clang::WhileStmt *stmt, ArrayRef<const Stmt *> body) {
+  for (auto [position, part] : llvm::enumerate(body)) {
+    SmallVector<const Expr *> steps;
+    collectIncrements(part, steps);
+    for (const Expr *step : steps) {
+      LoopSyntax syntax{stmt, nullptr, stmt->getCond(), step, SmallVector<const Stmt *, 2>(body)};
+      syntax.stepsIn = part;
+      std::optional<CountedLoop> loop = asCounted(syntax);
+      if (!loop || loop->form == CountedLoop::Form::StepsInTest ||
+          !isOnlyUse(part, step, loop->counter) || isUsedAfter(body, position, loop->counter))
+        continue;
+      loopSteps.push_back(step);
+      countedLoop(syntax, *loop);
+      loopSteps.pop_back();
+      return true;
+    }
+  }
+  return false;
 }
 
 /// A `while` whose body steps the counter once, after its last use, is a `for`.
@@ -108,7 +154,8 @@ void Lowering::whileStatement(const clang::WhileStmt *stmt) {
         mayBeStep(body, position, loop->counter))
       return countedLoop(syntax, *loop);
   }
-  anyLoop({stmt, nullptr, stmt->getCond(), nullptr, {stmt->getBody()}});
+  if (jumps || !whileWithInnerStep(stmt, body))
+    anyLoop({stmt, nullptr, stmt->getCond(), nullptr, {stmt->getBody()}});
 }
 
 } // namespace gpuopt::frontend

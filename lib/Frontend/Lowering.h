@@ -168,6 +168,7 @@ private:
   bool forInEitherDirection(const LoopSyntax &syntax);
   void rangeFor(const clang::CXXForRangeStmt *stmt);
   void whileStatement(const clang::WhileStmt *stmt);
+  bool whileWithInnerStep(const clang::WhileStmt *stmt, ArrayRef<const Stmt *> body);
   void anyLoop(const LoopSyntax &syntax);
   std::optional<CountedLoop> asCounted(const LoopSyntax &syntax) const;
   void loopBody(ArrayRef<const Stmt *> body);
@@ -191,6 +192,8 @@ private:
   Object functions;
   /// Those whose constructors are running.
   SmallVector<const Object *> unfinishedObjects;
+  /// The increments that have become the steps of the loops being lowered.
+  SmallVector<const Expr *> loopSteps;
   bool hasCheckInLoop = false;
   SmallVector<const FunctionDecl *> callStack;
   /// The expression statement being lowered, and its `gpuopt.source`.

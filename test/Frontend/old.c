@@ -2,7 +2,11 @@
 
 #include <string.h>
 
-static scaled(value, factor) short value; float factor; { return value * factor; }
+static scaled(value, factor) short value;
+float factor;
+{
+  return value * factor;
+}
 
 static int add(int a, int b) { return a + b; }
 static int subtract(int a, int b) { return a - b; }
@@ -62,18 +66,33 @@ void test_whiles(int n, int m, int *a) {
   while (left--)
     *p++ = left;
   a[80] = i + 10 * left;
-  while (k < 9) {
-    int by = a[k] & 1;
-    k += by + 1;
-  }
+  while (p < a + 72)
+    *p++ = k++;
   a[81] = k;
+  k = m;
+  while (k < n) {
+    a[90] += k;
+    a[91 + k++] = 3;
+  }
+  a[83] = k + (p - a);
   m += m == 0;
   for (i = 3; m < 0 ? i >= -n : i <= n; i += m)
     a[100 + i]++;
   a[82] = i;
 }
 
-struct pair { double first, second; };
+void test_varying_step(int n, int m, int *a) {
+  int k = n;
+  while (k < 9) {
+    int by = a[k] & 1;
+    k += by + 1;
+  }
+  a[81] = k;
+}
+
+struct pair {
+  double first, second;
+};
 
 void test_blocks(int n, int m, int *a, double *x) {
   int grid[2][3], bytes = n * sizeof *a;

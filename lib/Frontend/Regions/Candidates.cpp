@@ -29,11 +29,23 @@ static bool holdsCase(const Stmt *stmt) {
          (isa<SwitchCase>(stmt) || llvm::any_of(stmt->children(), holdsCase));
 }
 
+/// As in `return std::accumulate(...)`, whose loop cannot be replaced where it is written.
+static bool returnsFromAlgorithm(const Stmt *stmt, const FunctionDecl *function) {
+  QualType type = function->getReturnType();
+  return isa<ReturnStmt>(stmt) && type->isArithmeticType() && !type->isEnumeralType() &&
+         anyPartOf(stmt, [](const Stmt *part) {
+           const auto *call = dyn_cast<CallExpr>(part);
+           const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+           return callee && callee->hasBody() && isLibraryCode(callee) &&
+                  Uses(callee->getDefinition()).hasLoop();
+         });
+}
+
 std::optional<StringRef> obstacleTo(const Stmt *stmt, const FunctionDecl *function) {
   auto isInside = [&](const Stmt *label) {
     return holds(stmt, [&](const Stmt *part) { return part == label; });
   };
-  Jumps jumps = jumpsOutOf(stmt);
+  Jumps jumps = returnsFromAlgorithm(stmt, function) ? Jumps() : jumpsOutOf(stmt);
   if (jumps.returns)
     return "it can end early, at a 'return'";
   if (jumps ||

@@ -207,6 +207,12 @@ void Captures::returnValue(Kind kind, const VarDecl *variable, QualType type, Va
                {value});
 }
 
+Place Captures::result() {
+  return pointerTo(Kind::Return, nullptr, "result",
+                   region.host.decl->getReturnType().getUnqualifiedType(),
+                   prologue.hoist(b.index(1)));
+}
+
 /// Whether host code can declare the variable again, with the same meaning.
 static bool isExportable(const VarDecl *variable) {
   QualType type = variable->getType();

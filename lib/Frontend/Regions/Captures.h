@@ -27,6 +27,8 @@ public:
   Place object(QualType type);
   /// The integer parameters of the host function that a recipe may speak of, used or not.
   SmallVector<const VarDecl *> sizeParameters() const;
+  /// Where a region that ends in a `return` puts the value.
+  Place result();
   /// Ends the region by storing the values that host code needs.
   void returnValues(llvm::function_ref<Place(const VarDecl *)> placeOf);
 

@@ -27,8 +27,17 @@ void Lowering::run(Region &region) {
   callStack.push_back(function);
   for (const VarDecl *size : outside.sizeParameters())
     variable(size);
-  for (; region.lowered < region.statements.size(); ++region.lowered)
-    statement(region.statements[region.lowered]);
+  for (; region.lowered < region.statements.size(); ++region.lowered) {
+    const Stmt *stmt = region.statements[region.lowered];
+    if (!isa<clang::ReturnStmt>(stmt)) {
+      statement(stmt);
+      continue;
+    }
+    At at(b, stmt->getBeginLoc());
+    markSource(b.text(stmt));
+    RValue returned = value(cast<clang::ReturnStmt>(stmt)->getRetValue());
+    memory.store(outside.result(), returned);
+  }
   outside.returnValues([&](const VarDecl *decl) { return variable(decl); });
   memory.finish();
   prologue.finish();

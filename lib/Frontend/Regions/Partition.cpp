@@ -145,6 +145,8 @@ size_t Partitioner::takeRegion(ArrayRef<const Stmt *> stmts) {
     holdsLoop.push_back(Uses(stmt).hasLoop());
     if (!holdsLoop.front() && !mayBeginRegion(stmts.front()))
       return 0;
+    if (isa<clang::ReturnStmt>(stmt))
+      break;
   }
 
   for (size_t count = holdsLoop.size();;) {

@@ -35,7 +35,9 @@ struct Capture {
     /// Gets the number of elements by which the pointer has moved.
     Advance,
     /// Gets the value of a variable that the region declares.
-    Export
+    Export,
+    /// Gets what the host function returns.
+    Return
   };
 
   Kind kind;

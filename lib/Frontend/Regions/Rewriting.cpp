@@ -91,6 +91,8 @@ private:
   /// The declarations before the region's braces and in them, the statements after the fallback and
   /// in its place, and the declarations after the braces.
   std::string outer, inner, afterFallback, afterRegion, redeclarations;
+  /// Follows `afterRegion`.
+  std::string exit;
 };
 
 } // namespace
@@ -133,7 +135,7 @@ std::string Rewriter::addressOf(const VarDecl *variable) {
 std::string Rewriter::argumentFor(const Capture &capture) {
   if (capture.kind == Kind::Object)
     return "(void *)this";
-  std::string name = capture.variable->getNameAsString();
+  std::string name = capture.variable ? capture.variable->getNameAsString() : "";
   if (capture.kind == Kind::Value)
     return "(" + spell(capture.type) + ")" + name;
   if (capture.kind == Kind::Address)
@@ -150,6 +152,8 @@ std::string Rewriter::argumentFor(const Capture &capture) {
   (capture.kind == Kind::Export ? outer : inner) += type + " " + copy + "; ";
   if (capture.kind == Kind::Result) {
     afterRegion += llvm::formatv("{0} = (__typeof__({0})){1}; ", name, copy);
+  } else if (capture.kind == Kind::Return) {
+    exit = "return " + copy + "; ";
   } else if (capture.kind == Kind::Advance) {
     afterRegion += name + " += " + copy + "; ";
   } else {
@@ -180,7 +184,7 @@ Rewriting Rewriter::run(StringRef name) {
                     types.empty() ? "void" : llvm::join(types, ", ")));
   result.opening = llvm::formatv("{0}{{ {1}if ({2}({3})) {{ ", outer, inner, symbol,
                                  llvm::join(arguments, ", "));
-  result.closing = " " + afterFallback + "} else { " + afterRegion + "} }" + redeclarations;
+  result.closing = " " + afterFallback + "} else { " + afterRegion + exit + "} }" + redeclarations;
 
   const SourceManager &sources = ast.getSourceManager();
   if (directiveAround(sources.getBufferData(result.range.file), result.range.begin)) {
