@@ -12,6 +12,7 @@
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Effort.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -115,6 +116,7 @@ private:
   void visit(Block &block, const Place &place) {
     visit(block.begin(), std::prev(block.end()), place);
   }
+  bool requireOnEntry(scf::IfOp branch, const Place &place);
   std::optional<Place> enterLoop(scf::ForOp loop, const Place &outer);
   std::string addBound(scf::ForOp loop, StringRef name, const Place &place);
   void addStatement(ArrayRef<Operation *> run, const Place &place);
@@ -147,6 +149,8 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
       }
     }
     auto branch = dyn_cast<scf::IfOp>(op);
+    if (branch && requireOnEntry(branch, place))
+      continue;
     if (!branch || branch.getNumResults() != 0 || !holds<SourceOp, scf::ForOp>(branch)) {
       run.push_back(&op);
       continue;
@@ -176,6 +180,27 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
     }
   }
   endRun();
+}
+
+/// Leaves a check to the stub if counters and arguments decide it, as in a matrix's accessor.
+bool Outliner::requireOnEntry(scf::IfOp branch, const Place &place) {
+  if (branch.getNumResults() != 0 || !place.predicates.empty() || !place.bounds.empty())
+    return false;
+  SmallVector<Operation *> effects;
+  for (Region &arm : branch->getRegions())
+    for (Operation &op : arm.getOps())
+      if (!isMemoryEffectFree(&op))
+        effects.push_back(&op);
+  auto check = effects.size() == 1 ? dyn_cast<cf::AssertOp>(effects[0]) : nullptr;
+  if (!check || getConstantIntValue(check.getArg()) != 0)
+    return false;
+  Condition condition = Evaluator(prologue, place.scope).condition(branch.getCondition());
+  if (!condition.isExact())
+    return false;
+  const isl::set &where = place.scope.where;
+  isl::set failing = where.intersect(condition.branch(check->getBlock() == branch.thenBlock()));
+  prologue.exclude(failing.params(), where.params(), check.getLoc(), check.getMsg());
+  return true;
 }
 
 /// Fails for a loop that must stay inside a statement.
