@@ -1,7 +1,5 @@
 #include "Wording.h"
 
-#include <map>
-
 using namespace mlir;
 using llvm::formatv;
 
@@ -179,23 +177,15 @@ std::string introductionOf(const Advice &advice) {
 }
 
 Facts partitionFacts(const Report &report) {
-  std::multimap<Place, Facts::value_type> sorted;
-  for (const HostLoop &loop : report.hostLoops)
-    sorted.insert({loop.place,
-                   {"Host", "the loop at " + loop.place.brief() +
-                                (loop.holdsRegion ? " starts regions from the host: "
-                                                  : " runs in one thread, on the host: ") +
-                                loop.cause}});
+  Facts facts;
   for (const RegionReport &region : report.regions) {
     std::string text =
         "`" + region.name + "` begins at " + region.place.brief() + ", and launches ";
     text += region.kernels.empty() ? "no kernel" : "`" + llvm::join(region.kernels, "`, `") + "`";
     if (region.arguments != "no scalars")
       text += " with `" + region.arguments + "`";
-    sorted.insert({region.place, {"Region", text}});
+    facts.emplace_back("Region", text);
   }
-  Facts facts;
-  llvm::append_range(facts, llvm::make_second_range(sorted));
   facts.emplace_back("Host", "all statements outside the regions run as they are written");
   return facts;
 }
