@@ -119,6 +119,10 @@ int gpuopt_begin(gpuopt_call *call) {
   if (call->status != GPUOPT_SUCCESS || !gpuopt_check_earlier_alarms(call) ||
       (call->lengths && !gpuopt_check_lengths(call)))
     return false;
+  if (call->frame && call->mode == GPUOPT_HOST && gpuopt_is_better_on_host(call)) {
+    call->falls_back = true;
+    return false;
+  }
   if (call->false_requirement)
     return gpuopt_violate(call, "the assumption `%s` does not hold", call->false_requirement);
   bool is_on_host = call->mode == GPUOPT_HOST;

@@ -189,6 +189,20 @@ int gpuopt_in_frame(gpuopt_call *call) {
   return frame != NULL;
 }
 
+void gpuopt_set_work(gpuopt_call *call, double iterations) {
+  // A CPU does about this many in the time of one launch.
+  enum { LITTLE_WORK = 4096 };
+  call->is_small = iterations < LITTLE_WORK;
+}
+
+bool gpuopt_is_better_on_host(gpuopt_call *call) {
+  // A few small regions between large ones should not bring the arrays back.
+  enum { PATIENCE = 256 };
+  int *count = &call->frame->small_regions;
+  *count = call->is_small ? *count + (*count <= PATIENCE) : 0;
+  return *count > PATIENCE;
+}
+
 bool gpuopt_begin_region(gpuopt_call *call) {
   gpuopt_activation *frame = call->frame;
   if (!frame->exit && call->session)

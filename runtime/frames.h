@@ -23,6 +23,8 @@ typedef struct gpuopt_activation {
   gpuopt_runs shadowed;
   /// How often the host has had to fetch since the last region.
   int fetches;
+  /// How many regions in a row have had little work.
+  int small_regions;
   bool is_entered, has_work_in_flight;
   /// Null outside `gpuopt_run_program`.
   jmp_buf *exit;

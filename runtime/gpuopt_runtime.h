@@ -170,7 +170,7 @@ typedef struct {
   struct gpuopt_transfers *transfers;
   struct gpuopt_batch *batch;
   int launches; /* counted only until it is known whether they are batched */
-  int has_launched, has_textures;
+  int is_small, has_launched, has_textures;
   unsigned char textures[32]; /* a bit for each cached texture that the call holds */
   char message[512];
 } gpuopt_call;
@@ -200,6 +200,8 @@ void gpuopt_bind(gpuopt_call *call, int pointer, const char *name, const volatil
 void gpuopt_check_variable(gpuopt_call *call, int pointer, const volatile void *variable);
 void gpuopt_set_traits(gpuopt_call *call, int pointer, int traits);
 void gpuopt_bind_variables(gpuopt_call *call, const gpuopt_variable *variables, int count);
+/* The operand of a gpuopt.work. */
+void gpuopt_set_work(gpuopt_call *call, double iterations);
 void gpuopt_require(gpuopt_call *call, int holds, const char *what);
 void gpuopt_touch(gpuopt_call *call, int range, int pointer, enum gpuopt_certainty certainty,
                   enum gpuopt_direction direction, long begin, long end, int dense,

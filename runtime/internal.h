@@ -223,6 +223,8 @@ bool gpuopt_read_ahead(gpuopt_call *call, const char *pointer, gpuopt_extent byt
 // shadows.c
 /// Sets the pointers' `is_mirrored` under F_device, where a frame's own arrays are host memory.
 bool gpuopt_sort_pointers(gpuopt_call *call);
+/// Whether the region is one of so many small ones that its launches would cost more than its C.
+bool gpuopt_is_better_on_host(gpuopt_call *call);
 
 // frames.c
 /// Ends the `gpuopt_run_program` that a failed call belongs to. Returns if there is none.

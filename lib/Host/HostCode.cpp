@@ -2,6 +2,7 @@
 
 #include "CStatements.h"
 #include "gpuopt/Dialect/AliasOps.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Dialect/TextureOps.h"
@@ -27,6 +28,7 @@ private:
 
   LogicalResult emitOp(Operation *op) override;
   LogicalResult emit(RequireOp op);
+  LogicalResult emit(WorkOp op);
   LogicalResult emit(RangeOp op);
   LogicalResult emit(SameArrayOp op);
   LogicalResult emit(ScratchOp op);
@@ -84,8 +86,8 @@ LogicalResult Emitter::findLiveOps(func::FuncOp function) {
     if (auto range = dyn_cast<RangeOp>(op)) {
       if (part == Part::Describe && llvm::is_contained(tables.ranges, range))
         markLive(op);
-    } else if (isa<RequireOp, SameArrayOp, gpu::LaunchFuncOp>(op)) {
-      if (isa<RequireOp, SameArrayOp>(op) == (part == Part::Describe))
+    } else if (isa<RequireOp, WorkOp, SameArrayOp, gpu::LaunchFuncOp>(op)) {
+      if (isa<RequireOp, WorkOp, SameArrayOp>(op) == (part == Part::Describe))
         markLive(op);
     } else if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp, SourceOp>(op) &&
                !op->hasTrait<OpTrait::IsTerminator>() && !wouldOpBeTriviallyDead(op)) {
@@ -102,6 +104,11 @@ LogicalResult Emitter::findLiveOps(func::FuncOp function) {
 LogicalResult Emitter::emit(RequireOp op) {
   line() << "gpuopt_require(call, " << names.lookup(op.getCondition()) << ", "
          << quote(op.getWhat()) << ");\n";
+  return success();
+}
+
+LogicalResult Emitter::emit(WorkOp op) {
+  line() << "gpuopt_set_work(call, " << names.lookup(op.getIterations()) << ");\n";
   return success();
 }
 
@@ -239,7 +246,7 @@ LogicalResult Emitter::emitOp(Operation *op) {
   if (!live.contains(op))
     return success();
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<RequireOp, RangeOp, SameArrayOp, ScratchOp, AlarmOp, IsPlanOp, FitsConstantOp,
+      .Case<RequireOp, WorkOp, RangeOp, SameArrayOp, ScratchOp, AlarmOp, IsPlanOp, FitsConstantOp,
             TextureOp, gpu::LaunchFuncOp>([&](auto known) { return emit(known); })
       .Default([&](Operation *other) { return StatementEmitter::emitOp(other); });
 }

@@ -31,4 +31,5 @@ gpuopt_library(GPUOptRaise
   UpdateForms.cpp
   Updates.cpp
   Views.cpp
+  Work.cpp
   USES GPUOptAnalysis)

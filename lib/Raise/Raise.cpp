@@ -10,9 +10,11 @@
 #include "Surveys.h"
 #include "Temporaries.h"
 #include "Updates.h"
+#include "Work.h"
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Analysis/Permits.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -126,6 +128,8 @@ FailureOr<NestOp> raise(func::FuncOp function) {
   if (failed(checkPrologue(function, prologue)) || failed(poly::guarded(function.getLoc(), [&] {
         Surveys surveys(prologue);
         uncertain = buildNest(prologue, surveys, order);
+        if (regionOf(function))
+          stateWork(prologue.getNest());
         return surveys.add(*sequential);
       })))
     return failure();

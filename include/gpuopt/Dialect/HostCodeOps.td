@@ -44,4 +44,14 @@ def GPUOpt_RegionOp : GPUOpt_Op<"region", [HasParent<"HostFunctionOp">]> {
   let assemblyFormat = "$callee attr-dict";
 }
 
+def GPUOpt_WorkOp : GPUOpt_Op<"work"> {
+  let summary = "about how many iterations a region has";
+  let description = [{
+    A region that is run again and again with little work is left to the CPU. The op stands in the
+    prologue. Without one, the region always runs on the device.
+  }];
+  let arguments = (ins F64:$iterations);
+  let assemblyFormat = "$iterations attr-dict";
+}
+
 #endif

@@ -1,0 +1,62 @@
+// Estimates a region's iterations by the boxes around its statements' domains, so that the stub can
+// tell when a launch costs more than the C.
+
+#include "Work.h"
+
+#include "gpuopt/Analysis/Nest.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
+#include "gpuopt/Polyhedral/ExprEmitter.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+
+namespace gpuopt::raising {
+
+using Box = SmallVector<isl::pw_aff>;
+
+static std::optional<Box> boxAround(NestOp nest, StatementOp statement) {
+  if (statement.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); }).wasInterrupted())
+    return std::nullopt;
+  isl::set domain = withoutBounds(nest, domainOf(statement));
+  isl::set hull = isl::manage(isl_set_remove_divs(domain.release())).unshifted_simple_hull();
+  if (isl_set_is_bounded(hull.get()) != isl_bool_true)
+    return std::nullopt;
+  Box extents;
+  for (int dim = 0; !hull.is_empty() && dim < static_cast<int>(hull.tuple_dim()); ++dim)
+    extents.push_back(isl::manage(isl_set_dim_max(hull.copy(), dim))
+                          .sub(isl::manage(isl_set_dim_min(hull.copy(), dim)))
+                          .add_constant(1));
+  return extents;
+}
+
+void stateWork(NestOp nest) {
+  llvm::MapVector<StringRef, Box> boxes;
+  for (StatementOp statement : statementsIn(nest)) {
+    std::optional<Box> box = boxAround(nest, statement);
+    if (!box)
+      return;
+    boxes.try_emplace(statement.getDomain(), *box);
+  }
+  ImplicitLocOpBuilder builder(nest.getLoc(), nest);
+  poly::ExprEmitter emitter(builder, nest.getLoc(), contextOf(nest),
+                            [&](StringRef name) { return parameterValue(nest, name); });
+  auto real = [&](double value) -> Value {
+    return arith::ConstantOp::create(builder, builder.getF64FloatAttr(value));
+  };
+  // In reals, which do not overflow.
+  Value total = real(0);
+  for (const Box &box : llvm::make_second_range(boxes)) {
+    Value volume = real(1);
+    for (const isl::pw_aff &extent : box) {
+      Value length = arith::MaxSIOp::create(builder, emitter.emit(extent),
+                                            arith::ConstantIndexOp::create(builder, 0));
+      length = arith::IndexCastOp::create(builder, builder.getI64Type(), length);
+      volume = arith::MulFOp::create(builder, volume,
+                                     arith::SIToFPOp::create(builder, volume.getType(), length));
+    }
+    total = arith::AddFOp::create(builder, total, volume);
+  }
+  WorkOp::create(builder, total);
+}
+
+} // namespace gpuopt::raising
