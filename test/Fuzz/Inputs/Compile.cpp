@@ -2,9 +2,10 @@
 //
 // It writes the runtime's archive to the path in its argument. Then it reads requests of two lines:
 // the path of a recipe or an MLIR file, and a target. Beside that file it writes `log`, and on
-// success `stub.c` and `kernels.o`. It answers with the exit status that `gpuopt build` would have.
+// success `stub.c` and `kernels.o`, or for a function with host code a library in `regions`. It
+// answers with the exit status that `gpuopt build` would have.
 
-#include "gpuopt/Dialect/GPUOptDialect.h"
+#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Diagnostics.h"
 #include "gpuopt/Driver/Registration.h"
@@ -44,6 +45,11 @@ static LogicalResult compile(MLIRContext &context, StringRef path, StringRef tar
   OwningOpRef<ModuleOp> module = read(context, path, log);
   if (!module || failed(lower(*module, target)))
     return failure();
+  if (hostCodeOf(*module)) {
+    LibraryOptions options;
+    options.makesArchive = false;
+    return writeLibrary(*module, llvm::sys::path::parent_path(path).str() + "/regions", options);
+  }
   FailureOr<Stub> stub = emitStub(*module);
   if (failed(stub))
     return failure();

@@ -181,7 +181,7 @@ def may_meet_ties(listing: Listing, recipe: Recipe, data: str) -> bool:
 
 def spell(listing: Listing, recipe: Recipe) -> list[str]:
     """The recipe's calls as the runner reads them, less those that shrinking has made undefined."""
-    spelt = []
+    spelt: list[str] = []
     names = [(under.name, over.name) for under, over in overlaps(listing)]
     for call in recipe.calls:
         sizes = {"n": call.n, "m": call.m}

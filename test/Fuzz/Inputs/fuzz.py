@@ -146,7 +146,9 @@ def pack(bench: Bench, options: argparse.Namespace) -> int:
             recipe = replace(
                 recipe, calls=tuple(replace(c, is_on_device=False) for c in recipe.calls)
             )
-        entries.append(list_entry(reference, library, spell(listing, recipe)))
+        word = ",regions" if "\n  region " in built.stdout else ""
+        calls = [call + word for call in spell(listing, recipe)]
+        entries.append(list_entry(reference, library, calls))
     (options.folder / "pairs.txt").write_text("".join(entries))
     shutil.copy(str(shutil.which("gpuopt-fuzz-run")), options.folder / "run")
     size = sum(file.stat().st_size for file in options.folder.iterdir() if file.is_file())

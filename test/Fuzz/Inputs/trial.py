@@ -125,6 +125,7 @@ class Bench:
                 )
         assert self.server.stdin and self.server.stdout
         (self.folder / "kernels.o").unlink(missing_ok=True)
+        (self.folder / "regions/libf.so").unlink(missing_ok=True)
         print(self.folder / file, target, sep="\n", file=self.server.stdin, flush=True)
         if answer := self.server.stdout.readline():
             return int(answer), (self.folder / "log").read_text().replace(f"{self.folder}/", "")
@@ -135,11 +136,15 @@ class Bench:
     def execute(self, calls: list[str]) -> Verdict:
         """Links what the compiler wrote, and runs it."""
         self.build_reference()
-        stub = run("clang", "-w", "-fPIC", "-ffp-contract=off", "-c", "stub.c", cwd=self.folder)
-        if stub.returncode:
-            return Verdict("bad stub", stub.stdout)
-        kernels = list(self.folder.glob("kernels.o"))
-        self.must("ld", "-shared", "stub.o", *kernels, "runtime.a", libgcc(), "-o", "libf.so")
+        if (library := self.folder / "regions/libf.so").exists():
+            library.replace(self.folder / "libf.so")
+            calls = [f"{call},regions" for call in calls]
+        else:
+            stub = run("clang", "-w", "-fPIC", "-ffp-contract=off", "-c", "stub.c", cwd=self.folder)
+            if stub.returncode:
+                return Verdict("bad stub", stub.stdout)
+            kernels = list(self.folder.glob("kernels.o"))
+            self.must("ld", "-shared", "stub.o", *kernels, "runtime.a", libgcc(), "-o", "libf.so")
         (self.folder / "pairs.txt").write_text(list_entry("reference.so", "libf.so", calls))
         result = run("gpuopt-fuzz-run", ".", cwd=self.folder)
         if compared := re.search(r"matched in (\d+) calls, fell back in (\d+)", result.stdout):

@@ -24,6 +24,8 @@ struct call {
   bool is_on_device, has_nulls;
   /// Whether the function runs twice, with parts of its arrays kept on the device.
   bool keeps;
+  /// The function has host code, so a fallback concerns one region alone.
+  bool has_regions;
   /// Whether the library must round as the C does, and give zeros the same signs.
   bool rounds_alike, has_signed_zeros;
   /// Whether the call may fall back for any cause, or only for the order of a minimum's terms.

@@ -52,10 +52,21 @@ static void *load(const char *file, int flags) {
 
 static struct call parse_call(char *text) {
   // The kinds of data come first, in the order of their enum.
-  enum { CAP_VALUE = WILD + 1, OVERLAP, DEVICE, NULLS, ROUNDS, SIGNS, FALLBACK, TIES, KEEP };
-  char *const words[] = {"small",    "special", "zeros",  "tiny",  "rough",  "wild",
-                         "cap",      "overlap", "device", "nulls", "rounds", "signs",
-                         "fallback", "ties",    "keep",   NULL};
+  enum {
+    CAP_VALUE = WILD + 1,
+    OVERLAP,
+    DEVICE,
+    NULLS,
+    ROUNDS,
+    SIGNS,
+    FALLBACK,
+    TIES,
+    KEEP,
+    REGIONS
+  };
+  char *const words[] = {"small",    "special", "zeros",  "tiny",    "rough",  "wild",
+                         "cap",      "overlap", "device", "nulls",   "rounds", "signs",
+                         "fallback", "ties",    "keep",   "regions", NULL};
   struct call call = {.n = strtol(strsep(&text, ","), NULL, 10)};
   call.m = text ? strtol(strsep(&text, ","), NULL, 10) : 0;
   for (char *value; text && *text;) {
@@ -69,6 +80,7 @@ static struct call parse_call(char *text) {
     call.has_signed_zeros |= word == SIGNS;
     call.may_fall_back |= word == FALLBACK;
     call.may_meet_ties |= word == TIES;
+    call.has_regions |= word == REGIONS;
     call.keeps |= word == KEEP;
     if (word == CAP_VALUE)
       call.cap = (long)strtoul(value, NULL, 10);
@@ -214,7 +226,8 @@ static enum outcome run_call(const struct call *call) {
 
   int done = run_rounds(call, arrays, addresses);
   bool falls_back = done < rounds;
-  if (falls_back && call->is_on_device)
+  // Earlier regions have had their effects.
+  if (falls_back && (call->is_on_device || call->has_regions))
     return FELL_BACK;
   // Outside GPUOPT_STRICT, the C would now run on these arrays.
   for (int a = 0; arrays[a].name; a++) {
