@@ -122,6 +122,15 @@ static bool isStillLegal(ArrayRef<StatementOp> phase) {
   return isLegal;
 }
 
+size_t numberOfViolations(NestOp nest) {
+  size_t count = 0;
+  for (ArrayRef<StatementOp> phase : phasesOf(nest))
+    if (!isStillLegal(phase))
+      for (const Dependence &dependence : findDependencesAmong(phase))
+        count += findViolation(dependence) ? 1 : 0;
+  return count;
+}
+
 void recordCommand(NestOp nest, Location loc) {
   if (llvm::all_of(phasesOf(nest), isStillLegal))
     nest.removeIllegalSinceAttr();

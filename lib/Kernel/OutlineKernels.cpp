@@ -52,8 +52,9 @@ void sink(gpu::LaunchOp launch, function_ref<bool(Operation *)> shouldSink) {
         continue;
       Operation *copy =
           OpBuilder::atBlockBegin(&launch.getBody().front()).clone(*result.getOwner());
-      replaceAllUsesInRegionWith(value, copy->getResult(result.getResultNumber()),
-                                 launch.getBody());
+      // All other launches may use the value too, so this does not go through its uses.
+      Value own = copy->getResult(result.getResultNumber());
+      launch.getBody().walk([&](Operation *op) { op->replaceUsesOfWith(value, own); });
       changed = true;
     }
   }
@@ -209,7 +210,6 @@ private:
         id.replaceAllUsesWith(number < 3 ? gpu::BlockIdOp::create(builder, dimension).getResult()
                                          : gpu::ThreadIdOp::create(builder, dimension));
     }
-    // Going through the uses of each argument would visit all other launches too.
     IRMapping parameters;
     parameters.map(arguments, body.getArguments());
     launch.getBody().walk([&](Operation *op) {

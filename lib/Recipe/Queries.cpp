@@ -3,6 +3,7 @@
 #include "Values.h"
 #include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/NestSummary.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Printer.h"
@@ -288,7 +289,7 @@ Attribute describeDependences(NestOp nest) {
 }
 
 Attribute countViolations(NestOp nest) {
-  size_t count = nest.getIllegalSince() ? findViolations(nest).size() : 0;
+  size_t count = nest.getIllegalSince() ? numberOfViolations(nest) : 0;
   return Builder(nest.getContext()).getI64IntegerAttr(static_cast<int64_t>(count));
 }
 

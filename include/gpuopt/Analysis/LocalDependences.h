@@ -19,6 +19,9 @@ std::vector<Dependence> findDependencesAmong(llvm::ArrayRef<StatementOp> stateme
 /// No loop spans a cut, and no dependence across one is broken.
 llvm::SmallVector<llvm::SmallVector<StatementOp>> phasesOf(NestOp nest);
 
+/// As many as `findViolations` gives. Phases that have been legal before are not judged again.
+size_t numberOfViolations(NestOp nest);
+
 } // namespace gpuopt
 
 #endif
