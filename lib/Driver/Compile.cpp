@@ -1,3 +1,5 @@
+// Runs a recipe or a stored script, and lowers the module that it leaves.
+
 #include "JudgeNest.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Passes.h"

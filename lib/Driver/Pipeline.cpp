@@ -1,3 +1,5 @@
+// The pipelines that depend on the targets. Each plan is lowered on its own copy of the module.
+
 #include "JoinPlans.h"
 #include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Driver/Passes.h"

@@ -1,3 +1,6 @@
+// Adds arguments to the imported function as lowering meets them, and moves what depends on them
+// alone into its prologue.
+
 #include "Arguments.h"
 
 #include "gpuopt/Dialect/ProgramOps.h"

@@ -1,3 +1,6 @@
+// Recognises a counted loop by its syntax: one counter, a fixed step, and limits that it is
+// compared with.
+
 #include "CountedLoop.h"
 
 #include "Arithmetic.h"

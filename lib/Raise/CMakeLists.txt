@@ -7,6 +7,7 @@ gpuopt_library(GPUOptRaise
   Delinearize.cpp
   Evaluator.cpp
   FindStatements.cpp
+  ForwardScalars.cpp
   Inductions.cpp
   Inspector.cpp
   InspectorLoops.cpp
@@ -19,7 +20,6 @@ gpuopt_library(GPUOptRaise
   Raise.cpp
   References.cpp
   SameArrays.cpp
-  Scalars.cpp
   SizeLimits.cpp
   Slice.cpp
   Spans.cpp

@@ -8,7 +8,7 @@
 // The accesses of two views are all taken to conflict. That costs little between different loop
 // nests, so those share a view only where it asks no more of the caller than their own would.
 
-#include "Scalars.h"
+#include "ForwardScalars.h"
 #include "Strides.h"
 #include "Views.h"
 #include "gpuopt/Analysis/Nest.h"

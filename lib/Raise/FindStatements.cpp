@@ -4,7 +4,7 @@
 #include "FindStatements.h"
 
 #include "Cleanup.h"
-#include "Scalars.h"
+#include "ForwardScalars.h"
 #include "Spans.h"
 #include "StatementText.h"
 #include "gpuopt/C/Marks.h"

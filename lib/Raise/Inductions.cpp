@@ -2,8 +2,8 @@
 // closed form, and so carries no dependence.
 
 #include "Cleanup.h"
+#include "ForwardScalars.h"
 #include "Polynomial.h"
-#include "Scalars.h"
 #include "Spans.h"
 #include "gpuopt/Dialect/GPUOptDialect.h"
 #include "gpuopt/Dialect/Speculation.h"

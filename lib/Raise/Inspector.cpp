@@ -5,8 +5,8 @@
 #include "Inspector.h"
 
 #include "Cleanup.h"
+#include "ForwardScalars.h"
 #include "InspectorSteps.h"
-#include "Scalars.h"
 #include "Slice.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Dialect/KernelOps.h"

@@ -1,10 +1,12 @@
+// The steps from an imported function to a prologue, a nest and an inspector, in their order.
+
 #include "gpuopt/Raise/Raise.h"
 
 #include "AccessRanges.h"
 #include "Cleanup.h"
+#include "ForwardScalars.h"
 #include "Normalize.h"
 #include "SameArrays.h"
-#include "Scalars.h"
 #include "SizeLimits.h"
 #include "Spans.h"
 #include "Surveys.h"

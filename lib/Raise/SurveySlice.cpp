@@ -4,8 +4,8 @@
 // tests that would cost it a step for each element.
 
 #include "Cleanup.h"
+#include "ForwardScalars.h"
 #include "InspectorSteps.h"
-#include "Scalars.h"
 #include "Slice.h"
 #include "Surveys.h"
 

@@ -1,7 +1,7 @@
 #include "UpdateForms.h"
 
 #include "Cleanup.h"
-#include "Scalars.h"
+#include "ForwardScalars.h"
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/UpdateChain.h"

@@ -1,3 +1,6 @@
+// Applies each command to its nest as it is recorded. A transaction is undone from a snapshot and
+// the commands since.
+
 #include "Session.h"
 
 #include "gpuopt/Analysis/Nest.h"

@@ -1,3 +1,6 @@
+// One walk over a function tells, for each expression, whether its context may keep the address or
+// the pointer that it gives. A callee keeps what its own walk says of its parameter.
+
 #include "Aliases.h"
 
 #include "../Syntax.h"

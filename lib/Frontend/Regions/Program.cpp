@@ -1,3 +1,6 @@
+// Chooses between one nest for the whole function, which needs no host code and never waits, and
+// regions.
+
 #include "Program.h"
 
 #include "Partition.h"

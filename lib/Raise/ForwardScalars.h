@@ -1,7 +1,7 @@
 // Takes local scalars out of memory, where that leaves the statements independent.
 
-#ifndef GPUOPT_LIB_RAISE_SCALARS_H
-#define GPUOPT_LIB_RAISE_SCALARS_H
+#ifndef GPUOPT_LIB_RAISE_FORWARDSCALARS_H
+#define GPUOPT_LIB_RAISE_FORWARDSCALARS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -1,4 +1,4 @@
-#include "Scalars.h"
+#include "ForwardScalars.h"
 
 #include "Cleanup.h"
 #include "gpuopt/Dialect/NestOps.h"
