@@ -88,7 +88,13 @@ local function stage_operands(k, sum, operands, extents)
     if not staged[access.array] then
       staged[access.array] = true
       local layout = {}
-      if side and graph.move(access, sum) < graph.move(access, side) then
+      -- The buffers of one array share a layout, which would not suit both sides of `a * a`.
+      local all_run_along_sum = lists.all(operands, function(other)
+        return other.access.array ~= access.array
+          or not other.side
+          or graph.move(other.access, sum) < graph.move(other.access, other.side)
+      end)
+      if side and all_run_along_sum then
         layout =
           { transposed = true, padding = script.code(extents[side].text .. " + " .. k.vector) }
       end
