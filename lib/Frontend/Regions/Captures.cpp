@@ -4,6 +4,7 @@
 #include "../Linkage.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclTemplate.h"
 
@@ -226,6 +227,10 @@ void Captures::returnValues(llvm::function_ref<Place(const VarDecl *)> placeOf) 
   auto valueOf = [&](const VarDecl *variable) { return memory.load(placeOf(variable))[0]; };
   for (const auto &[variable, before] : changed) {
     At at(b, variable->getLocation());
+    // A variable that is only lent to callees may never be stored again.
+    if (before.number && llvm::count_if(placeOf(variable).object->leaves[""].memref.getUsers(),
+                                        llvm::IsaPred<mlir::memref::StoreOp>) == 1)
+      continue;
     Scalar after = valueOf(variable);
     if (after.number)
       returnValue(Kind::Result, variable, variable->getType(), after.number);
