@@ -6,6 +6,7 @@ add_library(GPUOptRuntime STATIC
   call.c
   chains.c
   checking.c
+  check.c
   claims.c
   coherence.c
   constants.c
@@ -38,6 +39,7 @@ add_library(GPUOptRuntime STATIC
   session.c
   shadows.c
   simulated.c
+  snapshots.c
   staging.c
   stores.c
   surveys.c
@@ -46,6 +48,7 @@ add_library(GPUOptRuntime STATIC
   transfer.c
   undo.c
   views.c
+  runner/noise.c
   simulator/copies.c
   simulator/fetch.c
   simulator/fiber.c

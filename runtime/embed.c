@@ -13,6 +13,10 @@ static const unsigned char inspector_header[] = {
 #embed "gpuopt_inspector.h"
     , 0};
 
+static const unsigned char check_header[] = {
+#embed "gpuopt_check.h"
+    , 0};
+
 static const unsigned char python_header[] = {
 #embed "gpuopt_python.h"
     , 0};
@@ -39,6 +43,7 @@ static const unsigned char archive[] = {
 const char *const gpuoptStatusHeader = (const char *)status_header;
 const char *const gpuoptRuntimeHeader = (const char *)runtime_header;
 const char *const gpuoptInspectorHeader = (const char *)inspector_header;
+const char *const gpuoptCheckHeader = (const char *)check_header;
 const char *const gpuoptPythonHeader = (const char *)python_header;
 const char *const gpuoptPythonSupport = (const char *)python_support;
 const char *const gpuoptRuntimeArchive = (const char *)archive;

@@ -70,7 +70,7 @@ static FailureOr<std::string> rewriteFile(HostCodeOp code, StringRef path) {
 
 /// Returns Clang's arguments for reading the rewritten files.
 static FailureOr<std::vector<std::string>> writeOverlay(const Workspace &workspace, HostCodeOp code,
-                                                        StringRef epilogue) {
+                                                        StringRef epilogue, bool isChecked) {
   llvm::SetVector<StringRef> files;
   files.insert(code.getSource());
   for (HostFunctionOp host : code.getOps<HostFunctionOp>())
@@ -96,6 +96,9 @@ static FailureOr<std::vector<std::string>> writeOverlay(const Workspace &workspa
                              "__attribute__((visibility(\"hidden\"), nothrow)) void "
                              "gpuopt_enter(void **), gpuopt_leave(void **);\n" +
                              lines(code.getDeclarations()) + "#ifdef __cplusplus\n}\n#endif\n";
+  declarations += isChecked ? "#define GPUOPT_CHECKED(...) __VA_ARGS__\n"
+                              "int gpuopt_region_again(void) __asm__(\"gpuopt_region_again\");\n"
+                            : "#define GPUOPT_CHECKED(...)\n";
   if (failed(workspace.write("overlay.json", mapping)) ||
       failed(workspace.write("regions.h", declarations)))
     return failure();
@@ -188,7 +191,7 @@ LogicalResult gpuopt::compileHostCode(Workspace &workspace, HostCodeOp code, Stu
                                       StringRef object, bool standsAlone) {
   bool isLibrary = !code.getKeepsFile();
   FailureOr<std::vector<std::string>> overlay =
-      writeOverlay(workspace, code, stub.addressDefinition);
+      writeOverlay(workspace, code, stub.addressDefinition, stub.check);
   if (failed(overlay))
     return failure();
   std::string purpose = "compile the host code of '" + code.getSource().str() + "'";
@@ -217,15 +220,25 @@ LogicalResult gpuopt::compileHostCode(Workspace &workspace, HostCodeOp code, Stu
   };
   auto announce = [&](llvm::Module &module) {
     announceHostAccesses(module);
+    if (stub.check)
+      stub.check->addNoise(module);
     for (llvm::GlobalVariable &variable : module.globals())
       if (isLibrary && variable.hasLinkOnceLinkage())
         stub.variables.push_back(variable.getName().str());
     return isLibrary ? checkNames(workspace, stub, module) : mlir::success();
   };
+  std::vector<std::string> optimize = {"-O2",
+                                       "-fPIC",
+                                       "-emit-llvm",
+                                       "-c",
+                                       workspace.path("source.bc"),
+                                       "-o",
+                                       workspace.path("host.bc")};
+  // Noise is added to scalar operations only.
+  if (stub.check)
+    llvm::append_values(optimize, "-fno-vectorize", "-fno-slp-vectorize");
   if (failed(clang(arguments)) || failed(editBitcode(workspace, "source.bc", prepare)) ||
-      failed(clang({"-O2", "-fPIC", "-emit-llvm", "-c", workspace.path("source.bc"), "-o",
-                    workspace.path("host.bc")})) ||
-      failed(editBitcode(workspace, "host.bc", announce)))
+      failed(clang(optimize)) || failed(editBitcode(workspace, "host.bc", announce)))
     return failure();
   return clang({"-O2", "-fPIC", "-ffp-contract=off", "-Xclang", "-disable-llvm-passes", "-c",
                 workspace.path("host.bc"), "-o", object.str()});

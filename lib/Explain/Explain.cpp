@@ -52,6 +52,8 @@ public:
       if (failed(studyAlone(loneRegion(recipe, functionName), function, /*isRegion=*/!!code)))
         return failure();
     }
+    if (code)
+      report.hostLoops = hostLoopsOf(code);
     report.hasAdvice = request.wantsAdvice;
     return success();
   }

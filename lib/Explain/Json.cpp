@@ -101,6 +101,13 @@ static json::Object describeRegion(const RegionReport &region) {
                       {"kernels", each(region.kernels, text)}};
 }
 
+static json::Object describeHostLoop(const HostLoop &loop) {
+  return json::Object{{"file", text(loop.place.file)},
+                      {"line", loop.place.line},
+                      {"cause", text(loop.cause)},
+                      {"holds_region", loop.holdsRegion}};
+}
+
 void printJson(const Report &report, raw_ostream &os) {
   json::Object all{{"version", formatVersion},
                    {"recipe", text(report.recipe)},
@@ -109,6 +116,7 @@ void printJson(const Report &report, raw_ostream &os) {
                    {"refused", report.isRefused},
                    {"diagnostics", text(report.diagnostics)},
                    {"regions", each(report.regions, describeRegion)},
+                   {"host_loops", each(report.hostLoops, describeHostLoop)},
                    {"steps", each(report.steps, describeStep)},
                    {"targets", each(report.targets, describeTarget)}};
   os << llvm::formatv("{0:2}\n", json::Value(std::move(all)));

@@ -35,6 +35,15 @@ llvm::Error verifyCall(const RecipeResult &recipe, const PackOptions &call) {
   return llvm::Error::success();
 }
 
+std::vector<HostLoop> hostLoopsOf(HostCodeOp code) {
+  std::vector<HostLoop> loops;
+  for (bool holdsRegion : {true, false})
+    if (auto causes = code->getAttrOfType<ArrayAttr>(holdsRegion ? "outer_loops" : "host_nests"))
+      for (NameLoc cause : causes.getAsRange<NameLoc>())
+        loops.push_back({Place::of(cause), cause.getName().str(), holdsRegion});
+  return loops;
+}
+
 void merge(TargetReport &report, const TargetReport &region) {
   llvm::append_range(report.kernels, region.kernels);
   llvm::append_range(report.advice, region.advice);

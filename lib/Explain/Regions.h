@@ -13,6 +13,8 @@ llvm::Error verifyCall(const RecipeResult &recipe, const PackOptions &call);
 /// Keeps the arguments that a `loneRegion` has.
 PackOptions callOfRegion(const RecipeResult &region, PackOptions call);
 
+std::vector<HostLoop> hostLoopsOf(HostCodeOp code);
+
 /// Adds the report of one more region.
 void merge(TargetReport &report, const TargetReport &region);
 

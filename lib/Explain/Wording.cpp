@@ -1,5 +1,7 @@
 #include "Wording.h"
 
+#include <map>
+
 using namespace mlir;
 using llvm::formatv;
 
@@ -177,15 +179,23 @@ std::string introductionOf(const Advice &advice) {
 }
 
 Facts partitionFacts(const Report &report) {
-  Facts facts;
+  std::multimap<Place, Facts::value_type> sorted;
+  for (const HostLoop &loop : report.hostLoops)
+    sorted.insert({loop.place,
+                   {"Host", "the loop at " + loop.place.brief() +
+                                (loop.holdsRegion ? " starts regions from the host: "
+                                                  : " runs in one thread, on the host: ") +
+                                loop.cause}});
   for (const RegionReport &region : report.regions) {
     std::string text =
         "`" + region.name + "` begins at " + region.place.brief() + ", and launches ";
     text += region.kernels.empty() ? "no kernel" : "`" + llvm::join(region.kernels, "`, `") + "`";
     if (region.arguments != "no scalars")
       text += " with `" + region.arguments + "`";
-    facts.emplace_back("Region", text);
+    sorted.insert({region.place, {"Region", text}});
   }
+  Facts facts;
+  llvm::append_range(facts, llvm::make_second_range(sorted));
   facts.emplace_back("Host", "all statements outside the regions run as they are written");
   return facts;
 }

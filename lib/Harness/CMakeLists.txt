@@ -10,6 +10,7 @@ gpuopt_library(GPUOptHarness
   Problems.cpp
   Reference.cpp
   Sample.cpp
+  SelfCheck.cpp
   Sketch.cpp
   Structures.cpp
   Subject.cpp

@@ -167,7 +167,7 @@ void GlueWriter::writeDispatch(bool hasInputs) {
     }
   }
   os << formatv("    break;\n  case {0}: {1}; break;\n", +GPUOPT_ORIGINAL, original);
-  for (gpuopt_entry entry : {GPUOPT_HOST, GPUOPT_DEVICE}) {
+  for (gpuopt_entry entry : {GPUOPT_ON_HOST, GPUOPT_ON_DEVICE}) {
     os << formatv("  case {0}: return ((int (*)({1}))gpuopt_function)({2});\n", +entry,
                   llvm::join(declarations, ", "), llvm::join(names, ", "));
     declarations.emplace_back("void *");

@@ -147,7 +147,8 @@ static LogicalResult checkStateless(ArrayRef<Function *> functions, const Subjec
       continue;
     return emitError(subject.imported.get().getLoc())
            << "cannot make up calls of " << subject.name << ", because it may keep results in '"
-           << llvm::demangle(variable->getName()) << "'; pass that as a parameter";
+           << llvm::demangle(variable->getName()) << "'; check it inside your program, with "
+           << "`gpuopt compile --check`";
   }
   return success();
 }

@@ -99,7 +99,7 @@ public:
   }
 
   void emitRun(func::FuncOp function, const Tables &tables, ArrayRef<SizedPointer> sizes,
-               bool checksLengths);
+               const StubOptions &options);
   void emitExports();
   void emitInspection();
 
@@ -125,7 +125,8 @@ private:
 } // namespace
 
 void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
-                           ArrayRef<SizedPointer> sizes, bool checksLengths) {
+                           ArrayRef<SizedPointer> sizes, const StubOptions &options) {
+  bool checksLengths = options.python && signature.isRegion;
   if (!signature.source.empty())
     os << (signature.isCxx ? "extern \"C\" " : "")
        << prototype(declare(signature.result, originalSymbol), declared) << ";\n\n";
@@ -169,7 +170,10 @@ void EntryEmitter::emitRun(func::FuncOp function, const Tables &tables,
        << wrapList(signature.own("gpuopt_inspector"), scalars, 4) << ";\n";
   if (checksLengths)
     os << "  gpuopt_python_check_ranges(gpuopt_this);\n";
-  os << "  if (gpuopt_begin(gpuopt_this))\n    "
+  if (options.check)
+    os << "  gpuopt_check_prepare(gpuopt_this, &" << signature.own("gpuopt_checked") << ");\n";
+  os << "  if (gpuopt_begin(gpuopt_this)"
+     << (options.check ? " && gpuopt_check_save(gpuopt_this)" : "") << ")\n    "
      << wrapList(signature.own("gpuopt_compute"), scalars, 4) << ";\n";
   if (signature.source.empty())
     os << "  gpuopt_end(gpuopt_this);\n";
@@ -229,9 +233,11 @@ std::string gpuopt::host::emitEntries(func::FuncOp function, const Signature &si
   std::string text;
   llvm::raw_string_ostream os(text);
   EntryEmitter emitter(signature, os);
-  emitter.emitRun(function, tables, sizes, options.python && signature.isRegion);
+  if (options.check)
+    os << emitCheckedRegion(function, signature, *options.check);
+  emitter.emitRun(function, tables, sizes, options);
   if (signature.isRegion)
-    return text + emitRegionEntry(function, signature);
+    return text + emitRegionEntry(function, signature, options.check);
   emitter.emitExports();
   if (options.inspection)
     emitter.emitInspection();

@@ -24,7 +24,28 @@ static bool isSequential(func::FuncOp region) {
   return !region.walk(isParallel).wasInterrupted();
 }
 
-std::string gpuopt::host::emitRegionEntry(func::FuncOp region, const Signature &signature) {
+std::string gpuopt::host::emitCheckedRegion(func::FuncOp region, const Signature &signature,
+                                            const SelfCheck &check) {
+  auto line = region.getLoc()->findInstanceOf<FileLineColLoc>();
+  std::string place =
+      line ? line.getFilename().str() + ":" + std::to_string(line.getLine()) : signature.name;
+  std::string text =
+      check.elements.lookup(signature.name) +
+      llvm::formatv(
+          "static gpuopt_checked_region gpuopt_checked_{0} = {{{1}, gpuopt_elements_{0}};\n",
+          signature.name, quote(place))
+          .str();
+  // A sequential region stays on the host, so there is nothing to report.
+  if (!isSequential(region))
+    text +=
+        llvm::formatv("__attribute__((constructor(101))) static void gpuopt_register_{0}(void) {{\n"
+                      "  gpuopt_check_register(&gpuopt_checked_{0});\n}\n",
+                      signature.name);
+  return text + "\n";
+}
+
+std::string gpuopt::host::emitRegionEntry(func::FuncOp region, const Signature &signature,
+                                          bool isChecked) {
   Strings arguments = {"&gpuopt_this"};
   arguments.append(signature.names());
   // One thread of a CPU beats one of a GPU.
@@ -32,12 +53,14 @@ std::string gpuopt::host::emitRegionEntry(func::FuncOp region, const Signature &
   return llvm::formatv(
       "\n#ifdef __cplusplus\nextern \"C\"\n#endif\n{0} {{\n"
       "  gpuopt_call gpuopt_this;\n"
-      "  if (!gpuopt_in_frame(&gpuopt_this){1})\n    return 1;\n"
+      "  if ({3}!gpuopt_in_frame(&gpuopt_this){1})\n    return 1;\n"
       "  {2};\n"
       "  gpuopt_abort_on_error(&gpuopt_this);\n"
-      "  return gpuopt_this.falls_back;\n}\n",
+      "  return {4};\n}\n",
       prototype("int " + regionSymbol(signature.name), signature.declarations(false)), staysOnHost,
-      wrapList(signature.own("gpuopt_run"), arguments, 2));
+      wrapList(signature.own("gpuopt_run"), arguments, 2),
+      isChecked ? "gpuopt_check_nests() || " : "",
+      isChecked ? "gpuopt_check_rewind(&gpuopt_this)" : "gpuopt_this.falls_back");
 }
 
 static Strings untypedNames(const Signature &signature) {

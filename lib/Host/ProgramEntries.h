@@ -6,7 +6,10 @@
 namespace gpuopt::host {
 
 /// What host code calls to run a region. It gives 1 if the region's own C must run instead.
-std::string emitRegionEntry(mlir::func::FuncOp region, const Signature &signature);
+std::string emitRegionEntry(mlir::func::FuncOp region, const Signature &signature, bool isChecked);
+/// Defines what the runtime knows of a region that checks itself.
+std::string emitCheckedRegion(mlir::func::FuncOp region, const Signature &signature,
+                              const SelfCheck &check);
 
 /// The exports of a library whose function has host code. They call that as `originalSymbol`.
 std::string emitProgramExports(const Signature &signature);

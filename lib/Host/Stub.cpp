@@ -285,6 +285,7 @@ func::FuncOp gpuopt::findExport(ModuleOp module) {
 
 FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
   Stub stub;
+  stub.check = options.check;
   FailureOr<SmallVector<Unit, 1>> units = collectUnits(module, options.suffix, stub);
   if (failed(units))
     return failure();
@@ -312,6 +313,8 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
      << gpuoptRuntimeHeader;
   if (llvm::any_of(*units, [](const Unit &unit) { return unit.tables.inspector; }))
     os << '\n' << gpuoptInspectorHeader;
+  if (options.check)
+    os << '\n' << gpuoptCheckHeader;
   if (options.python)
     os << '\n' << gpuoptPythonHeader;
   os << "\n/* ---- The kernels ---- */\n\n";

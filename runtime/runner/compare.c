@@ -1,85 +1,13 @@
 #include "compare.h"
 
 #include "reference.h"
-
-#include <math.h>
-#include <stdint.h>
-#include <string.h>
-
-/// Long double holds every value of every kind of field.
-static long double load(const char *element, const struct field *field) {
-  union {
-    float single;
-    double real;
-    uint64_t bits;
-  } cell = {.bits = 0};
-  memcpy(&cell, element + field->offset, field->bytes);
-  if (field->kind == 'f')
-    return field->bytes == sizeof(float) ? cell.single : cell.real;
-  if (field->kind == 'u')
-    return cell.bits;
-  int unused = 64 - 8 * (int)field->bytes;
-  return (int64_t)(cell.bits << unused) >> unused;
-}
-
-/// The bits of `seen`.
-enum { FINITE = 1, NOT_A_NUMBER = 2, PLUS_INFINITY = 4, MINUS_INFINITY = 8 };
-
-/// Near a pole, the remainder that an FMA leaves gives larger values than a whole last place does.
-static const long double pole_factor = 1 << 20;
-
-static int classify(long double value) {
-  if (isfinite(value))
-    return FINITE;
-  return isnan(value) ? NOT_A_NUMBER : value > 0 ? PLUS_INFINITY : MINUS_INFINITY;
-}
+#include "verdict.h"
 
 void widen_extremes(struct buffer *buffer, const char *version) {
   const struct array *array = buffer->array;
-  for (size_t at = 0; at < buffer->bytes; at += array->element_bytes) {
-    for (const struct field *f = array->fields; f < array->fields + array->field_count; f++) {
-      size_t cell = at + f->offset;
-      long double value = load(version + at, f);
-      bool is_first = !(buffer->seen[cell] & FINITE);
-      buffer->seen[cell] |= classify(value);
-      if (isfinite(value) && (is_first || value < load(buffer->low + at, f)))
-        memcpy(buffer->low + cell, version + cell, f->bytes);
-      if (isfinite(value) && (is_first || value > load(buffer->high + at, f)))
-        memcpy(buffer->high + cell, version + cell, f->bytes);
-    }
-  }
-}
-
-/// Only finite results count, so that one overflow does not excuse everything.
-static long double spread(const struct buffer *buffer, size_t at, const struct field *field) {
-  return buffer->varies ? load(buffer->high + at, field) - load(buffer->low + at, field) : 0;
-}
-
-static long double tolerance(const struct buffer *buffer, size_t at, const struct field *field) {
-  return field->kind == 'f' ? spread(buffer, at, field) : 0;
-}
-
-/// A result that is DOUBTFUL is possible, but rounding decides whether there is a number at all.
-enum verdict { UNEXPLAINED, EQUAL, CLOSE, DOUBTFUL };
-
-static enum verdict judge(const struct buffer *buffer, size_t at, const struct field *field) {
-  long double actual = load(buffer->actual + at, field);
-  long double expected = load(buffer->expected + at, field);
-  if (actual == expected || (isnan(actual) && isnan(expected)))
-    return EQUAL;
-  if (!buffer->varies)
-    return UNEXPLAINED;
-  int noisy = (uint8_t)buffer->seen[at + field->offset], seen = noisy | classify(expected);
-  if (!isfinite(actual))
-    return seen & classify(actual) || (seen & FINITE && seen != FINITE) ? DOUBTFUL : UNEXPLAINED;
-  if (!(noisy & FINITE))
-    return UNEXPLAINED;
-  long double low = load(buffer->low + at, field), high = load(buffer->high + at, field);
-  long double slack = tolerance(buffer, at, field);
-  if (fabsl(actual - expected) <= slack || (low - slack <= actual && actual <= high + slack))
-    return isfinite(expected) ? CLOSE : DOUBTFUL;
-  bool has_pole = seen & (PLUS_INFINITY | MINUS_INFINITY);
-  return has_pole && fabsl(actual) <= pole_factor * fmaxl(-low, high) ? DOUBTFUL : UNEXPLAINED;
+  for (size_t at = 0; at < buffer->bytes; at += array->element_bytes)
+    for (const struct field *f = array->fields; f < array->fields + array->field_count; f++)
+      widen(buffer, version, at, f);
 }
 
 static bool is_changed(const struct buffer *buffer, size_t at, const struct field *field) {
@@ -120,7 +48,7 @@ static const char *name_element(const struct buffer *buffer, size_t at) {
 }
 
 static const char *describe(const struct buffer *buffer, size_t at, const struct field *field) {
-  int digits = field->kind != 'f' ? 20 : field->bytes == sizeof(float) ? 9 : 17;
+  int digits = digits_of(field);
   long double actual = load(buffer->actual + at, field), slack = tolerance(buffer, at, field);
   return text("%s%s is %.*Lg%s, but the C gives %.*Lg%s", name_element(buffer, at), field->suffix,
               digits, actual, actual == load(buffer->initial + at, field) ? " (unchanged)" : "",

@@ -9,7 +9,7 @@
 
 static uint64_t state;
 
-void seed_noise(long seed) { state = seed; }
+void gpuopt_seed_noise(long seed) { state = seed; }
 
 /// The largest error of a library function. GPUs' libraries are within a few units in the last
 /// place, and their documentation bounds the hardware approximations.

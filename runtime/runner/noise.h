@@ -7,7 +7,7 @@
 
 #include "protocol.h"
 
-void seed_noise(long seed);
+void gpuopt_seed_noise(long seed);
 
 float gpuopt_noisy_f32(enum gpuopt_operation operation, float a, float b);
 double gpuopt_noisy_f64(enum gpuopt_operation operation, double a, double b);

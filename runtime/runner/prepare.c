@@ -133,8 +133,9 @@ __attribute__((noreturn)) static void give_up(const struct data *data) {
     die("gpuopt_inputs or a size table crashed or did not end with %s; an array whose length only "
         "the inputs tell needs gpuopt_resize",
         data->problem->label);
-  die("the C itself %s with %s; if some array holds indices or offsets, supply it with --inputs",
-      data->failure, data->problem->label);
+  die("the C itself %s with %s; if some array holds indices or offsets, supply it with --inputs%s",
+      data->failure, data->problem->label,
+      plan.has_host_code ? ", or check inside your program, with `gpuopt compile --check`" : "");
 }
 
 static bool has_ordinary_run(struct data **problems) {

@@ -8,7 +8,13 @@
 /// library has the C as `gpuopt_noisy`, and as `gpuopt_watched` or `gpuopt_plain` or both.
 /// GPUOPT_SIZES takes `function` as a `long` for each array, and stores the lengths that only the
 /// C can compute: those of size tables and of file-scope arrays.
-enum gpuopt_entry { GPUOPT_ORIGINAL, GPUOPT_INPUTS, GPUOPT_HOST, GPUOPT_DEVICE, GPUOPT_SIZES };
+enum gpuopt_entry {
+  GPUOPT_ORIGINAL,
+  GPUOPT_INPUTS,
+  GPUOPT_ON_HOST,
+  GPUOPT_ON_DEVICE,
+  GPUOPT_SIZES
+};
 
 /// The noisy reference calls `gpuopt_noisy_f32(operation, a, b)` or its f64 twin. The first four
 /// replace `a op b`. The others follow a library call whose result is `a`; `b` is the call's first

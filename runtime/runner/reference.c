@@ -59,7 +59,7 @@ static int run_apart(struct data *data, const char *version, enum tolerance tole
       reset_actual(data, arrays);
       if (place)
         place(data, arrays);
-      seed_noise(plan.seed * 1000 + run);
+      gpuopt_seed_noise(plan.seed * 1000 + run);
       struct itimerval limit = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000}};
       setitimer(ITIMER_REAL, &limit, NULL);
       feclearexcept(FE_ALL_EXCEPT);

@@ -45,7 +45,7 @@ static bool driver_ok(struct trial *trial, int status) {
 }
 
 static int enter(struct trial *trial, enum gpuopt_entry entry, struct data *data, void **arrays) {
-  void *function = entry == GPUOPT_HOST ? trial->host_entry : trial->device_entry;
+  void *function = entry == GPUOPT_ON_HOST ? trial->host_entry : trial->device_entry;
   alarm(plan.timeout_seconds);
   return call(entry, function, data->index, arrays, trial->device->stream);
 }
@@ -86,7 +86,7 @@ static bool sample(struct trial *trial, struct data *data, void **arrays, long c
     if (!events[i] && !driver_ok(trial, device->create_event(&events[i], 0)))
       return false;
   for (long i = 0; i <= count; i++)
-    if (!call_ok(trial, GPUOPT_DEVICE, data, arrays) ||
+    if (!call_ok(trial, GPUOPT_ON_DEVICE, data, arrays) ||
         !driver_ok(trial, device->record(events[i], device->stream)))
       return false;
   if (!driver_ok(trial, device->synchronize(device->stream)))
@@ -160,18 +160,18 @@ static bool run_problem(struct trial *trial, struct data *data) {
   if (suits_device(trial, data->problem)) {
     if (!upload(trial, data, arrays))
       return false;
-    int status = enter(trial, GPUOPT_DEVICE, data, arrays);
+    int status = enter(trial, GPUOPT_ON_DEVICE, data, arrays);
     // F_device has to assume more than F_host does.
     if (status != GPUOPT_ERROR_ASSUMPTION)
       return check_on_device(trial, data, arrays, status);
   }
   if (!data->problem->timed) {
     reset_actual(data, arrays);
-    return call_ok(trial, GPUOPT_HOST, data, arrays) && matches(trial, data);
+    return call_ok(trial, GPUOPT_ON_HOST, data, arrays) && matches(trial, data);
   }
   if (!upload(trial, data, arrays) ||
       (data->has_reference &&
-       !check_on_device(trial, data, arrays, enter(trial, GPUOPT_DEVICE, data, arrays))) ||
+       !check_on_device(trial, data, arrays, enter(trial, GPUOPT_ON_DEVICE, data, arrays))) ||
       !sample(trial, data, arrays, 1))
     return false;
   double fit = SAMPLING_MS / trial->result->median_ms;

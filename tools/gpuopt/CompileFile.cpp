@@ -1,6 +1,7 @@
 #include "Command.h"
 #include "DefaultTargets.h"
 #include "gpuopt/Dialect/HostCodeOps.h"
+#include "gpuopt/Harness/SelfCheck.h"
 
 using namespace mlir;
 using namespace gpuopt;
@@ -36,6 +37,8 @@ static cl::opt<bool> lineInfo("line-info", cl::desc("Record source lines in the 
 static cl::opt<std::string> depfile("depfile", cl::value_desc("file"),
                                     cl::desc("Write a Make rule that names every file read"),
                                     cl::sub(command), cl::cat(optionCategory()));
+static cl::opt<bool> checks("check", cl::desc("Compare each region with its C as the program runs"),
+                            cl::sub(command), cl::cat(optionCategory()));
 static cl::opt<bool> quiet("quiet", cl::desc("Print no summary"), cl::sub(command),
                            cl::cat(optionCategory()));
 static cl::opt<bool>
@@ -116,16 +119,21 @@ static int compile(MLIRContext &context) {
     jobs.emplace_back(recipe, "");
   OwningOpRef<ModuleOp> module;
   LibraryOptions options;
+  SelfCheckBuilder checker;
   for (auto [recipe, function] : jobs) {
     FailureOr<RecipeResult> result = scheduleOne(context, recipe, function);
     if (failed(result))
       return exitRefused;
     llvm::append_range(options.inputs, result->files);
+    if (checks)
+      checker.addRegions(*result);
     if (module)
       mergeRegions(*module, *result->scheduled);
     else
       module = std::move(result->scheduled);
   }
+  SelfCheck check = checker.finish();
+  options.stub.check = checks ? &check : nullptr;
   options.emit.lineInfo = lineInfo;
   options.depfile = depfile;
   if (failed(lower(*module, *targets, &options.kernels)) ||

@@ -108,12 +108,19 @@ struct RegionReport {
   std::vector<std::string> kernels = {};
 };
 
+struct HostLoop {
+  Place place;
+  std::string cause;
+  bool holdsRegion;
+};
+
 struct Report {
   std::string recipe, function;
   /// The scalars that the counts are for, as `--arg` takes them.
   std::string arguments;
-  /// It is empty unless the function has host code, and then `arguments` is.
+  /// These are empty unless the function has host code, and then `arguments` is.
   std::vector<RegionReport> regions;
+  std::vector<HostLoop> hostLoops;
   std::vector<Step> steps;
   /// The loops with their kernels, buffers, copies and barriers.
   std::string plannedCode;

@@ -12,7 +12,19 @@
 #include <string>
 #include <vector>
 
+namespace llvm {
+class Module;
+} // namespace llvm
+
 namespace gpuopt {
+
+/// What makes the regions of a whole file check themselves; see runtime/check.c.
+struct SelfCheck {
+  /// For each region, C that defines `gpuopt_elements_REGION`, as runtime/gpuopt_check.h has them.
+  llvm::StringMap<std::string> elements;
+  /// Routes the arithmetic of the host code through the runtime.
+  std::function<void(llvm::Module &)> addNoise;
+};
 
 struct StubOptions {
   /// Also declares and exports two functions for tools that test F:
@@ -36,6 +48,7 @@ struct StubOptions {
   bool python = false;
   /// Follows the function's own name in F. It holds only letters, digits and underscores.
   std::string suffix;
+  const SelfCheck *check = nullptr;
 };
 
 /// The function of the module that has a body, if there is just one.
@@ -66,6 +79,7 @@ struct Stub {
   /// To follow that file: defines `addressSymbol` as a pointer to the function.
   std::string addressDefinition;
   std::vector<SizeProbe> sizeProbes;
+  const SelfCheck *check = nullptr;
 };
 
 /// What the stub calls the original function.

@@ -13,6 +13,8 @@ extern const char *const gpuoptInspectorHeader;
 /// The texts of runtime/gpuopt_python.h and, one after the other, of runtime/python/*.py.
 extern const char *const gpuoptPythonHeader;
 extern const char *const gpuoptPythonSupport;
+/// The text of runtime/gpuopt_check.h.
+extern const char *const gpuoptCheckHeader;
 /// A static library of position-independent code, whose symbols are all hidden.
 extern const char *const gpuoptRuntimeArchive;
 extern const std::size_t gpuoptRuntimeArchiveBytes;

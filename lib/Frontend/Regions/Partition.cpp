@@ -71,6 +71,8 @@ private:
   llvm::SetVector<std::string, std::vector<std::string>, llvm::StringSet<>> declarations,
       definitions;
   int64_t nextStatement = 0;
+  /// The host's loops that hold regions, each named by its cause.
+  SmallVector<Attribute> outerLoops;
 };
 
 /// After the function and the line, so that it is the same whichever entry leads there.
@@ -263,8 +265,12 @@ bool Partitioner::divideHostCode(const Stmt *stmt) {
   llvm::SaveAndRestore inLoop(at.isInLoop, true);
   llvm::SaveAndRestore repeated(at.isRepeated, true);
   size_t known = result.hostNests.size();
-  if (divideParts(stmt))
+  if (divideParts(stmt)) {
+    if (std::optional<Cause> cause = causes.lookup(stmt))
+      outerLoops.push_back(
+          NameLoc::get(b.getStringAttr(cause->text), b.locate(stmt->getBeginLoc())));
     return true;
+  }
   result.hostNests.truncate(known);
   Location nest = b.locate(stmt->getBeginLoc());
   Cause cause = causes.lookup(stmt).value_or(Cause{nest, "it is part of other host code"});
@@ -315,6 +321,13 @@ void Partitioner::finish() {
   };
   code.setDeclarationsAttr(attribute(declarations));
   code.setDefinitionsAttr(attribute(definitions));
+  // For `gpuopt explain`.
+  SmallVector<Attribute> hostNests;
+  for (const HostNest &host : result.hostNests)
+    hostNests.push_back(NameLoc::get(b.getStringAttr(host.cause), host.nest));
+  for (auto [name, loops] : {std::pair("outer_loops", &outerLoops), {"host_nests", &hostNests}})
+    if (!loops->empty())
+      code->setAttr(name, b.getArrayAttr(*loops));
 }
 
 } // namespace

@@ -91,6 +91,8 @@ private:
   /// The declarations before the region's braces and in them, the statements after the fallback and
   /// in its place, and the declarations after the braces.
   std::string outer, inner, afterFallback, afterRegion, redeclarations;
+  /// What lets `--check` run the statements several times, and see the variables that they change.
+  std::string saves, restores, outcomes;
   /// Follows `afterRegion`.
   std::string exit;
 };
@@ -150,6 +152,13 @@ std::string Rewriter::argumentFor(const Capture &capture) {
   std::string type = spell(capture.type->getPointeeType());
   std::string copy = llvm::formatv("gpuopt_{0}_{1}", result.range.begin, capture.name);
   (capture.kind == Kind::Export ? outer : inner) += type + " " + copy + "; ";
+  if (capture.kind != Kind::Export) {
+    saves += llvm::formatv("__typeof__({0}) {1}_before = {0}; ", name, copy);
+    restores += llvm::formatv("{0} = {1}_before; ", name, copy);
+    outcomes += llvm::formatv(capture.kind == Kind::Result ? "{1} = (__typeof__({1})){0}; "
+                                                           : "{1} = {0} - {1}_before; ",
+                              name, copy);
+  }
   if (capture.kind == Kind::Result) {
     afterRegion += llvm::formatv("{0} = (__typeof__({0})){1}; ", name, copy);
   } else if (capture.kind == Kind::Return) {
@@ -184,6 +193,9 @@ Rewriting Rewriter::run(StringRef name) {
                     types.empty() ? "void" : llvm::join(types, ", ")));
   result.opening = llvm::formatv("{0}{{ {1}if ({2}({3})) {{ ", outer, inner, symbol,
                                  llvm::join(arguments, ", "));
+  result.opening += "GPUOPT_CHECKED(" + saves + "do { " + restores + ") ";
+  afterFallback += "GPUOPT_CHECKED(" + outcomes + "} while (gpuopt_region_again()); " + restores +
+                   afterRegion + ") ";
   result.closing = " " + afterFallback + "} else { " + afterRegion + exit + "} }" + redeclarations;
 
   const SourceManager &sources = ast.getSourceManager();

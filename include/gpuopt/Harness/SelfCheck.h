@@ -1,0 +1,21 @@
+#ifndef GPUOPT_HARNESS_SELFCHECK_H
+#define GPUOPT_HARNESS_SELFCHECK_H
+
+#include "gpuopt/Driver/Build.h"
+
+namespace gpuopt {
+
+/// Gathers what `gpuopt compile --check` needs to know of a file's regions.
+class SelfCheckBuilder {
+public:
+  void addRegions(const RecipeResult &recipe);
+  [[nodiscard]] SelfCheck finish() const;
+
+private:
+  llvm::StringMap<std::string> elements;
+  bool fastMath = false, textureFilter = false;
+};
+
+} // namespace gpuopt
+
+#endif
