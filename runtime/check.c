@@ -57,7 +57,11 @@ void gpuopt_check_register(gpuopt_checked_region *region) {
   *last = region;
 }
 
-int gpuopt_check_nests(void) { return current.depth > 0 && ++current.depth; }
+int gpuopt_check_nests(void) {
+  if (current.depth > 0)
+    current.depth++;
+  return current.depth > 0;
+}
 
 /// The first runs, and then two in a row at each power of two, since callers often alternate.
 static bool is_sampled(long run) {
@@ -193,8 +197,10 @@ int gpuopt_region_again(void) {
 }
 
 // The file's arithmetic calls these, which are exact outside noisy runs.
+float gpuopt_checked_f32(enum gpuopt_operation operation, float a, float b);
+double gpuopt_checked_f64(enum gpuopt_operation operation, double a, double b);
+
 #define DEFINE_ARITHMETIC(name, Real, noisy)                                                       \
-  Real name(enum gpuopt_operation operation, Real a, Real b);                                      \
   Real name(enum gpuopt_operation operation, Real a, Real b) {                                     \
     if (current.noisy_runs > 0)                                                                    \
       return noisy(operation, a, b);                                                               \

@@ -142,7 +142,7 @@ static int regions(lua_State *lua) {
   std::optional<size_t> region = statement ? session.regionOf(*statement) : std::nullopt;
   lua_pushinteger(lua, static_cast<lua_Integer>(session.nests().size()));
   if (region)
-    lua_pushinteger(lua, static_cast<lua_Integer>(*region + 1));
+    lua_pushinteger(lua, static_cast<lua_Integer>(*region) + 1);
   return region ? 2 : 1;
 }
 

@@ -172,7 +172,9 @@ class _Function:
             sample = next((view.address for view in views.values() if 0 not in view.shape), None)
             with device.enter():
                 mode = 1 + (result is None)
-                status = self.run(address, target, mode, device.stream, sample, self.labels, lengths)
+                status = self.run(
+                    address, target, mode, device.stream, sample, self.labels, lengths
+                )
         if status:
             message = self.last_error().decode(errors="replace")
             if status < 0:

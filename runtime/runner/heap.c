@@ -14,9 +14,13 @@ static void *note(void *memory, size_t bytes) {
   long at = 0;
   while (at < block_count && blocks[at].begin != (uintptr_t)memory)
     at++;
-  // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage): a failure ends the process.
-  if (at == block_count && !(blocks = realloc(blocks, ++block_count * sizeof *blocks)))
-    die("out of memory");
+  if (at == block_count) {
+    block_count++;
+    // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage): a failure ends the process.
+    blocks = realloc(blocks, block_count * sizeof *blocks);
+    if (!blocks)
+      die("out of memory");
+  }
   blocks[at] = (struct block){(uintptr_t)memory, memory ? bytes : 0};
   return memory;
 }
