@@ -22,6 +22,25 @@ static bool staysTheSame(isl::pw_aff first, isl::pw_aff second, ArrayRef<bool> a
   return isl_pw_aff_plain_is_equal(first.get(), second.get()) == isl_bool_true;
 }
 
+/// The `pairs` at which `test` holds between the source's index `first` and the sink's `second`.
+/// isl's own piecewise arithmetic would compute the affine hull of each piece of `pairs`.
+static isl::map where(const isl::map &pairs, const isl::pw_aff &first, const isl::pw_aff &second,
+                      isl::set (isl::aff::*test)(isl::aff) const) {
+  isl::pw_aff atSource = first.pullback(pairs.space().domain_map_multi_aff());
+  isl::pw_aff atSink = second.pullback(pairs.space().range_map_multi_aff());
+  isl::set found = isl::set::empty(pairs.space().wrap());
+  atSource.foreach_piece([&](const isl::set &sources, const isl::multi_aff &one) {
+    // Most pieces of two indices never meet in the pairs.
+    isl::set some = pairs.wrap().intersect(sources);
+    if (atSource.n_piece() > 1 && some.is_empty())
+      return;
+    atSink.foreach_piece([&](const isl::set &sinks, const isl::multi_aff &other) {
+      found = found.unite(some.intersect(sinks.intersect((one.at(0).*test)(other.at(0)))));
+    });
+  });
+  return found.unwrap();
+}
+
 /// Works on the iterators, one loop at a time: isl is slow with all the divisions of a deep tiling.
 static std::optional<Violation> findViolation(Dependence dependence) {
   for (bool byReduce : {false, true})
@@ -46,19 +65,14 @@ static std::optional<Violation> findViolation(Dependence dependence) {
       continue;
     if (unordered.is_empty())
       return std::nullopt;
-    // Restricted to the pairs at once, since most pieces of two indices never meet there.
-    isl::pw_aff distance = second.pullback(unordered.space().range_map_multi_aff())
-                               .intersect_domain(unordered.wrap())
-                               .sub(first.pullback(unordered.space().domain_map_multi_aff()));
-    auto where = [](const isl::pw_aff &function, auto test) {
-      return isl::manage(test(function.copy())).unwrap();
-    };
     if (loops[level].getMapping())
-      if (isl::map carried = where(distance, isl_pw_aff_pos_set); !carried.is_empty())
+      if (isl::map carried = where(unordered, first, second, &isl::aff::lt_set);
+          !carried.is_empty())
         return violation(carried, loops[level], /*isParallel=*/true);
-    if (isl::map reversed = where(distance.neg(), isl_pw_aff_pos_set); !reversed.is_empty())
+    if (isl::map reversed = where(unordered, first, second, &isl::aff::gt_set);
+        !reversed.is_empty())
       return violation(reversed, loops[level], /*isParallel=*/false);
-    unordered = where(distance, isl_pw_aff_zero_set);
+    unordered = where(unordered, first, second, &isl::aff::eq_set);
   }
   if ((source != sink && precedes(source, sink)) || unordered.is_empty())
     return std::nullopt;
@@ -76,63 +90,63 @@ std::vector<Violation> findViolations(NestOp nest) {
 
 /// Covers all of a statement that its dependences, and their legality, depend on.
 static llvm::hash_code fingerprint(StatementOp statement, ArrayRef<LoopOp> loops) {
-  llvm::hash_code hash = llvm::hash_combine(
-      statement->getParentOfType<NestOp>().getContextSetAttr(), statement->hashProperties());
+  // Attributes are hashed by address, which another context may use for another text.
+  llvm::hash_code hash =
+      llvm::hash_combine(statement->getParentOfType<NestOp>().getContextSetAttr(),
+                         statement->hashProperties(), statement.getSchedule());
   for (LoopOp loop : loops)
     hash = llvm::hash_combine(hash, loop.getMapping().has_value());
   for (const Access &access : accessesIn(statement))
     hash = llvm::hash_combine(hash, access.writes, access.op->hashProperties(),
-                              arrayName(access.array));
+                              access.op->getRawDictionaryAttrs(), arrayName(access.array));
   return hash;
 }
 
-/// A command changes few statements, so pairs that have been legal before are not judged again.
-/// This only decides which command is blamed: `checkLegality` remembers nothing.
-static bool isStillLegal(ArrayRef<StatementOp> phase) {
+/// A command changes few statements, so pairs that have been judged before are not judged again.
+/// This only steers recipes, and decides which command is blamed: `checkLegality` remembers
+/// nothing.
+static size_t countViolations(ArrayRef<StatementOp> phase) {
   constexpr size_t maxRemembered = 1 << 22;
-  thread_local DenseSet<llvm::hash_code> legalPairs;
-  if (legalPairs.size() > maxRemembered)
-    legalPairs.clear();
+  thread_local DenseMap<llvm::hash_code, unsigned> judged;
+  if (judged.size() > maxRemembered)
+    judged.clear();
   auto loops = llvm::map_to_vector(phase, [](StatementOp s) { return loopsAround(s); });
   SmallVector<llvm::hash_code> prints;
   for (auto [statement, around] : llvm::zip_equal(phase, loops))
     prints.push_back(fingerprint(statement, around));
 
-  DenseMap<std::pair<Operation *, Operation *>, llvm::hash_code> unknown;
+  size_t count = 0;
+  DenseMap<std::pair<Operation *, Operation *>, std::pair<llvm::hash_code, unsigned>> unknown;
   for (size_t first : llvm::seq(phase.size())) {
     for (size_t second : llvm::seq(first, phase.size())) {
       auto shared = std::ranges::mismatch(loops[first], loops[second]).in1 - loops[first].begin();
       auto key = llvm::hash_combine(prints[first], prints[second], shared, first == second);
-      if (!legalPairs.contains(key))
-        unknown[{phase[first], phase[second]}] = key;
+      if (auto found = judged.find(key); found != judged.end())
+        count += found->second;
+      else
+        unknown[{phase[first], phase[second]}] = {key, 0};
     }
   }
   if (unknown.empty())
-    return true;
+    return count;
   auto isUnknown = [&](Operation *one, Operation *other) { return unknown.contains({one, other}); };
-  bool isLegal = true;
   for (const Dependence &dependence : findDependencesAmong(phase, isUnknown)) {
     if (!findViolation(dependence))
       continue;
-    isLegal = false;
-    unknown.erase({dependence.source.owner(), dependence.sink.owner()});
-    unknown.erase({dependence.sink.owner(), dependence.source.owner()});
+    Operation *source = dependence.source.owner(), *sink = dependence.sink.owner();
+    ++unknown[isUnknown(source, sink) ? std::pair(source, sink) : std::pair(sink, source)].second;
+    ++count;
   }
-  legalPairs.insert_range(llvm::make_second_range(unknown));
-  return isLegal;
-}
-
-size_t numberOfViolations(NestOp nest) {
-  size_t count = 0;
-  for (ArrayRef<StatementOp> phase : phasesOf(nest))
-    if (!isStillLegal(phase))
-      for (const Dependence &dependence : findDependencesAmong(phase))
-        count += findViolation(dependence) ? 1 : 0;
+  judged.insert_range(llvm::make_second_range(unknown));
   return count;
 }
 
+size_t numberOfViolations(NestOp nest) {
+  return llvm::sum_of(llvm::map_range(phasesOf(nest), countViolations));
+}
+
 void recordCommand(NestOp nest, Location loc) {
-  if (llvm::all_of(phasesOf(nest), isStillLegal))
+  if (llvm::none_of(phasesOf(nest), countViolations))
     nest.removeIllegalSinceAttr();
   else if (!nest.getIllegalSinceAttr())
     nest.setIllegalSinceAttr(loc);

@@ -2,6 +2,7 @@
 
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Polyhedral/Effort.h"
+#include "gpuopt/Polyhedral/Memo.h"
 
 #include <isl/constraint.h>
 
@@ -30,8 +31,12 @@ isl::set holds(const isl::aff &constraint) {
 }
 
 isl::basic_set hullOf(const isl::set &set) {
-  isl::set known = isl::manage(isl_set_remove_unknown_divs(set.copy())).coalesce();
-  return isl::manage(isl_basic_set_remove_unknown_divs(isl_set_simple_hull(known.release())));
+  auto compute = [&] {
+    isl::set known = isl::manage(isl_set_remove_unknown_divs(set.copy())).coalesce();
+    return isl::manage(isl_basic_set_remove_unknown_divs(isl_set_simple_hull(known.release())));
+  };
+  // Each version of a tile, and each loop in it, asks about the same few sets.
+  return poly::memoized({poly::print(set)}, compute);
 }
 
 isl::pw_aff withoutLastDim(const isl::pw_aff &function) {
@@ -122,8 +127,13 @@ std::optional<Box> findBox(const isl::set &set) {
   };
   if (!set.involves_locals())
     return considerMinimum();
+  // An offset becomes part of every subscript, and all later steps pay for each of its cases.
+  constexpr unsigned maxCases = 8;
   std::optional<std::optional<Box>> exact = poly::ifQuick(considerMinimum);
-  return exact ? *exact : findBox(poly::withoutDivisions(set).coalesce());
+  if (exact && (!*exact || (*exact)->offset.n_piece() <= maxCases))
+    return *exact;
+  std::optional<Box> linear = findBox(poly::withoutDivisions(set).coalesce());
+  return linear || !exact ? linear : *exact;
 }
 
 } // namespace gpuopt

@@ -3,6 +3,7 @@
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 
 #include "gpuopt/Polyhedral/Effort.h"
+#include "gpuopt/Polyhedral/Memo.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -54,10 +55,17 @@ static std::optional<CmpIPredicate> comparisonOf(const isl::ast_expr &expr) {
 ExprEmitter::ExprEmitter(OpBuilder &builder, Location loc, isl::set known, Lookup lookup)
     : builder(builder), loc(loc), known(affordable(known)), lookup(std::move(lookup)) {}
 
-Value ExprEmitter::emit(const isl::pw_aff &function) { return emitIndex(toAst(function, known)); }
+/// The accesses of a statement, and the versions of a tile, repeat their subscripts and guards.
+static isl::ast_expr rememberedAst(const auto &object, const isl::set &known) {
+  return memoized({print(object), print(known)}, [&] { return toAst(object, known); });
+}
+
+Value ExprEmitter::emit(const isl::pw_aff &function) {
+  return emitIndex(rememberedAst(function, known));
+}
 
 Value ExprEmitter::emit(const isl::set &condition) {
-  return emitCondition(toAst(condition, known));
+  return emitCondition(rememberedAst(condition, known));
 }
 
 AffineExpr ExprEmitter::toLinear(const isl::ast_expr &expr, SmallVectorImpl<Value> &terms) {

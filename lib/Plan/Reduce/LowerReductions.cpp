@@ -311,7 +311,7 @@ private:
     Partials partials{array, combiner, mayLackTerms,
                       table, entries,  static_cast<unsigned>(reduction.blockDims.size())};
     isl::pw_multi_aff entry = poly::tuple(space, ArrayRef(dims).drop_front(shape.hostDepth));
-    bool isWrittenOnce = entryOf.is_injective() && isFilled;
+    bool isWrittenOnce = isFilled && entryOf.is_injective();
     visit(cells, "leave this block's part of ", [&] {
       Tuple part = loadShare();
       if (!isWrittenOnce)
