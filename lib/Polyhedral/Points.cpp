@@ -15,8 +15,11 @@ isl::point smallPoint(const isl::set &set) {
   for (int most : {1, 2, 4, 16, 256, 65536}) {
     for (int least : {0, -most}) {
       isl::set near = within(within(set, isl_dim_param, least, most), isl_dim_set, least, most);
-      if (!near.is_empty())
-        return near.sample_point();
+      if (near.is_empty())
+        continue;
+      // The first point does not depend on how the set was computed, as a sample does.
+      bool hasParameters = isl_set_dim(near.get(), isl_dim_param) > 0;
+      return (hasParameters ? near : near.lexmin()).sample_point();
     }
   }
   return set.sample_point();
