@@ -131,11 +131,16 @@ def GPUOpt_ProductAttr : GPUOpt_Attr<"Product", "product"> {
     The nest has `rows` loops over the rows of the tile, then `columns` loops, then those of the
     sum. `row_groups` times `column_groups` groups of threads each issue `instruction` for their
     part of the tile, from `stages` slabs of the factors in shared memory.
+
+    If it `streams`, the sum is one slab, and the stages serve the iterations of the loop around the
+    nest. If it `holds_left`, the left factor lies in registers as accumulators do, with the sum
+    along the columns.
   }];
   let parameters = (ins "::mlir::StringAttr":$instruction,
       DefaultValuedParameter<"::gpuopt::Precision", "::gpuopt::Precision::native">:$precision,
       "int64_t":$rows, "int64_t":$columns, "int64_t":$row_groups, "int64_t":$column_groups,
-      "int64_t":$stages);
+      "int64_t":$stages, DefaultValuedParameter<"bool", "false">:$streams,
+      DefaultValuedParameter<"bool", "false">:$holds_left);
 }
 
 def GPUOpt_TargetAttr : GPUOpt_Attr<"Target", "target"> {

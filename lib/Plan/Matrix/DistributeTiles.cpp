@@ -363,7 +363,7 @@ private:
                    ProductAttr::get(top.getContext(), StringAttr::get(top.getContext(), name),
                                     request.mark.getPrecision(), std::ssize(coarsening.sides[0]),
                                     std::ssize(coarsening.sides[1]), tile.groups[0], tile.groups[1],
-                                    stages));
+                                    stages, false, false));
     };
     setStages(1);
     top->setLoc(request.mark.getOrigin());
