@@ -82,8 +82,10 @@ FailureOr<Scope> emitLaunch(OpBuilder &builder, const KernelShape &shape, const 
       return emitError(loc, "the number of blocks along loop '")
              << loop.getName() << "' depends on loaded values; map a loop of known length";
     auto [first, count] = range->emit(builder, loc, host);
-    first =
-        range->lowerTrim.empty() ? nullptr : builder.createOrFold<arith::MaxSIOp>(loc, first, zero);
+    // A loop that was rebased to a plain bound may have its first iteration far from 0.
+    std::optional<isl::aff> least = range->lower.only();
+    bool startsNearZero = range->lowerTrim.empty() && least && least->is_cst();
+    first = startsNearZero ? nullptr : builder.createOrFold<arith::MaxSIOp>(loc, first, zero);
     if (first)
       count = builder.createOrFold<arith::SubIOp>(loc, count, first);
     count = builder.createOrFold<arith::MaxSIOp>(loc, count, zero);

@@ -157,6 +157,8 @@ def earns_fallback(listing: Listing, recipe: Recipe, call: Call) -> bool:
         is_extreme
         or min(call.n, call.m) < -(2**14)
         or (has_unsigned and min(call.n, call.m, call.cap) < 0)
+        # Behind a break the rows must fit the array even if a negative size leaves no iteration.
+        or (min(call.n, call.m) < 0 and "break;" in "".join(listing.text))
         or (call.overlap and call.overlap[2] >= 0)
         or (call.has_nulls and any(array.contents == "SWITCH" for array in arrays))
         or (call.is_on_device and in_host_memory)
