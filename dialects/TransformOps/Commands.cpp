@@ -4,6 +4,7 @@
 #include "gpuopt/Schedule/Elimination.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
+#include "gpuopt/Schedule/Recompute.h"
 #include "gpuopt/Schedule/Scan.h"
 #include "gpuopt/Schedule/Skeleton.h"
 #include "gpuopt/Schedule/Tensorize.h"
@@ -134,6 +135,12 @@ LogicalResult PrivatizeOp::edit(NestOp nest) {
 LogicalResult SnapshotOp::edit(NestOp nest) {
   LoopOp loop = loopOf(*this, nest);
   return loop ? scheduling::snapshot(loop, getArray(), getFirstNumberAttr().getInt(), getLoc())
+              : failure();
+}
+
+LogicalResult RecomputeOp::edit(NestOp nest) {
+  LoopOp loop = loopOf(*this, nest);
+  return loop ? scheduling::recompute(loop, getArray(), getFirstNumberAttr().getInt(), getLoc())
               : failure();
 }
 

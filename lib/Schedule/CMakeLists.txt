@@ -22,12 +22,14 @@ gpuopt_library(GPUOptSchedule
   Place.cpp
   Printer.cpp
   Privatize.cpp
+  Recompute.cpp
   Reindex.cpp
   Rename.cpp
   Reorder.cpp
   Scan.cpp
   SizeTable.cpp
   Skeleton.cpp
+  Slice.cpp
   Snapshot.cpp
   Specialize.cpp
   Split.cpp

@@ -2,36 +2,14 @@
 // apart. Both halves keep the original time of the whole, since no iteration links them.
 
 #include "Order.h"
+#include "Slice.h"
 #include "Tree.h"
-#include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Schedule/Elimination.h"
 #include "gpuopt/Schedule/Lookup.h"
-#include "mlir/IR/Iterators.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
 
 namespace gpuopt::scheduling {
-
-/// Drops the stores to `array`, or those to all others, and what only they needed.
-static void keepStores(StatementOp statement, StringRef array, bool areNamed) {
-  for (const Access &access : accessesIn(statement))
-    if (access.writes && isNamed(access.array, array) != areNamed)
-      access.op->erase();
-  statement->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != statement && isOpTriviallyDead(op))
-      op->erase();
-  });
-  if (ArrayAttr text = statement.getTextAttr()) {
-    auto lines = llvm::filter_to_vector(text, [&](Attribute line) {
-      StringRef target = cast<StringAttr>(line).getValue().ltrim("*(");
-      return (target.consume_front(array) && !isIdentifier(("a" + target.take_front()).str())) ==
-             areNamed;
-    });
-    if (!lines.empty())
-      statement.setTextAttr(ArrayAttr::get(statement.getContext(), lines));
-  }
-}
 
 static bool meetInOneIteration(StatementOp first, StatementOp second) {
   for (const Access &one : accessesIn(first))
@@ -58,19 +36,14 @@ LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64
   if (named == 0 || named == stores.size())
     return refuse() << (named == 0 ? "it has none; name an array that it writes"
                                    : "it does nothing else; use distribute");
-  auto isDivisible = [&](Operation *op) {
-    return WalkResult(success(op == statement || isa<LoadOp, StoreOp>(op) ||
-                              isMemoryEffectFree(op) ||
-                              op->hasTrait<OpTrait::HasRecursiveMemoryEffects>()));
-  };
-  if (statement.walk(isDivisible).wasInterrupted() || statement->hasAttr(attr::mapped))
+  if (!canBeSliced(statement) || statement->hasAttr(attr::mapped))
     return refuse() << "it is mapped, or has a check or a local array; divide the loop in the C";
 
   OpBuilder builder(statement);
   auto rest = cast<StatementOp>(builder.clone(*statement));
   auto moved = cast<StatementOp>(builder.clone(*statement));
-  keepStores(rest, array, /*areNamed=*/false);
-  keepStores(moved, array, /*areNamed=*/true);
+  keepStores(rest, [&](Value target) { return !isNamed(target, array); });
+  keepStores(moved, [&](Value target) { return isNamed(target, array); });
   if (meetInOneIteration(rest, moved)) {
     rest.erase();
     moved.erase();

@@ -1,4 +1,4 @@
--- The commands that free the products in dense linear algebra.
+-- The commands that free products from the statements around them.
 
 local args = require("core.args")
 local edit = require("core.edit")
@@ -44,6 +44,7 @@ local function on_array(op)
 end
 
 commands.snapshot = on_array("snapshot")
+commands.recompute = on_array("recompute")
 commands.extract = on_array("extract")
 
 return commands

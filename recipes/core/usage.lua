@@ -16,7 +16,7 @@ local most_after_statement = {
     distribute_by_index find_cur_level fuse hard_loop_bounds is_in_indices nonsingular
     normalize_index permute reverse scan trip_count vectorize]],
   [[collapse copy_to_registers copy_to_texture extract keep_last_store peel pipeline privatize
-    reduce rename_index scale shift shift_to skew snapshot split tensorize version]],
+    recompute reduce rename_index scale shift shift_to skew snapshot split tensorize version]],
   [[block_pivots copy_to_shared line_sweep slide stream unroll unroll_extra wavefront]],
   [[cudaize cudaize5arg time_tile]],
   [[tile_by_index]],

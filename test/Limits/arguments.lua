@@ -3,7 +3,7 @@
 --
 -- Each call gets a run of its own, so that what it accepts does not pile up in the nest.
 --
--- RUN: seq 68 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
+-- RUN: seq 69 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
 -- RUN: FileCheck %s --implicit-check-not=FAULT < %t.log
 -- CHECK-COUNT-68: {{^[1-9][0-9]*}} calls refused
 
@@ -47,6 +47,7 @@ local CALLS = {
   { "privatize", 0, "i", "y" },
   { "snapshot", 0, "i", "y" },
   { "extract", 0, "i", "y" },
+  { "recompute", 0, "i", "y" },
   { "block_pivots", 0, "i", 4, { lag = 2 } },
   { "scan", 0, "j" },
   { "keep_last_store", 0, "j", "y" },

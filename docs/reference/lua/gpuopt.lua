@@ -480,6 +480,27 @@ function snapshot(loop, array) end
 ---@param array string
 function snapshot(s, loop, array) end
 
+---Computes a local array again just before a loop that reads it. The new statements, whose numbers
+---it returns, repeat only what the array needs, and fill a copy for that loop and all that
+---follows. Fused with the loop, they need no memory for the whole array.
+---
+---Refused if what they read has changed by then, if the array keeps values from one iteration of
+---an outer loop to the next, or if the schedule so far is illegal.
+---@param loop gpuopt.Loop
+---@param array string
+function recompute(loop, array) end
+
+---Computes a local array again just before a loop that reads it. The new statements, whose numbers
+---it returns, repeat only what the array needs, and fill a copy for that loop and all that
+---follows. Fused with the loop, they need no memory for the whole array.
+---
+---Refused if what they read has changed by then, if the array keeps values from one iteration of
+---an outer loop to the next, or if the schedule so far is illegal.
+---@param s number
+---@param loop gpuopt.Loop
+---@param array string
+function recompute(s, loop, array) end
+
 ---Divides a statement of several assignments. Those to `array` become a new statement, in a copy
 ---of the loop, which goes before or after it as the dependences demand.
 ---

@@ -228,6 +228,18 @@ def SnapshotOp : GPUOpt_LoopCommand<"snapshot", (ins StrAttr:$array, I64Attr:$fi
   }];
 }
 
+def RecomputeOp : GPUOpt_LoopCommand<"recompute", (ins StrAttr:$array, I64Attr:$first_number),
+                                     "`array` $array `numbering` $first_number", "false"> {
+  let summary = "computes a local array again for the loop that reads it";
+  let description = [{
+    The statements that have filled `array` are repeated just before the loop, as far as it needs
+    them, and numbered from `first_number`. They fill a new `gpuopt.temporary`, which the loop and
+    all that follows it use. The schedule so far becomes the original order.
+
+    It fails silenceably if what they read has changed by then, or if the schedule is illegal.
+  }];
+}
+
 def ExtractOp : GPUOpt_LoopCommand<"extract", (ins StrAttr:$array, I64Attr:$first_number),
                                    "`array` $array `numbering` $first_number", "true"> {
   let summary = "moves one of a statement's assignments to a loop of its own";
