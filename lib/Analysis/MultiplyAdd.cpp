@@ -33,10 +33,32 @@ struct Terms {
       return operand(0, false) && operand(1, true);
     if (isa<arith::NegFOp, complex::NegOp>(op))
       return operand(0, true);
+    if (auto parts = dyn_cast<complex::CreateOp>(op))
+      return addScaled(parts, isSubtracted);
     if (!isa<arith::MulFOp, arith::MulIOp, complex::MulOp, math::FmaOp>(op))
       return false;
     found.terms.push_back({{Factor{op->getOperand(0)}, Factor{op->getOperand(1)}}, isSubtracted});
     return !isa<math::FmaOp>(op) || operand(2, false);
+  }
+
+  /// C multiplies each part of a complex number by a real one.
+  bool addScaled(complex::CreateOp parts, bool isSubtracted) {
+    auto real = parts.getReal().getDefiningOp<arith::MulFOp>();
+    auto imaginary = parts.getImaginary().getDefiningOp<arith::MulFOp>();
+    if (!real || !imaginary)
+      return false;
+    isExact |= real->hasAttr(attr::exact) || imaginary->hasAttr(attr::exact);
+    for (unsigned at : {0, 1}) {
+      auto re = real->getOperand(at).getDefiningOp<complex::ReOp>();
+      auto im = imaginary->getOperand(at).getDefiningOp<complex::ImOp>();
+      Value scale = real->getOperand(1 - at);
+      if (re && im && re.getComplex() == im.getComplex() &&
+          scale == imaginary->getOperand(1 - at)) {
+        found.terms.push_back({{Factor{re.getComplex()}, Factor{scale}}, isSubtracted});
+        return true;
+      }
+    }
+    return false;
   }
 
   MultiplyAdd found;
@@ -91,8 +113,10 @@ LogicalResult checkTypes(const MultiplyAdd &sum, Precision precision,
 Type MultiplyAdd::factorType() const { return scalarOf(terms.front().factors[0].value.getType()); }
 
 bool MultiplyAdd::isComplex() const {
-  return isa<ComplexType>(terms.front().factors[0].value.getType());
+  return isa<ComplexType>(StoreOp(store).getValue().getType());
 }
+
+bool Factor::isComplex() const { return isa<ComplexType>(value.getType()); }
 
 SmallVector<Operation *> sliceOf(StatementOp statement, Value value) {
   DenseSet<Operation *> needed;

@@ -17,6 +17,7 @@ gpuopt_library(GPUOptEmit
   Matrix/Packing.cpp
   Matrix/Products.cpp
   Matrix/Site.cpp
+  Matrix/Streams.cpp
   Matrix/TensorCopies.cpp
   Matrix/Tensors.cpp
   Skeleton/Code.cpp

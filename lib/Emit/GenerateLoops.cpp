@@ -196,7 +196,7 @@ private:
 
   void emitLoop(LoopOp loop, const Scope &scope, Heat heat) {
     if (loop->hasAttr(attr::product)) {
-      if (failed(matrix::emitProduct(builder, loop, *shape, scope, domains, buffers)))
+      if (failed(matrix::emitProduct(builder, loop, *shape, scope, domains, buffers, leases)))
         status = failure();
       return;
     }
@@ -411,6 +411,7 @@ private:
   OpBuilder builder;
   Domains domains;
   IRMapping buffers;
+  matrix::Leases leases;
   DenseSet<Operation *> renewals;
   /// The kernel being emitted, or null on the host.
   const KernelShape *shape = nullptr;

@@ -13,6 +13,9 @@ gpuopt_library(GPUOptPlan
   Form/PlaceBarriers.cpp
   Matrix/Coarsening.cpp
   Matrix/DistributeTiles.cpp
+  Matrix/Fragments.cpp
+  Matrix/IdleRows.cpp
+  Matrix/Request.cpp
   Matrix/Selection.cpp
   Matrix/TileProduct.cpp
   Reduce/Bins.cpp

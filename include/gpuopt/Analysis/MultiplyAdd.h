@@ -8,6 +8,8 @@
 namespace gpuopt {
 
 struct Factor {
+  bool isComplex() const;
+
   /// Without the conversion that widens it to the accumulator's type, if the units do that.
   mlir::Value value;
   bool isUnsigned = false;
@@ -21,6 +23,7 @@ struct ProductTerm {
 struct MultiplyAdd {
   /// The scalar type of the factors, or of their parts.
   mlir::Type factorType() const;
+  /// Then each term has at least one complex factor.
   bool isComplex() const;
 
   LoadOp old;

@@ -43,6 +43,13 @@ struct Slab {
   bool arrayFollowsSum, linesFollowSum;
   /// The elements from one line to the next. A swizzled slab has panels of 128 bytes instead.
   int64_t pitch;
+  /// How many copies of it shared memory holds: one if it stays while its product streams, and none
+  /// if the instruction takes it from the registers that hold it.
+  int64_t stages = 1;
+  /// The factor's read of the registers in which the threads hold it, if they do.
+  LoadOp held;
+  /// Whether it is the same in all iterations of the loop through which its product streams.
+  bool isResident = false;
   /// Whether its term is subtracted, and the sign is not left to the fragments.
   bool isNegated = false;
   /// Whether a copy need not pass through registers.
@@ -61,6 +68,9 @@ struct TileProduct {
   /// Whether a float factor is split into two of `tf32`.
   bool isSplit() const;
   int64_t stageBytes() const;
+  /// The outermost loop of a kernel through which it streams, if any. The products in other such
+  /// loops use the same buffers.
+  LoopOp leasingLoop() const;
   /// The points of the statement's domain, where the loops of `axis` take any value.
   isl::set domainWithout(matrix::Axis axis) const;
   /// Whether the units may give a NaN or a zero that the C does not, so that such results must be
@@ -77,12 +87,18 @@ struct TileProduct {
   llvm::SmallVector<Slab, 2> slabs;
 };
 
+/// The sequential loop of the kernel that lies just around `top`, or null.
+LoopOp streamLoopOf(LoopOp top);
+
 /// Whether a value in a planned statement changes with any of the indices `dims`.
 bool variesWith(StatementOp statement, mlir::Value value, llvm::ArrayRef<unsigned> dims);
 
 /// Whether the array that a factor mainly reads is contiguous along the index `sum`, or at least
 /// not along `side`.
 bool followsSum(StatementOp statement, mlir::Value factor, unsigned side, unsigned sum);
+
+/// The read of a factor that is computed from just that and from values of the host's, or null.
+LoadOp findOnlyRead(StatementOp statement, mlir::Value factor);
 
 /// Whether `node` is or holds a loop with a `gpuopt.product`.
 bool holdsProduct(mlir::Operation *node);

@@ -130,15 +130,19 @@ public:
       return add(prepare(left, 0, false), prepare(right, 1, negates), sums);
     auto real = [&](Value value) { return complex::ReOp::create(builder, value); };
     auto imaginary = [&](Value value) { return complex::ImOp::create(builder, value); };
-    Operand a = prepare(mapped(left, real), 0, false),
-            b = prepare(mapped(left, imaginary), 0, false);
-    Operand c = prepare(mapped(right, real), 1, negates);
+    bool isLeftComplex = term.factors[0].isComplex(), isRightComplex = term.factors[1].isComplex();
     MutableArrayRef<Value> reals = sums.take_front(sums.size() / 2);
     MutableArrayRef<Value> imaginaries = sums.drop_front(reals.size());
+    Operand a = prepare(isLeftComplex ? mapped(left, real) : left, 0, false);
+    Operand b = isLeftComplex ? prepare(mapped(left, imaginary), 0, false) : Operand();
+    Operand c = prepare(isRightComplex ? mapped(right, real) : right, 1, negates);
     add(a, c, reals);
-    add(a, prepare(mapped(right, imaginary), 1, negates), imaginaries);
-    add(b, prepare(mapped(right, imaginary), 1, !negates), reals);
-    add(b, c, imaginaries);
+    if (isRightComplex)
+      add(a, prepare(mapped(right, imaginary), 1, negates), imaginaries);
+    if (isLeftComplex && isRightComplex)
+      add(b, prepare(mapped(right, imaginary), 1, !negates), reals);
+    if (isLeftComplex)
+      add(b, c, imaginaries);
   }
 
 private:
@@ -221,7 +225,7 @@ private:
 /// Where an asynchronous product finds the part of a slab that starts at `side` and `sum`.
 Index offsetOf(const Slab &slab, Index place, Index side, int64_t sum) {
   int64_t bytes = byteSize(slab.element), panel = slab.lineCount() * lineBytes;
-  Index start = place * slab.bytes();
+  Index start = placeOf(slab, place) * slab.bytes();
   if (slab.linesFollowSum)
     return start + (side * lineBytes) +
            ((sum * bytes / lineBytes * panel) + (sum * bytes % lineBytes));
@@ -230,8 +234,55 @@ Index offsetOf(const Slab &slab, Index place, Index side, int64_t sum) {
 
 bool isReadByLanes(const Slab &slab) { return !slab.linesFollowSum && byteSize(slab.element) != 2; }
 
+/// A thread's elements of a factor that stays in registers, with 0 for the terms that do not exist.
+Values readAllHeld(Site &site, const Slab &slab) {
+  Fragment map = site.product.distribution.accumulators();
+  auto values = llvm::map_to_vector<6>(llvm::seq(countOf(map.registers)), [&](int64_t number) {
+    return readHeld(site, slab, site.constant(number));
+  });
+  // All rows that have any terms have the same.
+  isl::set valid = site.hide(site.validFor(slab), Axis::row);
+  isl::set box = site.boxOf(Axis::sum, slab.depth);
+  isl::set whole = site.hide(box.subtract(valid), Axis::sum).complement().coalesce();
+  if (site.scope.known.is_subset(whole))
+    return values;
+  auto clip = [&] {
+    Values clipped;
+    Value zero = createZero(site.builder, site.builder.getLoc(), values.front().getType());
+    for (auto [number, value] : llvm::enumerate(values)) {
+      Scope scope = site.scope.assuming(box);
+      site.bind(scope, Axis::sum,
+                site.positionOf(map.lanes, Axis::column, site.thread) +
+                    positionOf(map.registers, Axis::column, static_cast<int64_t>(number)),
+                site.constant(0));
+      clipped.push_back(
+          arith::SelectOp::create(site.builder, site.test(valid, scope), value, zero));
+    }
+    return clipped;
+  };
+  return site.choose(site.test(whole, site.scope), values, [&] { return values; }, clip);
+}
+
+/// The left fragments of the step that starts at the term `first`, from those elements.
+Values pickFragments(Site &site, const Slab &slab, const Values &held, int64_t first) {
+  const TileDistribution &tile = site.product.distribution;
+  Digits have = tile.accumulators().registers, wanted = tile.instruction->left.registers;
+  wanted.push_back({Axis::row, tile.fragments(Axis::row), tile.instruction->extent(Axis::row)});
+  auto picked = llvm::map_to_vector(llvm::seq(countOf(wanted)), [&](int64_t number) {
+    auto numbers = llvm::seq(countOf(have));
+    auto found = llvm::find_if(numbers, [&](int64_t own) {
+      return positionOf(have, Axis::row, own) == positionOf(wanted, Axis::row, number) &&
+             positionOf(have, Axis::column, own) == first + positionOf(wanted, Axis::sum, number);
+    });
+    assert(found != numbers.end() && "the lanes of the two maps agree, so the thread has it");
+    return asStaged(site.builder, slab, held[*found]);
+  });
+  return packFragments(site, Axis::row, picked);
+}
+
 /// Starts the products of the terms from `first` to `end` as one group.
-void startGroup(Site &site, Index place, int64_t first, int64_t end, MutableArrayRef<Value> sums) {
+void startGroup(Site &site, Index place, int64_t first, int64_t end, MutableArrayRef<Value> sums,
+                const Values &held = {}) {
   const TileProduct &product = site.product;
   const Instruction &instruction = product.instruction();
   int64_t rows = product.distribution.fragments(Axis::row), count = std::ssize(sums) / rows;
@@ -241,7 +292,8 @@ void startGroup(Site &site, Index place, int64_t first, int64_t end, MutableArra
     for (const Slab &slab : product.slabs)
       if (slab.side == Axis::row)
         fragments.push_back(
-            isReadByLanes(slab)
+            slab.stages == 0 ? pickFragments(site, slab, held, sum)
+            : isReadByLanes(slab)
                 ? packFragments(site, Axis::row,
                                 FragmentReader(site, slab, place, site.constant(sum)).read())
                 : Values());
@@ -293,6 +345,15 @@ void multiplyFragments(Site &site, ValueRange fragments, MutableArrayRef<Value> 
     }
     Step(site, term).multiply(slabs, sides[0], sides[1], sums);
   }
+}
+
+Values multiplyAtOnce(Site &site, Index place, ValueRange before, function_ref<void()> meanwhile) {
+  Values sums(before);
+  const Slab &left = site.product.slabs.front();
+  startGroup(site, place, 0, left.depth, sums,
+             left.stages == 0 ? readAllHeld(site, left) : Values());
+  meanwhile();
+  return AwaitMmaOp::create(site.builder, ValueRange(sums).getTypes(), 0, sums).getResults();
 }
 
 Values startProducts(Site &site, Index place, Values sums, function_ref<void()> meanwhile) {

@@ -19,6 +19,9 @@ void multiplyFragments(Site &site, mlir::ValueRange fragments,
 /// For asynchronous ones. `meanwhile` stands where the products of the stage before have ended in
 /// this thread's group, and some of this stage are running.
 Values startProducts(Site &site, Index place, Values sums, llvm::function_ref<void()> meanwhile);
+/// Starts them and waits for them. `meanwhile` stands between.
+Values multiplyAtOnce(Site &site, Index place, mlir::ValueRange before,
+                      llvm::function_ref<void()> meanwhile);
 
 } // namespace gpuopt::matrix
 

@@ -6,6 +6,7 @@
 #include "Bodies.h"
 #include "Matrix/Filler.h"
 #include "Matrix/Multiply.h"
+#include "Matrix/Streams.h"
 #include "Matrix/TensorCopies.h"
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Dialect/Builders.h"
@@ -16,6 +17,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -35,12 +37,17 @@ public:
   Values emit(const Values &sums) {
     if (!site.product.isAsynchronous())
       return withFragments(sums);
-    std::optional<TensorCopies> tensors = TensorCopies::create(site);
-    logDecision(builder.getLoc(), "the factors {0} tensor maps", tensors ? "have" : "have no");
-    if (!tensors)
+    SmallVector<Tensor, 2> tensors;
+    for (const Slab &slab : site.product.slabs)
+      if (std::optional<Tensor> tensor = findTensor(site, slab))
+        tensors.push_back(*tensor);
+    bool hasMaps = tensors.size() == fillers.size();
+    logDecision(builder.getLoc(), "the factors {0} tensor maps", hasMaps ? "have" : "have no");
+    if (!hasMaps)
       return withThreadCopies(sums, /*isRare=*/false);
+    TensorCopies copies(site, tensors);
     return site.choose(
-        tensors->exist(), sums, [&] { return withTensorCopies(*tensors, sums); },
+        copies.exist(), sums, [&] { return withTensorCopies(copies, sums); },
         [&] { return withThreadCopies(sums, /*isRare=*/true); });
   }
 
@@ -87,6 +94,9 @@ private:
   }
 
   Values withFragments(const Values &sums) {
+    // The last step of the run before has read ahead.
+    if (streamLoopOf(site.product.loops[0].front()))
+      barrier();
     fillFirstStages(/*isCompact=*/false);
     barrier();
     if (site.product.instruction().issue != Issue::plain)
@@ -163,7 +173,7 @@ private:
     Value isLeader = site.thread < 1;
     auto startTensors = [&](Index number) {
       site.when(arith::AndIOp::create(builder, isLeader, number < site.slabCount),
-                [&] { tensors.start(number); });
+                [&] { tensors.start(number, site.atSlab(number)); });
     };
     site.when(isLeader, [&] { tensors.begin(); });
     site.repeat(site.constant(lead()), Unrolling::none, startTensors);
@@ -257,8 +267,9 @@ void computePlainly(Site &site, Value saved) {
                         site.positionOf(map.registers, side, number),
                     site.constant(0));
         site.bind(scope, Axis::sum, term, site.constant(0));
-        site.when(bindIndices(domainOf(product.statement)), scope,
-                  [&] { emitInstance(builder, product.statement, scope, buffers); });
+        site.when(bindIndices(domainOf(product.statement)), scope, [&] {
+          emitInstance(builder, product.statement, site.withInnerBounds(scope), buffers);
+        });
       });
     });
     memref::StoreOp::create(builder, loadAll(site, own).front(), saved, number.value);
@@ -303,19 +314,26 @@ void emitWithRecovery(Site &site, Value accumulators,
 } // namespace
 
 LogicalResult emitProduct(OpBuilder &builder, LoopOp top, const KernelShape &shape,
-                          const Scope &scope, Domains &domains, const IRMapping &buffers) {
+                          const Scope &scope, Domains &domains, const IRMapping &buffers,
+                          Leases &leases) {
   FailureOr<TileProduct> product = TileProduct::describe(top);
   if (failed(product))
     return failure();
-  Site site(builder, *product, shape, scope, buffers);
+  Site site(builder, *product, shape, scope, buffers, leases);
   if (failed(site.countSlabs(domains)))
     return failure();
   Value accumulators = buffers.lookup(product->sum.store.getArray());
-  MainLoop loop(site);
+  auto multiply = [&](const Values &sums) {
+    return product->plan.getStreams() ? emitStreamStep(site, domains, sums)
+                                      : MainLoop(site).emit(sums);
+  };
   if (product->needsRecovery())
-    emitWithRecovery(site, accumulators, [&](const Values &sums) { return loop.emit(sums); });
+    emitWithRecovery(site, accumulators, multiply);
   else
-    storeAll(site, loop.emit(loadAll(site, accumulators)), accumulators);
+    storeAll(site,
+             numbersOf(site.builder, multiply(partsOf(site.builder, loadAll(site, accumulators))),
+                       getElementTypeOrSelf(accumulators)),
+             accumulators);
   return success();
 }
 

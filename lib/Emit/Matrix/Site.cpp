@@ -1,10 +1,12 @@
 #include "Matrix/Site.h"
 
+#include "Bodies.h"
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Dialect/Builders.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -60,20 +62,34 @@ static StringRef nameOf(StatementOp statement, const Slab &slab) {
 }
 
 Site::Site(OpBuilder &at, const TileProduct &product, const KernelShape &shape, Scope scope,
-           const IRMapping &buffers)
+           const IRMapping &buffers, Leases &leases)
     : builder(product.loops[0].front()->getLoc(), at), product(product), shape(shape),
       scope(std::move(scope)), buffers(buffers), stages(product.plan.getStages()),
-      thread(index(launchAround(at).getThreadIds().x)), slabCount(constant(1)) {
+      thread(index(launchAround(at).getThreadIds().x)), slabCount(constant(1)), leases(leases),
+      innerBounds(findBoundSites(shape, product.statement, this->scope.bounds)) {
   for (const Slab &slab : product.slabs)
-    slabBuffers.push_back(
-        addShared(nameOf(product.statement, slab), stages * slab.elements(), slab.element));
+    slabBuffers.push_back(slab.stages == 0
+                              ? nullptr
+                              : addShared(nameOf(product.statement, slab),
+                                          slab.stages * slab.elements(), slab.element));
 }
 
 Value Site::addShared(StringRef name, int64_t elements, Type element) {
   auto workgroup = gpu::AddressSpaceAttr::get(builder.getContext(), gpu::AddressSpace::Workgroup);
-  return launchAround(builder).addWorkgroupAttribution(
-      MemRefType::get({elements}, element, AffineMap(), workgroup),
-      NameLoc::get(builder.getStringAttr(name), builder.getLoc()));
+  auto type = MemRefType::get({elements}, element, AffineMap(), workgroup);
+  gpu::LaunchOp launch = launchAround(builder);
+  LoopOp loop = product.leasingLoop();
+  for (auto &[buffer, holder] : leases)
+    if (loop && holder != loop && buffer.getType() == type &&
+        buffer.getParentRegion() == &launch.getBody()) {
+      holder = loop;
+      return buffer;
+    }
+  Value buffer = launch.addWorkgroupAttribution(
+      type, NameLoc::get(builder.getStringAttr(name), builder.getLoc()));
+  if (loop)
+    leases.emplace_back(buffer, loop);
+  return buffer;
 }
 
 LogicalResult Site::countSlabs(Domains &domains) {
@@ -163,8 +179,30 @@ isl::set Site::hide(isl::set set, Axis axis) const {
   return set;
 }
 
+Scope Site::withInnerBounds(Scope inner) {
+  for (BoundSite site : innerBounds) {
+    isl::set uses = bindIndices(site.iterators.as_map().wrap().flatten());
+    unsigned rank = depthOf(product.statement);
+    auto isMissing = [&](unsigned level) {
+      return !inner.values.contains(indexName(level)) && involvesParameter(uses, indexName(level));
+    };
+    if (inner.values.contains(site.bound.getName()) || llvm::any_of(llvm::seq(rank), isMissing))
+      continue;
+    site.values = emitBound(builder, site, inner, buffers);
+    inner.values[site.bound.getName()] = site.values.front();
+    inner.bounds.push_back(site);
+  }
+  return inner;
+}
+
+isl::set Site::validFor(const Slab &slab) const {
+  return bindIndices(product.domainWithout(slab.side == Axis::row ? Axis::column : Axis::row));
+}
+
+Index placeOf(const Slab &slab, Index place) { return slab.stages > 1 ? place : place * 0; }
+
 Index Site::cellOf(const Slab &slab, Index place, Index line, Index along) const {
-  Index start = place * slab.elements();
+  Index start = placeOf(slab, place) * slab.elements();
   if (!product.isAsynchronous())
     return start + (line * slab.pitch) + along;
   int64_t width = lineBytes / byteSize(slab.element), piece = pieceBytes / byteSize(slab.element);
@@ -242,6 +280,18 @@ Value asStaged(ImplicitLocOpBuilder &builder, const Slab &slab, Value value) {
     value = arith::NegFOp::create(builder, value);
   return value.getType() == slab.element ? value
                                          : arith::TruncFOp::create(builder, slab.element, value);
+}
+
+Value readHeld(Site &site, const Slab &slab, Index number) {
+  LoadOp held = slab.held;
+  IRMapping mapping;
+  mapping.map(
+      held.getResult(),
+      memref::LoadOp::create(site.builder, site.buffers.lookup(held.getArray()), number.value));
+  for (Operation *op : sliceOf(site.product.statement, slab.factor.value))
+    if (op != held)
+      site.builder.clone(*op, mapping);
+  return mapping.lookup(slab.factor.value);
 }
 
 Value roundToTF32(ImplicitLocOpBuilder &builder, Value value) {

@@ -5,6 +5,7 @@
 #define GPUOPT_EMIT_MATRIX_SITE_H
 
 #include "LoopBounds.h"
+#include "Matrix/Products.h"
 #include "gpuopt/Plan/TileProduct.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -37,11 +38,11 @@ enum class Unrolling : uint8_t {
 class Site {
 public:
   Site(mlir::OpBuilder &at, const TileProduct &product, const KernelShape &shape, Scope scope,
-       const mlir::IRMapping &buffers);
+       const mlir::IRMapping &buffers, Leases &leases);
 
   /// Emits the number of slabs. It fails if a loop of the sum has no end.
   mlir::LogicalResult countSlabs(Domains &domains);
-  /// Adds a buffer to the launch.
+  /// Adds a buffer to the launch, unless an earlier loop has left one.
   mlir::Value addShared(llvm::StringRef name, int64_t elements, mlir::Type element);
 
   Index constant(int64_t value);
@@ -60,6 +61,13 @@ public:
   isl::set boxOf(Axis axis, int64_t extent) const;
   /// Lets the indices of `axis`, in the same sense, take any value.
   isl::set hide(isl::set set, Axis axis) const;
+
+  /// Emits those bounds inside the product that the indices in `inner` decide.
+  Scope withInnerBounds(Scope inner);
+  bool hasInnerBounds() const { return !innerBounds.empty(); }
+
+  /// The indices at which the statement reads a slab's factor.
+  isl::set validFor(const Slab &slab) const;
 
   /// The element of a slab's buffer, in the stage `place`, that is number `along` of a line.
   Index cellOf(const Slab &slab, Index place, Index line, Index along) const;
@@ -94,12 +102,20 @@ private:
 
   llvm::ArrayRef<LoopOp> loopsOf(Axis axis) const;
 
+  Leases &leases;
   llvm::SmallVector<OuterLoop, 2> outerLoops;
+  llvm::SmallVector<BoundSite> innerBounds;
   Values slabBuffers;
 };
 
 /// A factor's value as shared memory holds it, but for the rounding to `tf32`.
 mlir::Value asStaged(mlir::ImplicitLocOpBuilder &builder, const Slab &slab, mlir::Value value);
+
+/// The value of a held factor, from the thread's register `number`.
+mlir::Value readHeld(Site &site, const Slab &slab, Index number);
+
+/// Where a slab lies when its product is at the stage `place`.
+Index placeOf(const Slab &slab, Index place);
 
 /// Rounds a float to the nearest `tf32`, whose last bits are left for the unit to drop.
 mlir::Value roundToTF32(mlir::ImplicitLocOpBuilder &builder, mlir::Value value);

@@ -12,18 +12,11 @@ static int64_t panelsOf(const Slab &slab) {
   return slab.lineLength() * byteSize(slab.element) / lineBytes;
 }
 
-std::optional<TensorCopies> TensorCopies::create(Site &site) {
-  TensorCopies copies(site);
-  for (const Slab &slab : site.product.slabs) {
-    std::optional<Tensor> tensor = findTensor(site, slab);
-    if (!tensor)
-      return std::nullopt;
-    copies.tensors.push_back(*tensor);
-  }
-  for (const Tensor &tensor : copies.tensors)
-    copies.maps.push_back(emitTensorMap(site, tensor));
-  copies.signals = site.addShared("signals", site.stages, site.builder.getI64Type());
-  return copies;
+TensorCopies::TensorCopies(Site &site, ArrayRef<Tensor> tensors)
+    : site(site), tensors(tensors), stages(tensors.front().slab->stages) {
+  for (const Tensor &tensor : tensors)
+    maps.push_back(emitTensorMap(site, tensor));
+  signals = site.addShared("signals", stages, site.builder.getI64Type());
 }
 
 Value TensorCopies::exist() {
@@ -37,15 +30,14 @@ void TensorCopies::begin() {
   int64_t copies = 0;
   for (const Tensor &tensor : tensors)
     copies += panelsOf(*tensor.slab);
-  for (int64_t place : llvm::seq(site.stages))
+  for (int64_t place : llvm::seq(stages))
     InitSignalOp::create(site.builder, signals, site.constant(place * signalBytes).value, copies);
   PublishOp::create(site.builder);
 }
 
-void TensorCopies::start(Index number) {
+void TensorCopies::start(Index number, Scope scope) {
   ImplicitLocOpBuilder &builder = site.builder;
-  Index place = number % site.stages, zero = site.constant(0);
-  Scope scope = site.atSlab(number);
+  Index place = number % stages, zero = site.constant(0);
   for (Axis axis : {Axis::row, Axis::column, Axis::sum})
     site.bind(scope, axis, zero, zero);
   for (auto [tensor, map] : llvm::zip_equal(tensors, maps)) {
@@ -65,12 +57,12 @@ void TensorCopies::start(Index number) {
 }
 
 void TensorCopies::await(Index number) {
-  Value offset = (number % site.stages * signalBytes).value;
-  AwaitSignalOp::create(site.builder, signals, offset, (number / site.stages % 2).value);
+  Value offset = (number % stages * signalBytes).value;
+  AwaitSignalOp::create(site.builder, signals, offset, (number / stages % 2).value);
 }
 
 void TensorCopies::end() {
-  for (int64_t place : llvm::seq(site.stages))
+  for (int64_t place : llvm::seq(stages))
     DropSignalOp::create(site.builder, signals, site.constant(place * signalBytes).value);
 }
 

@@ -1,4 +1,4 @@
-// Fills the slabs of an asynchronous product by the tensor copy engine.
+// Fills slabs of an asynchronous product by the tensor copy engine.
 
 #ifndef GPUOPT_EMIT_MATRIX_TENSORCOPIES_H
 #define GPUOPT_EMIT_MATRIX_TENSORCOPIES_H
@@ -7,27 +7,27 @@
 
 namespace gpuopt::matrix {
 
+/// The slabs of `tensors` have the same number of stages, and each stage has one signal.
 class TensorCopies {
 public:
-  /// Emits the maps before the launch, if all factors can have one.
-  static std::optional<TensorCopies> create(Site &site);
+  /// Emits the maps before the launch.
+  TensorCopies(Site &site, llvm::ArrayRef<Tensor> tensors);
 
   /// Emits the test that the maps exist.
   mlir::Value exist();
 
-  /// One thread runs these three.
+  /// One thread runs these three. `scope` has the indices around the slab `number`.
   void begin();
-  void start(Index number);
+  void start(Index number, Scope scope);
   void end();
   /// All threads wait for the slab `number`.
   void await(Index number);
 
 private:
-  explicit TensorCopies(Site &site) : site(site) {}
-
   Site &site;
   llvm::SmallVector<Tensor, 2> tensors;
   llvm::SmallVector<TensorMapOp, 2> maps;
+  int64_t stages;
   mlir::Value signals;
 };
 

@@ -13,20 +13,6 @@ namespace gpuopt::matrix {
 
 constexpr int64_t maxTileLines = 256;
 
-static LoadOp findOnlyRead(StatementOp statement, Value factor) {
-  SmallVector<LoadOp> reads;
-  for (Operation *op : sliceOf(statement, factor)) {
-    auto isCounter = [&](Value operand) {
-      return isa<BlockArgument>(operand) && operand.getParentBlock() == statement.getBody();
-    };
-    if (op->getNumRegions() != 0 || llvm::any_of(op->getOperands(), isCounter))
-      return nullptr;
-    if (auto read = dyn_cast<LoadOp>(op))
-      reads.push_back(read);
-  }
-  return reads.size() == 1 && !Access(reads[0]).isUncertain() ? reads[0] : nullptr;
-}
-
 /// Moves the one subscript that changes with `loop` to `position`, if it changes by 1.
 static bool bringForward(Tensor &tensor, LoopOp loop, size_t position) {
   auto factorIn = [name = indexName(depthOf(loop))](const Tensor::Dimension &dimension) {
@@ -64,8 +50,7 @@ static bool findEnds(const Site &site, Tensor &tensor) {
 /// Whether the terms that the sum lacks lie outside the tensor, and each tile starts on a piece.
 static bool fitsTiles(const Site &site, const Tensor &tensor, LoopOp alongLines) {
   const Slab &slab = *tensor.slab;
-  isl::set valid =
-      bindIndices(site.product.domainWithout(slab.side == Axis::row ? Axis::column : Axis::row));
+  isl::set valid = site.validFor(slab);
   isl::set lacking = valid;
   for (LoopOp loop : site.product.loops[static_cast<size_t>(Axis::sum)])
     lacking = lacking.project_out_param(indexName(depthOf(loop)));

@@ -1,5 +1,6 @@
 #include "Matrix/Selection.h"
 
+#include "Matrix/Fragments.h"
 #include "gpuopt/Dialect/Builders.h"
 
 using namespace mlir;
@@ -30,6 +31,7 @@ static int64_t threadsFor(const TileRequest &request, const PlanTraits &traits) 
   int64_t bytes = byteSize(StoreOp(request.sum.store).getValue().getType());
   // The three products of a slab are added up apart from the total.
   bytes *= request.mark.getPrecision() == Precision::tf32x3 ? 2 : 1;
+  bytes *= request.hasCompany ? 2 : 1;
   int64_t needed = request.extents[0] * request.extents[1] * bytes / accumulatorBytes;
   return std::max<int64_t>(llvm::PowerOf2Ceil(needed), leastWarps * traits.warpSize);
 }
@@ -40,12 +42,13 @@ static bool suitsAsynchronous(const TileRequest &request, const Instruction &ins
   int64_t bytes = byteSize(typeOf(instruction.element, request.mark.getContext()));
   int64_t stageBytes = (rows + columns) * depth * bytes * std::ssize(request.sum.terms);
   int64_t edge = instruction.extent(Axis::row);
-  return !request.sum.isComplex() && request.mark.getPrecision() != Precision::tf32x3 &&
-         llvm::isPowerOf2_64(rows) && llvm::isPowerOf2_64(columns) && rows >= edge &&
-         columns >= edge && std::max(rows, columns) <= maxAsyncColumns &&
-         depth * bytes % lineBytes == 0 && threadsFor(request, traits) >= instruction.lanes() &&
+  return request.allowsAsynchronous && !request.sum.isComplex() &&
+         request.mark.getPrecision() != Precision::tf32x3 && llvm::isPowerOf2_64(rows) &&
+         llvm::isPowerOf2_64(columns) && rows >= edge && columns >= edge &&
+         std::max(rows, columns) <= maxAsyncColumns && depth * bytes % lineBytes == 0 &&
+         threadsFor(request, traits) >= instruction.lanes() &&
          (request.stages == 0 ? leastAsyncStages * stageBytes < traits.sharedBytes
-                              : request.stages >= leastAsyncStages);
+                              : request.stages >= leastAsyncStages || request.canStream);
 }
 
 static const Instruction *selectInstruction(const TileRequest &request, const PlanTraits &traits) {
@@ -83,6 +86,29 @@ TileDistribution selectDistribution(const TileRequest &request, const PlanTraits
   return tile;
 }
 
+int64_t selectDepth(const TileRequest &request, const TileDistribution &tile,
+                    const PlanTraits &traits) {
+  auto [rows, columns, depth] = request.extents;
+  if (tile.instruction->issue == Issue::asynchronous)
+    return depth;
+  Type factor = request.sum.terms.front().factors[0].value.getType();
+  bool isHalf =
+      tile.instruction->element == Element::f16 || tile.instruction->element == Element::bf16;
+  int64_t bytes = isHalf ? 2 : byteSize(factor);
+  auto stageBytes = [&](int64_t terms) {
+    return (rows + columns) * ((terms * bytes) + pieceBytes) * std::ssize(request.sum.terms);
+  };
+  // A thread finds places in ragged loops quickly only in rising order, so it takes one term a
+  // slab.
+  bool isRagged = !StoreOp(request.sum.store)->getBlock()->getOps<BoundValuesOp>().empty();
+  int64_t most = isRagged ? countOf(tile.accumulators().lanes) : depth;
+  while (depth % (2 * heldDepthUnit) == 0 &&
+         (depth > most ||
+          stageBytes(depth) * std::max<int64_t>(request.stages, 1) > traits.sharedBytes))
+    depth /= 2;
+  return depth;
+}
+
 int64_t selectStages(const TileProduct &product, const PlanTraits &traits) {
   int64_t least = product.isAsynchronous() ? leastAsyncStages : traits.asyncCopies ? 2 : 1;
   int64_t most = traits.asyncCopies ? mostStages : 2;
@@ -95,6 +121,25 @@ int64_t selectStages(const TileProduct &product, const PlanTraits &traits) {
   if (bytes <= leastWarps * 32 * accumulatorBytes && least * product.stageBytes() <= room / 2)
     room /= 2;
   return std::clamp<int64_t>(room / product.stageBytes(), 1, most);
+}
+
+int64_t sharedBytesOf(ArrayRef<TileProduct> products) {
+  // How many buffers of each kind a loop takes, or all the products that have none of their own.
+  using Kind = std::pair<Type, int64_t>;
+  DenseMap<std::pair<Kind, Operation *>, int64_t> counts;
+  DenseMap<Kind, int64_t> most;
+  int64_t bytes = 0;
+  for (const TileProduct &product : products) {
+    for (const Slab &slab : product.slabs) {
+      Kind kind = {slab.element, slab.stages * slab.elements()};
+      LoopOp loop = product.leasingLoop();
+      if (loop && ++counts[{kind, loop}] <= most[kind])
+        continue;
+      most[kind] += loop ? 1 : 0;
+      bytes += slab.stages * slab.bytes();
+    }
+  }
+  return bytes;
 }
 
 } // namespace gpuopt

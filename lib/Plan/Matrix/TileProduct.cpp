@@ -6,6 +6,7 @@
 #include "gpuopt/Dialect/Builders.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Plan/IndexSpace.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace gpuopt::matrix;
@@ -63,6 +64,25 @@ bool followsSum(StatementOp statement, Value factor, unsigned side, unsigned sum
     }
   }
   return true;
+}
+
+LoadOp findOnlyRead(StatementOp statement, Value factor) {
+  SmallVector<LoadOp> reads;
+  for (Operation *op : sliceOf(statement, factor)) {
+    auto isCounter = [&](Value operand) {
+      return isa<BlockArgument>(operand) && operand.getParentBlock() == statement.getBody();
+    };
+    if (op->getNumRegions() != 0 || llvm::any_of(op->getOperands(), isCounter))
+      return nullptr;
+    if (auto read = dyn_cast<LoadOp>(op))
+      reads.push_back(read);
+  }
+  return reads.size() == 1 && !Access(reads[0]).isUncertain() ? reads[0] : nullptr;
+}
+
+LoopOp streamLoopOf(LoopOp top) {
+  auto loop = dyn_cast<LoopOp>(top->getParentOp());
+  return loop && !loop.getMapping() ? loop : nullptr;
 }
 
 bool holdsProduct(Operation *node) {
@@ -127,6 +147,26 @@ static bool takesSideLines(const Instruction &instruction, const Slab &slab) {
   return bytes >= 4 || !hasRuns || (bytes == 2 && readsFragments(instruction));
 }
 
+/// Whether each thread's accumulators are just the elements that it must give as a left factor.
+static bool takesAccumulators(const TileProduct &product) {
+  const Instruction &instruction = product.instruction();
+  Digits lanes = instruction.left.lanes;
+  for (Digit &digit : lanes)
+    digit.axis = digit.axis == Axis::sum ? Axis::column : digit.axis;
+  return product.isAsynchronous() && product.distribution.groups[1] == 1 &&
+         lanes == instruction.accumulator.lanes;
+}
+
+static void chooseStages(const TileProduct &product, Slab &slab) {
+  LoopOp stream = streamLoopOf(product.loops[0].front());
+  slab.isResident = product.plan.getStreams() && !slab.held &&
+                    !(stream && variesWith(product.statement, slab.factor.value, depthOf(stream)));
+  if (slab.held && product.plan.getStreams())
+    slab.stages = takesAccumulators(product) ? 0 : 1;
+  else
+    slab.stages = slab.isResident ? 1 : product.plan.getStages();
+}
+
 static Slab describeSlab(const TileProduct &product, const ProductTerm &term, Axis side) {
   const Instruction &instruction = product.instruction();
   MLIRContext *context = product.plan.getContext();
@@ -138,6 +178,15 @@ static Slab describeSlab(const TileProduct &product, const ProductTerm &term, Ax
   bool isRounded =
       type.isF32() && (instruction.element == Element::f16 || instruction.element == Element::bf16);
   slab.element = isRounded ? typeOf(instruction.element, context) : type;
+  // What was widened from that type needs no rounding.
+  if (auto widened = slab.factor.value.getDefiningOp<arith::ExtFOp>();
+      isRounded && widened && widened.getIn().getType() == slab.element) {
+    slab.factor.value = widened.getIn();
+    isRounded = false;
+  }
+  if (side == Axis::row && product.plan.getHoldsLeft())
+    slab.held = findOnlyRead(product.statement, slab.factor.value);
+  chooseStages(product, slab);
   int64_t piece = pieceBytes / byteSize(slab.element);
   slab.extent = llvm::alignTo(product.distribution.paddedExtent(side), piece);
   slab.depth =
@@ -151,14 +200,15 @@ static Slab describeSlab(const TileProduct &product, const ProductTerm &term, Ax
   // A factor that passes through registers anyway takes the sign along.
   slab.isNegated = side == Axis::row && term.isSubtracted &&
                    (product.isAsynchronous() || byteSize(slab.element) < 4 ||
-                    (!load && !product.sum.isComplex()));
+                    (!load && !slab.factor.isComplex()));
   if (load && !load.getArray().getDefiningOp<BufferOp>() && !isRounded && !slab.isNegated &&
       slab.linesFollowSum == slab.arrayFollowsSum)
     slab.source = load;
   // An asynchronous product would drop the last bits of a float, where the others round it.
-  slab.isCopiedAsItIs = slab.source && product.plan.getStages() > 1 &&
+  slab.isCopiedAsItIs = slab.source &&
+                        (product.plan.getStages() > 1 || product.plan.getStreams()) &&
                         traitsAround(sum, /*hasProducts=*/true).asyncCopies &&
-                        !(product.isAsynchronous() && type.isF32());
+                        !(product.isAsynchronous() && slab.element.isF32());
   return slab;
 }
 
@@ -184,6 +234,8 @@ FailureOr<TileProduct> TileProduct::describe(LoopOp top) {
       product.distribution.extents[at(axis)] *= extentOf(loop).value_or(0);
   }
   if (llvm::any_of(product.loops, [](ArrayRef<LoopOp> loops) { return loops.empty(); }) ||
+      (product.plan.getStreams() &&
+       (!product.isAsynchronous() || product.loops[at(Axis::sum)].size() != 1)) ||
       !extentOf(around.back()) || llvm::is_contained(product.distribution.extents, 0) ||
       std::min({product.plan.getRowGroups(), product.plan.getColumnGroups(),
                 product.plan.getStages()}) < 1)
@@ -216,6 +268,11 @@ int64_t TileProduct::stageBytes() const {
   return llvm::sum_of(llvm::map_range(slabs, std::mem_fn(&Slab::bytes)), int64_t{0});
 }
 
+LoopOp TileProduct::leasingLoop() const {
+  LoopOp loop = streamLoopOf(loops[0].front());
+  return plan.getStreams() && loop && !streamLoopOf(loop) ? loop : nullptr;
+}
+
 isl::set TileProduct::domainWithout(Axis axis) const {
   auto dims = llvm::map_to_vector(loops[at(axis)], [](LoopOp loop) { return depthOf(loop); });
   return eliminate(domainOf(statement), dims).coalesce();
@@ -224,7 +281,10 @@ isl::set TileProduct::domainWithout(Axis axis) const {
 bool TileProduct::needsRecovery() const {
   if (sum.factorType().isInteger())
     return false;
-  if (sum.isComplex() || isSplit())
+  auto isComplex = [](const ProductTerm &term) {
+    return term.factors[0].isComplex() && term.factors[1].isComplex();
+  };
+  if (llvm::any_of(sum.terms, isComplex) || isSplit())
     return true;
   // In a triangle one factor is filled with 0 where the other, which may be infinite, is not.
   isl::set results = domainWithout(Axis::sum);

@@ -4,6 +4,7 @@ import argparse
 import random
 import re
 
+from chains import random_chain
 from trial import Bench, Verdict, crash_site, run
 
 # The types of the two factors and of the sum, and the precisions to ask for.
@@ -11,6 +12,8 @@ TYPES: tuple[tuple[str, str, str, list[str | None]], ...] = (
     ("double", "double", "double", [None]),
     ("float", "double", "double", [None]),
     ("double _Complex", "double _Complex", "double _Complex", [None]),
+    ("double _Complex", "double", "double _Complex", [None]),
+    ("double", "double _Complex", "double _Complex", [None]),
     ("float _Complex", "float _Complex", "float _Complex", ["tf32", "tf32x3"]),
     ("float", "float", "float", ["tf32", "tf32x3", "f16", "bf16"]),
     ("_Float16", "_Float16", "float", [None]),
@@ -36,7 +39,8 @@ def random_program(rng: random.Random, types: tuple[str, str, str]) -> str:
     left_type, right_type, total = types
     left_array, left = random_factor(rng, "A", "i", "m")
     right_array, right = random_factor(rng, "B", "j", "n")
-    left, right = f"({total}){left}", f"({total}){right}"
+    if "_Complex" not in total:
+        left, right = f"({total}){left}", f"({total}){right}"
     if left_type != "signed char" and rng.random() < 0.25:
         left = rng.choice([f"3 * {left}", f"({left} - 1)", f"(k % 3 ? {left} : 0)"])
     term = rng.choice([f"{left} * ({right})", f"{right} * ({left})"])
@@ -96,6 +100,8 @@ def try_products(bench: Bench, options: argparse.Namespace) -> int:
         left, right, total, precisions = rng.choice(TYPES)
         program = random_program(rng, (left, right, total))
         recipe, target = random_recipe(rng, rng.choice(precisions)), rng.choice(TARGETS)
+        if seed % 3 == 2 and left == right:
+            program, recipe = random_chain(rng, left, total, rng.choice(precisions))
         verdict = judge(bench, program, recipe, target)
         matched += verdict.outcome == "matched"
         if verdict.is_fault():
