@@ -1,4 +1,3 @@
 init("lfc_integrate.c", "lfc_integrate_complex")
 
-local schedule = require("schedule")
-schedule(2, tunable("blocks", {3, 2, 4}))
+require("schedule")()
