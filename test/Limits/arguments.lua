@@ -5,7 +5,7 @@
 --
 -- RUN: seq 69 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
 -- RUN: FileCheck %s --implicit-check-not=FAULT < %t.log
--- CHECK-COUNT-68: {{^[1-9][0-9]*}} calls refused
+-- CHECK-COUNT-69: {{^[1-9][0-9]*}} calls refused
 
 init("Inputs/product.c", "product")
 
@@ -124,7 +124,7 @@ local function sweep(call, holder, key, where)
   end
 end
 
-assert(#CALLS == 68, "the RUN line counts the calls")
+assert(#CALLS == 69, "the RUN line counts the calls")
 local call = CALLS[tunable("call", { 1 })]
 call.n = #call
 if call[2] == "kernel" then
