@@ -34,13 +34,23 @@ install_old_glibc() {
     sysroot_linux-64=2.28 sysroot_linux-aarch64=2.28 libgcc libstdcxx
 }
 
-# Installs what the build and the tests need, then builds into build/.
-build_gpuopt() {
+# Installs what only the tests of the whole suite need.
+install_for_tests() {
+  install_packages liblld-22-dev libopenmpi-dev openmpi-bin qemu-user python3-pip
+  install_old_glibc || echo "The tests that need it are left out." >&2
+}
+
+# Installs what the build and most tests need, and configures build/.
+configure_gpuopt() {
   install_packages clang-22 lld-22 llvm-22-dev llvm-22-tools libmlir-22-dev mlir-22-tools \
     libclang-22-dev libclang-cpp22-dev libisl-dev libgmp-dev liblua5.4-dev rocm-device-libs \
     libamdhip64-dev libmimalloc-dev libomp-22-dev pkg-config cmake ninja-build ccache gcc libc6-dev \
     make python3 python3-numpy mypy gfortran g++ dpkg-dev file man-db strace zsh fish \
     libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross
   [[ -f build/build.ninja ]] || cmake -S . -B build -G Ninja
+}
+
+build_gpuopt() {
+  configure_gpuopt
   cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
