@@ -3,9 +3,11 @@
 #include "JoinPlans.h"
 #include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Dialect/NestOps.h"
+#include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Driver/Passes.h"
 #include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Kernel/Passes.h"
+#include "gpuopt/Support/Walks.h"
 #include "gpuopt/Target/Passes.h"
 #include "gpuopt/Target/Target.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
@@ -149,8 +151,13 @@ private:
                                                        ArrayRef<TargetAttr> targets) {
     SmallVector<PlanTraits> plans;
     SmallVector<OwningOpRef<ModuleOp>> others;
-    auto traitsOf = [hasProducts = !productsIn(module).empty()](TargetAttr target) {
-      return PlanTraits::of(target, hasProducts);
+    bool hasProducts = !productsIn(module).empty();
+    bool wantsTextures =
+        anyOpOf(module, [](ArrayOp array) { return array.getPlacement() == Placement::texture; });
+    auto traitsOf = [&](TargetAttr target) {
+      PlanTraits traits = PlanTraits::of(target, hasProducts);
+      traits.textures &= wantsTextures;
+      return traits;
     };
     for (PlanTraits traits : llvm::map_range(targets, traitsOf)) {
       if (llvm::is_contained(plans, traits))
