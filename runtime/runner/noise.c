@@ -90,7 +90,7 @@ static double library_error(enum gpuopt_operation operation, double result, doub
 // no noise. That keeps computed subscripts and comparisons of whole numbers as they are. The noise
 // of a sum follows its larger term, since another order might not cancel where this one does.
 #define DEFINE_NOISY(name, Real, Wide, Bits, epsilon, least)                                       \
-  Real name(enum gpuopt_operation operation, Real a, Real b) {                                     \
+  static Real name(enum gpuopt_operation operation, Real a, Real b) {                              \
     if (operation >= GPUOPT_TO_F16)                                                                \
       return isfinite(a) && isfinite(b) ? (Real)(a + narrowing_noise(operation, a, b)) : a;        \
     Wide result = a, error;                                                                        \
@@ -119,5 +119,27 @@ static double library_error(enum gpuopt_operation operation, double result, doub
                                                 : result);                                         \
   }
 
-DEFINE_NOISY(gpuopt_noisy_f32, float, double, uint32_t, FLT_EPSILON, FLT_TRUE_MIN)
-DEFINE_NOISY(gpuopt_noisy_f64, double, long double, uint64_t, DBL_EPSILON, DBL_TRUE_MIN)
+DEFINE_NOISY(perturb32, float, double, uint32_t, FLT_EPSILON, FLT_TRUE_MIN)
+DEFINE_NOISY(perturb64, double, long double, uint64_t, DBL_EPSILON, DBL_TRUE_MIN)
+
+float gpuopt_noisy_f32(enum gpuopt_operation operation, float a, float b) {
+  return perturb32(operation, a, b);
+}
+
+/// A `long double` is slow, so the usual sum or product is held as a double and its rounding error.
+double gpuopt_noisy_f64(enum gpuopt_operation operation, double a, double b) {
+  if (operation > GPUOPT_MULTIPLY)
+    return perturb64(operation, a, b);
+  bool is_sum = operation != GPUOPT_MULTIPLY;
+  double term = operation == GPUOPT_SUBTRACT ? -b : b, result = is_sum ? a + term : a * b;
+  if (a == 0 || b == 0 || !isfinite(a) || !isfinite(b))
+    return result;
+  uint64_t bits[2];
+  memcpy(bits, (double[]){a, b}, sizeof bits);
+  if (((bits[0] | bits[1]) & 0xff) == 0 || fabs(result) < 0x1p-900 || fabs(result) > 0x1p900)
+    return perturb64(operation, a, b);
+  double larger = fabs(a) > fabs(b) ? a : term, smaller = fabs(a) > fabs(b) ? term : a;
+  double rest = is_sum ? smaller - (result - larger) : fma(a, b, -result);
+  double error = 2 * DBL_EPSILON * fabs(is_sum ? larger : result);
+  return result + (rest + error * random_signed(&state));
+}
