@@ -1,13 +1,15 @@
 #include "gpuopt/Analysis/LoopRange.h"
 
 #include "gpuopt/Polyhedral/Effort.h"
+#include "gpuopt/Polyhedral/Memo.h"
 
 using namespace mlir;
 
 namespace gpuopt {
 
 static isl::set rangeOf(LoopOp loop) {
-  return withoutBounds(loop->getParentOfType<NestOp>(), iterationsOf(loop)).detect_equalities();
+  isl::set range = withoutBounds(loop->getParentOfType<NestOp>(), iterationsOf(loop));
+  return poly::memoized({poly::print(range)}, [&] { return range.detect_equalities(); });
 }
 
 static SmallVector<isl::aff> piecesOf(const isl::pw_aff &function) {
@@ -26,14 +28,9 @@ static isl::pw_aff simplify(const isl::pw_aff &function, const isl::set &domain)
   return needed.gist(domain).coalesce();
 }
 
-std::optional<isl::pw_aff> boundOf(LoopOp loop, End end, ArrayRef<LoopOp> across) {
-  unsigned depth = depthOf(loop);
-  isl::set exact = rangeOf(loop);
-  if (exact.is_empty())
-    return poly::constant(poly::setSpace(depth), 0);
-  for (LoopOp ignored : across)
-    exact = isl::manage(isl_set_eliminate(exact.release(), isl_dim_set, depthOf(ignored), 1));
-
+/// One end of the last dimension of `exact`, as a function of the others.
+static std::optional<isl::pw_aff> findBound(const isl::set &exact, End end) {
+  unsigned depth = exact.tuple_dim() - 1;
   // The hull has the bounds as they were written, without the effect of steps and guards.
   isl::set hull = isl::manage(isl_set_simple_hull(poly::withoutDivisions(exact).release()));
   auto *hasBound = end == End::Lower ? isl_set_dim_has_lower_bound : isl_set_dim_has_upper_bound;
@@ -51,8 +48,18 @@ std::optional<isl::pw_aff> boundOf(LoopOp loop, End end, ArrayRef<LoopOp> across
   return std::nullopt;
 }
 
-Trips tripsOf(LoopOp loop) {
-  isl::map indices = poly::splitAt(rangeOf(loop), depthOf(loop));
+std::optional<isl::pw_aff> boundOf(LoopOp loop, End end, ArrayRef<LoopOp> across) {
+  isl::set exact = rangeOf(loop);
+  if (exact.is_empty())
+    return poly::constant(poly::setSpace(depthOf(loop)), 0);
+  for (LoopOp ignored : across)
+    exact = isl::manage(isl_set_eliminate(exact.release(), isl_dim_set, depthOf(ignored), 1));
+  return poly::memoized({poly::print(exact), end == End::Lower ? "lower" : "upper"},
+                        [&] { return findBound(exact, end); });
+}
+
+static Trips findTrips(const isl::set &range) {
+  isl::map indices = poly::splitAt(range, range.tuple_dim() - 1);
   isl::set distances = indices.reverse().apply_range(indices).deltas().project_out_all_params();
   if (distances.is_empty())
     return {1, 0};
@@ -61,6 +68,11 @@ Trips tripsOf(LoopOp loop) {
   if (std::optional<int64_t> span = poly::toInteger(distances.dim_max_val(0)))
     trips.most = (*span / trips.step) + 1;
   return trips;
+}
+
+Trips tripsOf(LoopOp loop) {
+  isl::set range = rangeOf(loop);
+  return poly::memoized({poly::print(range)}, [&] { return findTrips(range); });
 }
 
 std::optional<ConstantBound> constantBoundOf(LoopOp loop, End end) {

@@ -3,17 +3,17 @@
 #include "JudgeNest.h"
 #include "gpuopt/Driver/Build.h"
 #include "gpuopt/Driver/Passes.h"
+#include "gpuopt/Driver/RunPasses.h"
 #include "gpuopt/Driver/UntrustedIR.h"
 #include "gpuopt/Driver/Upgrade.h"
 #include "gpuopt/Emit/Passes.h"
 #include "gpuopt/Frontend/Import.h"
 #include "gpuopt/Limits/Watch.h"
+#include "gpuopt/Support/Walks.h"
 #include "gpuopt/Target/Passes.h"
 #include "mlir/Dialect/Transform/Transforms/Passes.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassInstrumentation.h"
-#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SHA256.h"
@@ -60,20 +60,14 @@ FailureOr<RecipeResult> gpuopt::schedule(MLIRContext *context, RecipeOptions opt
   };
   if (!options.importC)
     options.importC = readC;
-  options.plan = [&](ModuleOp module) {
-    PassManager passes(context);
-    buildPlanPipeline(passes);
-    return passes.run(module);
+  options.plan = [](ModuleOp module) {
+    return runPasses(module, [](PassManager &passes) { buildPlanPipeline(passes); });
   };
-  options.generate = [&](ModuleOp module) {
-    PassManager passes(context);
-    buildCodeGenPipeline(passes);
-    return passes.run(module);
-  };
-  options.makeKernels = [&](ModuleOp module, Attribute target) {
-    PassManager passes(context);
-    buildKernelIRPipeline(passes, cast<TargetAttr>(target));
-    return passes.run(module);
+  options.generate = [](ModuleOp module) { return runPasses(module, buildCodeGenPipeline); };
+  options.makeKernels = [](ModuleOp module, Attribute target) {
+    return runPasses(module, [&](PassManager &passes) {
+      buildKernelIRPipeline(passes, cast<TargetAttr>(target));
+    });
   };
   FailureOr<RecipeResult> result = runRecipe(context, options);
   if (failed(result))
@@ -96,8 +90,7 @@ OwningOpRef<ModuleOp> gpuopt::readModule(MLIRContext *context, StringRef path) {
 }
 
 LogicalResult gpuopt::applyScript(ModuleOp module) {
-  if (!module.walk([](transform::NamedSequenceOp) { return WalkResult::interrupt(); })
-           .wasInterrupted())
+  if (!containsOp<transform::NamedSequenceOp>(module))
     return checkClangFlags(module);
   Watch watch(module.getLoc(), "the transform script");
   PassManager passes(module.getContext());
@@ -124,15 +117,13 @@ struct KernelObserver : PassInstrumentation {
 LogicalResult gpuopt::lower(ModuleOp module, ArrayRef<TargetAttr> targets,
                             std::vector<KernelOutline> *outlines) {
   Watch watch(module.getLoc(), "generating the kernels");
-  PassManager passes(module.getContext());
-  if (outlines)
-    passes.addInstrumentation(std::make_unique<KernelObserver>(*outlines));
-  auto kernels = module.getOps<gpu::GPUModuleOp>();
-  if (kernels.empty())
-    buildLowerPipeline(passes, targets);
-  else if (!(*kernels.begin()).getOps<gpu::GPUFuncOp>().empty())
-    buildTargetPipeline(passes);
-  // Which pass has broken the IR matters only to those who look for the fault.
-  passes.enableVerifier(getenv("GPUOPT_BACKTRACE") != nullptr);
-  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
+  return runPasses(module, [&](PassManager &passes) {
+    if (outlines)
+      passes.addInstrumentation(std::make_unique<KernelObserver>(*outlines));
+    auto kernels = module.getOps<gpu::GPUModuleOp>();
+    if (kernels.empty())
+      buildLowerPipeline(passes, targets);
+    else if (!(*kernels.begin()).getOps<gpu::GPUFuncOp>().empty())
+      buildTargetPipeline(passes);
+  });
 }

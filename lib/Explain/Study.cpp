@@ -3,6 +3,7 @@
 #include "gpuopt/C/Signature.h"
 #include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Driver/Passes.h"
+#include "gpuopt/Driver/RunPasses.h"
 #include "gpuopt/Driver/Workspace.h"
 #include "gpuopt/Target/Passes.h"
 #include "gpuopt/Target/Toolkit.h"
@@ -14,9 +15,8 @@ namespace gpuopt::explain {
 
 std::unique_ptr<Study> Study::create(ModuleOp scheduled, TargetAttr target) {
   OwningOpRef<ModuleOp> module = scheduled.clone();
-  PassManager passes(scheduled.getContext());
-  buildKernelIRPipeline(passes, target);
-  if (failed(passes.run(*module)))
+  if (failed(
+          runPasses(*module, [&](PassManager &passes) { buildKernelIRPipeline(passes, target); })))
     return nullptr;
   return std::unique_ptr<Study>(new Study(scheduled, std::move(module), target));
 }
@@ -96,9 +96,7 @@ LogicalResult Study::assemble() {
     obstacle = "the simulator has none; give a chip with `--target`";
   for (KernelReport &kernel : report.kernels) {
     OwningOpRef<ModuleOp> alone = isolate(*module, kernel.symbol);
-    PassManager passes(alone->getContext());
-    buildTargetPipeline(passes);
-    if (failed(passes.run(*alone)))
+    if (failed(runPasses(*alone, buildTargetPipeline)))
       return failure();
     if (!obstacle.empty())
       continue;
@@ -143,9 +141,8 @@ LogicalResult Study::describe(Sources &sources) {
   if (planned)
     return success();
   OwningOpRef<ModuleOp> copy = scheduled->clone();
-  PassManager passes(copy->getContext());
-  buildPlanPipeline(passes, target);
-  if (failed(passes.run(*copy)) || failed(assemble()))
+  if (failed(runPasses(*copy, [&](PassManager &passes) { buildPlanPipeline(passes, target); })) ||
+      failed(assemble()))
     return failure();
   planned = std::move(copy);
   origins = findOrigins(*scheduled, *planned);

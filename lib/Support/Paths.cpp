@@ -13,12 +13,16 @@ using llvm::sys::path::parent_path;
 static StringRef prefixOf(StringRef file) { return parent_path(parent_path(file)); }
 
 std::string gpuopt::llvmToolPath(StringRef name) {
-  // Debian keeps libLLVM with the system's libraries, but libMLIR in LLVM's own folder.
-  Dl_info library{};
-  dladdr(reinterpret_cast<void *>(&mlir::verify), &library);
-  llvm::SmallString<128> path;
-  std::ignore = llvm::sys::fs::real_path(library.dli_fname, path);
-  return (prefixOf(path) + "/bin/" + name).str();
+  // dladdr reads all of the library's symbols, which takes milliseconds.
+  static const std::string prefix = [] {
+    // Debian keeps libLLVM with the system's libraries, but libMLIR in LLVM's own folder.
+    Dl_info library{};
+    dladdr(reinterpret_cast<void *>(&mlir::verify), &library);
+    llvm::SmallString<128> path;
+    std::ignore = llvm::sys::fs::real_path(library.dli_fname, path);
+    return prefixOf(path).str();
+  }();
+  return (prefix + "/bin/" + name).str();
 }
 
 std::string gpuopt::runnerPath(StringRef host) {

@@ -28,13 +28,20 @@ using namespace mlir;
 namespace gpuopt {
 namespace {
 
+/// No pattern here fails half-way, and a record of every change would double the time.
+ConversionConfig withoutRollback() {
+  ConversionConfig config;
+  config.allowPatternRollback = false;
+  return config;
+}
+
 LogicalResult lowerControlFlow(gpu::GPUModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   populateSCFToControlFlowConversionPatterns(patterns);
   ConversionTarget target(*module.getContext());
   target.addIllegalDialect<scf::SCFDialect>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  return applyPartialConversion(module, target, std::move(patterns));
+  return applyPartialConversion(module, target, std::move(patterns), withoutRollback());
 }
 
 LogicalResult convertToLLVM(gpu::GPUModuleOp module) {
@@ -56,7 +63,7 @@ LogicalResult convertToLLVM(gpu::GPUModuleOp module) {
   target.addLegalDialect("nvvm", "rocdl");
   target.addLegalDialect<LLVM::LLVMDialect>();
   target.addLegalOp<gpu::GPUModuleOp>();
-  return applyFullConversion(module, target, std::move(patterns));
+  return applyFullConversion(module, target, std::move(patterns), withoutRollback());
 }
 
 struct FinalizeLLVMPass : impl::FinalizeLLVMPassBase<FinalizeLLVMPass> {
