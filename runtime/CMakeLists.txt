@@ -52,7 +52,7 @@ add_library(GPUOptRuntime STATIC
   undo.c
   views.c
   runner/noise.c
-  simulator/copies.c
+  simulator/async_copies.c
   simulator/fetch.c
   simulator/fiber.c
   simulator/matrices.c

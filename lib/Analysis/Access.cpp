@@ -2,6 +2,7 @@
 
 #include "gpuopt/Analysis/Access.h"
 
+#include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Analysis/LooseConflicts.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -43,10 +44,26 @@ bool Access::isUncertain() const {
   return !poly::isSubset(withoutBounds(op->getParentOfType<NestOp>(), domain), domain);
 }
 
-isl::pw_multi_aff Access::subscripts() const {
+StringRef subscriptText(Operation *access) {
   StringRef text;
-  visit(op, [&](auto access) { text = access.getSubscripts(); });
-  return poly::parse<isl::pw_multi_aff>(text);
+  visit(access, [&](auto typed) { text = typed.getSubscripts(); });
+  return text;
+}
+
+void makeConditional(Operation *access) {
+  visit(access, [](auto typed) { typed.setConditional(true); });
+}
+
+void setIndirectDims(Operation *access, ArrayRef<int64_t> dims) {
+  visit(access, [&](auto typed) { typed.setIndirectDims(dims); });
+}
+
+void removeUpdate(Operation *access) {
+  visit(access, [](auto typed) { typed.removeUpdateAttr(); });
+}
+
+isl::pw_multi_aff Access::subscripts() const {
+  return poly::parse<isl::pw_multi_aff>(subscriptText(op));
 }
 
 ValueRange Access::indirect() const {

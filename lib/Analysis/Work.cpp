@@ -5,6 +5,7 @@
 
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -63,8 +64,7 @@ Value estimateWork(NestOp nest, ArrayRef<StatementOp> statements) {
   SmallVector<Box, 0> boxes;
   llvm::StringMap<size_t> positions;
   for (StatementOp statement : statements) {
-    if (statement.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); })
-            .wasInterrupted())
+    if (containsOp<LoopLikeOpInterface>(statement))
       return nullptr;
     auto [known, isNew] = positions.try_emplace(statement.getDomain(), boxes.size());
     if (!isNew)

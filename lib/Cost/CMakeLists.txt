@@ -1,4 +1,5 @@
 gpuopt_library(GPUOptCost
+  BlockPlan.cpp
   Counts.cpp
   Dataflow.cpp
   Estimate.cpp

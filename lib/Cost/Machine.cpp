@@ -1,8 +1,8 @@
 #include "gpuopt/Cost/Machine.h"
 
+#include "BlockPlan.h"
 #include "Storage.h"
 #include "gpuopt/Dialect/KernelOps.h"
-#include "gpuopt/Dialect/MatrixOps.h"
 #include "gpuopt/Dialect/TextureOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -21,25 +21,6 @@ constexpr double opWork = 48, accessWork = 8, storageWork = 16;
 constexpr int64_t whileAllowance = 256, unlimitedWhileAllowance = 8;
 
 using Mask = SmallVector<uint8_t, 0>;
-
-/// The ops of a block that must run, and the arithmetic of all its ops.
-struct Plan {
-  SmallVector<std::pair<Operation *, const Evaluate *>, 0> steps;
-  double singleFlops = 0, doubleFlops = 0, matrixFlops = 0;
-  matrix::Element matrixElement = matrix::Element::f64;
-
-  /// Each accumulator of a thread gets one multiply-and-add for each step of the sum.
-  void addProduct(StringRef name, size_t accumulators) {
-    const matrix::Instruction &instruction = *matrix::findInstruction(name);
-    double flops = 2.0 * accumulators * instruction.extent(matrix::Axis::sum);
-    if (instruction.issue == matrix::Issue::plain) {
-      (instruction.element == matrix::Element::f64 ? doubleFlops : singleFlops) += flops;
-      return;
-    }
-    matrixFlops += flops;
-    matrixElement = instruction.element;
-  }
-};
 
 int64_t partsOf(Type type) {
   auto vector = dyn_cast<VectorType>(type);
@@ -132,33 +113,10 @@ private:
     limit = outerLimit;
   }
 
-  const Plan &planOf(Block &block) {
-    auto [entry, isNew] = plans.try_emplace(&block);
-    Plan &plan = entry->second;
-    if (!isNew)
-      return plan;
-    for (Operation &op : block) {
-      if (int flops = flopsOf(&op))
-        (op.getOperand(0).getType().isF64() ? plan.doubleFlops : plan.singleFlops) += flops;
-      if (auto product = dyn_cast<MmaOp>(op))
-        plan.addProduct(product.getInstruction(), product.getNumResults());
-      if (auto product = dyn_cast<StartMmaOp>(op))
-        plan.addProduct(product.getInstruction(), product.getNumResults());
-      auto isWanted = [&](const MemoryUse &use) {
-        return use.space || dataflow.isNeeded(use.root);
-      };
-      if (op.getNumRegions() != 0 || isa<gpu::LaunchFuncOp>(op) ||
-          llvm::any_of(dataflow.usesOf(&op), isWanted) ||
-          llvm::any_of(op.getResults(), [&](Value result) { return dataflow.isNeeded(result); }))
-        plan.steps.emplace_back(&op, evaluatorOf(&op));
-    }
-    return plan;
-  }
-
   /// Returns the values that the block yields.
   ValueRange run(Block &block, const Mask &mask) {
     double active = llvm::count(mask, 1);
-    const Plan &plan = planOf(block);
+    const BlockPlan &plan = plans.try_emplace(&block, block, dataflow).first->second;
     work += opWork + threads;
     if (work > limit)
       lower(Coverage::abandoned);
@@ -406,7 +364,7 @@ private:
   Observer &observer;
 
   DenseMap<Value, std::vector<Word>> values;
-  std::map<Block *, Plan> plans;
+  std::map<Block *, BlockPlan> plans;
   std::map<void *, Storage> storages;
   std::mt19937_64 random;
 

@@ -20,16 +20,16 @@ gpuopt_library(GPUOptDriver
   OtherSources.cpp
   Overlay.cpp
   Pipeline.cpp
+  PrintVersion.cpp
   Registration.cpp
   RemarkSequential.cpp
   Resources.cpp
   Summary.cpp
   UntrustedIR.cpp
   Upgrade.cpp
-  Version.cpp
   WholeFunction.cpp
   Workspace.cpp
   USES GPUOptEmit GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
        GPUOptFrontend GPUOptRecipe GPUOptResidency)
-set_source_files_properties(Version.cpp PROPERTIES
+set_source_files_properties(PrintVersion.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,7 @@
 #include "gpuopt/Dialect/AliasOps.h"
 #include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -13,13 +14,6 @@
 using namespace mlir;
 
 namespace gpuopt {
-
-static bool holds(Operation &op, function_ref<bool(Operation *)> isWanted) {
-  auto visit = [&](Operation *inner) {
-    return isWanted(inner) ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  return op.walk(visit).wasInterrupted();
-}
 
 static bool isRangeOfArgument(Operation *op) {
   auto range = dyn_cast<RangeOp>(op);
@@ -40,9 +34,9 @@ static LogicalResult confine(func::FuncOp function, uint64_t plan) {
     auto isTested = [](Operation *inner) {
       return isa<RequireOp, WorkOp, SerialWorkOp, SameArrayOp>(inner) || isRangeOfArgument(inner);
     };
-    if (llvm::none_of(op->getUsers(), isOutside) && !holds(*op, isTested))
+    if (llvm::none_of(op->getUsers(), isOutside) && !anyOpOf(op, isTested))
       op->moveBefore(branch, branch->begin());
-    else if (holds(*op, llvm::IsaPred<gpu::LaunchFuncOp>))
+    else if (containsOp<gpu::LaunchFuncOp>(op))
       return emitError(op->getLoc(), "for targets that are planned differently, requirements and "
                                      "ranges must stand apart from the launches");
   }

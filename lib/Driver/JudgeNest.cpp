@@ -11,6 +11,7 @@
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Raise/Raise.h"
 #include "gpuopt/Schedule/Scan.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -56,12 +57,7 @@ static bool mayBeScanned(LoopOp loop) {
 
 static bool mayBeParallel(LoopOp loop) { return isFree(loop) || mayBeScanned(loop); }
 
-static bool holdsParallelLoop(Operation *root) {
-  auto visit = [](LoopOp loop) {
-    return mayBeParallel(loop) ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  return root->walk(visit).wasInterrupted();
-}
+static bool holdsParallelLoop(Operation *root) { return anyOpOf(root, mayBeParallel); }
 
 /// An exit from a sequential loop is its normal end, and a loop that only tests is a search.
 static bool isWorthSpeculating(NestOp nest) {
@@ -105,8 +101,7 @@ static void findHiddenLoops(Operation *parent, Verdict &verdict) {
     for (Operation *one : hidden) {
       if (verdict.hiddenLoop.empty())
         verdict.hiddenLoop = explainHidden(one, isa<NestOp>(parent) ? "it" : "a loop in it");
-      verdict.hidesNest |=
-          one->walk([](scf::ForOp) { return WalkResult::interrupt(); }).wasInterrupted();
+      verdict.hidesNest |= containsOp<scf::ForOp>(one);
     }
   }
 }

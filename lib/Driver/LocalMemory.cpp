@@ -2,6 +2,7 @@
 
 #include "LocalMemory.h"
 
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -11,12 +12,8 @@ namespace gpuopt {
 
 /// Whether the copy is still an array, since some subscript of it is not a constant.
 static bool isIndexedAtRunTime(Operation *kernel, StageAttr copy) {
-  return kernel
-      ->walk([&](LLVM::AllocaOp buffer) {
-        return buffer.getLoc() == Location(copy.getOrigin()) ? WalkResult::interrupt()
-                                                             : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(
+      kernel, [&](LLVM::AllocaOp buffer) { return buffer.getLoc() == Location(copy.getOrigin()); });
 }
 
 /// Without a recipe, the scheduler's commands have their origin in the C file.

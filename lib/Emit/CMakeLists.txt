@@ -4,6 +4,7 @@ gpuopt_library(GPUOptEmit
   Cursors.cpp
   FullTiles.cpp
   GenerateLoops.cpp
+  Heat.cpp
   HoistShortcuts.cpp
   LaunchEmission.cpp
   LoopBounds.cpp
@@ -22,12 +23,12 @@ gpuopt_library(GPUOptEmit
   Matrix/Tensors.cpp
   Skeleton/Code.cpp
   Skeleton/Masks.cpp
-  Skeleton/Recurrences.cpp
   Skeleton/Skeletons.cpp
   Skeleton/SlideFill.cpp
   Skeleton/SlideKernel.cpp
   Skeleton/StreamLaunches.cpp
   Skeleton/StreamWalk.cpp
+  Skeleton/Sweeps.cpp
   Skeleton/Tiles.cpp
   USES GPUOptPlan)
 target_include_directories(GPUOptEmit PRIVATE .)

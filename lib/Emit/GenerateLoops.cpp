@@ -5,6 +5,7 @@
 #include "Bodies.h"
 #include "EmitSteps.h"
 #include "FullTiles.h"
+#include "Heat.h"
 #include "LaunchEmission.h"
 #include "LoopBounds.h"
 #include "Matrix/Products.h"
@@ -27,40 +28,6 @@ using namespace mlir;
 
 namespace gpuopt {
 namespace {
-
-constexpr int64_t maxWarmUnroll = 4;
-constexpr int64_t maxWarmCopies = 64;
-
-/// How often unrolling all loops inside `loop` would repeat a statement, up to a limit.
-int64_t copiesInside(LoopOp loop) {
-  int64_t most = 1;
-  for (LoopOp inner : loop.getOps<LoopOp>())
-    most = std::max(most, extentOf(inner).value_or(INT32_MAX) * copiesInside(inner));
-  return std::min(most, maxWarmCopies + 1);
-}
-
-/// Whether it is one of the loops in which a thread visits its part of a tensorized tile.
-bool visitsAccumulators(LoopOp loop) {
-  auto kernel = loop ? loop->getParentOfType<KernelOp>() : nullptr;
-  return kernel && loop.getVectorize() && holdsProduct(kernel);
-}
-
-/// How often code runs, which decides how much of it is worth making.
-enum class Heat : uint8_t {
-  /// Full tiles: unrolled as asked.
-  hot,
-  /// Between the barriers of a partial tile: hardly unrolled, but each thread still asks if its
-  /// part is whole.
-  warm,
-  /// Rolled and guarded.
-  cold
-};
-
-/// Data may clip most tiles, so where a data-dependent trip count fails `whole`, that is no rare
-/// edge.
-Heat heatBeyond(const isl::set &whole, const Scope &scope) {
-  return scope.isLoaded(whole) ? Heat::warm : Heat::cold;
-}
 
 /// Emits loops whose bounds may be too wide, and guards each statement with what they leave open.
 /// Whatever holds a barrier gets bounds and guards that are the same for all threads of a block.
@@ -207,9 +174,7 @@ private:
                << "and vectorize the loop within a tile";
       return;
     }
-    if (heat == Heat::cold && visitsAccumulators(loop) &&
-        !visitsAccumulators(dyn_cast<LoopOp>(loop->getParentOp())) &&
-        extent.value_or(0) * copiesInside(loop) > maxWarmCopies)
+    if (heat == Heat::cold && hasManyAccumulators(loop))
       return emitRolled(loop, scope);
     if (extent && (loop.getVectorize() || indexesRegisters(loop)))
       return emitFor(loop, LoopRange::ofExtent(*extent), scope, heat);
@@ -233,17 +198,10 @@ private:
                      heatBeyond(holds(*whole), scope));
   }
 
-  /// Guarded code for each of so many accumulators would take most of the time to compile.
   void emitRolled(LoopOp loop, const Scope &scope) {
     emitFor(loop, LoopRange::ofExtent(extentOf(loop).value_or(1)), scope, Heat::cold);
     Operation *emitted = &*std::prev(builder.getInsertionPoint());
-    int64_t copies = 1;
-    emitted->walk([&](scf::ForOp inner) {
-      std::optional<APInt> trips = inner.getStaticTripCount();
-      copies *= trips ? trips->getSExtValue() : 1;
-      if (copies > 2 * maxWarmUnroll && inner->removeAttr(attr::vectorize))
-        keepRolled(inner);
-    });
+    rollOuterLoops(emitted);
     spillRegisters(emitted);
   }
 
@@ -381,30 +339,6 @@ private:
       renewals.insert(renewal);
       buffers.map(buffer.getResult(), renewal);
     }
-  }
-
-  void copyMarks(LoopOp loop, scf::ForOp emitted, bool isConstant, Heat heat) {
-    IntegerAttr unroll = heat == Heat::hot ? loop.getUnrollAttr() : nullptr;
-    int64_t affordable = maxWarmCopies / copiesInside(loop);
-    if (heat == Heat::warm && loop.getUnroll() == 0U &&
-        extentOf(loop).value_or(INT64_MAX) <= affordable)
-      unroll = loop.getUnrollAttr();
-    if (heat == Heat::warm && loop.getUnroll().value_or(0) > 1)
-      unroll = builder.getI64IntegerAttr(std::min(loop.getUnrollAttr().getInt(), maxWarmUnroll));
-    // Rolled, a single thread at the edge would wait for memory long after all others have ended.
-    if (heat != Heat::hot && isStream(loop) && affordable > 1)
-      unroll = builder.getI64IntegerAttr(std::min(loop.getUnrollAttr().getInt(), affordable));
-    if (!unroll && indexesRegisters(loop))
-      unroll = builder.getI64IntegerAttr(0);
-    if (loop.getVectorize() && !statementsIn(loop).front().getNumbers().empty() &&
-        !visitsAccumulators(loop))
-      emitted->setAttr(attr::vectorize, builder.getUnitAttr());
-    else if (loop.getVectorize())
-      emitted->setAttr(attr::vectorize, builder.getBoolAttr(false));
-    else if (unroll && (isConstant || unroll.getInt() > 0))
-      emitted->setAttr(attr::unroll, unroll);
-    else if (heat != Heat::hot || isCollective(loop))
-      keepRolled(emitted);
   }
 
   NestOp nest;

@@ -3,6 +3,7 @@
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Dialect/Folding.h"
 #include "gpuopt/Support/Log.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -42,12 +43,8 @@ FailureOr<Version> readVersion(func::FuncOp function, Attribute attribute) {
 
 bool usesAny(Operation &op, const IRMapping &mapping) {
   auto isMapped = [&](Value operand) { return mapping.contains(operand); };
-  return op
-      .walk([&](Operation *inner) {
-        return llvm::any_of(inner->getOperands(), isMapped) ? WalkResult::interrupt()
-                                                            : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(&op,
+                 [&](Operation *inner) { return llvm::any_of(inner->getOperands(), isMapped); });
 }
 
 /// Repeats and folds what the prologue computes from the mapped values, arrays' strides included.

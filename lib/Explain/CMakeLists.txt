@@ -11,6 +11,6 @@ gpuopt_library(GPUOptExplain
   Sources.cpp
   Study.cpp
   Text.cpp
-  Tiles.cpp
+  TileCounts.cpp
   Wording.cpp
   USES GPUOptCost GPUOptHarness)

@@ -5,7 +5,7 @@
 
 #include "Origins.h"
 #include "Sources.h"
-#include "Tiles.h"
+#include "TileCounts.h"
 #include "gpuopt/Recipe/Remedies.h"
 
 namespace gpuopt::explain {

@@ -5,6 +5,7 @@
 
 #include "gpuopt/Dialect/ProgramOps.h"
 
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -90,11 +91,7 @@ bool gainsByEntryValues(const Prologue &prologue) {
                               (writes ? influences.hasEntryValue : influences.hasEntryStride);
                      }));
   };
-  return prologue.function()
-      .walk([&](Operation *op) {
-        return gains(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(prologue.function(), gains);
 }
 
 static bool isWritten(ArrayOp array) {

@@ -1,3 +1,6 @@
+// Parses a C or C++ file with the flags of its project, and reports the errors that matter to the
+// functions that are wanted.
+
 #include "SourceFile.h"
 
 #include "CompileCommands.h"

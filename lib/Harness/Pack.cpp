@@ -1,3 +1,6 @@
+// Writes the folder that `check` and `bench` run: the recipe's libraries, the reference, the plan
+// of the problems, and the runner.
+
 #include "gpuopt/Harness/Pack.h"
 
 #include "Planned.h"

@@ -4,6 +4,7 @@
 #include "Structures.h"
 #include "gpuopt/Analysis/Folder.h"
 #include "gpuopt/Dialect/HostCodeOps.h"
+#include "gpuopt/TransformOps/TransformOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -153,7 +154,7 @@ static bool updatesProduct(Operation *op) {
 }
 
 static ProductError productErrorOf(func::FuncOp function) {
-  auto precision = function->getAttrOfType<StringAttr>("gpuopt.matrix_precision");
+  auto precision = function->getAttrOfType<StringAttr>(attr::matrixPrecision);
   return llvm::StringSwitch<ProductError>(precision ? precision.getValue() : "")
       .Case("native", ProductError::native)
       .Case("tf32x3", ProductError::tf32x3)
@@ -176,8 +177,9 @@ Subject::Subject(const RecipeResult &recipe) : hasHostCode(hostCodeOf(*recipe.sc
     inexact.products = std::max(inexact.products, productErrorOf(function));
   bool reduces = false;
   recipe.script.get().walk([&](Operation *op) {
-    inexact.textureFilter |= op->hasAttr("linear_filter");
-    reduces |= op->hasAttr("combining") || op->getName().stripDialect() == "gpuopt.scan";
+    if (auto placement = dyn_cast<command::PlaceOp>(op))
+      inexact.textureFilter |= placement.getLinearFilter();
+    reduces |= isa<command::ReduceOp, command::ScanOp>(op);
     reordersProduct |= updatesProduct(op);
   });
   reordersProduct &= reduces;

@@ -1,3 +1,5 @@
+// Puts the C stub together from the tables of kernels and images, and the code of each function.
+
 #include "gpuopt/Host/Stub.h"
 
 #include "Entries.h"

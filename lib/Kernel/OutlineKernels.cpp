@@ -6,6 +6,7 @@
 
 #include "gpuopt/Dialect/MatrixOps.h"
 #include "gpuopt/Support/Log.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -195,10 +196,10 @@ private:
         kernel.setArgAttr(number, attr::name, name);
       bool written = effects.written.contains(argument);
       if (!written)
-        kernel.setArgAttr(number, "llvm.readonly", builder.getUnitAttr());
+        kernel.setArgAttr(number, LLVM::LLVMDialect::getReadonlyAttrName(), builder.getUnitAttr());
       // LLVM moves the accesses of a noalias pointer across barriers.
       if (!written || !effects.synchronizes)
-        kernel.setArgAttr(number, "llvm.noalias", builder.getUnitAttr());
+        kernel.setArgAttr(number, LLVM::LLVMDialect::getNoAliasAttrName(), builder.getUnitAttr());
     }
 
     Block &body = kernel.getBody().front();

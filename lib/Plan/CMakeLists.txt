@@ -19,7 +19,9 @@ gpuopt_library(GPUOptPlan
   Matrix/Selection.cpp
   Matrix/TileProduct.cpp
   Reduce/Bins.cpp
+  Reduce/Collector.cpp
   Reduce/Combiner.cpp
+  Reduce/Delivery.cpp
   Reduce/LowerReductions.cpp
   Reduce/Partials.cpp
   Reduce/Reductions.cpp
@@ -28,6 +30,8 @@ gpuopt_library(GPUOptPlan
   Reduce/UpdateOrder.cpp
   Scan/LookBack.cpp
   Scan/LowerScans.cpp
+  Scan/Nodes.cpp
+  Scan/Rivals.cpp
   Scan/Scans.cpp
   Scan/Transfer.cpp
   Stage/ArrangeBuffers.cpp

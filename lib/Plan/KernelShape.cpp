@@ -3,6 +3,7 @@
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Dialect/ScanOps.h"
 #include "gpuopt/Plan/IndexSpace.h"
+#include "gpuopt/Support/Walks.h"
 
 using namespace mlir;
 
@@ -84,13 +85,9 @@ bool isBufferIn(Value array, Memory memory) {
 }
 
 bool isCollective(Operation *node) {
-  return node
-      ->walk([](Operation *op) {
-        return isa<BarrierOp, CombineOp, ScanOp>(op) || op->hasAttr(attr::product)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(node, [](Operation *op) {
+    return isa<BarrierOp, CombineOp, ScanOp>(op) || op->hasAttr(attr::product);
+  });
 }
 
 } // namespace gpuopt

@@ -15,6 +15,8 @@ gpuopt_library(GPUOptRaise
   InspectorRounding.cpp
   Magnitudes.cpp
   Normalize.cpp
+  Numbering.cpp
+  Overflow.cpp
   Pipeline.cpp
   Polynomial.cpp
   Prologue.cpp

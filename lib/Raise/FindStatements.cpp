@@ -8,9 +8,9 @@
 #include "Spans.h"
 #include "StatementText.h"
 #include "gpuopt/C/Marks.h"
-#include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Effort.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -20,37 +20,6 @@
 using namespace mlir;
 
 namespace gpuopt::raising {
-
-template <typename... Ops>
-static bool holds(Operation *op) {
-  return op
-      ->walk([](Operation *inner) {
-        return isa<Ops...>(inner) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
-static void numberAssignments(Block &block, bool isInLoop, int64_t &count) {
-  bool isInRun = false;
-  for (Operation &op : block) {
-    if (isa<SourceOp>(op) && isInLoop) {
-      count += isInRun ? 0 : 1;
-      isInRun = true;
-      op.setAttr(attr::number, Builder(op.getContext()).getI64IntegerAttr(count - 1));
-    } else if (holds<SourceOp, scf::ForOp, scf::WhileOp>(&op)) {
-      isInRun = false;
-      for (Region &region : op.getRegions())
-        for (Block &inner : region)
-          numberAssignments(inner, isInLoop || !isa<scf::IfOp>(op), count);
-    }
-  }
-}
-
-void numberAssignments(func::FuncOp function) {
-  RegionOp region = regionOf(function);
-  int64_t count = region ? region.getFirstStatementAttr().getInt() : 0;
-  numberAssignments(function.front(), region && region.getInLoop(), count);
-}
 
 /// The values that a loop's limit can have, going by the type it was cast from.
 static std::optional<Interval> limitRange(Value limit) {
@@ -151,12 +120,12 @@ void Outliner::visit(Block::iterator begin, Block::iterator end, const Place &pl
     auto branch = dyn_cast<scf::IfOp>(op);
     if (branch && requireOnEntry(branch, place))
       continue;
-    if (!branch || branch.getNumResults() != 0 || !holds<SourceOp, scf::ForOp>(branch)) {
+    if (!branch || branch.getNumResults() != 0 || !containsOp<SourceOp, scf::ForOp>(branch)) {
       run.push_back(&op);
       continue;
     }
     Condition condition = Evaluator(prologue, place.scope).condition(branch.getCondition());
-    if (!condition.isExact() && !holds<scf::ForOp>(branch)) {
+    if (!condition.isExact() && !containsOp<scf::ForOp>(branch)) {
       run.push_back(&op);
       continue;
     }

@@ -36,9 +36,6 @@ struct Outline {
   unsigned guardCount = 0;
 };
 
-/// Gives the assignments inside loops the numbers of their statements.
-void numberAssignments(mlir::func::FuncOp function);
-
 /// Moves the code that follows the nest into loops, statements and bounds inside it.
 Outline outline(Prologue &prologue);
 

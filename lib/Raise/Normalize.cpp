@@ -4,6 +4,7 @@
 
 #include "gpuopt/C/Signature.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -146,7 +147,7 @@ LogicalResult normalize(func::FuncOp function) {
           .wasInterrupted())
     return failure();
 
-  if (!function.walk([](SourceOp) { return WalkResult::interrupt(); }).wasInterrupted())
+  if (!containsOp<SourceOp>(function))
     function.walk([](memref::StoreOp store) {
       OpBuilder builder(store);
       SourceOp::create(builder, store.getLoc(), "");

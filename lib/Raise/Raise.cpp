@@ -6,6 +6,7 @@
 #include "Cleanup.h"
 #include "ForwardScalars.h"
 #include "Normalize.h"
+#include "Numbering.h"
 #include "SameArrays.h"
 #include "Searches.h"
 #include "SizeLimits.h"

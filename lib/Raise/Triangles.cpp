@@ -7,6 +7,7 @@
 #include "Cleanup.h"
 #include "Expansion.h"
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Dialect/PackedOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Support/Log.h"
@@ -180,7 +181,7 @@ private:
     access.redirect(view,
                     poly::tuple(old.space().domain(), subscripts).intersect_domain(old.domain()));
     access.op->eraseOperand(access.op->getNumOperands() - 1);
-    access.op->setAttr("indirect_dims", DenseI64ArrayAttr::get(view.getContext(), {}));
+    setIndirectDims(access.op, {});
   }
 
   NestOp nest;

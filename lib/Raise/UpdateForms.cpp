@@ -6,6 +6,7 @@
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/Speculation.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -18,12 +19,9 @@ using namespace mlir;
 namespace gpuopt::raising {
 
 bool mayOverwrite(Operation *op, Value array) {
-  return op
-      ->walk([&](StoreOp store) {
-        bool hits = store.getArray() == array || mayAlias(store.getArray(), array);
-        return hits ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(op, [&](StoreOp store) {
+    return store.getArray() == array || mayAlias(store.getArray(), array);
+  });
 }
 
 /// Makes equal values one value, so that `x[i] > m ? x[i] : m` shows what it is.

@@ -9,6 +9,7 @@
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Skeleton/Mark.h"
+#include "gpuopt/Support/Walks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -260,7 +261,7 @@ void Printer::printChildren(Operation *node, const Scope &scope) {
 static bool isPlannedStep(Operation *node) {
   auto isRecipeLoop = [](LoopOp loop) { return !isHidden(loop) || loop.getMapping(); };
   if (!isa<LoopOp, StatementOp>(node) || llvm::any_of(loopsIn(node), isRecipeLoop) ||
-      node->walk([](BarrierOp) { return WalkResult::interrupt(); }).wasInterrupted())
+      containsOp<BarrierOp>(node))
     return false;
   SmallVector<StatementOp> statements = statementsIn(node);
   return statements.size() == 1 && !statements.front().getOrder() &&

@@ -7,6 +7,7 @@
 #include "InPlace.h"
 #include "LastStores.h"
 #include "Order.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Analysis/Recurrences.h"
@@ -150,7 +151,7 @@ private:
       Attribute search = access.op->getAttr(attr::search);
       for (const Access &member : accessesIn(access.statement()))
         if (member.op == access.op || (search && member.op->getAttr(attr::search) == search)) {
-          member.op->removeAttr("update");
+          removeUpdate(member.op);
           member.op->removeAttr(attr::search);
         }
       access.op->setAttr(attr::running, Builder(access.op).getI64IntegerAttr(number));
@@ -210,8 +211,7 @@ private:
     return llvm::any_of(dependences, [&](const Dependence &dependence) {
       const Access &sink = dependence.sink;
       return dependence.source.writes && !sink.writes && sink.owner() == read.owner() &&
-             sink.array == read.array &&
-             sink.op->getAttr("subscripts") == read.op->getAttr("subscripts");
+             sink.array == read.array && subscriptText(sink.op) == subscriptText(read.op);
     });
   }
 

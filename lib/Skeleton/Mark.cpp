@@ -5,6 +5,7 @@
 #include "gpuopt/Skeleton/Recurrence.h"
 #include "gpuopt/Skeleton/Slide.h"
 #include "gpuopt/Skeleton/StreamPlan.h"
+#include "gpuopt/Support/Walks.h"
 
 using namespace mlir;
 
@@ -21,11 +22,7 @@ LoopOp markedAround(Operation *op) {
 }
 
 bool holdsMark(Operation *node) {
-  return node
-      ->walk([](LoopOp loop) {
-        return markOf(loop) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(node, [](LoopOp loop) { return !!markOf(loop); });
 }
 
 InFlightDiagnostic refuse(LoopOp loop, SkeletonAttr mark) {
@@ -58,7 +55,7 @@ LogicalResult checkPlain(LoopOp loop, SkeletonAttr mark) {
   for (StatementOp statement : statementsIn(loop)) {
     isl::set domain = domainOf(statement);
     if (!poly::isSubset(withoutBounds(nest, domain), domain) ||
-        statement.walk([](BoundValuesOp) { return WalkResult::interrupt(); }).wasInterrupted())
+        containsOp<BoundValuesOp>(statement))
       return refuse(loop, mark) << "the length of a loop is loaded from memory";
   }
   llvm::SetVector<Value> arrays, written;

@@ -3,6 +3,7 @@
 
 #include "Analysis/MemoryAccess.h"
 #include "gpuopt/Support/Log.h"
+#include "gpuopt/Support/Walks.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_ADVANCEREADS
@@ -55,10 +56,6 @@ struct Window {
     }
   }
 };
-
-bool containsLoop(Operation *op) {
-  return op->walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); }).wasInterrupted();
-}
 
 struct AdvanceReads : gpuopt::impl::AdvanceReadsBase<AdvanceReads> {
   using AdvanceReadsBase::AdvanceReadsBase;
@@ -115,7 +112,7 @@ struct AdvanceReads : gpuopt::impl::AdvanceReadsBase<AdvanceReads> {
     }
     written.insert_range(effects.written);
     window.unknown.insert_range(effects.written);
-    if (effects.synchronizes || containsLoop(op))
+    if (effects.synchronizes || containsOp<LoopLikeOpInterface>(op))
       window = {};
   }
 

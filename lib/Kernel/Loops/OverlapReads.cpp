@@ -3,6 +3,7 @@
 
 #include "Analysis/MemoryAccess.h"
 #include "gpuopt/Support/Log.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 #include <map>
@@ -59,7 +60,7 @@ bool isPassable(Operation *op) {
 /// Whether a passable op looks for an index, as that of a collapsed loop's row.
 bool isSearch(Operation *op) {
   return llvm::all_of(op->getResultTypes(), [](Type type) { return type.isIntOrIndex(); }) &&
-         op->walk([](scf::WhileOp) { return WalkResult::interrupt(); }).wasInterrupted();
+         containsOp<scf::WhileOp>(op);
 }
 
 /// The operands of `op`, and what its regions use from outside.

@@ -5,6 +5,7 @@
 #include "Launch.h"
 
 #include "gpuopt/Support/Log.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -210,14 +211,10 @@ LogicalResult lower(gpu::LaunchOp launch) {
 
 bool usesComplex(Operation *root) {
   auto isComplex = llvm::IsaPred<ComplexType>;
-  return root
-      ->walk([&](Operation *op) {
-        return llvm::any_of(op->getOperandTypes(), isComplex) ||
-                       llvm::any_of(op->getResultTypes(), isComplex)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(root, [&](Operation *op) {
+    return llvm::any_of(op->getOperandTypes(), isComplex) ||
+           llvm::any_of(op->getResultTypes(), isComplex);
+  });
 }
 
 struct LowerComplex : gpuopt::impl::LowerComplexBase<LowerComplex> {

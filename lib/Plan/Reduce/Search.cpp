@@ -2,6 +2,7 @@
 
 #include "BodyEdits.h"
 #include "Combiner.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Analysis/Dependences.h"
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/Operators.h"
@@ -35,8 +36,7 @@ bool isCompanion(const Access &access) {
   if (!isInSearch(access))
     return false;
   Access key = membersOf(access).front();
-  return key.array != access.array ||
-         key.op->getAttr("subscripts") != access.op->getAttr("subscripts");
+  return key.array != access.array || subscriptText(key.op) != subscriptText(access.op);
 }
 
 Search::Search(const Access &key) : statement(key.statement()), keyElements(key.elements()) {
@@ -220,7 +220,7 @@ void Search::collect(ValueRange share, const isl::pw_multi_aff &position) {
   for (Value buffer : share)
     for (Operation *access : buffer.getUsers())
       if (access->getBlock() == original->getBlock() && original->getParentOp() != statement)
-        access->setAttr("conditional", builder.getUnitAttr());
+        makeConditional(access);
   original->erase();
   // Another search of the statement may still need what is dead now.
   for (Operation *op : llvm::reverse(repeated))
@@ -262,11 +262,11 @@ void Search::deliver(OpBuilder &at, Location loc, const isl::pw_multi_aff &eleme
   builder.clone(*branch, values);
 
   for (Access &access : accessesIn(guard)) {
-    access.op->setAttr("conditional", builder.getUnitAttr());
+    makeConditional(access.op);
     if (isInSearch(access)) {
       access.redirect(access.array, inTermsOf(keyElements, access).pullback(element));
       access.op->removeAttr(attr::search);
-      access.op->removeAttr("update");
+      removeUpdate(access.op);
       continue;
     }
     // The winner's iteration is data here, so all subscripts become indirect.

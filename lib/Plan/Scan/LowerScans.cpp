@@ -3,10 +3,10 @@
 // runs the C's own code, on registers. A value whose terms need another is collected after that
 // one.
 
-#include "Alarms.h"
 #include "BodyEdits.h"
 #include "LookBack.h"
-#include "Scans.h"
+#include "Nodes.h"
+#include "Rivals.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Plan/BoundSites.h"
 #include "gpuopt/Plan/IndexSpace.h"
@@ -20,15 +20,7 @@ using namespace mlir;
 namespace gpuopt {
 namespace {
 
-using Nodes = SmallVector<Operation *>;
 using Values = Transfer::Values;
-
-SmallVector<StatementOp> statementsOf(ArrayRef<Operation *> nodes) {
-  SmallVector<StatementOp> statements;
-  for (Operation *node : nodes)
-    statements.append(statementsIn(node));
-  return statements;
-}
 
 /// A running value, and the registers that stand for it.
 struct State {
@@ -60,7 +52,7 @@ public:
     for (const Recurrence &recurrence : recurrences)
       if (failed(addState(recurrence)))
         return failure();
-    if (failed(findRivals()) || failed(start()))
+    if (failed(findRivals(scan, recurrences, rivals)) || failed(start()))
       return failure();
     logDecision(loc, "{0} values are scanned in {1} stretches, across {2}", states.size(),
                 scan.stretches.size(), scan.blockDim ? "blocks" : "threads");
@@ -154,33 +146,6 @@ private:
     return success();
   }
 
-  /// Finds the counters that append to one array.
-  LogicalResult findRivals() {
-    for (const State &state : states) {
-      for (const Appends &appends : findAppends(state.recurrence, scan.statements)) {
-        if (!appends.stores.front()->hasAttr(attr::appends))
-          continue;
-        for (auto [at, other] : llvm::enumerate(fillers))
-          if (other.second.array == appends.array && mayMeet(other.second, appends))
-            rivals.emplace_back(at, fillers.size());
-        fillers.emplace_back(&state, appends);
-      }
-    }
-    if (rivals.empty() || scan.isWhole)
-      return success();
-    return emitError(loc, "two counters fill '")
-           << arrayName(fillers[rivals.front().first].second.array)
-           << "', so their scan must lie in one launch; map all its outer loops";
-  }
-
-  static bool mayMeet(const Appends &first, const Appends &second) {
-    for (StoreOp one : first.stores)
-      for (StoreOp other : second.stores)
-        if (!Access(one).elements().range().is_disjoint(Access(other).elements().range()))
-          return true;
-    return false;
-  }
-
   /// Gives the registers the values from before the scan.
   LogicalResult start() {
     everyone = pointsAround(shape, scan.nodes, /*isUniform=*/true);
@@ -236,47 +201,6 @@ private:
     });
   }
 
-  /// Copies `nodes` in front of themselves.
-  Nodes copy(const Nodes &nodes, IRMapping &copies) {
-    b.setInsertionPoint(nodes.front());
-    Nodes copied =
-        llvm::map_to_vector(nodes, [&](Operation *node) { return b.clone(*node, copies); });
-    for (Operation *node : copied)
-      node->walk([](LoopOp loop) { loop.removePipelineAttr(); });
-    for (StatementOp statement : statementsOf(copied)) {
-      statement.setNumbers({});
-      statement.removePermitsAttr();
-      statement.removeSourceOrderAttr();
-    }
-    return copied;
-  }
-
-  static Stretch copyOf(const Stretch &stretch, const IRMapping &copies) {
-    return {
-        llvm::map_to_vector(stretch.nodes, [&](Operation *node) { return copies.lookup(node); }),
-        stretch.rounds ? cast<LoopOp>(copies.lookup(&*LoopOp(stretch.rounds))) : nullptr};
-  }
-
-  /// Erases the stores that `isWanted` does not hold for, and all else that then has no purpose.
-  static void slice(const Nodes &nodes, function_ref<bool(Operation *)> isWanted) {
-    for (StatementOp statement : statementsOf(nodes)) {
-      statement.walk([&](Operation *op) {
-        if (op->getNumRegions() == 0 && !wouldOpBeTriviallyDead(op) &&
-            !op->hasTrait<OpTrait::IsTerminator>() && !isWanted(op))
-          op->erase();
-      });
-      eraseDeadOps(statement);
-    }
-  }
-
-  static void eraseEmpty(const Nodes &nodes) {
-    for (Operation *node : nodes)
-      node->walk([](Operation *op) {
-        if (isa<LoopOp, StatementOp>(op) && op->getRegion(0).front().empty())
-          op->erase();
-      });
-  }
-
   /// Lets the stretch run on the registers of the values below `level`, from `starts` on.
   void resume(const Stretch &stretch, unsigned level, ValueRange starts) {
     if (level == 0)
@@ -302,7 +226,7 @@ private:
   /// Adds code before the stretch that leaves the effect of each round in `tuple`.
   void collect(const Stretch &stretch, unsigned level, ValueRange tuple, ValueRange starts) {
     IRMapping copies;
-    Nodes nodes = copy(stretch.outerNodes(), copies);
+    Nodes nodes = copyNodes(stretch.outerNodes(), copies);
     Stretch own = copyOf(stretch, copies);
     std::vector<Recurrence> present = *findRecurrences(statementsOf(nodes), loc);
     auto levelOf = [&](int64_t number) {
@@ -314,7 +238,7 @@ private:
         return op->hasAttr(attr::running) && levelOf(*runningValueOf(Access(op))) <= level;
       return llvm::any_of(present, [&](const Recurrence &one) { return one.inputs.contains(op); });
     };
-    slice(nodes, isNeeded);
+    sliceNodes(nodes, isNeeded);
     present = *findRecurrences(statementsOf(nodes), loc);
     for (const Recurrence &recurrence : present)
       if (levelOf(recurrence.number) == level)
@@ -402,7 +326,7 @@ private:
     add(everyone, "start this block's effect on " + namesAt(level),
         [&] { set(total, levels[level].identity(b)); });
     IRMapping copies;
-    Nodes nodes = copy(scan.nodes, copies);
+    Nodes nodes = copyNodes(scan.nodes, copies);
     Operation *before = nodes.front()->getPrevNode();
     SmallVector<StatementOp> patterns = statementsOf(nodes);
     for (const Stretch &stretch : scan.stretches)
@@ -431,34 +355,12 @@ private:
       if (!state.isLocal)
         add(last.intersect(state.element.domain()), "end the scan of " + arrayName(state.array),
             [&] { addStore(b, loc, get(state.carry), state.array, state.element); });
-    for (auto [one, other] : rivals)
+    for (const Rivals &pair : rivals)
       add(last, "test that the counters have not met", [&] {
-        auto [low, high] = filledBy(one);
-        auto [otherLow, otherHigh] = filledBy(other);
-        low = arith::MaxSIOp::create(b, low, otherLow);
-        high = arith::MinSIOp::create(b, high, otherHigh);
-        Value overlap = arith::CmpIOp::create(b, arith::CmpIPredicate::slt, low, high);
-        b.setInsertionPointToStart(scf::IfOp::create(b, overlap).thenBlock());
-        raiseAlarm(b, loc, nest,
-                   ("the counters '" + arrayName(fillers[one].first->array) + "' and '" +
-                    arrayName(fillers[other].first->array) + "' fill different elements of '" +
-                    arrayName(fillers[one].second.array) + "'")
-                       .str());
+        testApart(b, pair, [&](size_t at, bool isAfter) {
+          return get(isAfter ? states[at].carry : states[at].first);
+        });
       });
-  }
-
-  /// The first subscript that a counter has passed, and the one after the last.
-  std::pair<Value, Value> filledBy(size_t filler) {
-    const auto &[state, appends] = fillers[filler];
-    auto constant = [&](int64_t value) { return arith::ConstantIndexOp::create(b, value); };
-    auto edge = [&](Value counter) -> Value {
-      Value value = arith::IndexCastOp::create(b, b.getIndexType(), get(counter));
-      value = arith::MulIOp::create(b, value, constant(appends.direction * appends.scale));
-      return arith::AddIOp::create(
-          b, value, constant(appends.direction > 0 ? appends.offset : 1 - appends.offset));
-    };
-    Value begin = edge(state->first), end = edge(state->carry);
-    return appends.direction > 0 ? std::pair(begin, end) : std::pair(end, begin);
   }
 
   const Scan &scan;
@@ -476,9 +378,7 @@ private:
   /// The values of those indices that take part.
   isl::set everyone;
   std::optional<LookBack> lookBack;
-  /// What the counters append to, and the pairs of these that must not meet.
-  SmallVector<std::pair<const State *, Appends>, 0> fillers;
-  SmallVector<std::pair<size_t, size_t>> rivals;
+  std::vector<Rivals> rivals;
 };
 
 } // namespace

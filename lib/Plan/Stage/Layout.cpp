@@ -1,5 +1,6 @@
 #include "Layout.h"
 
+#include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Plan/Constraints.h"
 #include "gpuopt/Plan/IndexSpace.h"
 
@@ -289,7 +290,7 @@ void Layout::redirect(size_t at, Value buffer, bool isReversed) {
   isl::set where = access.subscripts().domain();
   access.redirect(buffer, poly::tuple(where.space(), subscripts).intersect_domain(where));
   if (!indirect.empty())
-    access.op->setAttr("indirect_dims", DenseI64ArrayAttr::get(buffer.getContext(), indirect));
+    setIndirectDims(access.op, indirect);
 }
 
 } // namespace gpuopt

@@ -2,6 +2,7 @@
 // fills all its places but one, and each iteration starts the copy for a later one.
 
 #include "Copies.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Plan/BoundSites.h"
 #include "gpuopt/Plan/Constraints.h"
@@ -119,7 +120,7 @@ private:
       auto indirect = llvm::map_to_vector(access.indirectDims, [](int64_t dim) { return dim + 1; });
       access.redirect(buffer, place.flat_range_product(subscripts));
       if (!indirect.empty())
-        user->setAttr("indirect_dims", DenseI64ArrayAttr::get(user->getContext(), indirect));
+        setIndirectDims(user, indirect);
     }
   }
 

@@ -4,6 +4,7 @@
 #include "Overrun.h"
 
 #include "BodyEdits.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Plan/IndexSpace.h"
@@ -50,7 +51,7 @@ void overrunIf(Value condition, const KernelShape &shape, const WindowSlice &sli
     if (access.op == condition.getDefiningOp())
       continue;
     access.redirect(access.array, plainSubscripts(access));
-    access.op->setAttr("conditional", UnitAttr::get(statement.getContext()));
+    makeConditional(access.op);
   }
   ImplicitLocOpBuilder builder(statement.getLoc(), statement);
   setIterators(statement, counters);

@@ -1,5 +1,5 @@
-#ifndef GPUOPT_LIB_EXPLAIN_TILES_H
-#define GPUOPT_LIB_EXPLAIN_TILES_H
+#ifndef GPUOPT_LIB_EXPLAIN_TILECOUNTS_H
+#define GPUOPT_LIB_EXPLAIN_TILECOUNTS_H
 
 #include "gpuopt/Cost/Model.h"
 #include "gpuopt/Explain/Report.h"

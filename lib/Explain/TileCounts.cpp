@@ -1,5 +1,5 @@
 // Watches the first block of each kernel, to see which thread touches which element.
-#include "Tiles.h"
+#include "TileCounts.h"
 
 using namespace mlir;
 
