@@ -22,10 +22,14 @@ using arith::CmpIPredicate;
 namespace gpuopt::raising {
 
 constexpr int64_t largest = int64_t{1} << 54;
+/// Where a limit is clamped. Guards scale it by the sizes of tiles and blocks.
+constexpr int64_t clampedAt = int64_t{1} << 46;
+/// What the room above `largest` allows as a factor.
+constexpr int64_t safeFactor = 256;
 /// A stride multiplies a subscript, also in the range of an access that may not happen.
 constexpr int64_t largestStride = int64_t{1} << 40;
 /// No loop that ends is longer.
-constexpr int64_t longestLoop = int64_t{1} << 40;
+constexpr int64_t longestLoop = int64_t{1} << 38;
 
 void Magnitudes::add(const std::string &name, std::string label, bool isUnsigned, bool isCopy) {
   parameters.insert({name,
@@ -71,6 +75,16 @@ static isl::val coefficient(const isl::aff &function, isl_dim_type kind, size_t 
   return isl::manage(isl_aff_get_coefficient_val(function.get(), kind, static_cast<int>(at)));
 }
 
+bool Magnitudes::mayOverflow(const isl::pw_aff &function) const {
+  bool isSteep = false;
+  function.foreach_piece([&](const isl::set &, const isl::multi_aff &piece) {
+    for (auto [at, name] : llvm::enumerate(poly::parameterNames(piece.space())))
+      isSteep |= parameters.contains(name) &&
+                 coefficient(piece.at(0), isl_dim_param, at).abs().gt(safeFactor);
+  });
+  return isSteep;
+}
+
 void Magnitudes::noteValue(const isl::aff &value) {
   for (const std::string &name : usedParameters(value))
     if (auto *found = parameters.find(name); found != parameters.end())
@@ -82,7 +96,7 @@ void Magnitudes::noteConstraint(const isl::aff &constraint) {
   for (isl_dim_type kind : {isl_dim_param, isl_dim_in})
     for (int at : llvm::seq(isl_aff_dim(constraint.get(), kind)))
       weight = weight.add(coefficient(constraint, kind, at).abs());
-  bool outweighs = weight.lt(largest / ordinary);
+  bool outweighs = weight.lt(clampedAt / ordinary);
   for (int at : llvm::seq(isl_aff_dim(constraint.get(), isl_dim_div)))
     outweighs &= coefficient(constraint, isl_dim_div, at).is_zero();
 
@@ -194,7 +208,7 @@ void Magnitudes::chooseClamps() {
         if (found == parameters.end() || !found->second.isClamped[isPositive])
           continue;
         isl::set side =
-            beyond(valueIn(domain.space().params(), name), isPositive ? 1 : -1, largest);
+            beyond(valueIn(domain.space().params(), name), isPositive ? 1 : -1, clampedAt);
         isl::set runs = domain.intersect_params(side.intersect(prologue.typeRanges())).params();
         if (!runs.is_empty() && runs.is_subset(far))
           found->second.isClamped[isPositive] = false;
@@ -226,11 +240,11 @@ Value Magnitudes::clamp(const std::string &name) {
   b.setInsertionPointAfterValue(given);
   Value value = given;
   if (parameter.isClamped[false])
-    value = arith::MaxSIOp::create(b, value, arith::ConstantIndexOp::create(b, -largest));
+    value = arith::MaxSIOp::create(b, value, arith::ConstantIndexOp::create(b, -clampedAt));
   if (parameter.isClamped[true] && parameter.isUnsigned)
-    value = arith::MinUIOp::create(b, value, arith::ConstantIndexOp::create(b, largest));
+    value = arith::MinUIOp::create(b, value, arith::ConstantIndexOp::create(b, clampedAt));
   else if (parameter.isClamped[true])
-    value = arith::MinSIOp::create(b, value, arith::ConstantIndexOp::create(b, largest));
+    value = arith::MinSIOp::create(b, value, arith::ConstantIndexOp::create(b, clampedAt));
   for (OpOperand *use : uses)
     use->set(value);
   prologue.replaceValueOf(name, value);
@@ -249,8 +263,8 @@ void Magnitudes::clampAll(const isl::set &misleads) {
       isClamped = either(isClamped, clamp(name));
     for (bool isPositive : {false, true})
       if (parameter.isClamped[isPositive])
-        saturated =
-            saturated.unite(beyond(valueIn(misleads.space(), name), isPositive ? 1 : -1, largest));
+        saturated = saturated.unite(
+            beyond(valueIn(misleads.space(), name), isPositive ? 1 : -1, clampedAt));
   }
   saturated = saturated.intersect(prologue.typeRanges());
 
@@ -264,7 +278,7 @@ void Magnitudes::clampAll(const isl::set &misleads) {
     return;
   Value fails = arith::AndIOp::create(b, isClamped, isMisled);
   RequireOp::create(b, arith::XOrIOp::create(b, fails, arith::ConstantIntOp::create(b, 1, 1)),
-                    "a limit beyond 2^54 is compared only with values below 2^48");
+                    "a limit beyond 2^46 is compared only with values below 2^40");
 }
 
 void Magnitudes::requireLimit(const std::string &name) {

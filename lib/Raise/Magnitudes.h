@@ -16,7 +16,7 @@ class Prologue;
 class Magnitudes {
 public:
   /// Counters and constants up to this leave a clamped parameter out of their reach.
-  static constexpr int64_t ordinary = int64_t{1} << 48;
+  static constexpr int64_t ordinary = int64_t{1} << 40;
 
   explicit Magnitudes(Prologue &prologue) : prologue(prologue) {}
 
@@ -25,6 +25,9 @@ public:
   void add(const std::string &name, std::string label, bool isUnsigned, bool isCopy);
   /// What the types of these parameters say of them.
   isl::set typeRanges() const;
+
+  /// Whether a piece of `function` may overflow for parameters that belong to another piece.
+  bool mayOverflow(const isl::pw_aff &function) const;
 
   /// These tell it how the parameters are used.
   void noteUse(const std::string &name, const isl::set &where);

@@ -288,7 +288,18 @@ isl::set Prologue::withShortBounds(isl::set set, int64_t longest) const {
 Value Prologue::emit(const isl::pw_aff &function) {
   OpBuilder b = builder();
   auto lookup = [&](StringRef name) { return valueOf(name); };
-  Value value = poly::ExprEmitter(b, nest.getLoc(), context, lookup).emit(function);
+  poly::ExprEmitter emitter(b, nest.getLoc(), context, lookup);
+  Value value;
+  // isl would write a minimum, which needs the values of all pieces.
+  if (function.n_piece() > 1 && magnitudes.mayOverflow(function))
+    function.foreach_piece([&](const isl::set &where, const isl::multi_aff &piece) {
+      Value own = emitter.emit(isl::pw_aff(piece.at(0)));
+      value = value
+                  ? b.createOrFold<arith::SelectOp>(nest.getLoc(), emitter.emit(where), own, value)
+                  : own;
+    });
+  else
+    value = emitter.emit(function);
   // The ops of a piece compute nonsense outside it, so they cannot be read back one by one.
   if (value.getDefiningOp() && !isa<CastOpInterface>(value.getDefiningOp()) &&
       (function.isa_aff() || allParameters().is_subset(function.domain())))

@@ -126,7 +126,7 @@ void addParametersOf(NestOp nest, const isl::set &condition) {
     // As for the other parameters, whose sums must not overflow. The C's loops ignore this one.
     if (argument.getType().isIndex() || argument.getType().isInteger(64)) {
       auto limit = [&](int64_t sign) {
-        return arith::ConstantIndexOp::create(builder, nest.getLoc(), sign * (int64_t{1} << 54));
+        return arith::ConstantIndexOp::create(builder, nest.getLoc(), sign * (int64_t{1} << 46));
       };
       value = arith::MaxSIOp::create(builder, nest.getLoc(), value, limit(-1));
       value = arith::MinSIOp::create(builder, nest.getLoc(), value, limit(1));

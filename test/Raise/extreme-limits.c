@@ -3,9 +3,9 @@
 // RUN: python3 %S/Inputs/calls.py %s %t
 // RUN: gpuopt-translate --import-c %s --function capped | gpuopt-opt --gpuopt-raise | FileCheck %s
 
-// CHECK-DAG: %[[MOST:.*]] = arith.constant 18014398509481984 : index
+// CHECK-DAG: %[[MOST:.*]] = arith.constant 70368744177664 : index
 // CHECK-DAG: %[[N:.*]] = arith.minsi %{{.*}}, %[[MOST]]
-// CHECK: gpuopt.require {{.*}} "a limit beyond 2^54 is compared only with values below 2^48"
+// CHECK: gpuopt.require {{.*}} "a limit beyond 2^46 is compared only with values below 2^40"
 // CHECK: gpuopt.nest ["n", "cap"] (%[[N]],
 
 #include <limits.h>
