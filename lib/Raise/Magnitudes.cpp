@@ -78,9 +78,13 @@ static isl::val coefficient(const isl::aff &function, isl_dim_type kind, size_t 
 bool Magnitudes::mayOverflow(const isl::pw_aff &function) const {
   bool isSteep = false;
   function.foreach_piece([&](const isl::set &, const isl::multi_aff &piece) {
-    for (auto [at, name] : llvm::enumerate(poly::parameterNames(piece.space())))
-      isSteep |= parameters.contains(name) &&
-                 coefficient(piece.at(0), isl_dim_param, at).abs().gt(safeFactor);
+    isl::aff value = piece.at(0);
+    if (llvm::none_of(usedParameters(value),
+                      [&](const std::string &name) { return parameters.contains(name); }))
+      return;
+    for (isl_dim_type kind : {isl_dim_param, isl_dim_div})
+      for (int at : llvm::seq(isl_aff_dim(value.get(), kind)))
+        isSteep |= coefficient(value, kind, at).abs().gt(safeFactor);
   });
   return isSteep;
 }

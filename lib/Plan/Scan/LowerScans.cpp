@@ -30,6 +30,8 @@ struct State {
   isl::pw_multi_aff element;
   /// Whether nothing but one run of those nodes ever sees it.
   bool isLocal;
+  /// Whether it has no value before them.
+  bool isFresh;
   /// Its value before the nodes, before this block's part, after what the block has scanned so
   /// far, and in this thread's iteration.
   Value first, entry, carry, current;
@@ -126,16 +128,18 @@ private:
       return emitError(loc, "the scan of '")
              << arrayName(array) << "' cannot be scheduled in this way: one of its loops also runs "
              << "over several elements; keep the loops outside the scanned one apart from it";
-    bool isLocal = scan.isWhole && array.getDefiningOp<TemporaryOp>() &&
-                   llvm::hasNItems(array.getUsers(), recurrence.accesses.size()) &&
+    auto writes = llvm::count_if(recurrence.accesses, std::mem_fn(&Access::writes));
+    bool isFresh = scan.isWhole && array.getDefiningOp<TemporaryOp>() &&
+                   llvm::count_if(array.getUsers(), llvm::IsaPred<StoreOp>) == writes &&
                    llvm::all_of(findConflicts(recurrence.accesses), [](const Dependence &one) {
                      return unwaivedPairs(one, /*byReduce=*/false).is_empty();
                    });
+    bool isLocal = isFresh && llvm::hasNItems(array.getUsers(), recurrence.accesses.size());
     auto registers = [&](StringRef role) {
       return addRegisters(arrayName(array) + role, elementTypeOf(array));
     };
     Value first = registers("_first");
-    states.push_back({recurrence, array, element.as_pw_multi_aff(), isLocal, first,
+    states.push_back({recurrence, array, element.as_pw_multi_aff(), isLocal, isFresh, first,
                       scan.blockDim ? registers("_entry") : first, registers("_carry"),
                       registers("")});
     // The copies of the code must count as the code itself does, so all round alike.
@@ -155,9 +159,9 @@ private:
     if (scan.blockDim && failed(startBlocks(sources)))
       return failure();
     for (auto [state, source] : llvm::zip_equal(states, sources))
-      add(state.isLocal ? everyone : everyone.intersect(state.element.domain()),
+      add(state.isFresh ? everyone : everyone.intersect(state.element.domain()),
           "begin the scan of " + arrayName(state.array), [&] {
-            Value value = state.isLocal ? createZero(b, loc, elementTypeOf(state.array))
+            Value value = state.isFresh ? createZero(b, loc, elementTypeOf(state.array))
                                         : addLoad(b, loc, source.first, source.second);
             set({state.first, state.carry}, {value, value});
           });
@@ -184,7 +188,7 @@ private:
     indices.resize(depth, poly::constant(blocks.space(), 0));
     return lookBack->addClearingKernel([&](Transfer::Builder &inside, LookBack::AddStatement add) {
       for (auto [state, source] : llvm::zip_equal(states, sources)) {
-        if (state.isLocal)
+        if (state.isFresh)
           continue;
         OpBuilder prologue(nest);
         Value copy = TemporaryOp::create(
