@@ -28,6 +28,9 @@ static isl::map where(const isl::map &pairs, const isl::pw_aff &first, const isl
                       isl::set (isl::aff::*test)(isl::aff) const) {
   isl::pw_aff atSource = first.pullback(pairs.space().domain_map_multi_aff());
   isl::pw_aff atSink = second.pullback(pairs.space().range_map_multi_aff());
+  // Plain affine functions do not align their parameters by themselves.
+  atSource = isl::manage(isl_pw_aff_align_params(atSource.release(), atSink.space().release()));
+  atSink = isl::manage(isl_pw_aff_align_params(atSink.release(), atSource.space().release()));
   isl::set found = isl::set::empty(pairs.space().wrap());
   atSource.foreach_piece([&](const isl::set &sources, const isl::multi_aff &one) {
     // Most pieces of two indices never meet in the pairs.
