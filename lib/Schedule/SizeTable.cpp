@@ -1,5 +1,6 @@
 #include "Condition.h"
 #include "gpuopt/C/Signature.h"
+#include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Dialect/SizeEntry.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
@@ -34,7 +35,8 @@ static LogicalResult checkExpression(func::FuncOp function, StringRef array, Str
     return emitError(loc) << "the size of '" << array << "' must be a number or a C expression "
                           << "without side effects, not '" << text << "'";
 
-  SmallVector<StringRef> names = {"int", "long", "size_t", "sizeof", "unsigned"};
+  SmallVector<StringRef> names = {"char",  "double", "float",  "int",     "long",
+                                  "short", "size_t", "sizeof", "unsigned"};
   if (c::SignatureAttr signature = c::signatureOf(function))
     for (c::VariableAttr parameter : signature.getParameters())
       names.push_back(parameter.getName());
@@ -64,6 +66,20 @@ static LogicalResult checkEntry(func::FuncOp function, StringRef array, StringRe
                  failed(checkExpression(function, array, greatest->value, loc, greatest->counter)));
 }
 
+/// A count of the elements that a `void *` is cast to would be too small, and F_device trusts it.
+static void warnOfBytes(BlockArgument pointer, StringRef array, StringRef entry, Location loc) {
+  auto function = cast<func::FuncOp>(pointer.getOwner()->getParentOp());
+  auto origin = function.getArgAttrOfType<ArgumentAttr>(pointer.getArgNumber(), attr::argument);
+  auto isWider = [](Operation *user) {
+    auto view = dyn_cast<ArrayOp>(user);
+    return view && byteSize(view.getType().getElementType()) > 1;
+  };
+  if (origin && origin.getElementBytes() == 1 && !entry.contains("sizeof") &&
+      llvm::any_of(pointer.getUsers(), isWider))
+    emitWarning(loc) << "the size of '" << array << "' counts bytes, though the function uses "
+                     << "wider elements; write it with sizeof, as in \"n * sizeof(float)\"";
+}
+
 LogicalResult declareSize(NestOp nest, StringRef array, StringRef elements, Location loc) {
   BlockArgument pointer = argumentNamed(nest, fullName(nest, array, /*isArray=*/true));
   if (!pointer || !isa<MemRefType>(pointer.getType()))
@@ -71,6 +87,7 @@ LogicalResult declareSize(NestOp nest, StringRef array, StringRef elements, Loca
   auto function = nest->getParentOfType<func::FuncOp>();
   if (failed(checkEntry(function, array, elements, loc)))
     return failure();
+  warnOfBytes(pointer, array, elements, loc);
   int64_t count = 0;
   bool isNumber = !elements.getAsInteger(10, count);
   if (isNumber && count < 0)
