@@ -270,6 +270,13 @@ LogicalResult KeepLastStoreOp::edit(NestOp nest) {
   return loop ? scheduling::keepLastStores(loop, getArray(), getLoc()) : failure();
 }
 
+LogicalResult ArbitrateOp::edit(NestOp nest) {
+  StatementOp statement = scheduling::findStatement(nest, getStatementAttr().getInt(), getLoc());
+  LoopOp loop = statement ? scheduling::findLoop(statement, getLoop(), getLoc()) : nullptr;
+  return loop ? scheduling::arbitrate(statement, loop, getFirstNumberAttr().getInt(), getLoc())
+              : failure();
+}
+
 LogicalResult AssumeParallelOp::edit(NestOp nest) {
   LoopOp loop = loopOf(*this, nest);
   return loop ? scheduling::assumeParallel(loop, getLoc()) : failure();

@@ -277,7 +277,7 @@ static void addDistances(const Dependence &dependence, const Positions &position
   Record record(source.op->getContext());
   record.number("source", positions.lookup(source.owner()))
       .number("sink", positions.lookup(sink.owner()))
-      .flag("update", dependence.isBetweenUpdates() && source.isIndirect() == sink.isIndirect())
+      .flag("update", dependence.isBetweenUpdates())
       .flag("product", isRealProduct(dependence))
       .flag("permitted", unwaivedPairs(dependence, /*byReduce=*/true).is_empty())
       .flag("indirect", source.isIndirect() || sink.isIndirect())

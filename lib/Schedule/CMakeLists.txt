@@ -27,6 +27,7 @@ gpuopt_library(GPUOptSchedule
   Rename.cpp
   Reorder.cpp
   Scan.cpp
+  Scatter.cpp
   SizeTable.cpp
   Skeleton.cpp
   Slice.cpp

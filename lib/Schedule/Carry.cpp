@@ -36,9 +36,10 @@ bool canTest(StatementOp statement, const isl::set &iterations) {
   });
 }
 
-Value emitTest(OpBuilder &builder, Location loc, const isl::set &iterations) {
+template <typename SetOrFunction>
+static Value emitInStatement(OpBuilder &builder, Location loc, const SetOrFunction &what) {
   auto statement = builder.getBlock()->getParent()->getParentOfType<StatementOp>();
-  auto names = llvm::map_to_vector(llvm::seq(iterations.tuple_dim()),
+  auto names = llvm::map_to_vector(llvm::seq(statement.getBody()->getNumArguments()),
                                    [](unsigned dim) { return "iterator." + std::to_string(dim); });
   auto lookup = [&](StringRef name) -> Value {
     const auto *found = llvm::find(names, name);
@@ -47,7 +48,15 @@ Value emitTest(OpBuilder &builder, Location loc, const isl::set &iterations) {
   };
   isl::set all = withoutBounds(statement->getParentOfType<NestOp>(), domainOf(statement));
   return poly::ExprEmitter(builder, loc, poly::bind(all, names), lookup)
-      .emit(poly::bind(iterations.gist(domainOf(statement)), names));
+      .emit(poly::bind(what.gist(domainOf(statement)), names));
+}
+
+Value emitTest(OpBuilder &builder, Location loc, const isl::set &iterations) {
+  return emitInStatement(builder, loc, iterations);
+}
+
+Value emitIndex(OpBuilder &builder, Location loc, const isl::pw_aff &function) {
+  return emitInStatement(builder, loc, function);
 }
 
 static bool touches(const Access &access, Value array) {

@@ -19,6 +19,9 @@ bool canTest(StatementOp statement, const isl::set &iterations);
 /// Whether the iteration that `builder` is in belongs to `iterations`.
 mlir::Value emitTest(mlir::OpBuilder &builder, mlir::Location loc, const isl::set &iterations);
 
+/// The value there of a function of the iterators.
+mlir::Value emitIndex(mlir::OpBuilder &builder, mlir::Location loc, const isl::pw_aff &function);
+
 /// Replaces each load of what the same iteration has just stored.
 void forwardStores(StatementOp statement);
 

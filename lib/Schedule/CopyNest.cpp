@@ -1,6 +1,7 @@
 #include "CopyNest.h"
 
 #include "Tree.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 
@@ -45,7 +46,8 @@ void addCopyNest(OpBuilder builder, Location loc, CopyNest copy, int64_t number)
     std::string subscripts, text;
   };
   Side from{copy.temporary, poly::print(cell), copy.label + subscriptsInC};
-  Side to{copy.array, poly::print(subscripts), arrayName(copy.array).str() + subscriptsInC};
+  Side to{copy.array, poly::print(subscripts),
+          copy.array ? arrayName(copy.array).str() + subscriptsInC : "0"};
   if (copy.isInwards)
     std::swap(from, to);
   auto statement = StatementOp::create(
@@ -54,9 +56,10 @@ void addCopyNest(OpBuilder builder, Location loc, CopyNest copy, int64_t number)
   builder.createBlock(&statement.getRegion(), {},
                       SmallVector<Type>(counters.size(), builder.getIndexType()),
                       SmallVector<Location>(counters.size(), loc));
-  Value value = LoadOp::create(builder, loc,
-                               cast<MemRefType>(copy.array.getType()).getElementType(), from.memory,
-                               from.subscripts, ValueRange(), ArrayRef<int64_t>(), false, nullptr);
+  Type element = cast<MemRefType>(copy.temporary.getType()).getElementType();
+  Value value = from.memory ? LoadOp::create(builder, loc, element, from.memory, from.subscripts,
+                                             ValueRange(), ArrayRef<int64_t>(), false, nullptr)
+                            : arith::ConstantIntOp::create(builder, loc, element, 0).getResult();
   StoreOp::create(builder, loc, value, to.memory, to.subscripts, ValueRange(), ArrayRef<int64_t>(),
                   false, nullptr, false);
 }

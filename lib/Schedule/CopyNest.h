@@ -10,6 +10,7 @@ namespace gpuopt::scheduling {
 /// A *cell* of the temporary is the indices of the loops around the copy, then the array's
 /// subscripts.
 struct CopyNest {
+  /// Without an array, the cells, which are integers, are cleared.
   mlir::Value array, temporary;
   /// What printed code calls the temporary.
   std::string label;

@@ -319,4 +319,41 @@ function scans.last_stores(script, statements, depth, read_graph)
     and { s }
 end
 
+-- The statement whose stores to elements that data picks are all that keeps `loop` in order.
+local function find_scatter(loop)
+  local blocking = lists.without(loop.carries, lists.filter(loop.carries, is_reducible))
+  local subject = blocking[1] and blocking[1].source
+  local is_alone = lists.all(blocking, function(dependence)
+    return dependence.indirect
+      and not dependence.anti
+      and dependence.source == subject
+      and dependence.sink == subject
+  end)
+  -- A loop that repeats the same scatter would only make the table larger.
+  local moves = subject
+    and lists.find(graph.accesses({ subject }), function(access)
+      return access.writes and access.indirect and graph.follows(access, loop)
+    end)
+  local is_long = moves
+    and lists.find(lists.slice(subject.loops, loop.level), function(inner)
+      return (inner.trips or LEAST_TRIPS) >= LEAST_TRIPS
+    end)
+  return is_alone and is_long and subject.number and subject
+end
+
+-- The step for a sequential loop that scatters, or holds one that does.
+function scans.scatters(script, statements, depth, read_graph)
+  local loop = lists.find(graph.loops_in(statements, depth), find_scatter)
+  local before, after = nest.count(), nil
+  return loop
+    and script:try(function()
+      local s = find_scatter(loop).number
+      script:section("Of the stores of loop %s to one element, only the last counts.", loop.name)
+      script:call("arbitrate", s, loop.name)
+      after = read_graph()
+      assert(graph.can_spread(after.numbered[s].loops[loop.level]))
+    end)
+    and graph.loops_replacing(after, statements, depth, before)
+end
+
 return scans

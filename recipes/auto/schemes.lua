@@ -52,6 +52,7 @@ schemes.sequential_steps = {
   projections.step,
   pivots.exchange,
   scans.find,
+  scans.scatters,
   as_last_resort(expose.split),
   as_last_resort(recurrences.wavefront),
   as_last_resort(expose.skew),

@@ -16,18 +16,24 @@ local function outermost_part(s, loop)
   end
 end
 
-function commands.scan(...)
-  local s, loop = nest.locate(args.statement_before_loop(1, ...))
-  if edit.is_virtual(s) then
-    return
+-- A command that may put new statements before the loop, and returns their numbers.
+local function with_preparation(op)
+  return function(...)
+    local s, loop = nest.locate(args.statement_before_loop(1, ...))
+    if edit.is_virtual(s) then
+      return
+    end
+    edit.on_loop(op, s, outermost_part(s, loop), { first_number = nest.count() })
+    local new = nest.recount()
+    for _, number in ipairs(new) do
+      nest.state.notes[number] = nest.deep_copy(nest.state.notes[s])
+    end
+    return table.unpack(new)
   end
-  edit.on_loop("scan", s, outermost_part(s, loop), { first_number = nest.count() })
-  local new = nest.recount()
-  for _, number in ipairs(new) do
-    nest.state.notes[number] = nest.deep_copy(nest.state.notes[s])
-  end
-  return table.unpack(new)
 end
+
+commands.scan = with_preparation("scan")
+commands.arbitrate = with_preparation("arbitrate")
 
 function commands.keep_last_store(...)
   local s, reference, array = args.statement_before_loop(2, ...)

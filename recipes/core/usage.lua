@@ -12,8 +12,8 @@ local most_arguments = {
 
 -- These may have a statement, or a list of them, in front.
 local most_after_statement = {
-  [[add_sync assume_parallel chk_cur_level copy_to_constant copy_to_constant_no_tile distribute
-    distribute_by_index find_cur_level fuse hard_loop_bounds is_in_indices nonsingular
+  [[add_sync arbitrate assume_parallel chk_cur_level copy_to_constant copy_to_constant_no_tile
+    distribute distribute_by_index find_cur_level fuse hard_loop_bounds is_in_indices nonsingular
     normalize_index permute reverse scan trip_count vectorize]],
   [[collapse copy_to_registers copy_to_texture extract keep_last_store peel pipeline privatize
     recompute reduce rename_index scale shift shift_to skew snapshot split tensorize version]],

@@ -51,6 +51,7 @@ local CALLS = {
   { "block_pivots", 0, "i", 4, { lag = 2 } },
   { "scan", 0, "j" },
   { "keep_last_store", 0, "j", "y" },
+  { "arbitrate", 0, "j" },
   { "version", 0, "i", "n <= 16" },
   { "tensorize", 0, { "i", { "j" }, "j" }, { precision = "tf32", warps = 4 } },
   { "time_tile", 0, "i", 2, { 128 }, { kernel = "tiles", patch = { 1 } } },

@@ -604,6 +604,21 @@ function keep_last_store(loop, array) end
 ---@param array string
 function keep_last_store(s, loop, array) end
 
+---Of the statement's stores to an element that data picks, only the last is made, so they may be
+---mapped. Returns the new statements.
+---
+---Refused if: the loop reads that array, or writes what picks the element
+---@param loop gpuopt.Loop
+function arbitrate(loop) end
+
+---Of the statement's stores to an element that data picks, only the last is made, so they may be
+---mapped. Returns the new statements.
+---
+---Refused if: the loop reads that array, or writes what picks the element
+---@param s number
+---@param loop gpuopt.Loop
+function arbitrate(s, loop) end
+
 ---The accesses through indirect subscripts do not collide. `gpuopt check` tests the claim.
 ---@param loop gpuopt.Loop
 function assume_parallel(loop) end

@@ -14,6 +14,11 @@ mlir::LogicalResult scan(LoopOp loop, int64_t firstNumber, mlir::Location loc);
 /// Leaves out the stores to `array` that a later iteration of `loop` overwrites unread.
 mlir::LogicalResult keepLastStores(LoopOp loop, llvm::StringRef array, mlir::Location loc);
 
+/// Lets only the last iteration of `loop` store to each element that `statement` picks by data. New
+/// statements from `firstNumber` on find that iteration.
+mlir::LogicalResult arbitrate(StatementOp statement, LoopOp loop, int64_t firstNumber,
+                              mlir::Location loc);
+
 } // namespace gpuopt::scheduling
 
 #endif

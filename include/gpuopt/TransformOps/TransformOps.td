@@ -421,6 +421,17 @@ def KeepLastStoreOp : GPUOpt_LoopCommand<"keep_last_store", (ins StrAttr:$array)
   }];
 }
 
+def ArbitrateOp : GPUOpt_LoopCommand<"arbitrate", (ins I64Attr:$first_number),
+                                     "`numbering` $first_number", "false"> {
+  let summary = "lets only the last iteration store to each element of a scatter";
+  let description = [{
+    Statement `first_number` enters the elements of the statement's indirect stores in a hash table,
+    and further ones clear the tables before that. The schedule becomes the original order.
+
+    It fails silenceably if the loop reads such an array, or writes what decides the elements.
+  }];
+}
+
 def AssumeParallelOp : GPUOpt_LoopCommand<"assume_parallel", (ins), "", "false"> {
   let summary = "vouches that a loop's indirect accesses do not collide";
   let description = [{ Dependences that subscripts show for certain still count. }];
