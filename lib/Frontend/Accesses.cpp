@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -199,6 +200,11 @@ Memory::Access Memory::access(const Place &place) {
   return {copy, subscripts};
 }
 
+/// A local number may be accessed as another type of its size.
+static Value bitsAs(Emitter &b, Type type, Value number) {
+  return number.getType() == type ? number : arith::BitcastOp::create(b, type, number);
+}
+
 Scalar Memory::loadScalar(const Place &place) {
   Object &object = *place.object;
   if (object.kind == Object::Kind::Fixed || object.kind == Object::Kind::Table) {
@@ -216,6 +222,8 @@ Scalar Memory::loadScalar(const Place &place) {
     auto known = static_cast<size_t>(constantOf(position).value_or(-1));
     if (known < leaf.constants.size())
       return constant(b, leaf.constants[known]);
+    if (known < leaf.values.size() && leaf.values[known].number)
+      return bitsAs(b, b.scalarType(place.type), leaf.values[known].number);
     if (known < leaf.values.size())
       return leaf.values[known];
   }
@@ -227,7 +235,7 @@ Scalar Memory::loadScalar(const Place &place) {
   if (Value known = isPointee ? numberOnEntry(place) : nullptr)
     return known;
   auto [memref, subscripts] = access(place);
-  return memref::LoadOp::create(b, memref, subscripts).getResult();
+  return bitsAs(b, b.scalarType(place.type), memref::LoadOp::create(b, memref, subscripts));
 }
 
 void Memory::storeScalar(const Place &place, const Scalar &value) {
@@ -239,12 +247,22 @@ void Memory::storeScalar(const Place &place, const Scalar &value) {
   if (!place.object->byteType.isNull())
     return storeBytes(place, value.number);
   auto [memref, subscripts] = access(place);
-  memref::StoreOp::create(b, value.number, memref, subscripts);
+  memref::StoreOp::create(b, bitsAs(b, getElementTypeOrSelf(memref), value.number), memref,
+                          subscripts);
 }
 
 static void checkAccessible(Emitter &b, const Place &place) {
   if (!place.object)
     b.refuse("this goes through a null pointer; point it at an array first");
+  // A `void *` to new memory does not learn of the type that a copy of it was cast to.
+  if (place.object->untypedBytes ||
+      (place.object->allocation && place.levels.size() == 1 && place.type->isCharType() &&
+       !place.object->element->isCharType()))
+    b.refuse("this uses new memory through a 'void *'; keep it in a pointer to its elements");
+  if (Operation *made = place.object->allocation;
+      made && !made->getParentRegion()->isAncestor(b.getInsertionBlock()->getParent()))
+    b.refuse("'" + place.object->name + "' is used outside the block that allocates it; " +
+             "allocate it before the loops");
   if (place.type.isVolatileQualified())
     b.refuse("'" + place.object->name + "' is volatile, so its accesses cannot be reordered; " +
              "remove 'volatile'");

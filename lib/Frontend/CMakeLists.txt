@@ -1,5 +1,6 @@
 gpuopt_library(GPUOptFrontend
   Accesses.cpp
+  Allocations.cpp
   Arguments.cpp
   Arithmetic.cpp
   Assignments.cpp
@@ -13,6 +14,7 @@ gpuopt_library(GPUOptFrontend
   CompilerName.cpp
   CountedLoop.cpp
   CounterRange.cpp
+  Cursors.cpp
   Declarations.cpp
   Emitter.cpp
   EntryValues.cpp

@@ -3,6 +3,7 @@
 #include "Linkage.h"
 #include "Lowering.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "clang/Basic/Builtins.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -55,6 +56,43 @@ void Lowering::callSinCos(const clang::CallExpr *expr) {
   memory.store(cosine, {callLibrary(b, "cos", angle, cosine.type)});
 }
 
+/// `modf`: the fraction, which is 0 for an infinity, and the integer part.
+static std::pair<Value, Value> splitAtPoint(Emitter &b, Number real) {
+  Value whole = callLibrary(b, "trunc", real, real.type);
+  Value zero = constant(b, zeroAttr(whole.getType()));
+  Value rest = applyBinary(b, clang::BO_Sub, real, {whole, real.type});
+  rest.getDefiningOp()->setAttr(attr::exact, b.getUnitAttr());
+  rest = arith::SelectOp::create(b, compare(b, clang::BO_EQ, real, {whole, real.type}), zero, rest);
+  return {callLibrary(b, "copysign", {{rest, real.type}, real}, real.type), whole};
+}
+
+/// `frexp`: a fraction from 0.5 to 1, and the exponent. Zeros, infinities and NaNs stay, with 0.
+static std::pair<Value, Value> splitOffExponent(Emitter &b, Number real) {
+  constexpr int64_t fractionBits = 52, allOnes = 0x7ff, ofHalf = 1022, lift = 64;
+  auto number = [&](int64_t value) { return b.integer(b.getI64Type(), value); };
+  auto equals = [&](Value x, int64_t y) {
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, x, number(y));
+  };
+  auto bitsOf = [&](Value x) { return arith::BitcastOp::create(b, b.getI64Type(), x); };
+  auto fieldOf = [&](Value bits) {
+    return arith::AndIOp::create(b, arith::ShRUIOp::create(b, bits, number(fractionBits)),
+                                 number(allOnes));
+  };
+  Value x = convert(b, real, b.ast.DoubleTy);
+  Value isSubnormal = equals(fieldOf(bitsOf(x)), 0);
+  Value lifted = arith::MulFOp::create(b, x, constant(b, b.getF64FloatAttr(std::ldexp(1, lift))));
+  Value bits = bitsOf(arith::SelectOp::create(b, isSubnormal, lifted, x)), field = fieldOf(bits);
+  Value stays = arith::OrIOp::create(b, equals(field, 0), equals(field, allOnes));
+  Value excess = arith::SubIOp::create(b, field, number(ofHalf));
+  bits = arith::SubIOp::create(b, bits, arith::ShLIOp::create(b, excess, number(fractionBits)));
+  Value fraction = arith::BitcastOp::create(b, x.getType(), bits);
+  Value exponent = arith::SubIOp::create(
+      b, excess, arith::SelectOp::create(b, isSubnormal, number(lift), number(0)));
+  return {convert(b, {arith::SelectOp::create(b, stays, x, fraction), b.ast.DoubleTy}, real.type),
+          convert(b, {arith::SelectOp::create(b, stays, number(0), exponent), b.ast.LongTy},
+                  b.ast.IntTy)};
+}
+
 /// An argument that is passed by reference is read after the others have had their side effects.
 SmallVector<Number> Lowering::libraryOperands(const clang::CallExpr *expr) {
   if (!isStdExtreme(expr) || !expr->getArg(1)->HasSideEffects(b.ast))
@@ -89,6 +127,8 @@ std::optional<RValue> Lowering::libraryCall(const clang::CallExpr *expr,
                           clang::Builtin::BI__builtin_addressof},
                          callee->getBuiltinID()))
     return RValue{expr->isGLValue() ? place(expr->getArg(0)) : addressOf(expr->getArg(0))};
+  if (std::optional<RValue> result = heapCall(expr, name))
+    return result;
   if (std::optional<BlockCall> kind = blockCallOf(expr, callee))
     return blockCall(expr, *kind);
   auto isNumeric = [](const Expr *operand) { return isNumber(operand->getType()); };
@@ -103,6 +143,18 @@ std::optional<RValue> Lowering::libraryCall(const clang::CallExpr *expr,
       expr->getArg(2)->getType()->isPointerType()) {
     callSinCos(expr);
     return RValue();
+  }
+  name.consume_front("__builtin_");
+  bool isModf = name == "modf" || name == "modff";
+  QualType type = expr->getType();
+  if ((isModf || name == "frexp" || name == "frexpf") && expr->getNumArgs() == 2 &&
+      type->isRealFloatingType() && isNumeric(expr->getArg(0)) &&
+      b.ast.hasSameType(expr->getArg(1)->getType(),
+                        b.ast.getPointerType(isModf ? type : b.ast.IntTy))) {
+    Number real{convert(b, number(expr->getArg(0)), type), type};
+    auto [returned, stored] = isModf ? splitAtPoint(b, real) : splitOffExponent(b, real);
+    memory.store(pointer(expr->getArg(1)), {stored});
+    return RValue{returned};
   }
   return std::nullopt;
 }

@@ -45,6 +45,17 @@ static SmallVector<Value *> valuesOf(RValue &value) {
   return parts;
 }
 
+/// The innermost counted loop around what is being built, or null.
+static Operation *currentLoop(Emitter &b) {
+  return b.getInsertionBlock()->getParent()->getParentOfType<scf::ForOp>();
+}
+
+/// Whether the value is one pointer, to memory that lasts as long as the function.
+static bool pointsToLastingArray(const RValue &value) {
+  const Object *object = value.size() == 1 ? value[0].pointer.object : nullptr;
+  return object && (object->kind == Object::Kind::Pointee || object->kind == Object::Kind::Table);
+}
+
 RValue Memory::choose(Value test, function_ref<RValue()> whenTrue,
                       function_ref<RValue()> whenFalse) {
   if (std::optional<int64_t> known = constantOf(test))
@@ -59,13 +70,26 @@ RValue Memory::choose(Value test, function_ref<RValue()> whenTrue,
     for (Scalar &scalar : arms[arm])
       if (scalar.pointer.object)
         scalar.pointer = linear(scalar.pointer);
-    scf::YieldOp::create(b, llvm::to_vector(llvm::make_pointee_range(valuesOf(arms[arm]))));
+  }
+  bool areApart = llvm::any_of(llvm::zip(arms[0], arms[1]), [](const auto &pair) {
+    return !pointIntoSameArray(std::get<0>(pair).pointer, std::get<1>(pair).pointer);
+  });
+  // Outside loops, host code makes the choice at no cost.
+  if (areApart && !(currentLoop(b) && llvm::all_of(arms, pointsToLastingArray)))
+    b.refuse("'?:' chooses between pointers into different arrays; choose between the elements, "
+             "as in 'c ? a[i] : b[i]'");
+  SmallVector<Value *> parts = valuesOf(arms[0]);
+  if (areApart)
+    parts.append(valuesOf(arms[1]));
+  for (unsigned arm : {0, 1}) {
+    b.setInsertionPointToEnd(&draft->getRegion(arm).front());
+    auto yielded = llvm::to_vector(llvm::make_pointee_range(valuesOf(arms[arm])));
+    // Each side yields the subscripts of both.
+    while (yielded.size() < parts.size())
+      yielded.insert(arm == 0 ? yielded.end() : yielded.begin(), b.index(0));
+    scf::YieldOp::create(b, yielded);
   }
   b.setInsertionPointAfter(draft);
-  for (auto [first, second] : llvm::zip(arms[0], arms[1]))
-    if (!pointIntoSameArray(first.pointer, second.pointer))
-      b.refuse("'?:' chooses between pointers into different arrays; choose between the elements, "
-               "as in 'c ? a[i] : b[i]'");
 
   SmallVector<Value> results;
   if (llvm::all_of(draft.thenBlock()->without_terminator(), canRunUnguarded) &&
@@ -73,8 +97,9 @@ RValue Memory::choose(Value test, function_ref<RValue()> whenTrue,
     for (Block *arm : {draft.thenBlock(), draft.elseBlock()})
       while (!llvm::hasSingleElement(*arm))
         arm->front().moveBefore(draft);
-    for (auto [first, second] : llvm::zip(valuesOf(arms[0]), valuesOf(arms[1])))
-      results.push_back(select(b, test, *first, *second));
+    for (auto [at, first, second] :
+         llvm::enumerate(draft.thenYield().getOperands(), draft.elseYield().getOperands()))
+      results.push_back(areApart ? *parts[at] : select(b, test, first, second));
   } else {
     auto guarded = scf::IfOp::create(b, draft.thenYield().getOperandTypes(), test,
                                      /*addThenBlock=*/false, false);
@@ -83,9 +108,13 @@ RValue Memory::choose(Value test, function_ref<RValue()> whenTrue,
     llvm::append_range(results, guarded.getResults());
   }
   draft.erase();
-  for (auto [part, result] : llvm::zip(valuesOf(arms[0]), results))
+  for (auto [part, result] : llvm::zip(parts, results))
     *part = result;
-  return arms[0];
+  if (!areApart)
+    return arms[0];
+  Place chosen = either(test, arms[0][0].pointer, arms[1][0].pointer);
+  chosen.object->chosenIn = currentLoop(b);
+  return {chosen};
 }
 
 /// The values that a place is made of, with those of a temporary or a choice that it lies in.
@@ -150,7 +179,9 @@ Place Memory::either(Value test, Place whenTrue, Place whenFalse) {
 
 Place Memory::mapArms(const Place &choice, function_ref<Place(Place)> step) {
   Place first = step(choice.object->arms[0]);
-  return either(choice.object->test, first, step(choice.object->arms[1]));
+  Place mapped = either(choice.object->test, first, step(choice.object->arms[1]));
+  mapped.object->chosenIn = choice.object->chosenIn;
+  return mapped;
 }
 
 static Place armOf(const Place &choice, size_t position) {
@@ -169,6 +200,10 @@ RValue Memory::loadChoice(const Place &choice) {
 }
 
 void Memory::storeChoice(const Place &choice, const RValue &value) {
+  // A loop that exchanges whole buffers does better on the host.
+  if (choice.object->chosenIn && choice.object->chosenIn != currentLoop(b))
+    b.refuse("an inner loop writes one of two arrays, which a condition chose; choose outside all "
+             "loops, or between the elements");
   OpBuilder::InsertionGuard guard(b);
   auto op = scf::IfOp::create(b, choice.object->test, /*withElseRegion=*/true);
   for (unsigned arm : {0, 1}) {

@@ -185,6 +185,7 @@ void Memory::finish() {
     hindsight.scalars = Hindsight::Scalars::InKernels;
     throw LowerAgain();
   }
+  storeMovedRows();
 }
 
 } // namespace gpuopt::frontend

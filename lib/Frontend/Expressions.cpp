@@ -178,7 +178,7 @@ RValue Lowering::structValue(const Expr *expr) {
   if (isa<clang::CXXThrowExpr>(expr) && failure(expr))
     return {};
   if (isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(expr))
-    b.refuse("memory cannot be allocated here; declare a local array, or pass a workspace");
+    return newOrDelete(expr);
   if (isa<clang::BinaryConditionalOperator>(expr))
     b.refuse("'a ?: b' is not supported; write 'a ? a : b'");
   b.refuse("'" + b.text(expr) + "' is not supported; write it with C's arithmetic and arrays");
@@ -209,7 +209,8 @@ RValue Lowering::conversion(const clang::CastExpr *expr) {
   case clang::CK_BitCast:
     if (!to->isPointerType())
       break;
-    return {memory.castPointer(pointer(operand), to->getPointeeType())};
+    return {
+        memory.castPointer(typed(pointer(operand), to->getPointeeType()), to->getPointeeType())};
   case clang::CK_ToVoid:
     discard(operand);
     return {};

@@ -43,6 +43,8 @@ struct Hindsight {
   llvm::StringSet<> written;
   /// For each table of pointers, a bit for each of the subscripts that choose a row.
   llvm::StringMap<uint32_t> rowSubscripts;
+  /// The names of the tables whose pointers the function moves.
+  llvm::StringSet<> moved;
   /// The variables that loops assign.
   llvm::DenseSet<VariableInLoop> carried;
 };

@@ -146,6 +146,15 @@ private:
   Value countElements(Value bytes, QualType element, const std::string &text);
   bool mayWriteAhead(const Place &to, const Place &from);
 
+  // Allocations.cpp
+  /// Nothing unless this calls `malloc`, `calloc` or `free` where they can be lowered.
+  std::optional<RValue> heapCall(const clang::CallExpr *expr, StringRef callee);
+  RValue newOrDelete(const Expr *expr);
+  Place allocate(StringRef name, Value bytes, bool isCleared);
+  void release(const Expr *address);
+  /// Lets the first cast of a pointer to new memory decide its type.
+  Place typed(Place pointer, QualType pointee);
+
   // Checks.cpp
   /// Whether the statements end a branch in a failure, which this has then lowered.
   bool failure(ArrayRef<const Stmt *> stmts);

@@ -2,6 +2,8 @@
 
 #include "Arithmetic.h"
 
+#include "gpuopt/Dialect/GPUOptDialect.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -150,6 +152,34 @@ Value positiveDifference(const Call &call) {
   return arith::SelectOp::create(call.b, none, constant(call.b, zeroAttr(x.getType())), difference);
 }
 
+/// Only the last product can round: an earlier one that scales down leaves a normal number, unless
+/// the result is 0 anyway. A `float` is scaled exactly as a `double`.
+Value scaleByPowerOfTwo(const Call &call) {
+  constexpr int64_t greatest = 1023, least = -1022, digits = 53;
+  Emitter &b = call.b;
+  Value x = convert(b, {floating(call)[0], call.result}, b.ast.DoubleTy);
+  Value rest = convert(b, call.arguments[1], b.ast.LongTy);
+  auto number = [&](int64_t value) { return b.integer(b.getI64Type(), value); };
+  auto scale = [&](Value exponent) {
+    Value field = arith::AddIOp::create(b, exponent, number(greatest));
+    Value bits = arith::ShLIOp::create(b, field, number(digits - 1));
+    auto product = arith::MulFOp::create(b, x, arith::BitcastOp::create(b, x.getType(), bits));
+    product->setAttr(attr::exact, b.getUnitAttr());
+    x = product;
+  };
+  for (int round = 0; round < 2 && b.bytes(call.result) == 8; ++round) {
+    Value isHigh = arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, rest, number(greatest));
+    Value isLow = arith::CmpIOp::create(b, arith::CmpIPredicate::slt, rest, number(least));
+    Value step = arith::SelectOp::create(b, isLow, number(least + digits), number(0));
+    step = arith::SelectOp::create(b, isHigh, number(greatest), step);
+    scale(step);
+    rest = arith::SubIOp::create(b, rest, step);
+  }
+  rest = arith::MinSIOp::create(b, rest, number(greatest));
+  scale(arith::MaxSIOp::create(b, rest, number(least)));
+  return convert(b, {x, b.ast.DoubleTy}, call.result);
+}
+
 Value makeComplex(const Call &call) {
   return complex::CreateOp::create(call.b, call.b.scalarType(complexValued(call).result),
                                    call.arguments[0].value, call.arguments[1].value);
@@ -183,6 +213,7 @@ const llvm::StringMap<Function> &functions() {
       {"fmin", plain<arith::MinNumFOp, 2>},
       {"fmod", plain<arith::RemFOp, 2>},
       {"hypot", {2, hypotenuse}},
+      {"ldexp", {2, scaleByPowerOfTwo}},
       {"log", plain<math::LogOp>},
       {"log10", plain<math::Log10Op>},
       {"log1p", plain<math::Log1pOp>},
@@ -192,6 +223,7 @@ const llvm::StringMap<Function> &functions() {
       {"rint", plain<math::RoundEvenOp>},
       {"round", plain<math::RoundOp>},
       {"rsqrt", plain<math::RsqrtOp>},
+      {"scalbn", {2, scaleByPowerOfTwo}},
       {"sin", plain<math::SinOp>},
       {"sinh", plain<math::SinhOp>},
       {"sqrt", plain<math::SqrtOp>},

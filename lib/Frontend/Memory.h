@@ -76,6 +76,18 @@ struct PointerVariable {
   llvm::SmallPtrSet<mlir::Operation *, 4> carriedBy;
 };
 
+/// A table whose pointers move together. A *sweep* is a loop over all of them.
+struct Cursors {
+  /// The first pointer, as a number.
+  Place cells;
+  std::string name;
+  int64_t elementBytes = 0;
+  /// How many there are, and the variable that tells by how many elements they have moved.
+  Value count, distance;
+  /// For each sweep, the distance of its current pointer, up to where its body is lowered.
+  llvm::DenseMap<mlir::Operation *, Value> sweeps;
+};
+
 /// What holds one scalar field of all the elements of an object.
 struct Leaf {
   Value memref;
@@ -114,6 +126,13 @@ struct Object {
   /// A choice is its first arm if `test` holds.
   Value test;
   SmallVector<Place, 0> arms;
+  /// For a choice between arrays, the loop in which it is made.
+  mlir::Operation *chosenIn = nullptr;
+  /// For memory from `malloc` or `new`: an op where that is called, and until a cast gives the
+  /// memory a type, its bytes.
+  mlir::Operation *allocation = nullptr;
+  Value untypedBytes;
+  bool isCleared = false;
   /// By the path of fields: `.position.x`.
   std::map<std::string, Leaf> leaves;
 };
@@ -142,6 +161,9 @@ public:
   Value elementCount(QualType type);
   Place local(StringRef name, QualType type);
   Place fixed(StringRef name, QualType type, const RValue &value);
+  /// The first byte of new memory, which `giveType` turns into a local array.
+  Place untyped(StringRef name, Value bytes, bool isCleared);
+  void giveType(Object &object, QualType element, Value count);
   /// Nothing unless `initializer` is made of constants.
   std::optional<Place> table(StringRef name, QualType type, const Expr *initializer);
   /// The first element behind `base`. `rows` is their number, or null.
@@ -262,6 +284,14 @@ private:
   void addRowSubscripts(const Place &place, llvm::SmallVectorImpl<Value> &subscripts);
   Value addressOfRow(const Place &row);
 
+  // Cursors.cpp
+  /// `row` is where the pointer at `place` pointed on entry.
+  Place movedRow(const Place &place, Place row);
+  /// Whether storing `target` at `place` is a step of a sweep, which this has then lowered.
+  bool moveRow(const Place &place, const Place &target);
+  void storeMovedRows();
+  [[noreturn]] void refuseStoredPointer(StringRef name);
+
   Place mapArms(const Place &choice, llvm::function_ref<Place(Place)> step);
   RValue loadChoice(const Place &choice);
   void storeChoice(const Place &choice, const RValue &value);
@@ -288,6 +318,8 @@ private:
   /// By their arguments.
   llvm::DenseMap<Value, Place> loadedPointers;
   std::deque<Table> tables;
+  /// By the arguments that they lie behind.
+  llvm::MapVector<Value, Cursors> cursors;
   /// The keys of `Hindsight::rowSubscripts` that have been asked for.
   llvm::StringSet<> metFamilies;
 };

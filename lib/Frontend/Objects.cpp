@@ -115,6 +115,12 @@ SmallVector<const clang::FieldDecl *> Memory::fieldsOf(QualType type) {
 Place Memory::storageOf(Place place, const clang::FieldDecl *field) {
   if (isChoice(place))
     return mapArms(place, [&](Place arm) { return storageOf(std::move(arm), field); });
+  // A local union of numbers of one size is one such number.
+  if (place.object->kind == Object::Kind::Local && field->getParent()->isUnion() &&
+      isNumber(place.object->element) && place.type->isUnionType()) {
+    place.type = field->getType();
+    return place;
+  }
   // Behind a pointer, the other fields are just bytes to step over.
   if (place.object->kind != Object::Kind::Pointee || field->isBitField())
     fieldsOf(b.ast.getCanonicalTagType(field->getParent()));
@@ -208,6 +214,25 @@ Place Memory::local(StringRef name, QualType type) {
     b.refuse("the size of '" + name + "' is not known; declare every dimension");
   allocate(*place.object, "", type, {});
   return place;
+}
+
+Place Memory::untyped(StringRef name, Value bytes, bool isCleared) {
+  Place place = create(Object::Kind::Local, name, b.ast.CharTy);
+  Value first = b.index(0);
+  place.object->sizes = {first};
+  place.object->allocation = first.getDefiningOp();
+  place.object->untypedBytes = bytes;
+  place.object->isCleared = isCleared;
+  place.levels[0].subscripts = {first};
+  return place;
+}
+
+void Memory::giveType(Object &object, QualType element, Value count) {
+  object.untypedBytes = nullptr;
+  object.element = b.ast.getBaseElementType(element);
+  object.sizes = {count};
+  object.sizes.append(extents(element));
+  allocate(object, "", element, {count});
 }
 
 Place Memory::fixed(StringRef name, QualType type, const RValue &value) {

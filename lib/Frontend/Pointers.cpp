@@ -191,7 +191,19 @@ Place Memory::castPointer(Place pointer, QualType pointee) {
   // A `void *` remembers what it points to.
   if (pointee->isVoidType() || !pointer.object)
     return pointer.object ? pointer : Place{nullptr, {}, pointee};
+  if (isChoice(pointer) && pointer.object->chosenIn)
+    return mapArms(pointer, [&](Place arm) { return castPointer(std::move(arm), pointee); });
   checkNoChoice(pointer);
+  // The bits of a local number are converted where they are loaded and stored.
+  auto isPlainNumber = [](QualType type) { return isNumber(type) && !type->isComplexType(); };
+  bool isVariable = pointer.object->kind == Object::Kind::Local ||
+                    (pointer.object->kind == Object::Kind::Fixed && subscriptsOf(pointer).empty());
+  if (isVariable && !pointer.object->allocation && pointer.part == Place::Part::Whole &&
+      isPlainNumber(pointer.type) && isPlainNumber(pointee) &&
+      b.bytes(pointer.type) == b.bytes(pointee)) {
+    pointer.type = pointee;
+    return pointer;
+  }
   if (!b.ast.hasSameUnqualifiedType(b.ast.getBaseElementType(pointer.type),
                                     b.ast.getBaseElementType(pointee)))
     return reinterpret(pointer, pointee);
@@ -249,6 +261,11 @@ Value Memory::order(const Place &lhs, const Place &rhs) {
 }
 
 Value Memory::isNonNull(const Place &pointer) {
+  if (isChoice(pointer) && pointer.object->chosenIn)
+    return choose(
+               pointer.object->test, [&] { return RValue{isNonNull(pointer.object->arms[0])}; },
+               [&] { return RValue{isNonNull(pointer.object->arms[1])}; })[0]
+        .number;
   if (!pointer.object || pointer.object->kind != Object::Kind::Pointee)
     return b.integer(b.getI1Type(), pointer.object != nullptr);
   if (pointer.object->table)
@@ -265,11 +282,45 @@ void Memory::refusePointersInMemory(const Place &place) {
            "parameter, or use one array and offsets into it");
 }
 
+void Memory::refuseStoredPointer(StringRef name) {
+  b.refuse("a pointer in '" + name +
+           "' is assigned, and the GPU's addresses mean nothing to the caller; use a local "
+           "pointer, or assign it in the caller");
+}
+
+/// The length of a short array of pointers that a loop declares, such as the rows of a window, or 0
+/// for any other place. Each element is a variable. Outside loops, host code does better.
+static int64_t pointersBeside(const Place &place) {
+  constexpr int64_t mostPointers = 16;
+  Object &object = *place.object;
+  if (object.kind != Object::Kind::Local || place.levels.size() != 1 || object.sizes.size() != 1 ||
+      !object.leaves[""].pointer.scope->getParent()->getParentOfType<scf::ForOp>())
+    return 0;
+  int64_t count = constantOf(object.sizes[0]).value_or(0);
+  return count <= mostPointers ? count : 0;
+}
+
+static bool isChosenAtRunTime(const Place &place) {
+  return pointersBeside(place) > 0 && !constantOf(place.levels[0].subscripts[0]);
+}
+
+/// The element `position` of such an array, and whether it is the one that `place` means.
+static std::pair<Place, Value> candidateFor(Emitter &b, Place place, int64_t position) {
+  Value wanted = std::exchange(place.levels[0].subscripts[0], b.index(position));
+  return {place, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, wanted,
+                                       place.levels[0].subscripts[0])};
+}
+
 PointerVariable &Memory::pointerVariable(const Place &place) {
   if (place.object->kind == Object::Kind::Pointee)
-    b.refuse("a pointer in '" + place.object->name +
-             "' is assigned, and the GPU's addresses mean nothing to the caller; use a local "
-             "pointer, or assign it in the caller");
+    refuseStoredPointer(place.object->name);
+  if (pointersBeside(place) > 0) {
+    auto &leaves = place.object->leaves;
+    PointerVariable &element =
+        leaves[std::to_string(*constantOf(place.levels[0].subscripts[0]))].pointer;
+    element.scope = leaves[""].pointer.scope;
+    return element;
+  }
   if (place.object->kind != Object::Kind::Local ||
       llvm::any_of(place.levels, [](const Level &level) { return !level.subscripts.empty(); }))
     refusePointersInMemory(place);
@@ -289,6 +340,18 @@ static SmallVector<Value *> allSubscriptsOf(Place &place) {
 }
 
 Place Memory::loadPointer(const Place &place) {
+  if (isChosenAtRunTime(place)) {
+    Place chosen = loadPointer(candidateFor(b, place, 0).first);
+    for (int64_t position = 1; position < pointersBeside(place); ++position) {
+      auto [element, isMeant] = candidateFor(b, place, position);
+      Place target = loadPointer(element);
+      if (!pointIntoSameArray(chosen, target))
+        refusePointersInMemory(place);
+      for (auto [sofar, own] : llvm::zip_equal(allSubscriptsOf(chosen), allSubscriptsOf(target)))
+        *sofar = arith::SelectOp::create(b, isMeant, *own, *sofar);
+    }
+    return chosen;
+  }
   PointerVariable &variable = pointerVariable(place);
   if (!variable.target)
     b.refuse("'" + place.object->name + pathOf(place) +
@@ -333,7 +396,19 @@ void Memory::checkStillLost(const Place &place) {
 }
 
 void Memory::storePointer(const Place &place, Place target) {
+  if (moveRow(place, target))
+    return;
+  if (isChosenAtRunTime(place)) {
+    for (int64_t position : llvm::seq(pointersBeside(place))) {
+      auto [element, isMeant] = candidateFor(b, place, position);
+      OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPointToStart(scf::IfOp::create(b, isMeant).thenBlock());
+      storePointer(element, target);
+    }
+    return;
+  }
   PointerVariable &variable = pointerVariable(place);
+  checkNoChoice(target);
   target = linear(castPointer(target, place.type->getPointeeType()));
   if (variable.target && !pointIntoSameArray(*variable.target, target))
     losePointer(place);

@@ -31,13 +31,13 @@ Place Memory::storedPointer(Place place) {
     family += level.isFlat ? '*' : '-';
   bool isMet = !metFamilies.insert(family).second;
   if (isInvariant && !hindsight.rowSubscripts.contains(family))
-    return pointerOnEntry(place);
+    return movedRow(place, pointerOnEntry(place));
   auto [known, isNew] = hindsight.rowSubscripts.try_emplace(family, 0);
   bool isWider = isNew || (varying & ~known->second) != 0;
   known->second |= varying;
   if (isMet && isWider)
     throw LowerAgain();
-  return rowOfTable(place, known->second);
+  return movedRow(place, rowOfTable(place, known->second));
 }
 
 /// The subscripts of `place` that are not `varying` are constants.

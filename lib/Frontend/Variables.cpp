@@ -179,6 +179,19 @@ static bool leavesUninitialized(const Expr *init) {
           !construct->requiresZeroInitialization());
 }
 
+/// The type of the first member of a union of numbers of one size, or null for any other type.
+static QualType storageOfUnion(Emitter &b, QualType type) {
+  const clang::RecordDecl *record = type->getAsRecordDecl();
+  auto fillsUnion = [&](const clang::FieldDecl *field) {
+    QualType own = field->getType();
+    return isNumber(own) && !own->isComplexType() && !field->isBitField() &&
+           b.bytes(own) == b.bytes(type);
+  };
+  bool isPun = record && record->isUnion() && !record->field_empty() && type.isTrivialType(b.ast) &&
+               llvm::all_of(record->fields(), fillsUnion);
+  return isPun ? record->field_begin()->getType() : QualType();
+}
+
 void Lowering::declare(const clang::Decl *decl) {
   At at(b, decl->getLocation());
   llvm::SaveAndRestore<Operation *> mark(sourceMark, nullptr);
@@ -195,6 +208,20 @@ void Lowering::declare(const clang::Decl *decl) {
   QualType type = local->getType();
   evaluateSizes(type);
   const Expr *init = local->getInit();
+  const auto *list = dyn_cast_if_present<clang::InitListExpr>(init);
+  if (QualType storage = storageOfUnion(b, type);
+      !storage.isNull() && (leavesUninitialized(init) || (list && !list->isTransparent()))) {
+    Place place = memory.local(name, storage);
+    if (list) {
+      markSource(name.str() + " = " + b.text(init));
+      const clang::FieldDecl *field = list->getInitializedFieldInUnion();
+      place.type = field ? field->getType() : storage;
+      memory.store(place, aggregate(list->getNumInits() ? list->getInit(0) : nullptr, place.type));
+    }
+    place.type = type;
+    variables[local] = place;
+    return;
+  }
   if (leavesUninitialized(init)) {
     variables[local] = memory.local(name, type);
     return;

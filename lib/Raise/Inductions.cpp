@@ -1,6 +1,7 @@
 // Induction variable substitution: a scalar to which each iteration adds the same amount gets its
-// closed form, and so carries no dependence. One iteration may add more, as in
-// `if (i == 0 && skip) p -= m`. The amount may also grow evenly, as the rows of a triangle do.
+// closed form, and so carries no dependence. Branches may add it in different ways, and one
+// iteration may add more, as in `if (i == 0 && skip) p -= m`. The amount may also grow evenly, as
+// the rows of a triangle do.
 
 #include "Cleanup.h"
 #include "Expansion.h"
@@ -177,38 +178,93 @@ static bool isOnlyUpdated(scf::ForOp loop, Value scalar) {
   });
 }
 
-/// One for each store to `scalar` in the loop, or none.
-static SmallVector<Advance> findAdvances(scf::ForOp loop, Value scalar) {
-  SmallVector<memref::StoreOp> stores;
-  loop.walk([&](memref::StoreOp store) {
-    if (store.getMemRef() == scalar)
-      stores.push_back(store);
+static bool assigns(Operation *op, Value scalar) {
+  return llvm::any_of(scalar.getUsers(), [&](Operation *user) {
+    return isa<memref::StoreOp>(user) && op->isAncestor(user);
   });
-  SmallVector<Advance> advances;
-  Operation *previous = nullptr;
-  for (memref::StoreOp store : stores) {
-    Advance &advance = advances.emplace_back();
-    Operation *step = store;
-    if (auto branch = dyn_cast<scf::IfOp>(store->getParentOp());
-        branch && store->getBlock() == branch.thenBlock()) {
-      step = branch;
-      advance.condition = branch.getCondition();
-      advance.only = findOnlyIteration(advance.condition, loop);
-      if (!advance.only || !isOneInteger(loop.getStep()) ||
-          !isInvariant(advance.condition, loop, loop.getInductionVar()))
-        return {};
-    }
-    Value start = peelTerms(store.getValue(), loop, advance);
+}
+
+/// The load of the same scalar, in the block of `store`, to which that adds `advance`. The value
+/// may have been saved in another variable, as in `row = p; ...; p = row + 1`.
+static memref::LoadOp findStart(memref::StoreOp store, scf::ForOp loop, Advance &advance) {
+  for (memref::StoreOp last = store; last;) {
+    Value start = peelTerms(last.getValue(), loop, advance);
     auto load = start ? start.getDefiningOp<memref::LoadOp>() : nullptr;
-    if (step->getParentOp() != loop || step == previous || !load || load.getMemRef() != scalar ||
-        load->getBlock() != store->getBlock() || (advance.only && !advance.growing.empty()) ||
-        (previous && step == store && load->isBeforeInBlock(previous)))
-      return {};
-    // A plain sum of the counter stays a reduction, which recipes may name.
-    if (!advance.growing.empty() && isOnlyUpdated(loop, scalar))
-      return {};
-    previous = step;
+    if (!load || load->getBlock() != store->getBlock() || !isScalar(load.getMemRef()))
+      break;
+    if (load.getMemRef() == store.getMemRef())
+      return load;
+    Operation *earlier = load;
+    while (earlier && !assigns(earlier, load.getMemRef()))
+      earlier = earlier->getPrevNode();
+    last = dyn_cast_if_present<memref::StoreOp>(earlier);
   }
+  return nullptr;
+}
+
+static bool addsTheSame(ArrayRef<Advance> first, ArrayRef<Advance> second) {
+  Expander expander;
+  Expansion difference;
+  for (auto [advances, sign] : {std::pair(first, 1), std::pair(second, -1)}) {
+    for (const Advance &advance : advances) {
+      if (!advance.growing.empty())
+        return false;
+      for (Value term : advance.added)
+        difference = difference.plus(expander.twice(term), sign);
+      for (Value term : advance.subtracted)
+        difference = difference.plus(expander.twice(term), -sign);
+    }
+  }
+  return difference.terms.empty();
+}
+
+/// What `block`, which may be null, adds to `scalar` on every path, or in one iteration alone.
+static std::optional<SmallVector<Advance>> advancesIn(Block *block, scf::ForOp loop, Value scalar) {
+  SmallVector<Advance> advances;
+  for (Operation *op = block ? &block->back() : nullptr; op; op = op->getPrevNode()) {
+    if (!assigns(op, scalar))
+      continue;
+    if (auto store = dyn_cast<memref::StoreOp>(op)) {
+      // What lies between the load and the store does not count.
+      op = findStart(store, loop, advances.emplace_back());
+      if (!op)
+        return std::nullopt;
+      continue;
+    }
+    auto branch = dyn_cast<scf::IfOp>(op);
+    auto taken = branch ? advancesIn(branch.thenBlock(), loop, scalar) : std::nullopt;
+    auto other = taken ? advancesIn(branch.elseBlock(), loop, scalar) : std::nullopt;
+    if (!other)
+      return std::nullopt;
+    if (!other->empty() && addsTheSame(*taken, *other)) {
+      for (Advance &advance : *taken)
+        advance.mayWrap |= llvm::any_of(*other, std::mem_fn(&Advance::mayWrap));
+      // A count stays a reduction, which recipes may name.
+      if (isOnlyUpdated(loop, scalar))
+        return std::nullopt;
+    } else {
+      Value only = findOnlyIteration(branch.getCondition(), loop);
+      if (!only || block != loop.getBody() || !other->empty() || taken->size() != 1 ||
+          !taken->front().growing.empty() || !isOneInteger(loop.getStep()) ||
+          !isInvariant(branch.getCondition(), loop, loop.getInductionVar()))
+        return std::nullopt;
+      taken->front().condition = branch.getCondition();
+      taken->front().only = only;
+    }
+    advances.append(taken->rbegin(), taken->rend());
+  }
+  std::ranges::reverse(advances);
+  return advances;
+}
+
+/// None unless `scalar` is an induction variable of the loop.
+static SmallVector<Advance> findAdvances(scf::ForOp loop, Value scalar) {
+  auto advances = advancesIn(loop.getBody(), loop, scalar).value_or(SmallVector<Advance>());
+  auto grows = [](const Advance &advance) { return !advance.growing.empty(); };
+  // A plain sum of the counter stays a reduction, which recipes may name.
+  if (llvm::all_of(advances, [](const Advance &advance) { return !!advance.only; }) ||
+      (llvm::any_of(advances, grows) && isOnlyUpdated(loop, scalar)))
+    return {};
   return advances;
 }
 
@@ -305,12 +361,12 @@ void solveInductions(func::FuncOp function) {
     if (loop.getUnsignedCmp())
       return;
     llvm::SetVector<Value> candidates;
-    for (auto store : loop.getOps<memref::StoreOp>()) {
+    loop.walk([&](memref::StoreOp store) {
       Type type = store.getValue().getType();
       if (isScalar(store.getMemRef()) && loop.isDefinedOutsideOfLoop(store.getMemRef()) &&
           (type.isIndex() || (type.isInteger() && type.getIntOrFloatBitWidth() <= 64)))
         candidates.insert(store.getMemRef());
-    }
+    });
     for (Value scalar : candidates)
       if (SmallVector<Advance> advances = findAdvances(loop, scalar); !advances.empty())
         solve(loop, scalar.getDefiningOp<memref::AllocaOp>(), advances);

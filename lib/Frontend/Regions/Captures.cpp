@@ -76,6 +76,14 @@ bool Captures::keepsValue(const Stmt *size) const {
                       [&](const Stmt *part) { return !part || keepsValue(part); });
 }
 
+/// What a size reads from memory may have changed since.
+static bool readsMemory(const Stmt *size) {
+  return anyPartOf(size, [](const Stmt *part) {
+    const auto *op = dyn_cast<UnaryOperator>(part);
+    return isa<MemberExpr, ArraySubscriptExpr>(part) || (op && op->getOpcode() == UO_Deref);
+  });
+}
+
 std::string Captures::add(Kind kind, const VarDecl *variable, const llvm::Twine &name,
                           QualType type, unsigned depth) {
   std::string fresh = name.str();
@@ -92,7 +100,7 @@ void Captures::bindSizes(const VarDecl *variable) {
     const ArrayType *array = b.ast.getAsArrayType(type);
     if (const auto *sized = dyn_cast_if_present<VariableArrayType>(array)) {
       const Expr *size = sized->getSizeExpr();
-      Value value = keepsValue(size) ? evaluate(size) : nullptr;
+      Value value = keepsValue(size) && !readsMemory(size) ? evaluate(size) : nullptr;
       if (!value) {
         std::string name =
             add(Kind::Extent, variable, variable->getName() + "_size", b.ast.LongTy, depth);
@@ -102,6 +110,24 @@ void Captures::bindSizes(const VarDecl *variable) {
     }
     type = array ? array->getElementType() : type->getPointeeType();
   }
+}
+
+/// A loop that steps by `width` up to `count = width * height` has `height` iterations, but only
+/// the product shows that. Returns it as an `index`, or null if the variable is no such thing.
+Value Captures::recomputedProduct(const VarDecl *variable) {
+  const Expr *init = isa<ParmVarDecl>(variable) ? nullptr : variable->getInit();
+  if (!init || !variable->hasLocalStorage() || !variable->getType()->isIntegerType() ||
+      region.host.uses.modifies(variable) || !keepsValue(init) || readsMemory(init) ||
+      operandsOf(BO_Mul, init->IgnoreParenImpCasts()).size() < 2)
+    return nullptr;
+  auto stepsByFactor = [&](const Stmt *part) {
+    const auto *loop = dyn_cast<ForStmt>(part);
+    const auto *step = loop ? dyn_cast_if_present<CompoundAssignOperator>(loop->getInc()) : nullptr;
+    const VarDecl *factor = step ? variableOf(step->getRHS()->IgnoreImpCasts()) : nullptr;
+    return factor && Uses(init).mentions(factor) && !Uses(init).mentions(variable);
+  };
+  auto holdsSuchLoop = [&](const Stmt *stmt) { return anyPartOf(stmt, stepsByFactor); };
+  return llvm::any_of(region.statements, holdsSuchLoop) ? evaluate(init) : nullptr;
 }
 
 /// The first size of a parameter that is declared as an array, or null.
@@ -130,6 +156,9 @@ Place Captures::pointerTo(Kind kind, const VarDecl *variable, const llvm::Twine 
 Place Captures::byValue(const VarDecl *variable) {
   QualType type = variable->getType();
   StringRef name = variable->getName();
+  if (Value product = recomputedProduct(variable))
+    return memory.fixed(
+        name, type, {mlir::arith::IndexCastOp::create(b, b.scalarType(type), product).getResult()});
   const Liveness &liveness = region.host.liveness;
   bool isChanged = uses.modifies(variable);
   bool isReturned = isChanged && liveness.isLiveAfter(region.statements.back(), variable);

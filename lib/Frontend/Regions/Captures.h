@@ -24,6 +24,7 @@ public:
         evaluate(std::move(evaluate)) {}
 
   bool isSpeculative() const { return region.isSpeculative; }
+  void noteAllocation() { region.allocates = true; }
   /// The place of a variable that is declared outside the region, at its first use.
   Place capture(const VarDecl *variable);
   /// What `this` points to.
@@ -52,6 +53,7 @@ private:
   std::string add(Capture::Kind kind, const VarDecl *variable, const llvm::Twine &name,
                   QualType type, unsigned depth = 0);
   void bindSizes(const VarDecl *variable);
+  Value recomputedProduct(const VarDecl *variable);
   Value declaredRows(const VarDecl *variable);
   Place pointerTo(Capture::Kind kind, const VarDecl *variable, const llvm::Twine &name,
                   QualType pointee, Value rows);

@@ -20,6 +20,7 @@ void Lowering::run(Region &region) {
   region.captures.clear();
   region.redeclared.clear();
   region.lowered = 0;
+  region.allocates = false;
   Captures outside(b, prologue, memory, uses, region,
                    [&](const Expr *size) { return invariantSize(size); });
   captures = &outside;

@@ -121,7 +121,8 @@ void Partitioner::describe(const Region &region, StringRef name, const Rewriting
   for (Operation *parent : {code.getOperation(), bodies[at.host->decl].getOperation()})
     builder.createBlock(&builder.cloneWithoutRegions(*parent)->getRegion(0));
   RegionOp::create(builder, trial.getLoc(), name, text.range.begin, text.range.end, text.opening,
-                   text.closing, nextStatement, at.isInLoop, region.isSpeculative);
+                   text.closing, nextStatement, at.isInLoop,
+                   region.isSpeculative || region.allocates);
 }
 
 void Partitioner::accept(const Rewriting &text, ModuleOp trial, const Verdict &verdict) {
@@ -154,15 +155,21 @@ bool Partitioner::attempt(Region &region, const Stmt *firstLoop, std::optional<C
   FailureOr<Verdict> verdict = judge(*trial);
   if (failed(verdict))
     return false;
+  // The memory of a sequential loop is the host code's business. So a region that allocates is
+  // judged as a speculative one, whose outermost loops must be parallel.
+  regionOf(definitionsIn(*trial).front()).setSpeculative(region.isSpeculative);
   if (verdict->hiddenLoop.empty() && !verdict->isTiny && !verdict->isMixed &&
-      (verdict->mayRunInParallel || !region.isSpeculative)) {
+      (verdict->mayRunInParallel || !(region.isSpeculative || region.allocates))) {
     accept(text, *trial, *verdict);
     return true;
   }
   auto holdsLoop = [](const Stmt *stmt) { return Uses(stmt).hasLoop(); };
   cause = {b.locate((*llvm::find_if(llvm::reverse(region.statements), holdsLoop))->getBeginLoc()),
-           verdict->hiddenLoop.empty() ? "it has too few iterations for a GPU"
-                                       : verdict->hiddenLoop};
+           verdict->hiddenLoop};
+  if (cause->text.empty())
+    cause->text = region.allocates && !verdict->isTiny
+                      ? "it allocates memory, and its iterations depend on one another"
+                      : "it has too few iterations for a GPU";
   return false;
 }
 
@@ -294,15 +301,23 @@ bool Partitioner::divideHostCode(const Stmt *stmt) {
 
   llvm::SaveAndRestore inLoop(at.isInLoop, true);
   llvm::SaveAndRestore repeated(at.isRepeated, true);
-  size_t known = result.hostNests.size();
+  size_t known = result.hostNests.size(), knownOuter = outerLoops.size();
+  size_t knownLaunching = result.launchingNests.size();
+  Location nest = b.locate(stmt->getBeginLoc());
   if (divideParts(stmt)) {
-    if (std::optional<Cause> cause = causes.lookup(stmt))
-      outerLoops.push_back(
-          NameLoc::get(b.getStringAttr(cause->text), b.locate(stmt->getBeginLoc())));
+    std::optional<Cause> cause = causes.lookup(stmt);
+    if (!cause)
+      return true;
+    // One loop around regions is usual. Several that stay for one cause were meant to be parallel.
+    if (outerLoops.size() > knownOuter && isa<clang::ForStmt>(stmt) && cause->place != nest &&
+        cast<NameLoc>(outerLoops.back()).getName() == cause->text) {
+      result.launchingNests.truncate(knownLaunching);
+      result.launchingNests.push_back({nest, cause->place, cause->text});
+    }
+    outerLoops.push_back(NameLoc::get(b.getStringAttr(cause->text), nest));
     return true;
   }
   result.hostNests.truncate(known);
-  Location nest = b.locate(stmt->getBeginLoc());
   Cause cause = causes.lookup(stmt).value_or(Cause{nest, "it is part of other host code"});
   result.hostNests.push_back({nest, cause.place, cause.text});
   return false;
@@ -376,7 +391,7 @@ void Partitioner::finish() {
 
 Partition partition(Emitter &b, ArrayRef<const FunctionDecl *> entries, StringRef source,
                     ArrayRef<std::string> flags, const Judge &judge) {
-  Partition result{ModuleOp::create(b.getLoc()), {}};
+  Partition result{ModuleOp::create(b.getLoc()), {}, {}};
   b.setInsertionPointToStart(result.module->getBody());
   HostCodeOp::create(b, source, b.getStrArrayAttr(SmallVector<StringRef>(flags)),
                      b.getArrayAttr({}), b.getArrayAttr({}))

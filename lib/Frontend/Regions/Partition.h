@@ -17,6 +17,8 @@ struct Partition {
   /// The regions, and a `gpuopt.host_code`.
   mlir::OwningOpRef<mlir::ModuleOp> module;
   SmallVector<HostNest> hostNests;
+  /// Those of several loops that start regions for each of their iterations.
+  SmallVector<HostNest> launchingNests;
   bool hasRegions = false, hasParallelLoop = false;
 };
 

@@ -64,12 +64,16 @@ static bool isPlainNest(ModuleOp module) {
 }
 
 static OwningOpRef<ModuleOp> finish(Partition partition) {
-  for (const HostNest &host : partition.hostNests) {
-    InFlightDiagnostic remark = emitRemark(host.nest, "this nest runs in one thread, on the host: ")
-                                << host.cause;
-    if (host.place != host.nest)
-      remark.attachNote(host.place) << "here";
-  }
+  auto remarkOn = [](ArrayRef<HostNest> nests, StringRef text) {
+    for (const HostNest &host : nests) {
+      InFlightDiagnostic remark = emitRemark(host.nest, text) << host.cause;
+      if (host.place != host.nest)
+        remark.attachNote(host.place) << "here";
+    }
+  };
+  remarkOn(partition.hostNests, "this nest runs in one thread, on the host: ");
+  remarkOn(partition.launchingNests,
+           "the outer loops of this nest stay on the host, and launch the inner ones: ");
   return std::move(partition.module);
 }
 

@@ -70,6 +70,8 @@ struct Region {
   SmallVector<const VarDecl *> redeclared = {};
   size_t lowered = 0;
   bool isLowered = false;
+  /// Whether the iterations of a loop allocate memory.
+  bool allocates = false;
 };
 
 } // namespace gpuopt::frontend
