@@ -24,6 +24,7 @@ add_library(GPUOptRuntime STATIC
   inspection.c
   keep.c
   lanes.c
+  late_inputs.c
   mirrors.c
   observer.c
   overlap.c

@@ -17,6 +17,7 @@ enum {
   DRIVER_EVENT_WITHOUT_TIMING = 2,
   DRIVER_CAPTURE_RELAXED = 2,
   DRIVER_HOST_MAPPED = 2,
+  DRIVER_STREAM_NON_BLOCKING = 1,
   DRIVER_STREAM_PER_THREAD = 2,
   CHIP_NAME_BYTES = 64,
   PROBLEM_BYTES = 256
@@ -84,6 +85,7 @@ typedef struct gpuopt_backend {
   int (*synchronize_event)(void *event);
   int (*allow_shared_bytes)(void *function, unsigned bytes);
   int (*find_allocation)(char **base, size_t *bytes, const char *inside);
+  int (*create_stream)(void **stream, unsigned flags);
   int (*create_event)(void **event, unsigned flags);
   int (*record_event)(void *event, void *stream);
   int (*query_event)(void *event);

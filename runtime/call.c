@@ -154,6 +154,8 @@ int gpuopt_launch(gpuopt_call *call, int kernel, long grid_x, long grid_y, long 
   if ((unsigned long)(grid_x | grid_y | grid_z | block_x | block_y | block_z) > INT32_MAX)
     return gpuopt_fail(call, GPUOPT_ERROR_DEVICE, "the grid of '%s' is too large",
                        info->recipe_name);
+  if (!gpuopt_need_arguments(call, info, arguments))
+    return false;
   if (call->traces)
     fprintf(stderr, "gpuopt: launch %s grid=%ld,%ld,%ld block=%ld,%ld,%ld\n", info->recipe_name,
             grid_x, grid_y, grid_z, block_x, block_y, block_z);

@@ -74,6 +74,8 @@ int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, i
   if (!session->backend->create_event)
     return true;
   gpuopt_end_chain(call);
+  for (const gpuopt_constant *copy = constants; copy != constants + count; copy++)
+    gpuopt_need_input(call, call->pointers[copy->pointer].device);
   pthread_mutex_lock(&session->constant_lock);
   int error = wait_for_bank(call);
   for (const gpuopt_constant *copy = constants; copy != constants + count && !error; copy++) {

@@ -75,6 +75,7 @@ static const gpuopt_import imports[] = {
     {"cuMemGetInfo_v2", &gpuopt_cuda.measure_memory, true},
     {"cuMemHostAlloc", &gpuopt_cuda.allocate_pinned, true},
     {"cuEventSynchronize", &gpuopt_cuda.synchronize_event, true},
+    {"cuStreamCreate", &gpuopt_cuda.create_stream, true},
     {"cuStreamSynchronize", &gpuopt_cuda.synchronize, false},
     {"cuMemGetAddressRange_v2", &gpuopt_cuda.find_allocation, true},
     {"cuEventCreate", &gpuopt_cuda.create_event, false},

@@ -22,6 +22,8 @@ typedef struct gpuopt_gpu {
   gpuopt_buffer *idle; ///< The most recently used comes first.
   long idle_count, idle_bytes, most_idle_bytes;
   struct gpuopt_lane *idle_lanes;
+  /// For uploads beside kernels, with the event by which it follows a call's stream.
+  void *second_stream, *handover;
 } gpuopt_gpu;
 
 /// The context must be current.

@@ -43,6 +43,7 @@ typedef struct {
     (char *a, const char *b, size_t c, void *d), (a, b, c, d))                                     \
   X(hipMemsetD8Async, fill_in_stream, true,                                                        \
     (char *a, unsigned char b, size_t c, void *d), (a, b, c, d))                                   \
+  X(hipStreamCreateWithFlags, create_stream, true, (void **a, unsigned b), (a, b))                 \
   X(hipStreamSynchronize, synchronize, false, (void *a), (a))                                      \
   X(hipStreamWaitEvent, wait_for_event, true, (void *a, void *b, unsigned c), (a, b, c))           \
   X(hipStreamIsCapturing, is_capturing, true, (void *a, int *b), (a, b))                           \

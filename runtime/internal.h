@@ -215,6 +215,10 @@ bool gpuopt_extend_staged_array(gpuopt_call *call, int pointer);
 // transfer.c
 /// Gives each pointer that `is_mirrored` a current copy on the device.
 bool gpuopt_copy_in(gpuopt_call *call);
+/// That may put some inputs off. These precede any use of a pointer's `device` address, and a
+/// launch.
+bool gpuopt_need_input(gpuopt_call *call, const void *device);
+bool gpuopt_need_arguments(gpuopt_call *call, const gpuopt_kernel *kernel, void **arguments);
 /// Notes what the kernels have written, and copies back what is neither kept nor in a frame. After
 /// a failure, and before a fallback, it undoes their work instead.
 void gpuopt_copy_out(gpuopt_call *call);

@@ -11,7 +11,7 @@ int gpuopt_map_tensor(gpuopt_call *call, gpuopt_tensor_map *map, char *base, lon
   const gpuopt_backend *backend = call->session->backend;
   char *start = gpuopt_offset(base, offset);
   if (!backend->encode_tensor || (uintptr_t)start % TENSOR_ALIGNMENT != 0 ||
-      shape[rank] != element_bytes)
+      shape[rank] != element_bytes || !gpuopt_need_input(call, base))
     return 0;
   gpuopt_tensor_layout layout = {
       .offset = offset, .rank = rank, .element_bytes = element_bytes, .rounds = rounds};

@@ -143,7 +143,7 @@ long gpuopt_texture(gpuopt_call *call, int pointer, int texel_bytes, int flags, 
   bool needs_guard =
       call->mode == GPUOPT_HOST && call->watch_alarm && !(array->traits & GPUOPT_APPROXIMATE);
   if (gpuopt_is_empty(&range) || (range.certainty == GPUOPT_UNKNOWN && !array->has_size) ||
-      needs_guard)
+      needs_guard || !gpuopt_need_input(call, array->device))
     return 0;
   gpuopt_texture_layout layout = {.start = gpuopt_offset(array->device, offset),
                                   .name = array->name,

@@ -77,7 +77,8 @@ static bool take_snapshot(gpuopt_call *call, const gpuopt_range *range, gpuopt_p
 }
 
 static bool provide(gpuopt_call *call, const gpuopt_range *range, gpuopt_part part) {
-  if (range->direction == GPUOPT_WRITE && !is_sparse(call, range))
+  if ((range->direction == GPUOPT_WRITE && !is_sparse(call, range)) ||
+      gpuopt_is_late(call, range->pointer))
     return true;
   const gpuopt_mirror *used = call->transfers->pointers[range->pointer].mirror;
   return gpuopt_bring_to_device(call, part.residence, part.mirror, part.bytes,
@@ -88,9 +89,19 @@ static bool provide(gpuopt_call *call, const gpuopt_range *range, gpuopt_part pa
                                 gpuopt_length(part.bytes)));
 }
 
+void gpuopt_provide_input(gpuopt_call *call, int pointer) {
+  FOR_EACH_RANGE(range, call) {
+    if (range->pointer == pointer && !gpuopt_is_empty(range) &&
+        !provide(call, range, first_part(call, pointer, gpuopt_range_addresses(call, range))))
+      return;
+  }
+}
+
 bool gpuopt_copy_in(gpuopt_call *call) {
-  if ((call->frame && !gpuopt_begin_region(call)) || !gpuopt_place_pointers(call) ||
-      !for_each_part(call, take_snapshot) || !for_each_part(call, provide))
+  if ((call->frame && !gpuopt_begin_region(call)) || !gpuopt_place_pointers(call))
+    return false;
+  gpuopt_choose_late_inputs(call);
+  if (!for_each_part(call, take_snapshot) || !for_each_part(call, provide))
     return false;
   gpuopt_keep_findings(call);
   gpuopt_insure(call);

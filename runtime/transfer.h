@@ -16,6 +16,7 @@ typedef struct gpuopt_transfers {
   gpuopt_residence *kept; ///< Locked, or null if the call uses none of it.
   /// One for each range, or null unless `gpuopt_prepare_undo` has run.
   gpuopt_buffer **backups;
+  uint64_t late;          ///< A bit for each pointer whose upload has been put off.
   gpuopt_part pointers[]; ///< What the kernels get. A pointer without a copy has no mirror.
 } gpuopt_transfers;
 
@@ -32,6 +33,13 @@ static inline bool gpuopt_writes_copy(const gpuopt_call *call, const gpuopt_rang
 #define FOR_EACH_RANGE(range, call)                                                                \
   for (gpuopt_range *range = (call)->ranges;                                                       \
        (range) != (call)->ranges + (call)->program->range_count; (range)++)
+
+// transfer.c
+void gpuopt_provide_input(gpuopt_call *call, int pointer);
+
+// late_inputs.c
+void gpuopt_choose_late_inputs(gpuopt_call *call);
+bool gpuopt_is_late(const gpuopt_call *call, int pointer);
 
 // placement.c
 /// Makes `call->transfers`, with device memory for each pointer that `is_mirrored`.

@@ -1,4 +1,4 @@
-/* A back end in place of CUDA's. Its one stream runs nothing until somebody waits for it, so a
+/* A back end in place of CUDA's. Its first stream runs nothing until somebody waits for it, so a
  * missing wait shows. So does an access from the wrong side, or outside an allocation. */
 #define _GNU_SOURCE
 #include "device.h"
@@ -30,6 +30,11 @@ typedef struct work {
   int value;
 } work;
 static work *first, **last = &first;
+/* An event is the number of works before it. */
+static struct {
+  long follows;
+} second_stream;
+static long queued, finished;
 
 static void unlock(pthread_mutex_t **held) { pthread_mutex_unlock(*held); }
 #define LOCK                                                                                       \
@@ -67,11 +72,13 @@ void device_finish(void) {
       memset(w->to, w->value, w->bytes);
   }
   last = &first;
+  finished = queued;
 }
 
 static int enqueue(work w) {
   *last = memcpy(malloc(sizeof w), &w, sizeof w);
   last = &(*last)->next;
+  queued++;
   return 0;
 }
 
@@ -132,6 +139,14 @@ static int upload_in_stream(char *to, const void *from, size_t bytes, void *stre
   char *owned = is_pinned ? NULL : memcpy(malloc(bytes), from, bytes);
   device.uploaded += (long)bytes;
   device.pinned_copies += is_pinned;
+  if (stream == &second_stream) {
+    // It runs at once, as far as the work that it waits for allows.
+    if (finished < second_stream.follows)
+      device_finish();
+    device.overtaking += first ? (long)bytes : 0;
+    memcpy(reach(to, bytes), from, bytes);
+    return free(owned), 0;
+  }
   return enqueue(
       (work){.to = reach(to, bytes), .from = owned ? owned : from, .owned = owned, .bytes = bytes});
 }
@@ -175,16 +190,32 @@ static int launch(const gpuopt_call *call, const gpuopt_step *step) {
 
 static int synchronize(void *stream) {
   STEP;
-  return device.waits++, device_finish(), 0;
+  return stream == &second_stream ? 0 : (device.waits++, device_finish(), 0);
 }
 
 static int synchronize_event(void *event) {
   STEP;
-  return device_finish(), 0;
+  if (finished < *(long *)event)
+    device_finish();
+  return 0;
 }
 
-static int create_event(void **event, unsigned flags) { return *event = &device, 0; }
-static int record_event(void *event, void *stream) { return 0; }
+static int create_event(void **event, unsigned flags) {
+  static long events[MOST_BLOCKS], count;
+  LOCK;
+  return *event = &events[count++ % MOST_BLOCKS], 0;
+}
+static int record_event(void *event, void *stream) {
+  LOCK;
+  return *(long *)event = stream == &second_stream ? 0 : queued, 0;
+}
+static int create_stream(void **stream, unsigned flags) { return *stream = &second_stream, 0; }
+static int wait_for_event(void *stream, void *event, unsigned flags) {
+  LOCK;
+  if (stream == &second_stream)
+    second_stream.follows = *(long *)event;
+  return 0;
+}
 static int query_event(void *event) { return device_finish(), 0; }
 static int get_context(void **handle) { return *handle = &device, 0; }
 static int set_context(void *handle) { return 0; }
@@ -222,6 +253,8 @@ gpuopt_backend gpuopt_cuda = {ENTRY(enter),
                               ENTRY(allocate_pinned),
                               ENTRY(synchronize_event),
                               ENTRY(find_allocation),
+                              ENTRY(create_stream),
+                              ENTRY(wait_for_event),
                               ENTRY(create_event),
                               ENTRY(record_event),
                               ENTRY(query_event)};

@@ -9,6 +9,8 @@ extern "C" {
 extern struct device {
   _Atomic(long) calls, launches, waits, allocations, allocated_bytes, uploaded, downloaded;
   long pinned_copies, capacity;
+  /* The bytes that were uploaded while earlier work was waiting to run. */
+  long overtaking;
   /* The call with this number fails. */
   long failing_call;
   const char *failed;

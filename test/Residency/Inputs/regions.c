@@ -93,6 +93,15 @@ int gpuopt_region_add(long n, const long *from, long amount, long *to) {
   return end(&call);
 }
 
+int gpuopt_region_join(long m, const long *small, long n, const long *large, long *to) {
+  OPEN("join", 3, 3);
+  BIND(0, small), BIND(1, large), BIND(2, to);
+  TOUCH(0, 0, READ, m, 0), TOUCH(1, 1, READ, n, 0), TOUCH(2, 2, WRITE, m + n, 1);
+  if (gpuopt_begin(&call) && launch(&call, ADD, m, DEVICE(0), 0, DEVICE(2)))
+    launch(&call, ADD, n, DEVICE(1), 1, DEVICE(2) + m * WORD);
+  return end(&call);
+}
+
 /* It takes two launches. */
 int gpuopt_region_bump(long n, long step, long *a) {
   OPEN("bump", 1, 2);

@@ -5,6 +5,8 @@
 extern "C" {
 #endif
 int gpuopt_region_add(long n, const long *from, long amount, long *to);
+/* One launch copies `small` to the start of `to`, and a second adds 1 to `large` behind that. */
+int gpuopt_region_join(long m, const long *small, long n, const long *large, long *to);
 int gpuopt_region_bump(long n, long step, long *a);
 int gpuopt_region_sum(long n, const long *a, long *total);
 int gpuopt_region_box(long rows, long width, long pitch, long *a);
