@@ -4,11 +4,13 @@
 
 #include "Copies.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Dialect/AliasOps.h"
 #include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Plan/BoundSites.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
 #include "gpuopt/Support/Log.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <numeric>
@@ -17,6 +19,20 @@ using namespace mlir;
 
 namespace gpuopt {
 namespace {
+
+/// For a copy that reads more than its block uses. If the caller passed the same array for an
+/// output, other blocks might be writing those elements.
+void forbidInPlace(Value array) {
+  auto view = array.getDefiningOp<ArrayOp>();
+  if (!view)
+    return;
+  for (auto same : view->getBlock()->getOps<SameArrayOp>()) {
+    if (same.getRead() != view.getBase())
+      continue;
+    OpBuilder builder(same);
+    same.getInPlaceMutable().assign(arith::ConstantIntOp::create(builder, same.getLoc(), 0, 1));
+  }
+}
 
 /// Above every target's limit, which the kernel passes check exactly.
 constexpr int64_t maxSharedBytes = 256 << 10;
@@ -175,6 +191,7 @@ private:
 
   /// Which of `cells` a copy may load for an access that data may skip, if that covers it.
   std::optional<isl::set> loadable(const Layout &layout, const isl::set &cells) {
+    forbidInPlace(array);
     if (cells.is_subset(certain.preimage(layout.element())))
       return cells;
     std::optional<isl::set> declared = declaredElements(loop->getParentOfType<NestOp>(), array);
@@ -192,7 +209,10 @@ private:
     isl::set fillings = poly::prefix(cells, lifetime.depth);
     fillings = isl::manage(isl_set_remove_unknown_divs(fillings.release())).coalesce();
     isl::set wider = layout.allCells(fillings).intersect(certain.preimage(layout.element()));
-    return !wider.involves_locals() && cells.is_subset(wider) ? wider.coalesce() : cells;
+    if (wider.involves_locals() || !cells.is_subset(wider))
+      return cells;
+    forbidInPlace(array);
+    return wider.coalesce();
   }
 
   /// Whether a read finds only what the same thread has certainly written since the loop began.
