@@ -68,7 +68,7 @@ struct TileProduct {
   /// Whether a float factor is split into two of `tf32`.
   bool isSplit() const;
   int64_t stageBytes() const;
-  /// The outermost loop of a kernel through which it streams, if any. The products in other such
+  /// The loop just around it, if that is an outermost one of its kernel. The products in other such
   /// loops use the same buffers.
   LoopOp leasingLoop() const;
   /// The points of the statement's domain, where the loops of `axis` take any value.

@@ -94,7 +94,7 @@ private:
   }
 
   Values withFragments(const Values &sums) {
-    // The last step of the run before has read ahead.
+    // The product that had these stages before has read ahead in its last step.
     if (streamLoopOf(site.product.loops[0].front()))
       barrier();
     fillFirstStages(/*isCompact=*/false);

@@ -14,6 +14,9 @@ using namespace mlir;
 namespace gpuopt {
 namespace {
 
+/// A slab of a held factor is a multiple of this deep, which suits every instruction.
+constexpr int64_t heldDepthUnit = 32;
+
 /// Whether `reduce` has let several blocks, or points of the tile, add to the same elements.
 bool isShared(const Request &request) {
   if (!StatementOp(request.statement).getPermitsAttr())

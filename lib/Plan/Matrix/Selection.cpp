@@ -1,6 +1,5 @@
 #include "Matrix/Selection.h"
 
-#include "Matrix/Fragments.h"
 #include "gpuopt/Dialect/Builders.h"
 
 using namespace mlir;
@@ -102,7 +101,9 @@ int64_t selectDepth(const TileRequest &request, const TileDistribution &tile,
   // slab.
   bool isRagged = !StoreOp(request.sum.store)->getBlock()->getOps<BoundValuesOp>().empty();
   int64_t most = isRagged ? countOf(tile.accumulators().lanes) : depth;
-  while (depth % (2 * heldDepthUnit) == 0 &&
+  // A slab without padding along the sum can be filled from fragments.
+  int64_t least = std::max(pieceBytes, tile.instruction->extent(Axis::sum));
+  while (depth % (2 * least) == 0 &&
          (depth > most ||
           stageBytes(depth) * std::max<int64_t>(request.stages, 1) > traits.sharedBytes))
     depth /= 2;

@@ -270,7 +270,7 @@ int64_t TileProduct::stageBytes() const {
 
 LoopOp TileProduct::leasingLoop() const {
   LoopOp loop = streamLoopOf(loops[0].front());
-  return plan.getStreams() && loop && !streamLoopOf(loop) ? loop : nullptr;
+  return (plan.getStreams() || !isAsynchronous()) && loop && !streamLoopOf(loop) ? loop : nullptr;
 }
 
 isl::set TileProduct::domainWithout(Axis axis) const {
