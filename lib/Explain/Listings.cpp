@@ -11,7 +11,8 @@ namespace gpuopt::explain {
 /// A Lua loop can give any number of commands.
 constexpr size_t maxSteps = 100;
 
-std::string codeOf(ModuleOp module, ModuleOp planned) {
+static std::string listNests(ModuleOp module,
+                             function_ref<void(func::FuncOp, raw_ostream &)> print) {
   std::string code;
   llvm::raw_string_ostream os(code);
   // A listing that isl gives up on is no fault of the recipe.
@@ -20,14 +21,18 @@ std::string codeOf(ModuleOp module, ModuleOp planned) {
         for (func::FuncOp function : definitionsIn(module)) {
           if (hostCodeOf(module))
             os << "// the region " << function.getName() << '\n';
-          scheduling::printCode(
-              nestIn(function),
-              planned ? nestIn(planned.lookupSymbol(function.getName())) : nullptr, os);
+          print(function, os);
         }
         return success();
       })))
     return "// these loops are too complex to print\n";
   return code;
+}
+
+std::string codeOf(ModuleOp module, ModuleOp planned) {
+  return listNests(module, [&](func::FuncOp function, raw_ostream &os) {
+    scheduling::printCode(nestIn(function), nestIn(planned.lookupSymbol(function.getName())), os);
+  });
 }
 
 void StepRecorder::record(ModuleOp module, Location location) {
@@ -67,8 +72,11 @@ static std::vector<CodeLine> compare(ArrayRef<StringRef> before, ArrayRef<String
 std::vector<Step> StepRecorder::steps(Sources &sources) const {
   std::vector<Step> steps;
   std::string previous;
+  scheduling::StepPrinter printer;
   for (const Snapshot &snapshot : snapshots) {
-    std::string code = codeOf(*snapshot.module);
+    std::string code = listNests(*snapshot.module, [&](func::FuncOp function, raw_ostream &os) {
+      printer.print(nestIn(function), os);
+    });
     Step step{snapshot.place, sources.command(snapshot.place), {}};
     if (snapshot.absorbed)
       step.command += llvm::formatv("  -- and the {0} steps before it", snapshot.absorbed);

@@ -7,8 +7,8 @@
 
 namespace gpuopt::explain {
 
-/// The module's nests as pseudo-C, or those of `planned` if it is not null.
-std::string codeOf(mlir::ModuleOp module, mlir::ModuleOp planned = nullptr);
+/// The nests of `planned`, a copy of `module` after `gpuopt-plan`, as pseudo-C.
+std::string codeOf(mlir::ModuleOp module, mlir::ModuleOp planned);
 
 class StepRecorder {
 public:

@@ -306,4 +306,25 @@ void printCode(NestOp unplanned, NestOp planned, raw_ostream &out,
       Printer(nest, unplanned, out).print(&node, scope);
 }
 
+void StepPrinter::print(NestOp nest, raw_ostream &out) {
+  Scope scope;
+  scope.known = contextOf(nest);
+  llvm::hash_code around = llvm::hash_value(nest->getAttrDictionary().getAsOpaquePointer());
+  for (BoundOp bound : nest.getOps<BoundOp>())
+    around = llvm::hash_combine(around, bound.getName());
+  for (Operation &node : *nest.getBody()) {
+    llvm::hash_code key = around;
+    node.walk([&](Operation *op) {
+      key = llvm::hash_combine(key, op->getName(), op->getAttrDictionary(), depthOf(op));
+    });
+    if (!texts.contains(key)) {
+      std::string text;
+      llvm::raw_string_ostream os(text);
+      Printer(nest, nest, os).print(&node, scope);
+      texts[key] = std::move(text);
+    }
+    out << texts[key];
+  }
+}
+
 } // namespace gpuopt::scheduling

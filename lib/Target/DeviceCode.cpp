@@ -141,6 +141,7 @@ TargetAttr getTarget(gpu::GPUModuleOp module, Vendor vendor, StringRef output) {
 }
 
 Compilation::Compilation(Location location) : location(location) {
+  context.setDiscardValueNames(true);
   // LLVM's own handler would end the process.
   context.setDiagnosticHandlerCallBack(
       [](const llvm::DiagnosticInfo *info, void *opaque) {

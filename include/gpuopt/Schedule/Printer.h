@@ -11,6 +11,16 @@ namespace gpuopt::scheduling {
 void printCode(NestOp unplanned, NestOp planned, llvm::raw_ostream &out,
                std::optional<int64_t> statement = {});
 
+/// Prints the states of unplanned nests after successive commands. Each changes few outermost
+/// loops, and the text of the others is kept. All nests must be of one MLIR context.
+class StepPrinter {
+public:
+  void print(NestOp nest, llvm::raw_ostream &out);
+
+private:
+  llvm::DenseMap<llvm::hash_code, std::string> texts;
+};
+
 } // namespace gpuopt::scheduling
 
 #endif
