@@ -137,7 +137,7 @@ int gpuopt_begin(gpuopt_call *call) {
   bool is_on_host = call->mode == GPUOPT_HOST;
   if (!is_on_host)
     gpuopt_note_staged_bytes(call);
-  if (call->program->kernel_count == 0 ||
+  if (!gpuopt_has_kernels(call->program) ||
       (!is_on_host && call->frame && !gpuopt_sort_pointers(call)) || !gpuopt_resolve_ranges(call) ||
       !gpuopt_check_overlap(call) || (is_on_host && !gpuopt_check_extents(call)) ||
       !gpuopt_connect(call))

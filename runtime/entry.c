@@ -115,7 +115,7 @@ static const char *find_bytes(gpuopt_call *call, gpuopt_extent wanted, const cha
                : NULL;
   }
   // Without kernels there is no driver to ask, yet an assumption may be why there are none.
-  if (call->program->kernel_count == 0) {
+  if (!gpuopt_has_kernels(call->program)) {
     if (gpuopt_lies_on_host(state, wanted))
       return address;
     gpuopt_violate(call, "it has no kernel, and so cannot read '%s' from the device", name);

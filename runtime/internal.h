@@ -55,6 +55,12 @@ typedef struct gpuopt_session {
   void *functions[];
 } gpuopt_session;
 
+/// A function that does nothing under its assumptions has no kernels, and its library no driver. A
+/// call then only tests those assumptions, and touches no array.
+static inline bool gpuopt_has_kernels(const gpuopt_program *program) {
+  return program->kernel_count > 0;
+}
+
 static inline long gpuopt_min(long a, long b) { return a < b ? a : b; }
 static inline long gpuopt_max(long a, long b) { return a > b ? a : b; }
 static inline bool gpuopt_is_empty(const gpuopt_range *range) { return range->begin >= range->end; }

@@ -57,7 +57,7 @@ int gpuopt_python_call(const gpuopt_program *program, gpuopt_packed_run *run, ch
                        void *result, long result_bytes, enum gpuopt_python_mode mode, void *stream,
                        const void *sample, const char *const *arrays, const long *lengths) {
   gpuopt_call call;
-  if (mode == GPUOPT_PYTHON_HOST || program->kernel_count == 0) {
+  if (mode == GPUOPT_PYTHON_HOST || !gpuopt_has_kernels(program)) {
     gpuopt_on_host(&call);
     call.arrays = arrays;
     call.lengths = lengths;

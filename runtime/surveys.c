@@ -17,8 +17,8 @@ void gpuopt_bind_table(gpuopt_call *call, int pointer, gpuopt_table *table) {
 
 gpuopt_survey *gpuopt_survey_of(gpuopt_call *call, int pointer) {
   gpuopt_table *table = call->pointers[pointer].table;
-  // Without kernels nothing uses the rows.
-  if (call->status != GPUOPT_SUCCESS || call->false_requirement || call->program->kernel_count == 0)
+  if (call->status != GPUOPT_SUCCESS || call->false_requirement ||
+      !gpuopt_has_kernels(call->program))
     return NULL;
   if (!table->survey && !(table->survey = calloc(1, sizeof *table->survey)))
     gpuopt_fail(call, GPUOPT_ERROR_OUT_OF_MEMORY, "no host memory");

@@ -20,18 +20,6 @@ using namespace mlir;
 
 namespace gpuopt {
 
-static int64_t extentAt(StatementOp statement, unsigned dim) {
-  return extentOf(loopsAround(statement)[dim]).value_or(0);
-}
-
-int64_t countRows(const WindowSlice &slice) {
-  uint32_t rows = 1;
-  for (unsigned dim : slice.rowDims)
-    rows = llvm::SaturatingMultiply<uint32_t>(
-        rows, std::min<int64_t>(extentAt(slice.statement, dim), UINT32_MAX));
-  return rows;
-}
-
 namespace {
 
 /// The floats from 2 up to 4 count in these steps, so the low bits of one can number a cell. Its
@@ -55,7 +43,7 @@ public:
                 const WindowSlice &slice, Location loc)
       : shape(shape), loop(loop), array(array), slice(slice), user(slice.statement),
         name(array.getName()), length(length), width(slice.crossKey ? length : 1),
-        rows(countRows(slice)), depth(depthOf(loop)), domain(domainOf(user)),
+        rows(countRows(slice)), depth(depthOf(loop)), domain(domainOf(user)), grid(slice, depth),
         floor(floorOf(slice.key)), builder(loc, loop),
         kept(llvm::filter_to_vector(slice.rowValues, [&](Value v) { return isWorthKeeping(v); })),
         misses(shape, loc, name + "_misses", rows, builder.getI32Type()),
@@ -66,11 +54,6 @@ public:
         fits(shape.addBuffer(loc, name + "_fits", Memory::registers, {}, builder.getI1Type())) {}
 
   void run() {
-    SmallVector<isl::pw_aff> indices = leadingDims(domain.space(), domain.tuple_dim());
-    for (unsigned dim : slice.sweptDims)
-      indices[dim] = poly::constant(domain.space(), 0);
-    toRow = poly::tuple(domain.space(), indices).as_map();
-    present = domain.apply(toRow).coalesce();
     auto nest = loop->getParentOfType<NestOp>();
     for (Value size : array.getSizes())
       if (!getConstantIntValue(size) && !llvm::is_contained(nest.getParameters(), size))
@@ -87,7 +70,8 @@ public:
       return read.array == fits || rowTable.owns(read.array) || cells.owns(read.array) ||
              llvm::is_contained(slice.reads, read.op);
     };
-    overrunIf(condition, shape, slice, sweptIterations().intersect(present.apply(toRow.reverse())),
+    overrunIf(condition, shape, slice,
+              grid.sweptIterations().intersect(grid.present.apply(grid.toRow.reverse())),
               isSafeRead);
   }
 
@@ -120,22 +104,6 @@ private:
   }
   Value toWord(Value value) { return castInteger(builder, value, builder.getI32Type()); }
 
-  /// The indices of the user in row number `row`, with 0 for the swept loops.
-  isl::pw_multi_aff indicesAt(const isl::aff &row) const {
-    isl::space space = row.space().domain();
-    SmallVector<isl::pw_aff> indices = leadingDims(space, depth);
-    indices.resize(domain.tuple_dim());
-    for (unsigned dim : slice.sweptDims)
-      indices[dim] = poly::constant(space, 0);
-    int64_t faster = rows;
-    for (unsigned dim : slice.rowDims) {
-      faster /= extentAt(user, dim);
-      isl::aff digit = row.scale_down(faster).floor();
-      indices[dim] = dim == slice.rowDims.front() ? digit : digit.mod(extentAt(user, dim));
-    }
-    return poly::tuple(space, indices);
-  }
-
   /// Adds a loop of new statements, and confines its index in `iterations`.
   LoopOp addTurns(StringRef what, int64_t extent, isl::set &iterations) {
     LoopOp added = addLoop(builder, builder.getLoc(), "window." + what, extent);
@@ -148,17 +116,6 @@ private:
     return value.lt_set(poly::constant(value.space().domain(), end));
   }
 
-  /// The iterations of whole tiles, which have simpler bounds than the real ones.
-  isl::set sweptIterations() const {
-    isl::set box = domain.space().universe_set();
-    for (unsigned dim : slice.sweptDims) {
-      if (extentAt(user, dim) == 0)
-        return domain;
-      box = confine(box, dim, extentAt(user, dim));
-    }
-    return box;
-  }
-
   /// Bounds the C's counters over a row, and computes the values that are fixed for it.
   void emitInputs(StatementOp placing, const isl::pw_multi_aff &indices, Extremes &extremes,
                   IRMapping &mapping) {
@@ -169,8 +126,8 @@ private:
       isl::pw_aff counter = counters.at(static_cast<int>(argument.getArgNumber()));
       isl::map values = counter.gist(counter.domain())
                             .as_map()
-                            .intersect_domain(sweptIterations())
-                            .apply_domain(toRow);
+                            .intersect_domain(grid.sweptIterations())
+                            .apply_domain(grid.toRow);
       Value low = addArgument(placing, values.lexmin_pw_multi_aff().pullback(indices).at(0));
       Value high = addArgument(placing, values.lexmax_pw_multi_aff().pullback(indices).at(0));
       extremes.setInput(argument, {low, high});
@@ -196,10 +153,10 @@ private:
       addStatement(builder, builder.getLoc(), iterations, "clear the misses of " + name);
       misses.store(builder, row, word(0));
     }
-    isl::pw_multi_aff indices = indicesAt(row);
-    StatementOp placing =
-        addStatement(builder, builder.getLoc(), iterations.intersect(present.preimage(indices)),
-                     "place the windows of " + name);
+    isl::pw_multi_aff indices = grid.indicesAt(row);
+    StatementOp placing = addStatement(builder, builder.getLoc(),
+                                       iterations.intersect(grid.present.preimage(indices)),
+                                       "place the windows of " + name);
     Extremes extremes(builder);
     IRMapping mapping;
     emitInputs(placing, indices, extremes, mapping);
@@ -260,7 +217,8 @@ private:
 
     // The stub copies no rows to the device that the C cannot read.
     Access access(read);
-    isl::set runs = access.subscripts().domain().intersect(domain).apply(toRow).preimage(indices);
+    isl::set runs =
+        access.subscripts().domain().intersect(domain).apply(grid.toRow).preimage(indices);
     isl::pw_multi_aff subscripts = plainSubscripts(access).pullback(indices);
     runs = runs.intersect(eliminate(elements, llvm::to_vector_of<unsigned>(access.indirectDims))
                               .preimage(subscripts));
@@ -285,11 +243,11 @@ private:
     isl::aff row =
         poly::dimension(space, depth).scale(groups).add(thread.scale_down(lanes).floor());
     isl::aff offset = poly::dimension(space, depth + 1).scale(lanes).add(thread.mod(lanes));
-    isl::pw_multi_aff indices = indicesAt(row);
+    isl::pw_multi_aff indices = grid.indicesAt(row);
     isl::set iterations = widen(entered, depth + 2)
                               .intersect(whereBelow(row, rows))
                               .intersect(whereBelow(offset, area))
-                              .intersect(present.preimage(indices))
+                              .intersect(grid.present.preimage(indices))
                               .intersect_params(hasElements);
     addTurns("row", llvm::divideCeilSigned(rows, groups), iterations);
     int64_t turns = llvm::divideCeilSigned(area, lanes);
@@ -352,9 +310,7 @@ private:
 
   /// Returns the user's load of `fits`.
   Value serve() {
-    isl::aff row = poly::constant(domain.space(), 0);
-    for (unsigned dim : slice.rowDims)
-      row = row.scale(extentAt(user, dim)).add(poly::dimension(domain.space(), dim));
+    isl::aff row = grid.number();
     builder.setInsertionPointToStart(user.getBody());
     Value condition = addLoad(builder, builder.getLoc(), fits, poly::tuple(domain.space(), {}));
     auto stored = llvm::map_to_vector(llvm::seq(rowTypes().size()), [&](size_t field) {
@@ -418,6 +374,7 @@ private:
   int64_t rows;
   unsigned depth;
   isl::set domain;
+  RowGrid grid;
   Value floor;
   ImplicitLocOpBuilder builder;
   /// The row values that `rowTable` holds.
@@ -427,10 +384,7 @@ private:
   Records rowTable;
   Records cells;
   Value fits;
-  /// Sets the swept indices to 0.
-  isl::map toRow;
-  /// The rows in which the user runs, and the indices outside the loop at which it does.
-  isl::set present;
+  /// The indices outside the loop at which the user runs.
   isl::set entered;
   /// The array's subscripts, and the parameters for which it has any. Otherwise nothing fits.
   isl::set elements;
