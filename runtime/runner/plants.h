@@ -9,5 +9,8 @@
 void plant_numbers(const struct problem *problem, void *const *holders);
 void plant_pointers(const struct problem *problem, void *const *holders, void *const *targets,
                     bool with_nulls);
+/// Lets the pointers to `sources` lead to the `holders` again, as far moved as the function left
+/// them.
+void replant_pointers(const struct problem *problem, void *const *holders, void *const *sources);
 
 #endif

@@ -143,7 +143,7 @@ static bool check_on_device(struct trial *trial, struct data *data, void **array
   }
   void *on_host[plan.array_count + 1];
   list_actual(data, on_host);
-  plant_pointers(data->problem, on_host, on_host, true);
+  replant_pointers(data->problem, on_host, arrays);
   return matches(trial, data);
 }
 
