@@ -35,6 +35,7 @@ gpuopt_library(GPUOptFrontend
   OpenMP.cpp
   OtherFiles.cpp
   ParallelLoops.cpp
+  PointerVariables.cpp
   Pointers.cpp
   RunClang.cpp
   Signature.cpp

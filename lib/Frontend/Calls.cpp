@@ -120,6 +120,9 @@ std::optional<RValue> Lowering::libraryCall(const clang::CallExpr *expr,
   if (name == "__builtin_assume" || name == "__builtin_unreachable" ||
       (name == "__builtin_prefetch" && !expr->getArg(0)->HasSideEffects(b.ast)))
     return RValue();
+  // A constant argument has been folded before.
+  if (name == "__builtin_constant_p")
+    return zero(expr->getType());
   // Clang knows these, and does not instantiate them.
   if (llvm::is_contained({clang::Builtin::BImove, clang::Builtin::BImove_if_noexcept,
                           clang::Builtin::BIforward, clang::Builtin::BIas_const,

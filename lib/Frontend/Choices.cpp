@@ -50,10 +50,20 @@ static Operation *currentLoop(Emitter &b) {
   return b.getInsertionBlock()->getParent()->getParentOfType<scf::ForOp>();
 }
 
-/// Whether the value is one pointer, to memory that lasts as long as the function.
+/// Whether the value is one pointer, which is null or leads to memory that outlasts the choice.
 static bool pointsToLastingArray(const RValue &value) {
-  const Object *object = value.size() == 1 ? value[0].pointer.object : nullptr;
-  return object && (object->kind == Object::Kind::Pointee || object->kind == Object::Kind::Table);
+  if (value.size() != 1)
+    return false;
+  const Object *object = value[0].pointer.object;
+  return !object || object->kind == Object::Kind::Pointee || object->kind == Object::Kind::Table;
+}
+
+/// The only arm that can be accessed, if the other is the null pointer.
+static std::optional<size_t> soleArmOf(const Place &choice) {
+  for (size_t arm : {0, 1})
+    if (!choice.object->arms[1 - arm].object)
+      return arm;
+  return std::nullopt;
 }
 
 RValue Memory::choose(Value test, function_ref<RValue()> whenTrue,
@@ -169,17 +179,19 @@ Place Memory::placeIf(Value test, function_ref<Place()> find) {
 Place Memory::either(Value test, Place whenTrue, Place whenFalse) {
   if (std::optional<int64_t> known = constantOf(test))
     return *known ? whenTrue : whenFalse;
-  if (!whenTrue.object || !whenFalse.object)
+  const Place &some = whenTrue.object ? whenTrue : whenFalse;
+  if (!some.object)
     b.refuse("this goes through a null pointer; point it at an array first");
-  Place place = create(Object::Kind::Choice, whenTrue.object->name, whenTrue.type);
+  Place place = create(Object::Kind::Choice, some.object->name, some.type);
   place.object->test = test;
   place.object->arms = {std::move(whenTrue), std::move(whenFalse)};
   return place;
 }
 
 Place Memory::mapArms(const Place &choice, function_ref<Place(Place)> step) {
-  Place first = step(choice.object->arms[0]);
-  Place mapped = either(choice.object->test, first, step(choice.object->arms[1]));
+  auto mapArm = [&](const Place &arm) { return arm.object ? step(arm) : arm; };
+  Place first = mapArm(choice.object->arms[0]);
+  Place mapped = either(choice.object->test, first, mapArm(choice.object->arms[1]));
   mapped.object->chosenIn = choice.object->chosenIn;
   return mapped;
 }
@@ -194,12 +206,16 @@ static Place armOf(const Place &choice, size_t position) {
 }
 
 RValue Memory::loadChoice(const Place &choice) {
+  if (std::optional<size_t> arm = soleArmOf(choice))
+    return load(armOf(choice, *arm));
   return choose(
       choice.object->test, [&] { return load(armOf(choice, 0)); },
       [&] { return load(armOf(choice, 1)); });
 }
 
 void Memory::storeChoice(const Place &choice, const RValue &value) {
+  if (std::optional<size_t> arm = soleArmOf(choice))
+    return store(armOf(choice, *arm), value);
   // A loop that exchanges whole buffers does better on the host.
   if (choice.object->chosenIn && choice.object->chosenIn != currentLoop(b))
     b.refuse("an inner loop writes one of two arrays, which a condition chose; choose outside all "

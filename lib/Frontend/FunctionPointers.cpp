@@ -43,6 +43,9 @@ RValue Lowering::tableEntry(const clang::InitListExpr *table, const Expr *subscr
 RValue Lowering::indirectCall(const clang::CallExpr *expr) {
   QualType type = expr->getCallee()->getType();
   Place target = type->isFunctionPointerType() ? pointer(expr->getCallee()) : Place();
+  // One that began as null has been set, or it could not be called.
+  if (isChoice(target) && !target.object->arms[1].object)
+    target = Place(target.object->arms[0]);
   if (target.object != &functions)
     b.refuse("the function that this calls is not known here; call it by its name");
   Value position = target.levels[0].subscripts[0];

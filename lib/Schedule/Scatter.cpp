@@ -370,7 +370,11 @@ LogicalResult arbitrate(StatementOp statement, LoopOp loop, int64_t number, Loca
   OpBuilder builder(loop);
   SmallVector<LoopOp> copies;
   for (LoopOp inner : llvm::drop_begin(loopsAround(statement), depthOf(loop))) {
-    copies.push_back(LoopOp::create(builder, inner.getLoc(), inner.getName()));
+    // `cudaize` would map a sibling of the same name along with the loop.
+    std::string name = poly::freshName((inner.getName() + "_ahead").str(), [&](StringRef one) {
+      return isNameTaken(loopsAround(statement).front(), one);
+    });
+    copies.push_back(LoopOp::create(builder, inner.getLoc(), name));
     builder.setInsertionPointToStart(copies.back().getBody());
   }
   auto claims = cast<StatementOp>(builder.insert(slice->release()));
