@@ -28,7 +28,13 @@ local function explain_sequential_loops(context)
         loop.name,
         obstacle.array
       )
-      remark_on(context, loop, text .. "; " .. obstacle.example)
+      local is_hidden = lists.all(loop.carries, function(dependence)
+        return dependence.indirect or dependence.reducible
+      end) and lists.contains(lists.pluck(loop.carries, "indirect"), true)
+      local way_out = is_hidden
+          and "; if your data keeps the iterations apart, say so with '#pragma omp parallel for'"
+        or ""
+      remark_on(context, loop, text .. "; " .. obstacle.example .. way_out)
       if not said[text] then
         local write = next(said) and context.script.comment or context.script.section
         write(context.script, "L%s.", text:sub(2))
