@@ -152,6 +152,29 @@ Value positiveDifference(const Call &call) {
   return arith::SelectOp::create(call.b, none, constant(call.b, zeroAttr(x.getType())), difference);
 }
 
+/// The rest modulo twice the divisor tells the quotient's parity, which settles a tie. Each
+/// difference that reaches the result is exact.
+Value nearestRemainder(const Call &call) {
+  Emitter &b = call.b;
+  auto exactly = [&](Operation *op) {
+    op->setAttr(attr::exact, b.getUnitAttr());
+    return op->getResult(0);
+  };
+  Value x = floating(call)[0], y = math::AbsFOp::create(b, call[1]);
+  Value twice = exactly(arith::AddFOp::create(b, y, y));
+  Value rest = arith::RemFOp::create(b, math::AbsFOp::create(b, x), twice);
+  auto isBeyondHalf = [&](arith::CmpFPredicate predicate, Value part) {
+    return arith::CmpFOp::create(b, predicate, part, exactly(arith::SubFOp::create(b, y, part)));
+  };
+  Value once = exactly(arith::SubFOp::create(b, rest, y));
+  Value again = exactly(arith::SubFOp::create(b, once, y));
+  Value less =
+      arith::SelectOp::create(b, isBeyondHalf(arith::CmpFPredicate::OGE, once), again, once);
+  rest = arith::SelectOp::create(b, isBeyondHalf(arith::CmpFPredicate::OGT, rest), less, rest);
+  Value negated = arith::NegFOp::create(b, rest);
+  return arith::SelectOp::create(b, signBit(b, x), negated, rest);
+}
+
 /// Only the last product can round: an earlier one that scales down leaves a normal number, unless
 /// the result is 0 anyway. A `float` is scaled exactly as a `double`.
 Value scaleByPowerOfTwo(const Call &call) {
@@ -220,6 +243,7 @@ const llvm::StringMap<Function> &functions() {
       {"log2", plain<math::Log2Op>},
       {"nearbyint", plain<math::RoundEvenOp>},
       {"pow", plain<math::PowFOp, 2>},
+      {"remainder", {2, nearestRemainder}},
       {"rint", plain<math::RoundEvenOp>},
       {"round", plain<math::RoundOp>},
       {"rsqrt", plain<math::RsqrtOp>},
