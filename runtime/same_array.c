@@ -59,11 +59,33 @@ static bool copy_input(gpuopt_call *call, int number) {
                       "copy", input->name);
 }
 
-bool gpuopt_copy_same_arrays(gpuopt_call *call) {
-  for (int i = 0; i < call->program->pointer_count; i++)
-    if (needs_copy(&call->pointers[i]) &&
-        gpuopt_may_be_same(call, (int)(call->pointers[i].output - call->pointers), i) &&
-        !copy_input(call, i))
+/// Whether copies on the chip would read an output that lies among an input's unused elements.
+static bool stages_an_output(const gpuopt_call *call, int number) {
+  const gpuopt_pointer *input = &call->pointers[number];
+  if (!(input->traits & GPUOPT_STAGED) || !input->has_bounds ||
+      !call->session->backend->copy_in_stream)
+    return false;
+  gpuopt_extent read = gpuopt_addresses(input->device, (gpuopt_extent){input->begin, input->end});
+  bool meets = false;
+  for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++) {
+    if (r->direction != GPUOPT_WRITE || gpuopt_is_empty(r))
+      continue;
+    if (r->pointer == number)
       return false;
+    gpuopt_extent written =
+        gpuopt_addresses(call->pointers[r->pointer].device, gpuopt_extent_of(r));
+    meets |= !gpuopt_is_nothing(gpuopt_common(read, written));
+  }
+  return meets;
+}
+
+bool gpuopt_copy_same_arrays(gpuopt_call *call) {
+  for (int i = 0; i < call->program->pointer_count; i++) {
+    const gpuopt_pointer *input = &call->pointers[i];
+    bool is_same =
+        needs_copy(input) && gpuopt_may_be_same(call, (int)(input->output - call->pointers), i);
+    if ((is_same || stages_an_output(call, i)) && !copy_input(call, i))
+      return false;
+  }
   return true;
 }
