@@ -137,6 +137,10 @@ return function(options, taken)
       return context.script:text(), context.remarks
     end
     failure = problem
+    -- Less effort does not mend what the recipe itself has broken.
+    if native.violations() > 0 then
+      break
+    end
   end
   error(failure, 0)
 end
