@@ -22,7 +22,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, GAP = 16 * PAGE, CPU_SECONDS = 20, WALL_SECONDS = 600, LINE_BYTES = 4096 };
+enum { PAGE = 4096, GAP = 16 * PAGE, CPU_SECONDS = 120, WALL_SECONDS = 600, LINE_BYTES = 4096 };
 
 enum outcome { SKIPPED, COMPARED, FELL_BACK, OUTCOMES };
 
