@@ -2,6 +2,7 @@
 // mapping. Planning then gives each real thread many of these.
 #include "gpuopt/Schedule/Tensorize.h"
 
+#include "Tree.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Analysis/MultiplyAdd.h"
 #include "gpuopt/Analysis/Nest.h"
@@ -38,6 +39,23 @@ static void releaseNeighbours(StatementOp product, StringAttr kernel) {
           return loop.getMapping() && loop.getMappingAttr().isThread();
         }))
       other->removeAttr(attr::mapped);
+}
+
+static bool isInBlocks(Operation *node) {
+  return llvm::any_of(loopsAround(node), [](LoopOp loop) {
+    return loop.getMapping() && !loop.getMappingAttr().isThread();
+  });
+}
+
+/// A loop of the same name outside the kernel's blocks is another nest's, such as a later sum.
+static void releaseStrangers(StatementOp product, StringAttr kernel) {
+  if (!isInBlocks(product))
+    return;
+  for (LoopOp loop : loopsIn(loopsAround(product).front()))
+    if (MappingAttr mapping = loop.getMappingAttr();
+        mapping && mapping.isThread() && mapping.getKernel() == kernel &&
+        llvm::none_of(statementsIn(loop), [](StatementOp s) { return isInBlocks(s); }))
+      loop.removeMappingAttr();
 }
 
 LogicalResult tensorize(StatementOp statement, ArrayRef<LoopOp> rows, ArrayRef<LoopOp> columns,
@@ -97,6 +115,7 @@ LogicalResult tensorize(StatementOp statement, ArrayRef<LoopOp> rows, ArrayRef<L
   releaseNeighbours(statement, kernel);
   if (failed(map(statement, kernel, mapped, loc)))
     return failure();
+  releaseStrangers(statement, kernel);
   statement->setAttr(attr::tensorize, request);
   notePrecision(statement, *product, request.getPrecision());
   return success();
