@@ -167,9 +167,13 @@ void Memory::storePointer(const Place &place, Place target) {
   if (isSet)
     memref::StoreOp::create(b, b.integer(b.getI1Type(), target.object != nullptr), isSet);
   if (variable.target && !pointIntoSameArray(*variable.target, target)) {
-    bool staysKnown = isSet && !variable.target->object && !variable.wasRedirected;
+    bool staysKnown =
+        isSet && !(variable.target->object && target.object) && !variable.wasRedirected;
     losePointer(place);
     variable.wasRedirected = !staysKnown;
+    // The flag alone says that it is null again.
+    if (staysKnown && !target.object)
+      return;
   }
   variable.target = target;
   variable.assignedIn.insert(b.getInsertionBlock());
