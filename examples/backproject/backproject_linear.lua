@@ -15,6 +15,11 @@ cudaize("backproject_linear", {}, {block = {"xb", "yb"}, thread = {"x", "y"}})
 
 -- The tile sees at most 63 * sqrt(2) + 2 bins of a projection. Other geometries only run slower.
 copy_to_shared("p", "sino", {window = 96})
+unroll("p", 2, {jam = false})
+
+-- This lets the window hold each line as a slope and an intercept. Without it, the
+-- subscript is rounded exactly as in the C, for a sixth more time.
+fast_math()
 
 -- Left to itself, the assembler saves registers at the cost of overlapping fewer reads.
 launch_bounds("backproject_linear", blocks)

@@ -44,6 +44,7 @@ gpuopt_library(GPUOptPlan
   Window/Extremes.cpp
   Window/Overrun.cpp
   Window/Records.cpp
+  Window/Regroup.cpp
   Window/RowGrid.cpp
   Window/StageWindows.cpp
   Window/Window.cpp

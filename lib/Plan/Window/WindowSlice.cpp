@@ -2,9 +2,11 @@
 
 #include "BodyEdits.h"
 #include "Extremes.h"
+#include "Regroup.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Plan/IndexSpace.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -67,6 +69,8 @@ public:
 
     if (slice.key == slice.crossKey)
       return refuse() << "two of its subscripts follow one value; leave it in global memory";
+    if (statement->getParentOfType<func::FuncOp>()->hasAttr(attr::fastMath))
+      regroup();
     for (Value value : sourcesOfKey())
       if (isa_and_present<arith::AddFOp, arith::SubFOp>(value.getDefiningOp()) && !isRow(value))
         contract(value.getDefiningOp(), [&](Value product) { return !isRow(product); });
@@ -101,6 +105,19 @@ private:
     if (slice.crossKey)
       all.push_back(slice.crossKey);
     return sourcesOf(all, [&](Value value) { return isRow(value); });
+  }
+
+  void regroup() {
+    for (Value value : sourcesOfKey())
+      if (!isRow(value))
+        addRowTermsFirst(value, [&](Value term) { return isRow(term); });
+    if (!slice.crossKey)
+      foldKeyIntoLines(slice.key, [&](Value value) { return isCell(value); });
+    // What is dead must not count as a use of a cell.
+    eraseDeadOps(statement);
+    rows.clear();
+    cells.clear();
+    keys.clear();
   }
 
   Value crossKeyOf(LoadOp read) {
