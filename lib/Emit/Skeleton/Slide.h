@@ -11,6 +11,8 @@ struct Chunk {
   mlir::Value first, count;
   /// The room that the buffers have for it.
   int64_t most;
+  /// The last iteration of a loop over points, which a tile may reach beyond.
+  mlir::Value last = nullptr;
 };
 
 /// Has the block copy an image to `memory`, without waiting. `chunks` are by level, and hold the

@@ -31,6 +31,11 @@ public:
         end = code.add(end, factor < 0 ? code.index(-factor * (chunk.most - 1))
                                        : code.mul(code.add(chunk.count, -1), factor));
       }
+      // Ending the loop over the rows early costs nothing, and saves the tests of a partial tile.
+      if (dims.empty() && image.dims.size() > 1 && terms.size() == 1)
+        if (auto [level, factor] = terms.front();
+            factor == 1 && chunks[level].last && chunks[level].most > 1)
+          end = code.min(end, code.sub(code.add(chunks[level].last, 1), origin));
       dims.push_back({origin, begin, end});
     }
   }

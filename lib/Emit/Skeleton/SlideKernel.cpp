@@ -90,6 +90,7 @@ private:
       Value number = isSlowest ? block : code.rem(block, tiles[at]);
       chunks[outer.size() + at] = {code.add(code.mul(number, tile.sizes[at]), origins[at]),
                                    code.index(tile.sizes[at]), tile.sizes[at]};
+      chunks[outer.size() + at].last = lasts[at];
       places[outer.size() + at].base = code.mul(code.rem(thread, threads), tile.patch[at]);
       block = code.div(block, tiles[at]);
       thread = code.div(thread, threads);

@@ -143,7 +143,8 @@ private:
       Value load =
           code.divUp(code.mul(across, code.divUp(planes, length)), code.index(multiprocessors));
       // The last blocks end at different times, which short tiles make up for.
-      Value time = code.mul(code.add(code.max(load, code.index(busy)), resident / 3),
+      int64_t lag = resident / (stencil.rank == 2 ? 2 : 3);
+      Value time = code.mul(code.add(code.max(load, code.index(busy)), lag),
                             code.add(length, plan.end - plan.begin + tile.prefetch));
       best = best ? code.choose(code.less(time, least), length, best) : length;
       least = least ? code.min(time, least) : time;
@@ -272,8 +273,12 @@ private:
       return code.add(code.add(code.mul(id, tile.owned(axis)), origin[axis]),
                       -tile.halo.below[axis]);
     };
-    Values corner = {code.add(code.mul(stencil.rank == 3 ? block.z : block.y, planes), origin[z]),
-                     cornerAlong(y, block.y), cornerAlong(x, block.x)};
+    Value walk = stencil.rank == 3 ? block.z : block.y;
+    // The last walks lie at the rim and are slow, so they start first.
+    if (stencil.rank == 2)
+      walk = code.add(code.choose(code.less(walk, code.index(1)), tiles[z], walk), -1);
+    Values corner = {code.add(code.mul(walk, planes), origin[z]), cornerAlong(y, block.y),
+                     cornerAlong(x, block.x)};
     StreamThread thread{launch,
                         outer,
                         step,
@@ -290,7 +295,9 @@ private:
       // A tile at the rim is slower, so several blocks share it. Elsewhere the further ones idle.
       Value length =
           code.choose(isInInterior(inner, thread, corner), planes, code.divUp(planes, parts));
-      thread.first[z] = corner[z] = code.add(corner[z], code.mul(block.z, length));
+      // The first part comes last, since it is the one that has work in all tiles.
+      Value part = code.sub(code.add(parts, -1), block.z);
+      thread.first[z] = corner[z] = code.add(corner[z], code.mul(part, length));
       thread.end = code.min(code.add(corner[z], length), thread.end);
     }
     code.when(stencil.rank == 2 ? code.less(corner[z], thread.end) : nullptr, [&] {
