@@ -2,6 +2,7 @@
 
 #include "gpuopt/Schedule/Collapse.h"
 #include "gpuopt/Schedule/Elimination.h"
+#include "gpuopt/Schedule/LongRows.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
 #include "gpuopt/Schedule/Recompute.h"
@@ -109,6 +110,13 @@ LogicalResult DistributeOp::edit(NestOp nest) {
 LogicalResult SplitOp::edit(NestOp nest) {
   LoopOp loop = loopOf(*this, nest);
   return loop ? scheduling::split(loop, getCondition(), getFirstNumberAttr().getInt(), getLoc())
+              : failure();
+}
+
+LogicalResult ShareLongRowsOp::edit(NestOp nest) {
+  LoopOp loop = loopOf(*this, nest);
+  return loop ? scheduling::shareLongRows(loop, getSlotsAttr().getInt(), getCondition(),
+                                          getFirstNumberAttr().getInt(), getLoc())
               : failure();
 }
 

@@ -42,6 +42,11 @@ static std::string spellLength(const LoopSummary &summary) {
   return poly::toC(length, length.domain());
 }
 
+static bool followsOuterLoops(const std::optional<isl::pw_aff> &bound) {
+  return bound && isl_pw_aff_involves_dims(bound->get(), isl_dim_in, 0,
+                                           poly::rank(bound->space().domain())) == isl_bool_true;
+}
+
 static void addDetails(Record &record, LoopOp loop, const LoopSummary &summary) {
   record.flag("marked", scheduling::isHidden(loop) || loop.getUnroll() || loop.getVectorize() ||
                             loop.getPipeline() || skeleton::markedAround(loop));
@@ -62,7 +67,9 @@ static void addDetails(Record &record, LoopOp loop, const LoopSummary &summary) 
                            .done());
   if (std::string length = spellLength(summary); !length.empty())
     record.text("length", length);
-  record.number("step", summary.trips.step)
+  record.flag("moving_start", followsOuterLoops(summary.lower))
+      .flag("moving_end", followsOuterLoops(summary.upper))
+      .number("step", summary.trips.step)
       .number("trips", summary.trips.most)
       .text("bounds", bounds)
       .flag("loaded", !summary.lower || !summary.upper)

@@ -2,6 +2,7 @@ gpuopt_library(GPUOptSchedule
   Assume.cpp
   Carry.cpp
   BlockPivots.cpp
+  BoundEdits.cpp
   Collapse.cpp
   CollapseArrays.cpp
   CollapseRagged.cpp
@@ -12,6 +13,7 @@ gpuopt_library(GPUOptSchedule
   Fuse.cpp
   InPlace.cpp
   LastStores.cpp
+  LongRows.cpp
   Lookup.cpp
   Map.cpp
   MarkLoops.cpp
@@ -31,6 +33,7 @@ gpuopt_library(GPUOptSchedule
   SizeTable.cpp
   Skeleton.cpp
   Slice.cpp
+  Slots.cpp
   Snapshot.cpp
   Specialize.cpp
   Split.cpp

@@ -2,11 +2,11 @@
 // the sum of the lengths, and the row and offset of each iteration. Subscripts that depend on those
 // become indirect.
 
+#include "BoundEdits.h"
 #include "Merger.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Dialect/ProgramOps.h"
-#include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -28,9 +28,7 @@ private:
   LogicalResult addMember(StatementOp statement);
   LogicalResult check(const Access &access, const Iterators &member);
 
-  Value emit(OpBuilder &builder, const isl::pw_aff &function, ValueRange iterators);
   void restate(Access access, const Iterators &member, ValueRange old);
-  BoundOp addBound(OpBuilder &builder, const Twine &wanted, const isl::set &domain);
   Value emitLength(OpBuilder &builder, BoundOp bound, Value row);
   BoundOp addCount(OpBuilder &builder);
   BoundOp addPlace(OpBuilder &builder, BoundOp count);
@@ -39,54 +37,22 @@ private:
   BoundOp length;
   /// Which iterator the row is. The offset is the next.
   unsigned rowAt;
-  /// The first row and the one past the last, as functions of the iterators before them.
-  isl::pw_aff firstRow, endRow;
+  Span rows;
   std::vector<Iterators> members;
 };
 
 } // namespace
-
-static isl::set withDims(const isl::set &set, unsigned count) {
-  return isl::manage(isl_set_add_dims(set.copy(), isl_dim_set, count - set.tuple_dim()));
-}
-
-/// Where the iterator `at` lies between 0 and a bound.
-static isl::set below(const isl::space &space, unsigned at, BoundOp bound) {
-  isl::pw_aff iterator = poly::dimension(space, at);
-  return iterator.ge_set(poly::constant(space, 0))
-      .intersect(iterator.lt_set(poly::parameter(space, bound.getName())));
-}
-
-/// Those of `iterators` on which a bound depends.
-static SmallVector<Value> usedBy(BoundOp bound, ValueRange iterators) {
-  SmallVector<Value> used;
-  for (auto [at, iterator] : llvm::enumerate(iterators))
-    if (at < bound.getBody()->getNumArguments() && usesIterator(bound, at))
-      used.push_back(iterator);
-  return used;
-}
-
-static ValueRange readValues(OpBuilder &builder, BoundOp bound, ValueRange iterators) {
-  return BoundValuesOp::create(builder, bound.getLoc(), bound.getBody()->back().getOperandTypes(),
-                               bound.getName(), usedBy(bound, iterators))
-      .getValues();
-}
 
 static isl::pw_aff plain(const isl::pw_aff &function) {
   return function.gist(function.domain()).coalesce();
 }
 
 LogicalResult RaggedCollapser::findRows() {
-  isl::map rows = poly::splitAt(domainOf(length), rowAt);
-  firstRow = rows.lexmin_pw_multi_aff().at(0);
-  endRow = rows.lexmax_pw_multi_aff().at(0).add_constant(1);
-  isl::space space = rows.space().range();
-  isl::pw_aff row = poly::dimension(space, 0);
-  isl::map all = isl::manage(isl_pw_aff_le_map(firstRow.copy(), row.copy()))
-                     .intersect(isl::manage(isl_pw_aff_gt_map(endRow.copy(), row.copy())));
-  if (!all.is_equal(rows))
+  std::optional<Span> span = spanOfLast(domainOf(length));
+  if (!span)
     return refuse() << "loop '" << outermost.getName() << "' skips some values of its counter; "
                     << "let it count in steps of 1, with no condition on it";
+  rows = *span;
   return success();
 }
 
@@ -146,25 +112,6 @@ LogicalResult RaggedCollapser::check(const Access &access, const Iterators &memb
   return error;
 }
 
-/// The values of bounds are read at the start of the statement or bound that is being built.
-Value RaggedCollapser::emit(OpBuilder &builder, const isl::pw_aff &function, ValueRange iterators) {
-  SmallVector<std::string> names;
-  for (unsigned at : llvm::seq(poly::rank(function.space().domain())))
-    names.push_back("iterator." + std::to_string(at));
-  Block *body = builder.getBlock();
-  while (!isa<StatementOp, BoundOp>(body->getParentOp()))
-    body = body->getParentOp()->getBlock();
-  auto lookUp = [&](StringRef parameter) -> Value {
-    if (auto *found = llvm::find(names, parameter); found != names.end())
-      return iterators[found - names.begin()];
-    auto start = OpBuilder::atBlockBegin(body);
-    BoundOp bound = boundNamed(nest, parameter);
-    return bound ? readValues(start, bound, iterators).front() : parameterValue(nest, parameter);
-  };
-  isl::pw_aff bound = poly::bind(function, names);
-  return poly::ExprEmitter(builder, loc, bound.domain(), lookUp).emit(bound);
-}
-
 /// Restates an access in the new iterators. `old` are the values of the old ones.
 void RaggedCollapser::restate(Access access, const Iterators &member, ValueRange old) {
   isl::pw_multi_aff function = access.subscripts();
@@ -187,7 +134,7 @@ void RaggedCollapser::restate(Access access, const Iterators &member, ValueRange
       subscripts.push_back(poly::constant(space, 0));
       indirectDims.push_back(int64_t(dim));
       indirect.push_back(wasIndirect ? op.getIndirect()[listed - access.indirectDims.begin()]
-                                     : emit(builder, subscript, old));
+                                     : emitAt(builder, loc, subscript, old));
     }
     isl::pw_multi_aff restated = poly::tuple(space, subscripts);
     // Subscripts without a domain have no printed form.
@@ -206,20 +153,6 @@ void RaggedCollapser::restate(Access access, const Iterators &member, ValueRange
     restateIn(cast<StoreOp>(access.op));
   else
     restateIn(cast<LoadOp>(access.op));
-}
-
-/// Adds an empty bound after the others, and moves `builder` into it.
-BoundOp RaggedCollapser::addBound(OpBuilder &builder, const Twine &wanted, const isl::set &domain) {
-  std::string parameter = poly::freshName(wanted.str(), [&](StringRef taken) {
-    return parameterValue(nest, taken) || boundNamed(nest, taken);
-  });
-  for (BoundOp earlier : nest.getOps<BoundOp>())
-    builder.setInsertionPointAfter(earlier);
-  auto bound = BoundOp::create(builder, length.getLoc(), parameter, poly::print(domain));
-  builder.createBlock(&bound.getRegion(), {},
-                      SmallVector<Type>(domain.tuple_dim(), builder.getIndexType()),
-                      SmallVector<Location>(domain.tuple_dim(), loc));
-  return bound;
 }
 
 /// The number of iterations along `row`, for the body of one of the new bounds.
@@ -243,10 +176,11 @@ Value RaggedCollapser::emitLength(OpBuilder &builder, BoundOp bound, Value row) 
 }
 
 BoundOp RaggedCollapser::addCount(OpBuilder &builder) {
-  BoundOp count = addBound(builder, name + "_count", poly::prefix(domainOf(length), rowAt));
+  BoundOp count = addBound(builder, length.getLoc(), nest, name + "_count",
+                           poly::prefix(domainOf(length), rowAt));
   ValueRange outer = count.getBody()->getArguments();
-  Value first = emit(builder, firstRow, outer);
-  Value end = emit(builder, endRow, outer);
+  Value first = emitAt(builder, loc, rows.first, outer);
+  Value end = emitAt(builder, loc, rows.end, outer);
   Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
   auto sum = scf::ForOp::create(builder, loc, first, end,
                                 arith::ConstantIndexOp::create(builder, loc, 1), zero);
@@ -260,12 +194,12 @@ BoundOp RaggedCollapser::addCount(OpBuilder &builder) {
 
 BoundOp RaggedCollapser::addPlace(OpBuilder &builder, BoundOp count) {
   isl::set domain = withDims(domainOf(count), rowAt + 1);
-  BoundOp place =
-      addBound(builder, name + "_place", domain.intersect(below(domain.space(), rowAt, count)));
+  BoundOp place = addBound(builder, length.getLoc(), nest, name + "_place",
+                           domain.intersect(below(domain.space(), rowAt, count)));
   ValueRange iterators = place.getBody()->getArguments();
   auto seek =
       SeekOp::create(builder, loc, builder.getIndexType(), builder.getIndexType(), iterators.back(),
-                     emit(builder, firstRow, iterators), usedBy(count, iterators));
+                     emitAt(builder, loc, rows.first, iterators), usedBy(count, iterators));
   YieldOp::create(builder, loc, seek.getResults());
   Block *body = builder.createBlock(&seek.getRegion(), {}, builder.getIndexType(), loc);
   YieldOp::create(builder, loc, emitLength(builder, place, body->getArgument(0)));

@@ -4,12 +4,23 @@
 #include "Order.h"
 #include "Slice.h"
 #include "Tree.h"
+#include "gpuopt/Analysis/Dependences.h"
 #include "gpuopt/Schedule/Elimination.h"
 #include "gpuopt/Schedule/Lookup.h"
 
 using namespace mlir;
 
 namespace gpuopt::scheduling {
+
+/// Whether a store goes to `array`, or with no name, to another element in each iteration of the
+/// innermost loop.
+static bool isChosen(const Access &store, StringRef array) {
+  if (!array.empty())
+    return isNamed(store.array, array);
+  isl::map elements = indicesOf(store.statement()).reverse().apply_range(store.elements());
+  unsigned innermost = depthOf(store.op) - 1;
+  return equalUpTo(elements.apply_range(elements.reverse()), innermost).is_single_valued();
+}
 
 static bool meetInOneIteration(StatementOp first, StatementOp second) {
   for (const Access &one : accessesIn(first))
@@ -24,15 +35,17 @@ static bool meetInOneIteration(StatementOp first, StatementOp second) {
 LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64_t number,
                       Location loc) {
   auto nest = loop->getParentOfType<NestOp>();
-  if (findArrays(nest, array, loc).empty() || failed(checkNewNumber(nest, number, loc)))
+  if ((!array.empty() && findArrays(nest, array, loc).empty()) ||
+      failed(checkNewNumber(nest, number, loc)))
     return failure();
   auto refuse = [&] {
-    return emitError(loc) << "the stores to '" << array << "' cannot leave statement "
+    std::string which = array.empty() ? "along the innermost loop" : "to '" + array.str() + "'";
+    return emitError(loc) << "the stores " << which << " cannot leave statement "
                           << statement.getNumbers().front() << ": ";
   };
   auto stores = llvm::filter_to_vector(accessesIn(statement), std::mem_fn(&Access::writes));
   size_t named =
-      llvm::count_if(stores, [&](const Access &store) { return isNamed(store.array, array); });
+      llvm::count_if(stores, [&](const Access &store) { return isChosen(store, array); });
   if (named == 0 || named == stores.size())
     return refuse() << (named == 0 ? "it has none; name an array that it writes"
                                    : "it does nothing else; use distribute");
@@ -42,8 +55,8 @@ LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64
   OpBuilder builder(statement);
   auto rest = cast<StatementOp>(builder.clone(*statement));
   auto moved = cast<StatementOp>(builder.clone(*statement));
-  keepStores(rest, [&](Value target) { return !isNamed(target, array); });
-  keepStores(moved, [&](Value target) { return isNamed(target, array); });
+  keepStores(rest, [&](const Access &store) { return !isChosen(store, array); });
+  keepStores(moved, [&](const Access &store) { return isChosen(store, array); });
   if (meetInOneIteration(rest, moved)) {
     rest.erase();
     moved.erase();

@@ -128,7 +128,7 @@ private:
     if (statement->hasAttr(attr::mapped) || !canBeSliced(statement))
       return refuseStatement() << "is mapped, or has a check or a local array; recompute before "
                                << "cudaize, or repeat the loop in the C";
-    keepStores(statement, [&](Value target) { return renewed.contains(target); });
+    keepStores(statement, [&](const Access &store) { return renewed.contains(store.array); });
     for (const Access &access : accessesIn(statement)) {
       if (isTied(access))
         return refuseStatement() << "is part of a search or a scan; repeat the loop in the C";

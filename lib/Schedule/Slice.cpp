@@ -23,13 +23,15 @@ static bool assigns(StringRef line, Value array) {
          !isIdentifier(("a" + target.take_front()).str());
 }
 
-void keepStores(StatementOp statement, function_ref<bool(Value)> isKept) {
+void keepStores(StatementOp statement, function_ref<bool(const Access &)> isKept) {
+  SmallVector<bool> areKept;
   SmallVector<Value> kept, dropped;
   for (const Access &access : accessesIn(statement)) {
     if (!access.writes)
       continue;
-    (isKept(access.array) ? kept : dropped).push_back(access.array);
-    if (!isKept(access.array))
+    areKept.push_back(isKept(access));
+    (areKept.back() ? kept : dropped).push_back(access.array);
+    if (!areKept.back())
       access.op->erase();
   }
   statement->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
@@ -37,10 +39,16 @@ void keepStores(StatementOp statement, function_ref<bool(Value)> isKept) {
       op->erase();
   });
   if (ArrayAttr text = statement.getTextAttr()) {
-    auto lines = llvm::filter_to_vector(text, [&](Attribute line) {
-      auto isTarget = [&](Value array) { return assigns(cast<StringAttr>(line), array); };
-      return llvm::any_of(kept, isTarget) || llvm::none_of(dropped, isTarget);
-    });
+    SmallVector<Attribute> lines;
+    for (auto [at, line] : llvm::enumerate(text.getAsRange<StringAttr>())) {
+      auto isTarget = [&](Value array) { return assigns(line, array); };
+      bool isDropped = llvm::any_of(dropped, isTarget);
+      // Where only some stores to an array go, their order tells their lines.
+      if (isDropped && llvm::any_of(kept, isTarget))
+        isDropped = text.size() == areKept.size() && !areKept[at];
+      if (!isDropped)
+        lines.push_back(line);
+    }
     if (!lines.empty())
       statement.setTextAttr(ArrayAttr::get(statement.getContext(), lines));
   }

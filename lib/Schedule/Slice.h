@@ -10,8 +10,8 @@ namespace gpuopt::scheduling {
 /// Whether its loads and stores are all its effects.
 bool canBeSliced(StatementOp statement);
 
-/// Drops the stores to other arrays than those that `isKept` accepts, and what only they needed.
-void keepStores(StatementOp statement, llvm::function_ref<bool(mlir::Value)> isKept);
+/// Drops the stores that `isKept` does not accept, and what only they needed.
+void keepStores(StatementOp statement, llvm::function_ref<bool(const Access &)> isKept);
 
 } // namespace gpuopt::scheduling
 

@@ -69,14 +69,21 @@ local function lay_out(k, facts, roles, taps)
   local function give(at, count, points)
     threads[at or false], patch[at or false] = count, points
   end
-  if roles.channel then
+  if roles.channel and first and roles.run == roles.x then
+    -- With lanes along the rows of the result, its stores are dense whatever their alignment.
+    give(roles.run, 16, 1)
+    give(first, 1, is_light and 2 * vector or vector)
+    give(roles.channel, 8, is_light and 8 or 2)
+  elseif roles.channel then
     give(roles.run, first and 1 or 16, is_light and 2 * vector or vector)
     give(first, 8, 1)
     give(roles.channel, first and 16 or 8, is_light and 8 or 2)
   elseif roles.run ~= roles.x then
     local across = math.min(chip.WARP, k.parallel[roles.x].trips or chip.WARP)
     give(roles.x, across, 1)
-    give(roles.run, math.min(THREADS // across, 8), (is_light and 6 or 2) * vector)
+    local along = math.min(THREADS // across, 8)
+    give(roles.run, along, (is_light and 6 or 2) * vector)
+    give(second, THREADS // (across * along), 1)
   elseif not first then
     give(roles.run, THREADS, (is_light and taps > FEW_TAPS and 5 or 1) * vector)
   elseif not is_light or taps <= FEW_TAPS then
@@ -119,7 +126,7 @@ function convolutions.slide(k)
     local points = math.min(patch[at] or 1, loop.trips or math.huge)
     local count = threads[at] or 1
     count = loop.trips and math.min(count, -(-loop.trips // points)) or count
-    if at == roles.run then
+    if at == roles.run and points > 1 then
       points = k.script:tunable("run", lists.join({ points }, { k.vector, 3 * k.vector }))
     elseif points > 1 then
       points = k.script:tunable(at == roles.channel and "channels" or "rows", { points, points // 2 })

@@ -109,7 +109,7 @@ local function runs_along(k, loop)
     return graph.varies(access, loop)
   end)
   if loop.loaded then
-    return loop == k.inner[#k.inner]
+    return lists.all(lists.slice(k.inner, (lists.position(k.inner, loop) or 0) + 1), graph.is_short)
       and not lists.find(k.accesses, function(access)
         return graph.move(access, k.x) == 1 and access.indirect
       end)
@@ -157,8 +157,9 @@ local function rows(k, may_widen)
     describe(loops),
     k.x.name
   )
-  -- Lengths that are loaded from memory tend to be short.
-  local is_short = loops[1].loaded or (loops[1].trips or 512) < 512
+  -- Lengths that are loaded from memory tend to be short, and so do the rows of a band.
+  local is_band = loops[1].moving_start and loops[1].moving_end
+  local is_short = loops[1].loaded or is_band or (loops[1].trips or 512) < 512
   local lanes, count = { 128, 32, 64, 256 }, { 2, 1, 4 }
   if is_short then
     lanes, count = { 8, 4, 16, 32 }, { 32, 16, 8 }

@@ -43,7 +43,8 @@ local function find_pivot_loop(statements, depth)
 end
 
 local function has_blocked_steps(statements, depth)
-  return lists.find(graph.branches(statements, depth + 1), function(branch)
+  local is_stepwise = #statements[1].loops[depth + 1].carries > 0
+  return is_stepwise and lists.find(graph.branches(statements, depth + 1), function(branch)
     local pivot = find_pivot_loop(branch, depth + 1)
     return pivot and lists.contains(pivot.follows, depth + 1)
   end) ~= nil

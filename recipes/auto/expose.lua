@@ -73,6 +73,57 @@ local function find_wavefront(band)
   return factors
 end
 
+-- Adds to the index of `loop` those of the loops around it, times their `factors` by level.
+local function skew(script, statements, loop, factors)
+  local s, row = graph.number_of(statements), {}
+  local _, count = nest.resolve(s, loop.name)
+  for at, level in ipairs(lists.slice(nest.levels(s), 1, count)) do
+    local around = level.loop
+      and lists.find(statements[1].loops, function(member)
+        return member.name == level.loop.name
+      end)
+    row[at] = around and factors[around.level] or 0
+  end
+  script:call("skew", lists.pluck(statements, "number"), loop.name, row)
+end
+
+-- Turns a convolution that scatters, as `y[i + j] += ...` does, into one that gathers. Each element
+-- still gets its terms in the order of the C.
+function expose.gather(script, statements, depth)
+  local main, band = statements[1], graph.band(statements, depth)
+  local stores = lists.filter(main.accesses, function(access)
+    return access.writes
+  end)
+  local store = #statements == 1 and #stores == 1 and stores[1]
+  if not (store and store.update and main.number) or store.indirect then
+    return nil
+  end
+  local points, partners = {}, {}
+  for _, loop in ipairs(band) do
+    local stride = store.strides[loop.level]
+    if not graph.is_plain(loop) or loop.step ~= 1 or #loop.follows > 0 or stride == "" then
+      return nil
+    end
+    local partner = lists.find(points, function(point)
+      return store.strides[point.level] == stride and not partners[point]
+    end)
+    points[#points + 1], partners[loop] = graph.varies(store, loop) and loop or nil, partner
+    points = lists.without(points, { partner })
+  end
+  return next(partners)
+    and script:try(function()
+      script:section("Each element of %s gathers the terms that the loops scatter.", store.array)
+      for _, loop in ipairs(points) do
+        if partners[loop] then
+          skew(script, statements, loop, { [loop.level] = 1, [partners[loop].level] = 1 })
+        end
+      end
+      local order = lists.join(graph.outer_names(statements, depth), lists.pluck(points, "name"))
+      script:call("permute", main.number, order)
+    end)
+    and { main.number }
+end
+
 -- Puts a loop over wavefronts outside the band, which makes the band's other loops parallel.
 function expose.skew(script, statements, depth)
   local band, s = graph.band(statements, depth), graph.number_of(statements)
@@ -83,21 +134,13 @@ function expose.skew(script, statements, depth)
   local factors = #band >= 2 and is_plain and graph.is_long(band[1]) and find_wavefront(band)
   return factors
     and script:try(function()
-      local last, row, wave = band[#band], {}, graph.fresh_name(statements, "wave")
-      local _, count = nest.resolve(s, last.name)
-      for at, level in ipairs(lists.slice(nest.levels(s), 1, count)) do
-        local loop = level.loop
-          and lists.find(band, function(member)
-            return member.name == level.loop.name
-          end)
-        row[at] = loop and factors[loop.level] or 0
-      end
+      local last, wave = band[#band], graph.fresh_name(statements, "wave")
       local names = table.concat(lists.pluck(band, "name"), ", ")
       script:section(
         "None of %s is parallel, but the points of one wavefront are independent.",
         names
       )
-      script:call("skew", lists.pluck(statements, "number"), last.name, row)
+      skew(script, statements, last, factors)
       script:call("rename_index", s, last.name, wave)
       script:call("permute", s, lists.join(graph.outer_names(statements, depth), { wave }))
     end)

@@ -2,6 +2,7 @@
 
 local chip = require("auto.chip")
 local graph = require("auto.graph")
+local kernel = require("auto.kernel")
 local lists = require("auto.lists")
 local times = require("auto.script").times
 
@@ -77,6 +78,11 @@ function histograms.in_shared_memory(k)
   local threads = k:size("threads", { 512, 256, 1024 })
   local y, blocks, rounds = table.remove(lists.without(shared, { x })), {}, {}
   others = lists.join(others, lists.without(shared, { x, y }))
+  -- Where memory runs along a loop that picks bins, the lanes of a warp lie along that.
+  local across = lists.contains(others, k.x) and kernel.stride_cost(k.accesses, k.x) < 0 and k.x
+  if across then
+    others, threads, vector = lists.without(others, { across }), 512 // chip.WARP, 1
+  end
   local is_batch = lists.find(others, graph.is_long)
   local function spread(loop, count)
     blocks[#blocks + 1] = loop.name
@@ -88,15 +94,19 @@ function histograms.in_shared_memory(k)
   local chunk = k:tile(x, times(threads, vector), "block", { in_place = true })
   local counts = (y or is_batch) and { 2, 1, 4, 16 } or { 528, 264, 1056 }
   spread({ name = chunk, step = 1 }, k:size("blocks", counts))
-  local lane = vector > 1 and k:tile(x, vector, "thread", { in_place = true }) or x.name
+  -- This counts from 0 in each chunk, as a loop outside the rounds must.
+  local lane = k:tile(x, vector, "thread", { in_place = true })
   blocks = lists.join(lists.pluck(others, "name"), blocks)
-  k:arrange(blocks, { lane }, rounds)
-  k:launch("bins", blocks, { lane })
+  blocks[#blocks + 1] = across and k:tile(across, chip.WARP, "block", { in_place = true }) or nil
+  k:arrange(blocks, { lane, across and across.name or nil }, rounds)
+  k:launch("bins", blocks, across and { across.name, lane } or { lane })
   for _, array in ipairs(lists.join(lists.pluck(bins, "array"))) do
     k.script:call("copy_to_shared", k.s, rounds[1], array)
   end
   if vector > 1 then
     k.script:call("vectorize", k.s, x.name)
+  end
+  if vector > 1 or across and #k.inner == 0 and k.main.cost <= LIGHT then
     k:unroll(rounds[#rounds], k:size("unrolling", vector > 4 and { 2, 1, 4 } or { 4, 2, 1 }))
   end
 end

@@ -90,4 +90,30 @@ function inplace.extract(script, statements, depth, read_graph)
   end) and graph.loops_replacing(after, statements, depth, before)
 end
 
+-- A triangle of pairs that adds each term to both of its points is two sums, each of which has a
+-- parallel loop. Computing a term twice is far cheaper than adding it atomically.
+function inplace.both_ends(script, statements, depth, read_graph)
+  local main = graph.main_of(statements)
+  local outer, inner = main.loops[depth + 1], main.loops[depth + 2]
+  if #main.loops ~= depth + 2 or not lists.contains(inner.follows, outer.level) then
+    return nil
+  end
+  local sums = {}
+  for _, access in ipairs(main.accesses) do
+    if access.writes and access.update and not access.indirect then
+      sums[summed_loops(main, access, depth)] = true
+    end
+  end
+  local is_free = lists.all({ outer, inner }, function(loop)
+    return sums[loop.name] and is_long_and_plain(loop) and graph.can_spread(loop)
+  end)
+  local before, after = nest.count(), nil
+  return is_free and script:try(function()
+    script:section("The sums along %s and along %s run apart.", inner.name, outer.name)
+    script:call("reduce", main.number, outer.name)
+    script:call("extract", main.number, outer.name)
+    after = read_graph()
+  end) and graph.loops_replacing(after, statements, depth, before)
+end
+
 return inplace

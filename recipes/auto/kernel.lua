@@ -99,7 +99,9 @@ end
 function kernel.is_contiguous(accesses, loop)
   local moves = false
   for _, access in ipairs(accesses) do
-    if access.indirect or access.conditional or graph.move(access, loop) > 1 then
+    local is_strided = graph.move(access, loop) > 1
+      or graph.varies(access, loop) and (access.strides[loop.level] or ""):find("%a")
+    if access.indirect or access.conditional or is_strided then
       return false
     end
     moves = moves or graph.varies(access, loop)
@@ -282,16 +284,23 @@ function kernel:cut_for_blocks(sum, length)
   return with_part(self, sum, name)
 end
 
--- The same, but the iterations are dealt in turn to `count` parts.
-function kernel:deal_to_blocks(sum, count)
+-- The same, but the iterations, or runs of `length` of them, are dealt in turn to `count` parts.
+-- With runs, the part has a loop `round` over them.
+function kernel:deal_to_blocks(sum, count, length)
   self.reduced = {}
   self:reduce(sum)
   local name = self:fresh(sum.name .. "_part")
-  local names, order = { l1_control = sum.name, l1_tile = name }, names_of(self.outer)
-  order = lists.join(order, { name })
-  local size = script.times(count, sum.step)
-  self.script:call("tile_by_index", self.s, { sum.name }, { size }, names, order)
-  return with_part(self, sum, name)
+  local dealt, size = sum.name, script.times(count, sum.step)
+  if length then
+    dealt, size = self:fresh(sum.name .. "_round"), count
+    local run = script.times(length, sum.step)
+    self.script:call("tile_by_index", self.s, { sum.name }, { run }, { l1_control = dealt })
+  end
+  local names, order = { l1_control = dealt, l1_tile = name }, names_of(self.outer)
+  self.script:call("tile_by_index", self.s, { dealt }, { size }, names, lists.join(order, { name }))
+  local dealer = with_part(self, sum, name)
+  dealer.part.round = length and dealt
+  return dealer
 end
 
 function kernel:choose_name(wanted)

@@ -7,6 +7,8 @@ local neighbours = {}
 
 -- Larger kernels gain little, and cost registers and compile time.
 local MOST_STATEMENTS, MOST_COST = 8, 400
+-- How many nests a sweep may wait for.
+local REACH = 4
 
 -- It may carry reductions into local variables.
 local function is_free(loop)
@@ -74,6 +76,30 @@ local function fuse(script, first, second, depth, read_graph)
     assert(lists.all(loops, is_free))
   end)
   return is_done and loops[1].statements
+end
+
+local function share_an_array(first, second)
+  local arrays = lists.pluck(graph.accesses(first), "array")
+  return #lists.without(arrays, lists.pluck(graph.accesses(second), "array")) < #arrays
+end
+
+-- A sweep that has nothing in common with the next may wait past a total, for a later one that
+-- reads the same memory. Returns whether one has.
+function neighbours.postpone(script, branches, depth, read_graph)
+  for at, early in ipairs(branches) do
+    local has_total = false
+    for _, late in ipairs(lists.slice(branches, at + 1, math.min(#branches, at + REACH))) do
+      if share_an_array(early, late) then
+        local is_worth = has_total and are_worth_fusing(early, late, depth)
+        if is_worth and fuse(script, early, late, depth, read_graph) then
+          return true
+        end
+        break
+      end
+      has_total = has_total or #late[1].loops[depth + 1].carries > 0
+    end
+  end
+  return false
 end
 
 -- `branches` are the loops at level `depth + 1`. Returns whether any were fused.

@@ -117,18 +117,21 @@ function pairwise.folded(k)
   -- Each run reads the points again, but a long one is slow to compile.
   local run_length = (k.version and 64 or 256) // math.max(k.bytes, 4)
   local owned = is_small and 1 or k:size("owned", { 2, 4 })
+  local threads = is_small and { 32, 64 } or k.part and { 64, 128 } or { 128, 64 }
   local extents = {
-    [k.x] = times(k:size("threads", is_small and { 32, 64 } or { 128, 64 }), owned),
+    [k.x] = times(k:size("threads", threads), owned),
     [other] = k:size("run", { run_length, run_length // 2 }, other),
   }
   local blocks = k:tile_x(extents[k.x])
   local thread, run = k:tile(k.x, owned, "thread"), k:tile(other, extents[other], "run")
   local slab = k:tile(sum, k:size("depth", k.bytes <= 4 and { 16, 8 } or { 8, 4 }), "slab")
-  k:arrange(blocks, { thread, run, other.name, k.x.name })
-  k:arrange(blocks, { thread, run, slab, sum.name, other.name, k.x.name })
+  local outside = lists.join({ thread }, { k.part and k.part.round }, { run })
+  k:arrange(blocks, outside, { other.name, k.x.name })
+  k:arrange(blocks, outside, { slab, sum.name, other.name, k.x.name })
   k:launch("pairs", blocks, { thread })
   k.script:call("guard_tiles", k.name)
-  k.script:call("launch_bounds", k.name, k:size("resident", k.version and { 4, 3 } or { 2, 3 }))
+  local resident = k.part and { 8, 4 } or k.version and { 4, 3 } or { 2, 3 }
+  k.script:call("launch_bounds", k.name, k:size("resident", resident))
   products.stage_operands(k, sum, operands, extents)
   k.script:call("pipeline", k.s, slab, 2)
   k:unroll(sum.name, k:size("unrolling", { 4, 8, 2 }))

@@ -1,5 +1,6 @@
 -- Schemes in which each thread works alone. One that does not suit a kernel returns false.
 
+local chip = require("auto.chip")
 local graph = require("auto.graph")
 local kernel = require("auto.kernel")
 local lists = require("auto.lists")
@@ -70,7 +71,55 @@ function pointwise.transposition(k)
   k.script:call('require("transpose").schedule', options)
 end
 
+local function unroll_inner(k)
+  local copies = 1
+  for at = #k.inner, 1, -1 do
+    local loop = k.inner[at]
+    copies = copies * (loop.trips or math.huge)
+    if loop.marked or loop.loaded or k.main.cost > HEAVY then
+      return
+    elseif copies > MOST_UNROLLED or copies * k.main.cost > MOST_UNROLLED * LIGHT then
+      if at == #k.inner then
+        k:unroll(loop.name, k:size("unrolling", { 4, 2, 8 }))
+      end
+      return
+    end
+    k:unroll(loop.name, 0)
+  end
+end
+
+-- Gives each thread several iterations of `loop`, a block's width apart. They go through the inner
+-- loops together, so their loads are in flight at once.
+local function take_several(k, loop, blocks, name)
+  local is_uniform = lists.all(k.inner, function(inner)
+    return graph.is_plain(inner) and not graph.is_ragged(inner, k.depth)
+  end)
+  local may_repeat = k.is_chain and is_uniform and k.main.cost <= HEAVY
+  local points = may_repeat and k:size("points", { 4, 2, 1 })
+  blocks[#blocks + 1] = k:tile(loop, times(256, points or 1), "block")
+  local point = points and k:tile(loop, 256, "point", { cyclic = true })
+  if point then
+    k:arrange(blocks, { loop.name }, lists.pluck(k.inner, "name"), { point })
+  end
+  k:launch(name or "points", blocks, { loop.name })
+  if point then
+    k:unroll(point, 0)
+    k:hold_accumulators()
+    unroll_inner(k)
+  end
+end
+
+-- Whether a point waits for one read before it can start another.
+local function is_gather(k)
+  return k:cost() <= LIGHT and lists.find(k.accesses, function(access)
+    return access.indirect and not k:is_written(access.array)
+  end)
+end
+
 local function walk(k, loop, vector)
+  if vector == 1 and k.depth == 0 and is_gather(k) then
+    return take_several(k, loop, {}, "elements")
+  end
   local threads = k:size("threads", { 256, 512, 1024 })
   local block = k:tile(loop, times(threads, vector), "block")
   if vector == 1 then
@@ -138,6 +187,22 @@ local function lay_tiles(k, y, deep, width, height, points)
   end
 end
 
+-- Accesses run along two loops, in a nest that is no plain transposition. A warp takes a patch of
+-- both, so that it uses most of each sector either way.
+function pointwise.crossed(k)
+  local y = is_flat(k) and lists.find(lists.without(k.wide, { k.x }), function(loop)
+    return lists.find(k.accesses, function(access)
+      return graph.move(access, loop) == 1 and graph.move(access, k.x) > chip.SECTOR
+    end)
+  end)
+  if not y or not k.is_ragged then
+    return false
+  end
+  k:begin(nil, "Memory runs along %s and %s, so a warp takes a patch of both.", y.name, k.x.name)
+  local width = k:size("width", { math.max(4, chip.SECTOR // k.bytes), 16 }, k.x)
+  lay_tiles(k, y, nil, width, k:size("height", { 32, 16 }, y))
+end
+
 function pointwise.stencil(k)
   local y = k:next_loop(k.x)
   if not (y and is_flat(k) and is_box(k)) or k.main.cost > HEAVY or graph.is_short(k.x) then
@@ -153,44 +218,6 @@ function pointwise.stencil(k)
   local width = k:size("width", is_wide and { 128, 64, 256 } or { 32, 64 }, k.x)
   local height = k:size("height", is_wide and { 2, 1, 4 } or { 8, 4, 16 }, y)
   lay_tiles(k, y, deep, width, height, k:size("run", { 4, 2, 8 }, deep))
-end
-
-local function unroll_inner(k)
-  local copies = 1
-  for at = #k.inner, 1, -1 do
-    local loop = k.inner[at]
-    copies = copies * (loop.trips or math.huge)
-    if loop.marked or loop.loaded or k.main.cost > HEAVY then
-      return
-    elseif copies > MOST_UNROLLED or copies * k.main.cost > MOST_UNROLLED * LIGHT then
-      if at == #k.inner then
-        k:unroll(loop.name, k:size("unrolling", { 4, 2, 8 }))
-      end
-      return
-    end
-    k:unroll(loop.name, 0)
-  end
-end
-
--- Gives each thread several iterations of `loop`, a block's width apart. They go through the inner
--- loops together, so their loads are in flight at once.
-local function take_several(k, loop, blocks)
-  local is_uniform = lists.all(k.inner, function(inner)
-    return graph.is_plain(inner) and not graph.is_ragged(inner, k.depth)
-  end)
-  local may_repeat = k.is_chain and is_uniform and k.main.cost <= HEAVY
-  local points = may_repeat and k:size("points", { 4, 2, 1 })
-  blocks[#blocks + 1] = k:tile(loop, times(256, points or 1), "block")
-  local point = points and k:tile(loop, 256, "point", { cyclic = true })
-  if point then
-    k:arrange(blocks, { loop.name }, lists.pluck(k.inner, "name"), { point })
-  end
-  k:launch("points", blocks, { loop.name })
-  if point then
-    k:unroll(point, 0)
-    k:hold_accumulators()
-    unroll_inner(k)
-  end
 end
 
 function pointwise.several(k)

@@ -4,6 +4,7 @@
 local chip = require("auto.chip")
 local cooperative = require("auto.cooperative")
 local graph = require("auto.graph")
+local lengths = require("auto.lengths")
 local lists = require("auto.lists")
 local nest = require("core.nest")
 local times = require("auto.script").times
@@ -12,6 +13,10 @@ local ragged = {}
 
 -- A statement that costs more is not worth repeating in a thread's code.
 local LIGHT = 120
+-- One that costs more takes too long to compile for slots as well.
+local SLIGHT = 30
+-- With so many terms, or rows where the host cannot count those, a launch takes little of the time.
+local MANY_TERMS, MANY_ROWS = 4000000, 262144
 
 -- Whether the loop's own counter is in the access's subscript, and not only what it looks up.
 function ragged.runs_along(access, loop)
@@ -22,7 +27,7 @@ end
 local function find_run(k)
   local run = (cooperative.row_loops(k) or {})[1]
   local is_light = run and k.is_chain and k.main.cost <= LIGHT and #run.statements == 1
-  return is_light and run.loaded and run or nil
+  return is_light and run.loaded and run == k.inner[#k.inner] and run or nil
 end
 
 -- A loop around `run` that could run in parallel, if only its length were not loaded.
@@ -82,6 +87,46 @@ function ragged.tiled_runs(k)
   end
 end
 
+-- The parallel loop along which each step of a loaded loop fetches a row, as in a product of a
+-- sparse and a dense matrix.
+function ragged.find_dense_rows(k)
+  local is_plain = #k.parallel == 2 and #k.inner == 1 and k.is_chain and not k.is_ragged
+  if not (is_plain and k.inner[1].loaded and k.main.cost <= LIGHT) then
+    return nil
+  end
+  return lists.find(k.parallel, function(x)
+    return lists.find(k.accesses, function(access)
+      return access.indirect and graph.move(access, x) == 1
+    end) and lists.all(k.accesses, function(access)
+      return graph.move(access, x) <= 1 and not (access.indirect and access.writes)
+    end)
+  end)
+end
+
+function ragged.dense_rows(k)
+  local x = ragged.find_dense_rows(k)
+  if not x or (x.trips or k.vector) < k.vector then
+    return false
+  end
+  local y, run = lists.without(k.parallel, { x })[1], k.inner[1]
+  local text = "A few lanes take one value of %s, each with a vector along %s and turns of %s."
+  k:begin(nil, text, y.name, x.name, run.name)
+  local lanes = lengths.power_of_two(math.min(8, (x.trips or math.huge) / k.vector))
+  local blocks = {
+    k:tile(y, k:size("teams", { 128 // lanes, 256 // lanes }, y), "block"),
+    k:tile(x, lanes * k.vector, "block"),
+  }
+  local lane = k:tile(x, k.vector, "lane")
+  k:arrange(blocks, { y.name, lane })
+  local chunk = k:tile(run, k:size("turns", { 4, 8, 2 }), "chunk")
+  k:arrange(blocks, { y.name, lane, chunk, run.name, x.name })
+  k:launch("rows", blocks, { lane, y.name })
+  k:hold_accumulators(chunk)
+  k.script:call("vectorize", k.s, x.name)
+  k:unroll(run.name, 0)
+  k:vectorize_results(x)
+end
+
 -- Whether all inner loops may be shared out, and the outermost is loaded.
 function ragged.can_share(k)
   return find_run(k) ~= nil
@@ -134,19 +179,74 @@ function ragged.among_blocks(count)
   end
 end
 
--- Moves what lies beyond the first `length` iterations of `run` to a nest of its own in the block,
--- whose threads then share each such row. Returns the statement of that nest, and one of the nest
--- that follows it, if there is any.
-local function split_off_tails(k, run, length)
-  local tail = nest.count()
-  k.script:comment("The whole block takes the rest of a longer row.")
-  k.script:call("split", k.s, run.name, ("%s < %d"):format(run.name, length))
-  local after = graph.number_of(lists.slice(k.statements, lists.position(k.statements, k.main) + 1))
-  k.script:call("distribute", { graph.number_of(k.statements), tail, after }, k.x.name)
-  return tail, after
+-- An array that holds the rows end to end, and whose declared size tells the host their total.
+function ragged.find_packed(k)
+  return lists.find(k.accesses, function(access)
+    return access.declared
+      and access.declared ~= k.x.length
+      and ragged.runs_along(access, k.inner[1])
+  end)
 end
 
-local function rows(k, lanes, turns, teams, count, longest)
+local function is_plain_sum(k, run)
+  local is_alone = #k.inner == 1 and #k.parallel == 1 and #run.carries > 0 and run.step == 1
+  return is_alone and (k.x.trips or math.huge) >= 1024
+end
+
+-- The sizes at which a further launch costs little: true, false or a condition.
+local function test_for_slots(k)
+  local run = find_run(k)
+  if not (run and k.kind == "grid" and is_plain_sum(k, run) and k.main.cost <= SLIGHT) then
+    return false
+  end
+  local total = (ragged.find_packed(k) or {}).declared
+  local typical = total and lengths.evaluate(total, k.context.typical)
+  local terms = total and { length = total, typical = typical }
+  return lengths.at_least({ terms or k.x }, terms and MANY_TERMS or MANY_ROWS)
+end
+
+-- Gives the tails two kernels of their own, one for pieces of the longest and one for the rest, so
+-- that the usual rows pay nothing for them. The second also finishes all rows, from `after` on.
+local function move_tails_out(k, run, tail, after, test)
+  local first = nest.count()
+  k.script:comment("The longest rows are summed ahead, in pieces that get a warp each.")
+  local slots = k.script:tunable("slots", { 16384, 8192, 4096 })
+  k.script:call("share_long_rows", tail, run.name, slots, test ~= true and test or nil)
+  local own = k:read_again(first + 1)
+  own.origins = {}
+  local slot_block = own:tile(own.x, 4, "block")
+  local _, lane, turn = lay_lanes(own, own.inner[1], chip.WARP, 8)
+  own:launch("pieces", { slot_block }, { lane, own.x.name })
+  own:unroll(turn, 0)
+
+  k.script:comment("A later kernel takes what is left of the long rows, with a block for each.")
+  k.script:call("distribute", { graph.number_of(k.statements), tail }, k.x.name)
+  local threads, member = k.script:tunable("tail_threads", { 64, 128, 256 }), k:fresh("member")
+  local block = k:tile(k.x, threads, "group", { s = tail })
+  if after then
+    k.script:call("distribute", { tail, after }, k.x.name)
+    k.script:call("rename_index", after, k.x.name, member)
+  end
+  k:tile(run, times(8, threads), "chunk", { s = tail })
+  turn = k:tile(run, threads, "turn", { s = tail, cyclic = true, tile = member })
+  local share = { name = k.innermost(first + 2), step = 1 }
+  k:tile(share, threads, "turn", { s = first + 2, cyclic = true, tile = member })
+  local mapping = { block = { block }, thread = { member } }
+  k.script:call("cudaize", tail, k:choose_name("tails"), k.context.sizes, mapping)
+  k:unroll(turn, 0, tail)
+end
+
+-- Moves what lies beyond the first `length` iterations of `run` to a statement of its own. Returns
+-- that, and the one that follows it, if there is any.
+local function split_off_tails(k, run, length)
+  local tail = nest.count()
+  k.script:comment("A whole block takes the rest of a longer row.")
+  k.script:call("split", k.s, run.name, ("%s < %d"):format(run.name, length))
+  return tail, graph.number_of(lists.slice(k.statements, lists.position(k.statements, k.main) + 1))
+end
+
+-- With `slot_test`, the longest rows go to slots at the sizes that pass it.
+local function rows(k, lanes, turns, teams, count, longest, slot_test)
   local run = find_run(k)
   if not run then
     return false
@@ -161,11 +261,17 @@ local function rows(k, lanes, turns, teams, count, longest)
   lanes, teams = k:size("lanes", lanes), k:size("teams", teams, k.x)
   -- A team takes consecutive rows, so it finds their limits in the cache.
   count = count and (k.x.trips or math.huge) >= 1024 and k:size("rows", count)
-  local blocks = k:tile_x(times(teams, count or 1))
   local tail, after
-  local is_plain_sum = #k.inner == 1 and #k.parallel == 1 and #run.carries > 0 and run.step == 1
-  if is_plain_sum and (k.x.trips or math.huge) >= 1024 then
+  if is_plain_sum(k, run) then
     tail, after = split_off_tails(k, run, longest)
+  end
+  if slot_test then
+    move_tails_out(k, run, tail, after, slot_test)
+    tail, after = nil, nil
+  end
+  local blocks = k:tile_x(times(teams, count or 1))
+  if tail then
+    k.script:call("distribute", { graph.number_of(k.statements), tail, after }, k.x.name)
   end
   local team = count and k:tile(k.x, count, "team") or k.x.name
   if after and count then
@@ -174,7 +280,8 @@ local function rows(k, lanes, turns, teams, count, longest)
   local chunk, lane, turn = lay_lanes(k, run, lanes, k:size("turns", turns))
   if tail then
     k.script:call("rename_index", tail, k.x.name, k:fresh("row"))
-    k:tile(run, times(k:size("tail_turns", { 4, 8 }), teams, lanes), "chunk", { s = tail })
+    local tail_turns = k:size("tail_turns", { 4, 8 })
+    k:tile(run, times(tail_turns, teams, lanes), "chunk", { s = tail })
     k:tile(run, times(teams, lanes), "turn", { s = tail, cyclic = true })
     local names = { l1_control = team, l1_tile = lane }
     k.script:call("tile_by_index", tail, { run.name }, { lanes }, names)
@@ -202,6 +309,19 @@ end
 
 function ragged.short_rows(k)
   return rows(k, { 1, 2, 4 }, { 8, 4, 2 }, { 128, 64, 256 }, nil, 128)
+end
+
+-- With other kernels for the long rows, the lanes of a row can give up early. That takes a third
+-- more time where no row is long, so it is for recipes that ask.
+function ragged.uneven_rows(k)
+  local test = k.context.uneven_rows == true and test_for_slots(k)
+  return test and rows(k, { 8, 4, 16 }, { 7, 6, 4, 3 }, { 32, 64, 16 }, { 4, 2, 1 }, 448, test)
+end
+
+-- Rows that are short on average are often those of a graph, in which a few are very long.
+function ragged.uneven_short_rows(k)
+  local test = k.context.uneven_rows ~= false and test_for_slots(k)
+  return test and rows(k, { 1, 2, 4 }, { 8, 4, 2 }, { 128, 64, 256 }, nil, 64, test)
 end
 
 return ragged

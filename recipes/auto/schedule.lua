@@ -119,7 +119,7 @@ return function(options, taken)
     context.typical_values = options.typical_values
     context.may_version, context.spare_versions = effort.restructures, options.versions
     context.script.may_version = options.versions > 0
-    context.precision = options.precision
+    context.precision, context.uneven_rows = options.precision, options.uneven_rows
     local must_replay = false
     local ok, problem = nest.attempt(nil, function()
       write_recipe(context, effort)

@@ -26,6 +26,8 @@ local LAUNCH = { 256, 0, 0 }
 local DEPTHS = { { 1, 2, 4, 8, 16, 32 }, { 1, 2, 3, 4, 5, 6, 8, 10, 12 }, { 1, 2, 3, 4 } }
 -- A single sweep with fewer reads is served well enough by the caches.
 local LEAST_READS = 16
+-- One with more is a convolution, whose weights would not stay in registers.
+local MOST_READS = 128
 
 local function shapes_for(facts)
   local vector = math.max(1, chip.WIDEST_ACCESS // math.max(facts.bytes, 4))
@@ -193,6 +195,7 @@ function stencils.stream(script, statements, depth)
     #lists.filter(parallel, graph.is_long) ~= 3
     or parallel[1] ~= loop
     or count_reads(statements) < LEAST_READS
+    or count_reads(statements) > MOST_READS
     or not are_sweeps(statements, depth)
   then
     return nil

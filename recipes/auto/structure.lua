@@ -118,11 +118,13 @@ end
 
 function structure:visit_inside(statements, depth)
   local branches, numbers = graph.branches(statements, depth), {}
-  if self.may_restructure and neighbours.fuse(self.script, branches, depth, self.read_graph) then
-    self:refresh()
-    statements = depth == 0 and self:graph_around().statements
-      or self:statements_at(graph.number_of(statements), depth - 1)
-    branches = graph.branches(statements, depth)
+  for _, step in ipairs(self.may_restructure and { neighbours.postpone, neighbours.fuse } or {}) do
+    if step(self.script, branches, depth, self.read_graph) then
+      self:refresh()
+      statements = depth == 0 and self:graph_around().statements
+        or self:statements_at(graph.number_of(statements), depth - 1)
+      branches = graph.branches(statements, depth)
+    end
   end
   for _, branch in ipairs(branches) do
     numbers[#numbers + 1] = graph.number_of(branch)

@@ -25,6 +25,10 @@ local versions = {}
 
 -- With fewer points than this a launch takes longer than any schedule of its work.
 local MANY = 2048
+-- A statement that costs more is too large to repeat for many points.
+local LIGHT = 40
+-- With so many taps, a convolution's tiles pay even where its pixels have several colours.
+local MANY_TAPS = 25
 
 local function has_many_points(k)
   return at_least(k.parallel, MANY)
@@ -112,21 +116,30 @@ function versions.few_results(k)
   has_sum = has_sum and not pairwise.find_folded(k)
   if #long == 0 or has_loaded_loop(k) or has_window(k) or not has_sum then
     return {}
-  elseif lists.contains(lists.pluck(k.parallel, "length"), long[1].length) then
+  elseif #long == 1 and lists.contains(lists.pluck(k.parallel, "length"), long[1].length) then
     return {}
   elseif #k.wide > 2 and products.find(k) then
     return {}
   end
   local results, terms = limits_of_parts(k)
+  -- A product's short loops lie across its tiles, and do not make those any fuller.
+  local points = products.find(k) and k.wide or k.parallel
   local found = {
     {
       name = "few",
       rank = -1,
       reason = "So few results cannot fill the GPU, so several blocks share each sum.",
-      test = all(at_most(k.parallel, results), at_least(long, terms)),
+      test = all(at_most(points, results), at_least(long, terms)),
       divides = true,
       effort = products.find(k) and 2,
-      schemes = { parts.product, parts.pairs, parts.rows, parts.columns, parts.ends },
+      schemes = {
+        parts.product,
+        parts.nested_product,
+        parts.pairs,
+        parts.rows,
+        parts.columns,
+        parts.ends,
+      },
     },
   }
   if has_matrix_units(k) then
@@ -158,12 +171,43 @@ function versions.few_results(k)
   return found
 end
 
+-- A correlation at a few shifts has too few points for a convolution's tiles.
+function versions.few_shifts(k)
+  local long = lists.filter(k.inner, graph.is_long)
+  local is_plain = #long == #k.inner and #long == #k.wide and k:has_fixed_inner_loops(LIGHT)
+  if not (is_plain and parts.find_window(k)) or products.find(k) then
+    return {}
+  end
+  return {
+    {
+      name = "few",
+      reason = "So few shifts cannot fill the GPU, so several blocks share each sum.",
+      test = all(at_most(k.parallel, 16 * MANY), at_least(long, 4 * MANY)),
+      divides = true,
+      schemes = { parts.shifts, parts.ends },
+    },
+  }
+end
+
+-- Short recurrences with no lines of their own, as in Horner's rule, wait for their first reads.
+local function many_recurrences(k, steps)
+  local has_lines = lists.find(k.accesses, function(access)
+    return graph.varies(access, steps) and graph.varies(access, k.x)
+  end)
+  local many = { name = "many", reason = "There are enough points for several in each thread." }
+  many.test = not has_lines and k.main.cost <= LIGHT and at_least(k.parallel, 256 * MANY)
+  many.schemes = { pointwise.several }
+  return { many }
+end
+
 -- A thread alone is best for a sum of few terms, if its neighbours read the neighbouring elements.
 function versions.short_sums(k)
   local long, is_folded = lists.filter(k.inner, graph.is_long), pairwise.find_folded(k)
   local sum = #k.wide == 1 and k.is_chain and (#long == 1 or is_folded) and long[#long]
-  if not sum or sum.loaded or has_window(k) or not graph.can_spread(sum) then
+  if not sum or sum.loaded or has_window(k) then
     return {}
+  elseif not graph.can_spread(sum) then
+    return many_recurrences(k, sum)
   elseif cooperative.row_loops(k) and not is_folded then
     return {}
   end
@@ -240,7 +284,11 @@ function versions.small_elements(k)
     return kernel.stride_cost(accesses, loop)
   end)
   local is_light = not lists.find(k.inner, graph.is_long) and graph.is_long(k.x)
-  if graph.is_long(closest) or not is_light or pointwise.is_collapsible(k) then
+  local taps = 1
+  for _, loop in ipairs(is_light and has_window(k) and k.inner or {}) do
+    taps = taps * loop.trips
+  end
+  if graph.is_long(closest) or not is_light or taps >= MANY_TAPS or pointwise.is_collapsible(k) then
     return {}
   end
   local test = not pointwise.find_transposed(k)
@@ -292,6 +340,12 @@ end
 function versions.loaded_lengths(k)
   if not has_loaded_loop(k) or #k.parallel == 0 or k.parallel[1].loaded then
     return {}
+  elseif ragged.find_dense_rows(k) then
+    local x = ragged.find_dense_rows(k)
+    local narrow = { name = "narrow", reason = "Most lanes of a row would be idle." }
+    narrow.test = not x.trips and at_most({ x }, 2 * k.vector)
+    narrow.schemes = { ragged.dense_rows }
+    return { narrow }
   end
   local found = {
     {
@@ -310,9 +364,7 @@ function versions.loaded_lengths(k)
     },
   }
   local rows = #k.parallel == 1 and #k.inner == 1 and k.x.length
-  local packed = rows and lists.find(k.accesses, function(access)
-    return access.declared and access.declared ~= rows and ragged.runs_along(access, k.inner[1])
-  end)
+  local packed = rows and ragged.find_packed(k)
   if packed and not rows:find("[-+]") then
     local is_short = lengths.is_no_more(packed.declared, "10 * " .. rows, k.context.typical)
     table.insert(found, 1, {
@@ -320,7 +372,7 @@ function versions.loaded_lengths(k)
       rank = 1,
       reason = "The rows are short on average.",
       test = all(is_short, has_many_points(k)),
-      schemes = { ragged.short_rows },
+      schemes = { ragged.uneven_short_rows, ragged.short_rows },
     })
   end
   return found

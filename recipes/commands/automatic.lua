@@ -30,10 +30,12 @@ local function read_typical(given)
 end
 
 local function read_options(options)
-  local names = { "precision", "reassociate", "sizes", "typical", "versions" }
+  local names = { "precision", "reassociate", "sizes", "typical", "uneven_rows", "versions" }
   options = args.options(options, "the options", names)
-  if options.reassociate ~= nil and type(options.reassociate) ~= "boolean" then
-    args.reject(options.reassociate, "reassociate", "true or false")
+  for _, name in ipairs({ "reassociate", "uneven_rows" }) do
+    if options[name] ~= nil and type(options[name]) ~= "boolean" then
+      args.reject(options[name], name, "true or false")
+    end
   end
   local sizes = args.table(options.sizes or {}, "the size table")
   local values, typical, unused = read_typical(options.typical)
@@ -42,6 +44,7 @@ local function read_options(options)
     typical = typical,
     typical_values = values,
     unused = unused,
+    uneven_rows = options.uneven_rows,
     versions = options.versions and args.integer(options.versions, "versions") or MOST_VERSIONS,
     precision = args.precision(options.precision)
       or native.request.precision ~= "" and native.request.precision,

@@ -45,6 +45,14 @@ end
 
 commands.snapshot = on_array("snapshot")
 commands.recompute = on_array("recompute")
-commands.extract = on_array("extract")
+
+function commands.extract(...)
+  local has_array = select("#", ...) > 1 and type((select(-1, ...))) == "string"
+  if has_array and (type((...)) == "string" or select("#", ...) > 2) then
+    return on_array("extract")(...)
+  end
+  local s, loop = nest.locate(args.statement_before_loop(1, ...))
+  return replace("extract", s, loop, { array = "" })
+end
 
 return commands

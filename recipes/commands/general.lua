@@ -168,6 +168,19 @@ function commands.version(...)
   return table.unpack(new)
 end
 
+function commands.share_long_rows(...)
+  local has_statement = type((...)) ~= "string" and type((select(3, ...))) == "number"
+  local s, reference, slots, condition = args.with_statement(has_statement, ...)
+  local loop
+  s, loop = nest.locate(s, reference)
+  edit.on_loop("share_long_rows", s, loop.name, {
+    slots = args.integer(slots, "the number of slots"),
+    condition = condition and args.text(condition, "the condition") or "",
+    first_number = nest.count(),
+  })
+  return table.unpack(nest.recount())
+end
+
 function commands.peel(...)
   local s, reference, count = args.statement_before_loop(1, ...)
   local loop

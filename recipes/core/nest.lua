@@ -136,10 +136,11 @@ end
 -- those as `number`, and the sets of arrays that it `reads` and `writes`.
 --
 -- The details take time. With them a loop has `step`, `trips` if a constant limits it, `loaded` if
--- data does, `follows` (the levels that its bounds use), `bounds` as text, `stages`, and its
--- `length` as C if the parameters alone decide that. A statement has a `cost` and `accesses`. By
--- level, the `moves` of an access give roughly the elements between neighbouring iterations, and
--- its `strides` give them as C, or "" if that varies. `declared` is its array's first size as C.
+-- data does, `follows` (the levels that its bounds use), `moving_start` and `moving_end` (whether
+-- either does), `bounds` as text, `stages`, and its `length` as C if the parameters alone decide
+-- that. A statement has a `cost` and `accesses`. By level, the `moves` of an access give roughly the
+-- elements between neighbouring iterations, and its `strides` give them as C, or "" if that varies.
+-- `declared` is its array's first size as C.
 -- An indirect one `counts` the levels whose counters are in its subscripts, and `uses` those
 -- too that pick what it loads on the way.
 function nest.summary(is_detailed, s)

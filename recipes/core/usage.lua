@@ -17,7 +17,8 @@ local most_after_statement = {
     normalize_index permute reverse scan trip_count vectorize]],
   [[collapse copy_to_registers copy_to_texture extract keep_last_store peel pipeline privatize
     recompute reduce rename_index scale shift shift_to skew snapshot split tensorize version]],
-  [[block_pivots copy_to_shared line_sweep slide stream unroll unroll_extra wavefront]],
+  [[block_pivots copy_to_shared line_sweep share_long_rows slide stream unroll unroll_extra
+    wavefront]],
   [[cudaize cudaize5arg time_tile]],
   [[tile_by_index]],
   [[tile]],

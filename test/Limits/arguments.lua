@@ -3,7 +3,7 @@
 --
 -- Each call gets a run of its own, so that what it accepts does not pile up in the nest.
 --
--- RUN: seq 69 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
+-- RUN: seq 70 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
 -- RUN: FileCheck %s --implicit-check-not=FAULT < %t.log
 -- CHECK-COUNT-69: {{^[1-9][0-9]*}} calls refused
 
@@ -52,6 +52,7 @@ local CALLS = {
   { "scan", 0, "j" },
   { "keep_last_store", 0, "j", "y" },
   { "arbitrate", 0, "j" },
+  { "share_long_rows", 0, "i", 4, "n >= 16" },
   { "version", 0, "i", "n <= 16" },
   { "tensorize", 0, { "i", { "j" }, "j" }, { precision = "tf32", warps = 4 } },
   { "time_tile", 0, "i", 2, { 128 }, { kernel = "tiles", patch = { 1 } } },
@@ -125,7 +126,7 @@ local function sweep(call, holder, key, where)
   end
 end
 
-assert(#CALLS == 69, "the RUN line counts the calls")
+assert(#CALLS == 70, "the RUN line counts the calls")
 local call = CALLS[tunable("call", { 1 })]
 call.n = #call
 if call[2] == "kernel" then

@@ -50,7 +50,7 @@ function known(name, value) end
 function specialize(arguments) end
 
 ---Schedules and maps the nests that the recipe has not.
----@param options? {precision?: string, reassociate?: boolean, sizes?: gpuopt.Sizes}
+---@param options? {precision?: string, reassociate?: boolean, sizes?: gpuopt.Sizes, uneven_rows?: boolean}
 ---@return string
 function auto_schedule(options) end
 
@@ -409,6 +409,27 @@ function version(loop, condition) end
 ---@param condition boolean
 function version(s, loop, condition) end
 
+---Spreads the longest rows of a sparse matrix over many blocks. `loop` is a reduction between two
+---limits that each row loads. A new nest, with the loops `slot` and `term`, sums pieces of those
+---rows ahead. Such a row then skips `loop`, and adds up its pieces in a loop `share`. The numbers
+---of the three new statements are returned. `condition` is affine, and limits all this to the
+---sizes at which it pays.
+---@param loop gpuopt.Loop
+---@param slots number
+---@param condition? string
+function share_long_rows(loop, slots, condition) end
+
+---Spreads the longest rows of a sparse matrix over many blocks. `loop` is a reduction between two
+---limits that each row loads. A new nest, with the loops `slot` and `term`, sums pieces of those
+---rows ahead. Such a row then skips `loop`, and adds up its pieces in a loop `share`. The numbers
+---of the three new statements are returned. `condition` is affine, and limits all this to the
+---sizes at which it pays.
+---@param s number
+---@param loop gpuopt.Loop
+---@param slots number
+---@param condition? string
+function share_long_rows(s, loop, slots, condition) end
+
 ---Gives each iteration of the loop its own copy of an array that serves as scratch space, so that
 ---this loop and those around it can be mapped. Local arrays get that unasked. The array still ends
 ---with the values that the C leaves in it: new statements, whose numbers are returned, store
@@ -502,20 +523,24 @@ function recompute(loop, array) end
 function recompute(s, loop, array) end
 
 ---Divides a statement of several assignments. Those to `array` become a new statement, in a copy
----of the loop, which goes before or after it as the dependences demand.
+---of the loop, which goes before or after it as the dependences demand. Without `array` it takes
+---the assignments whose element changes with the innermost loop, as `f[j] -= d` does beside `f[i]
+---+= d`.
 ---
 ---Refused if, within one iteration, either part touches what the other writes.
 ---@param loop gpuopt.Loop
----@param array string
+---@param array? string
 function extract(loop, array) end
 
 ---Divides a statement of several assignments. Those to `array` become a new statement, in a copy
----of the loop, which goes before or after it as the dependences demand.
+---of the loop, which goes before or after it as the dependences demand. Without `array` it takes
+---the assignments whose element changes with the innermost loop, as `f[j] -= d` does beside `f[i]
+---+= d`.
 ---
 ---Refused if, within one iteration, either part touches what the other writes.
 ---@param s number
 ---@param loop gpuopt.Loop
----@param array string
+---@param array? string
 function extract(s, loop, array) end
 
 ---Lays loops on up to three block and three thread dimensions, by their position in each list. An

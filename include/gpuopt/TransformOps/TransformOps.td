@@ -176,6 +176,20 @@ def SplitOp : GPUOpt_LoopCommand<"split", (ins StrAttr:$condition, I64Attr:$firs
   }];
 }
 
+def ShareLongRowsOp : GPUOpt_LoopCommand<"share_long_rows",
+    (ins I64Attr:$slots, StrAttr:$condition, I64Attr:$first_number),
+    "`among` $slots `where` $condition `numbering` $first_number", "false"> {
+  let summary = "sums the longest runs of a loop in pieces, ahead of their rows";
+  let description = [{
+    The loop is a reduction between two limits that each row loads. A new nest over `slots` sums
+    pieces of the longest rows, which then only add up those pieces. `condition` is affine in the
+    parameters, and says for which sizes that happens; an empty one means all. The three new
+    statements are numbered from `first_number`, and the schedule becomes the original order.
+
+    It fails silenceably if the loop has another form, is tiled or mapped, or has no permit.
+  }];
+}
+
 def VersionOp : GPUOpt_LoopCommand<"version", (ins StrAttr:$condition, I64Attr:$first_number),
                                    "`where` $condition `numbering` $first_number", "false"> {
   let summary = "copies a loop for some run-time sizes";
@@ -245,7 +259,8 @@ def ExtractOp : GPUOpt_LoopCommand<"extract", (ins StrAttr:$array, I64Attr:$firs
   let summary = "moves one of a statement's assignments to a loop of its own";
   let description = [{
     The statement's stores to `array`, and what computes them, become statement `first_number`, in a
-    copy of the loop. That goes before or after the loop, as the dependences demand.
+    copy of the loop. That goes before or after the loop, as the dependences demand. An empty `array`
+    picks the stores whose element changes with the statement's innermost loop.
 
     It fails silenceably if within one iteration either part touches what the other writes.
   }];
