@@ -24,7 +24,7 @@ LOOP_QUERIES = words("""
 QUERIES = [*PLAIN_QUERIES, *LOOP_QUERIES, "cur_indices", "list_to_string"]
 OTHERS = words("""
     known specialize fast_math tunable constraint reduce assume_parallel tile_by_index cudaize
-    cudaize5arg auto_schedule pipeline privatize
+    cudaize5arg auto_schedule pipeline privatize version guard_tiles
 """)
 COMMANDS = [*RESHAPING, *PLACEMENT, *FINISHING, *QUERIES, *OTHERS]
 # These are always refused.

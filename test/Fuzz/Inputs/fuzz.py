@@ -20,11 +20,12 @@ from mutants import MUTATIONS, judge_mutant
 from patterns import try_patterns
 from products import try_products
 from programs import random_program
-from schedules import random_recipe
 from shrink import shrink
 from skeletons import try_skeletons
+from sparse import try_sparse
 from syntax import Listing
 from trial import Bench, Verdict, list_entry, run
+from versions import random_recipe
 from whole import try_host_code
 
 RECIPES_PER_PROGRAM = 5
@@ -179,6 +180,7 @@ def parse_options() -> argparse.Namespace:
         (campaign, "run", "try pairs, and keep the faults as lit tests"),
         (try_host_code, "host", "try files of host code around nests with `gpuopt compile`"),
         (try_skeletons, "skeletons", "try stencils, convolutions and recurrences"),
+        (try_sparse, "sparse", "try sums over uneven rows with `gpuopt check`"),
         (try_patterns, "patterns", "try scans, searches and histograms with `gpuopt check`"),
         (try_products, "products", "try products on the matrix units with `gpuopt check`"),
         (report, "report", "sum up all the runs in a folder"),
@@ -189,10 +191,10 @@ def parse_options() -> argparse.Namespace:
         sub[name] = commands.add_parser(name, help=summary)
         sub[name].set_defaults(action=action, first=0)
         sub[name].add_argument("folder", type=Path)
-    for name in ("run", "host", "skeletons", "patterns", "products", "pack", "teeth"):
+    for name in ("run", "host", "skeletons", "patterns", "sparse", "products", "pack", "teeth"):
         sub[name].add_argument("--first", type=int, default=0, help="the first seed")
         sub[name].add_argument("--count", type=int, default=2000, help="the most seeds to try")
-    for name in ("run", "host", "skeletons", "patterns", "products", "report"):
+    for name in ("run", "host", "skeletons", "patterns", "sparse", "products", "report"):
         sub[name].add_argument(
             "--least-share", type=int, default=50, help="percent that must match"
         )

@@ -47,6 +47,7 @@ SEARCHES = [
     ("int p@ = 0;", "if (r[i][j] ~ r[i][p@]) p@ = j;", "p@"),
     ("", "bins[@][x[i][j] % 50] += T;", "0"),
 ]
+REPEATED = ["end[7][i] = T;", "if (j < n / 2) end[7][i] = T;", "if (C) end[7][i] = T;"]
 
 
 def fill(rng: Chooser, text: str, number: int, before: str, earlier: list[str]) -> str:
@@ -106,6 +107,14 @@ def random_commands(rng: Chooser, is_scan: bool, has_bins: bool) -> list[str]:
     return commands
 
 
+def repeat_a_store(rng: Chooser, parts: list[tuple[str, str, str]], commands: list[str]) -> None:
+    """Sometimes adds a store that later iterations overwrite, and the command that drops it."""
+    if rng.chance(0.2):
+        parts.append(("", rng.choice(REPEATED), "0"))
+        if commands != ["auto_schedule()"]:
+            commands.insert(0, 'keep_last_store("j", "end")')
+
+
 def try_patterns(bench: Bench, options: argparse.Namespace) -> int:
     faults = matches = 0
     for seed in range(options.first, options.first + options.count):
@@ -114,6 +123,8 @@ def try_patterns(bench: Bench, options: argparse.Namespace) -> int:
         parts = rng.choices(RUNNING if is_scan else SEARCHES, k=rng.choice([1, 1, 2, 3]))
         parts += SEARCHES[-1:] if is_scan and rng.chance(0.15) else []
         commands = random_commands(rng, is_scan, SEARCHES[-1] in parts)
+        if len(parts) < 4:
+            repeat_a_store(Chooser(f"store {seed}"), parts, commands)
         source, recipe = (options.folder.resolve() / f"{seed}.{end}" for end in ("c", "lua"))
         source.write_text(random_function(rng, parts))
         recipe.write_text("\n".join([f'init("{source.name}", "f")', *commands, ""]))

@@ -431,7 +431,3 @@ class Scheduler:
         calls = random_calls(rng, self.listing, self.sizes, may_overlap)
         target = "sim64" if rng.chance(0.1) else "sim"
         return Recipe(tuple(self.commands), target, calls, self.fact, bool(self.size_error))
-
-
-def random_recipe(seed: int, listing: Listing) -> Recipe:
-    return Scheduler(Chooser(f"recipe {seed}"), listing).recipe()
