@@ -3,7 +3,7 @@
 --
 -- Each call gets a run of its own, so that what it accepts does not pile up in the nest.
 --
--- RUN: seq 70 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
+-- RUN: seq 71 | xargs -I N gpuopt-translate --import-recipe %s --set call=N -o %t > %t.log 2>&1
 -- RUN: FileCheck %s --implicit-check-not=FAULT < %t.log
 -- CHECK-COUNT-69: {{^[1-9][0-9]*}} calls refused
 
@@ -126,7 +126,7 @@ local function sweep(call, holder, key, where)
   end
 end
 
-assert(#CALLS == 70, "the RUN line counts the calls")
+assert(#CALLS == 71, "the RUN line counts the calls")
 local call = CALLS[tunable("call", { 1 })]
 call.n = #call
 if call[2] == "kernel" then
