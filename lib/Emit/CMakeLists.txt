@@ -26,6 +26,7 @@ gpuopt_library(GPUOptEmit
   Skeleton/Skeletons.cpp
   Skeleton/SlideFill.cpp
   Skeleton/SlideKernel.cpp
+  Skeleton/SlidePatch.cpp
   Skeleton/StreamLaunches.cpp
   Skeleton/StreamWalk.cpp
   Skeleton/Sweeps.cpp

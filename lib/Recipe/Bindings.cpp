@@ -4,6 +4,7 @@
 
 #include "Budget.h"
 #include "BuiltInLua.h"
+#include "DependenceQueries.h"
 #include "Estimates.h"
 #include "Queries.h"
 #include "SkeletonQueries.h"

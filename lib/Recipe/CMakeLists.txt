@@ -1,6 +1,7 @@
 gpuopt_library(GPUOptRecipe
   Bindings.cpp
   Budget.cpp
+  DependenceQueries.cpp
   Estimates.cpp
   Queries.cpp
   Recipe.cpp

@@ -2,14 +2,13 @@
 
 #include "Values.h"
 #include "gpuopt/Analysis/Collapsed.h"
-#include "gpuopt/Analysis/Legality.h"
-#include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/NestSummary.h"
 #include "gpuopt/Analysis/Recurrences.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Printer.h"
 #include "gpuopt/Skeleton/Mark.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -17,17 +16,8 @@ using namespace mlir;
 
 namespace gpuopt::recipe {
 
-namespace {
-
-/// Stands for a distance without a constant limit.
-constexpr int64_t unlimited = int64_t{1} << 40;
 /// What a call of the math library costs, in ops.
 constexpr int64_t mathCost = 20;
-
-/// Statements and loops refer to one another by position, from 1.
-using Positions = DenseMap<Operation *, int64_t>;
-
-} // namespace
 
 /// The trip count as C, if it is one affine function of the parameters. Otherwise nothing.
 static std::string spellLength(const LoopSummary &summary) {
@@ -92,10 +82,6 @@ static Attribute describeLoop(LoopOp loop, NestSummary *summary) {
   if (summary)
     addDetails(record, loop, summary->of(loop));
   return record.done();
-}
-
-static bool isTemporary(const Access &access) {
-  return access.array.getDefiningOp<TemporaryOp>() != nullptr;
 }
 
 /// Tells apart the local variables of one name.
@@ -170,7 +156,7 @@ static Attribute describeAccess(const AccessSummary &summary) {
       .flag("indirect_row", llvm::is_contained(access.indirectDims, 0))
       .flag("conditional", access.conditional)
       .flag("update", !!access.update)
-      .flag("temporary", isTemporary(access))
+      .flag("temporary", !!temporary)
       .number("variable", variableNumber(access))
       .numbers("moves", summary.strides, std::mem_fn(&Stride::typical))
       .list("strides", llvm::map_to_vector(summary.strides, spell))
@@ -208,13 +194,12 @@ static void describeScan(Record &record, StatementOp statement) {
 
 static Attribute describeStatement(StatementOp statement, const Positions &positions,
                                    NestSummary *summary) {
-  WalkResult search = statement.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); });
   Record record(statement.getContext());
   record.numbers("numbers", statement.getNumbers(), std::identity())
       .numbers("loops", loopsAround(statement), [&](LoopOp loop) { return positions.at(loop); })
       .set("reads", describeArrays(statement, /*writes=*/false))
       .set("writes", describeArrays(statement, /*writes=*/true))
-      .flag("holds_loop", search.wasInterrupted())
+      .flag("holds_loop", containsOp<LoopLikeOpInterface>(statement))
       .set("domain", statement.getDomainAttr())
       .set("schedule", statement.getScheduleAttr());
   if (!summary)
@@ -230,8 +215,7 @@ static Attribute describeStatement(StatementOp statement, const Positions &posit
   return record.list("accesses", accesses).number("cost", cost).done();
 }
 
-/// The outermost loop around a statement, or the whole nest if there is no such loop.
-static Operation *scopeOf(NestOp nest, std::optional<int64_t> number) {
+Operation *scopeOf(NestOp nest, std::optional<int64_t> number) {
   auto hasNumber = [&](StatementOp one) { return llvm::is_contained(one.getNumbers(), number); };
   for (LoopOp outermost : nest.getOps<LoopOp>())
     if (number && llvm::any_of(statementsIn(outermost), hasNumber))
@@ -268,58 +252,6 @@ Attribute describeNest(NestOp nest, bool isDetailed, std::optional<int64_t> arou
       .number("loops_before", countLoopsBefore(scope, nest))
       .flag("is_whole", scope == nest || llvm::hasSingleElement(*scope->getBlock()))
       .done();
-}
-
-/// The order of real or complex factors decides whether a product overflows, or meets its zero.
-static bool isRealProduct(const Dependence &dependence) {
-  const Access &source = dependence.source;
-  return dependence.isBetweenUpdates() && source.update.getKind() == Operator::mul &&
-         !cast<MemRefType>(source.array.getType()).getElementType().isIntOrIndex();
-}
-
-/// Adds a record for each loop that carries a part of `dependence`, and one for the rest.
-static void addDistances(const Dependence &dependence, const Positions &positions,
-                         SmallVectorImpl<Attribute> &records) {
-  const Access &source = dependence.source, &sink = dependence.sink;
-  Record record(source.op->getContext());
-  record.number("source", positions.lookup(source.owner()))
-      .number("sink", positions.lookup(sink.owner()))
-      .flag("update", dependence.isBetweenUpdates())
-      .flag("product", isRealProduct(dependence))
-      .flag("permitted", unwaivedPairs(dependence, /*byReduce=*/true).is_empty())
-      .flag("indirect", source.isIndirect() || sink.isIndirect())
-      .flag("temporary", isTemporary(source))
-      .flag("anti", !source.writes)
-      .text("array", arrayName(source.array));
-  for (const Distances &part : distancesOf(dependence))
-    records.push_back(
-        record.number("level", part.level + 1)
-            .numbers("least", part.least, [](auto least) { return least.value_or(-unlimited); })
-            .numbers("most", part.most, [](auto most) { return most.value_or(unlimited); })
-            .done());
-}
-
-Attribute describeDistances(NestOp nest, std::optional<int64_t> around) {
-  Operation *scope = scopeOf(nest, around);
-  Positions positions;
-  for (auto [position, statement] : llvm::enumerate(statementsIn(scope)))
-    positions[statement] = static_cast<int64_t>(position) + 1;
-  SmallVector<Attribute> records;
-  for (LoopOp outermost : nest.getOps<LoopOp>())
-    if (scope->isAncestor(outermost))
-      for (const Dependence &dependence : findOpenDependences(outermost))
-        addDistances(dependence, positions, records);
-  return ArrayAttr::get(nest.getContext(), records);
-}
-
-Attribute describeObstacle(LoopOp loop) {
-  Record record(loop.getContext());
-  if (std::optional<Dependence> worst = findObstacle(loop))
-    record.text("array", arrayName(worst->source.array))
-        .flag("update", worst->isBetweenUpdates())
-        .flag("product", isRealProduct(*worst))
-        .text("example", describeExample(*worst));
-  return record.done();
 }
 
 /// The names of the loops whose indices share an iterator with `subscript`.
@@ -377,20 +309,6 @@ Attribute describeRange(LoopOp loop) {
   if (auto upper = constantBoundOf(loop, End::Upper))
     record.number("upper", upper->value);
   return record.done();
-}
-
-Attribute describeDependences(NestOp nest) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  for (const Dependence &dependence : findDependences(nest))
-    out << arrayName(dependence.source.array) << ": " << describeExample(dependence) << "\n  "
-        << poly::print(dependence.pairs) << "\n";
-  return StringAttr::get(nest.getContext(), text);
-}
-
-Attribute countViolations(NestOp nest) {
-  size_t count = nest.getIllegalSince() ? numberOfViolations(nest) : 0;
-  return Builder(nest.getContext()).getI64IntegerAttr(static_cast<int64_t>(count));
 }
 
 OwningOpRef<ModuleOp> copyAlone(NestOp nest) {

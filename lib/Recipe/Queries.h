@@ -9,20 +9,19 @@
 
 namespace gpuopt::recipe {
 
-/// The `loops` and the `statements`, as `nest.summary` in recipes/core/nest.lua lists them.
-/// `around`, the number of a statement, limits this and the next to its outermost loop.
+/// Statements and loops refer to one another by position, from 1.
+using Positions = llvm::DenseMap<mlir::Operation *, int64_t>;
+
+/// The outermost loop around a statement, or the whole nest if there is no such loop.
+mlir::Operation *scopeOf(NestOp nest, std::optional<int64_t> number);
+
+/// The `loops` and the `statements`, as `nest.summary` in recipes/core/statements.lua lists them.
+/// `around`, the number of a statement, limits them to its outermost loop.
 mlir::Attribute describeNest(NestOp nest, bool isDetailed, std::optional<int64_t> around);
-/// The dependences with their distances, as recipes/auto/graph.lua lists them.
-mlir::Attribute describeDistances(NestOp nest, std::optional<int64_t> around);
-/// Names a dependence that `loop` carries, with two iterations that conflict.
-mlir::Attribute describeObstacle(LoopOp loop);
 /// A table for each load and store, with the loops that run along each of its dimensions.
 mlir::Attribute describeAccesses(StatementOp statement);
 /// The step of a loop, and its bounds and length where they are constants.
 mlir::Attribute describeRange(LoopOp loop);
-mlir::Attribute describeDependences(NestOp nest);
-/// How many dependences the present schedule breaks.
-mlir::Attribute countViolations(NestOp nest);
 
 /// A copy of the nest's module, without its other regions.
 mlir::OwningOpRef<mlir::ModuleOp> copyAlone(NestOp nest);

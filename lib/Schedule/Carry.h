@@ -13,7 +13,8 @@ isl::pw_multi_aff indicesOutside(LoopOp loop, StatementOp statement);
 /// Relates each iteration of a statement to the earlier ones in the same run of `loop`.
 isl::map earlierIterations(LoopOp loop, StatementOp statement);
 
-/// Whether a statement can tell these iterations from its others without a loaded length.
+/// Whether a statement can tell these iterations from its others without a data-dependent trip
+/// count.
 bool canTest(StatementOp statement, const isl::set &iterations);
 
 /// Whether the iteration that `builder` is in belongs to `iterations`.

@@ -128,7 +128,8 @@ private:
     return op->walk([](BoundValuesOp) { return WalkResult::interrupt(); }).wasInterrupted();
   }
 
-  /// Whether the accesses under `op` have no guards on the counters, and use no loaded length.
+  /// Whether the accesses under `op` have no guards on the counters, and use no data-dependent trip
+  /// count.
   bool isTotalOn(Operation *op, const isl::set &domain) const {
     return llvm::all_of(accessesIn(op), [&](const Access &access) {
       isl::pw_multi_aff subscripts = access.subscripts();
@@ -139,7 +140,8 @@ private:
 
   LogicalResult findTotals() {
     if (readsBounds(sum) || !isTotalOn(sum, domainOf(sum)))
-      return refuse() << "a test of the counters, or a loaded length, decides what it reads";
+      return refuse()
+             << "a test of the counters, or a data-dependent trip count, decides what it reads";
     SmallVector<Access> around = accessesIn(rowLoop);
     for (const Access &access : accessesIn(sum)) {
       if (access.update && !isTotal(access))

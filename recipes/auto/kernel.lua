@@ -284,22 +284,22 @@ function kernel:cut_for_blocks(sum, length)
   return with_part(self, sum, name)
 end
 
--- The same, but the iterations, or runs of `length` of them, are dealt in turn to `count` parts.
--- With runs, the part has a loop `round` over them.
+-- The same, but the iterations, or runs of `length` of them, are distributed cyclically over
+-- `count` parts. With runs, the part has a loop `round` over them.
 function kernel:deal_to_blocks(sum, count, length)
   self.reduced = {}
   self:reduce(sum)
   local name = self:fresh(sum.name .. "_part")
-  local dealt, size = sum.name, script.times(count, sum.step)
+  local cycle, size = sum.name, script.times(count, sum.step)
   if length then
-    dealt, size = self:fresh(sum.name .. "_round"), count
+    cycle, size = self:fresh(sum.name .. "_round"), count
     local run = script.times(length, sum.step)
-    self.script:call("tile_by_index", self.s, { sum.name }, { run }, { l1_control = dealt })
+    self.script:call("tile_by_index", self.s, { sum.name }, { run }, { l1_control = cycle })
   end
-  local names, order = { l1_control = dealt, l1_tile = name }, names_of(self.outer)
-  self.script:call("tile_by_index", self.s, { dealt }, { size }, names, lists.join(order, { name }))
+  local names, order = { l1_control = cycle, l1_tile = name }, names_of(self.outer)
+  self.script:call("tile_by_index", self.s, { cycle }, { size }, names, lists.join(order, { name }))
   local dealer = with_part(self, sum, name)
-  dealer.part.round = length and dealt
+  dealer.part.round = length and cycle
   return dealer
 end
 

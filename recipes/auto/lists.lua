@@ -1,5 +1,7 @@
 -- Small operations on lists.
 
+local args = require("core.args")
+
 local lists = {}
 
 function lists.filter(list, keep)
@@ -22,13 +24,7 @@ function lists.all(list, holds)
   return #lists.filter(list, holds) == #list
 end
 
-function lists.position(list, wanted)
-  for at, value in ipairs(list) do
-    if value == wanted then
-      return at
-    end
-  end
-end
+lists.position = args.index_of
 
 function lists.contains(list, wanted)
   return lists.position(list, wanted) ~= nil

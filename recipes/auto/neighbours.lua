@@ -29,8 +29,8 @@ local function is_sweep(statements, depth)
     end)
 end
 
--- Whether `second` only adds up something for each of the rows of loaded length that `first` sums,
--- as the dot product after a sparse product does.
+-- Whether `second` only adds up something for each of the rows of data-dependent length that
+-- `first` sums, as the dot product after a sparse product does.
 local function is_total_of_rows(first, second, depth)
   local rows, total = graph.loops_in(first, depth), graph.loops_in(second, depth)
   return #rows == 2

@@ -41,7 +41,7 @@ local function with_one_sum(k)
 end
 
 -- A part has a fixed length, so the table of their results grows only as the input does. With
--- further long loops inside, the iterations are dealt to a fixed number of parts instead.
+-- further long loops inside, the iterations are distributed over a fixed number of parts instead.
 local function cut(k, length)
   if not is_one_sum(k) then
     return nil
@@ -80,7 +80,7 @@ function parts.nested_product(k)
   return products.small(part)
 end
 
--- The candidates are dealt in runs, so that a slab of them is contiguous.
+-- The candidates are cycle in runs, so that a slab of them is contiguous.
 function parts.folded(k)
   if not (pairwise.find_folded(k) and is_one_sum(k)) then
     return false

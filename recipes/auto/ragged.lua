@@ -154,7 +154,7 @@ function ragged.patches(k)
   k:unroll(turn, 0)
 end
 
--- Few patches or rows, each of which is dealt to `count` blocks.
+-- Few patches or rows, each of which is distributed over `count` blocks.
 local function among_blocks(k, count)
   if not ragged.can_share(k) then
     return false
@@ -167,9 +167,9 @@ local function among_blocks(k, count)
   local round = across and k:tile(across, 8, "group", { tile = row })
   local turns = k:size("turns", { 4, 2, 8 })
   local chunk, lane, turn = lay_lanes(k, run, across and chip.WARP or 256, turns)
-  local dealt = #k.inner > 2 and first or { name = round or chunk, step = 1 }
-  k:tile(dealt, k:size("parts", { count, 2 * count }), "round", { cyclic = true })
-  k:launch("patches", lists.join(k:other_loops(), { dealt.name }), { lane, row })
+  local cycle = #k.inner > 2 and first or { name = round or chunk, step = 1 }
+  k:tile(cycle, k:size("parts", { count, 2 * count }), "round", { cyclic = true })
+  k:launch("patches", lists.join(k:other_loops(), { cycle.name }), { lane, row })
   k:unroll(turn, 0)
 end
 
@@ -302,7 +302,8 @@ local function rows(k, lanes, turns, teams, count, longest, slot_test)
   k:unroll(turn, 0)
 end
 
--- Loaded lengths tend to be short, so few lanes share a loop, each with several loads in flight.
+-- Data-dependent trip counts tend to be short, so few lanes share a loop, each with several loads
+-- in flight.
 function ragged.rows(k)
   return rows(k, { 8, 4, 16 }, { 7, 6, 4, 3 }, { 32, 64, 16 }, { 4, 2, 1 }, 1024)
 end

@@ -335,8 +335,8 @@ function versions.narrow_totals(k)
   }
 end
 
--- The host cannot see loaded lengths, but it sees how many rows or patches there are, and the
--- declared size of an array that holds them end to end.
+-- The host cannot see data-dependent trip counts, but it sees how many rows or patches there are,
+-- and the declared size of an array that holds them end to end.
 function versions.loaded_lengths(k)
   if not has_loaded_loop(k) or #k.parallel == 0 or k.parallel[1].loaded then
     return {}
