@@ -45,6 +45,28 @@ static bool fit_line(gpuopt_texture_layout *layout, const gpuopt_texture_limits 
   return layout->width > 0 && layout->width <= limits->length;
 }
 
+/// Nothing enforces the size of a device array, so the texture takes in what lies around it: the
+/// allocation, as far as a line can be long. The simulator has no allocations.
+static void widen_line(gpuopt_texture_layout *layout, const gpuopt_texture_limits *limits,
+                       const gpuopt_backend *backend) {
+  long texel = layout->texel_bytes;
+  long spare = (limits->length - (layout->end - layout->begin + limits->alignment) / texel) / 2;
+  gpuopt_extent wide = {layout->begin - (spare - 1) * texel, layout->end + (spare - 1) * texel};
+  char *base;
+  size_t bytes;
+  if (spare < 1)
+    return;
+  if (backend->create_event) {
+    if (!backend->find_allocation ||
+        backend->find_allocation(&base, &bytes, gpuopt_offset(layout->start, layout->begin)) != 0)
+      return;
+    long first = base - layout->start;
+    wide = gpuopt_common(wide, (gpuopt_extent){first, first + (long)bytes});
+  }
+  layout->begin = gpuopt_min(layout->begin, wide.begin);
+  layout->end = gpuopt_max(layout->end, wide.end);
+}
+
 static bool fit_rows(gpuopt_texture_layout *layout, const gpuopt_texture_limits *limits) {
   bool is_filtered = layout->flags & GPUOPT_TEXTURE_FILTERED;
   bool is_one_row = layout->pitch == 0 && is_filtered;
@@ -157,6 +179,9 @@ long gpuopt_texture(gpuopt_call *call, int pointer, int texel_bytes, int flags, 
   pthread_mutex_lock(&session->texture_lock);
   if (!session->textures)
     session->textures = create_cache(session->backend);
+  if (session->textures && !array->is_mirrored && range.certainty != GPUOPT_CERTAIN &&
+      !(flags & GPUOPT_TEXTURE_ROWS))
+    widen_line(&layout, &session->textures->limits, session->backend);
   bool fits = session->textures &&
               (flags & GPUOPT_TEXTURE_ROWS ? fit_rows(&layout, &session->textures->limits)
                                            : fit_line(&layout, &session->textures->limits, origin));

@@ -1,14 +1,11 @@
-// The simulator stops a fetch that leaves its row or its array, which a GPU would answer quietly.
+// The simulator stops a fetch that leaves its row, which a GPU would answer quietly.
 // RUN: gpuopt build %S/Inputs/lookup.lua --target sim -o %t
 // RUN: clang %s -I%t %t/liblookup.a -lm -o %t/test
 // RUN: %t/test 8 7 && %t/test 7 6
 // RUN: not --crash %t/test 8 8 2>&1 | FileCheck %s --check-prefix=ROW
-// RUN: not --crash %t/test 7 7 2>&1 | FileCheck %s --check-prefix=LINE
 
 // ROW: lookup.c:3:{{.*}}: error: out-of-bounds access
 // ROW: lookup_k_texture_2d,
-// LINE: lookup.c:3:{{.*}}: error: out-of-bounds access{{.*}}table
-// LINE: lookup_k_texture,
 
 #include "lookup.h"
 
