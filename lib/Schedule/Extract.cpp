@@ -1,5 +1,5 @@
-// Divides a statement that makes several independent assignments, so that they can be scheduled
-// apart. Both halves keep the original time of the whole, since no iteration links them.
+// Divides a statement that makes several assignments, so that they can be scheduled
+// apart. Both halves keep the original time of the whole, unless one must follow the other.
 
 #include "Order.h"
 #include "Slice.h"
@@ -7,6 +7,7 @@
 #include "gpuopt/Analysis/Dependences.h"
 #include "gpuopt/Schedule/Elimination.h"
 #include "gpuopt/Schedule/Lookup.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 
@@ -22,14 +23,23 @@ static bool isChosen(const Access &store, StringRef array) {
   return equalUpTo(elements.apply_range(elements.reverse()), innermost).is_single_valued();
 }
 
-static bool meetInOneIteration(StatementOp first, StatementOp second) {
+/// The accesses of the two that may touch one element in one iteration, if either writes.
+static SmallVector<std::pair<Operation *, Operation *>> findMeetings(StatementOp first,
+                                                                     StatementOp second) {
+  SmallVector<std::pair<Operation *, Operation *>> meetings;
   for (const Access &one : accessesIn(first))
     for (const Access &other : accessesIn(second))
       if ((one.writes || other.writes) &&
           (mayAlias(one.array, other.array) ||
            (one.array == other.array && !one.elements().is_disjoint(other.elements()))))
-        return true;
-  return false;
+        meetings.emplace_back(one.op, other.op);
+  return meetings;
+}
+
+/// Whether it runs at most once in an iteration, and belongs to no search or scan.
+static bool standsAlone(Operation *access) {
+  return !access->getParentOfType<LoopLikeOpInterface>() && !access->hasAttr(attr::search) &&
+         !access->hasAttr(attr::running);
 }
 
 LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64_t number,
@@ -55,16 +65,28 @@ LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64
   OpBuilder builder(statement);
   auto rest = cast<StatementOp>(builder.clone(*statement));
   auto moved = cast<StatementOp>(builder.clone(*statement));
+  DenseMap<Operation *, size_t> places;
+  for (StatementOp half : {rest, moved})
+    for (auto [place, access] : llvm::enumerate(accessesIn(half)))
+      places[access.op] = place;
   keepStores(rest, [&](const Access &store) { return !isChosen(store, array); });
   keepStores(moved, [&](const Access &store) { return isChosen(store, array); });
-  if (meetInOneIteration(rest, moved)) {
+  auto meetings = findMeetings(rest, moved);
+  auto restIsFirst = [&](std::pair<Operation *, Operation *> pair) {
+    return places[pair.first] < places[pair.second] && standsAlone(pair.first) &&
+           standsAlone(pair.second);
+  };
+  if (!meetings.empty() && (nest.getIllegalSinceAttr() || !llvm::all_of(meetings, restIsFirst))) {
     rest.erase();
     moved.erase();
-    return refuse() << "the rest of it uses what they write, or writes what they use; divide the "
+    return refuse() << "the rest of it comes later, and uses what they write or writes what they "
+                       "use; divide the "
                     << "loop in the C";
   }
   statement.erase();
   moved.setNumbers({number});
+  if (!meetings.empty())
+    adoptScheduleAsOrder(nest);
 
   builder.setInsertionPointAfter(loop);
   LoopOp own;

@@ -7,6 +7,7 @@ local expose = require("auto.expose")
 local graph = require("auto.graph")
 local histograms = require("auto.histograms")
 local inplace = require("auto.inplace")
+local layers = require("auto.layers")
 local matrix = require("auto.matrix")
 local pairwise = require("auto.pairwise")
 local partition = require("auto.partition")
@@ -26,11 +27,13 @@ local schemes = {}
 -- A step gets `(script, statements, depth, read_graph)` for the loop at level `depth + 1`. It
 -- returns nothing if it does not apply. Otherwise it returns the kind of kernel that the loop
 -- becomes, "host", or a list with a statement of each loop that is now at that level and is to be
--- looked at again. That list may name `kernels` further in, each with its `s`, `depth` and `kind`.
+-- looked at again. That list may have a greater `depth`, if the loops down to there stay on the
+-- host. It may name `kernels` further in, each with its `s`, `depth` and `kind`.
 
 -- Steps for any loop, before it is distributed.
 schemes.first_steps = {
   scans.asked,
+  layers.separate,
   inplace.extract,
   inplace.both_ends,
   inplace.snapshot,

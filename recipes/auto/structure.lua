@@ -154,7 +154,7 @@ function structure:visit(s, depth)
   if type(outcome) == "table" then
     self:refresh()
     self.kernels = lists.join(self.kernels, outcome.kernels or {})
-    self:visit_all(outcome, depth)
+    self:visit_all(outcome, outcome.depth or depth)
   elseif outcome and outcome ~= "host" then
     table.insert(self.kernels, { s = s, depth = depth, kind = outcome })
   else

@@ -527,7 +527,8 @@ function recompute(s, loop, array) end
 ---the assignments whose element changes with the innermost loop, as `f[j] -= d` does beside `f[i]
 ---+= d`.
 ---
----Refused if, within one iteration, either part touches what the other writes.
+---Refused if, within one iteration, the rest comes later and uses what those assignments write, or
+---writes what they use.
 ---@param loop gpuopt.Loop
 ---@param array? string
 function extract(loop, array) end
@@ -537,7 +538,8 @@ function extract(loop, array) end
 ---the assignments whose element changes with the innermost loop, as `f[j] -= d` does beside `f[i]
 ---+= d`.
 ---
----Refused if, within one iteration, either part touches what the other writes.
+---Refused if, within one iteration, the rest comes later and uses what those assignments write, or
+---writes what they use.
 ---@param s number
 ---@param loop gpuopt.Loop
 ---@param array? string

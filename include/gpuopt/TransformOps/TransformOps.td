@@ -262,7 +262,8 @@ def ExtractOp : GPUOpt_LoopCommand<"extract", (ins StrAttr:$array, I64Attr:$firs
     copy of the loop. That goes before or after the loop, as the dependences demand. An empty `array`
     picks the stores whose element changes with the statement's innermost loop.
 
-    It fails silenceably if within one iteration either part touches what the other writes.
+    It fails silenceably if within one iteration the rest depends on that part. If that depends on the
+    rest, the schedule so far becomes the original order.
   }];
 }
 
