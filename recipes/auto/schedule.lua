@@ -112,7 +112,8 @@ local EFFORTS = {
 -- regions, and gets those of this one. `options.versions` is reduced by those that it makes.
 return function(options, taken)
   local failure
-  for _, effort in ipairs(EFFORTS) do
+  -- Where the recipe has broken a dependence, only the last effort can blame its command.
+  for _, effort in ipairs(lists.slice(EFFORTS, native.violations() > 0 and #EFFORTS or 1)) do
     local context = { script = script.new(), remarks = {}, taken = nest.deep_copy(taken) }
     context.sizes, context.reassociate = options.sizes, options.reassociate
     context.typical, context.is_wary = options.typical, effort.is_wary
@@ -137,10 +138,6 @@ return function(options, taken)
       return context.script:text(), context.remarks
     end
     failure = problem
-    -- Less effort does not mend what the recipe itself has broken.
-    if native.violations() > 0 then
-      break
-    end
   end
   error(failure, 0)
 end
