@@ -1,5 +1,6 @@
 -- Frees the products in a loop over samples that passes each through several layers. A local array
--- then gets a row for each sample, so the host takes the samples in batches.
+-- then gets a row for each sample, and where that would outgrow the arrays the host takes the
+-- samples in batches.
 
 local graph = require("auto.graph")
 local lists = require("auto.lists")
@@ -40,6 +41,21 @@ local function passes_a_row(branch, statements, sample)
       and lists.find(dependence.source.accesses, function(access)
         return access.array == dependence.array and graph.varies(access, row)
       end)
+  end)
+end
+
+-- Whether an array already has a row as long as the product's for each sample.
+local function is_modest(branch, statements, band)
+  local row = branch[1].loops[band[#band].level + 1]
+  return lists.find(statements, function(statement)
+    local like = lists.find(lists.slice(statement.loops, row.level), function(loop)
+      return row.length and loop.length == row.length
+    end)
+    return like and lists.find(graph.accesses({ statement }), function(access)
+      return lists.all(lists.join(band, { like }), function(loop)
+        return graph.varies(access, loop)
+      end)
+    end)
   end)
 end
 
@@ -99,8 +115,11 @@ function layers.separate(script, statements, depth, read_graph)
   end
   local numbers, on_host
   return script:try(function()
-    script:section("The products of a batch of samples are kernels of their own.")
-    on_host = take_batches(script, statements, band, depth)
+    script:section("The products of all samples, or of a batch, are kernels of their own.")
+    local fits = lists.all(products, function(branch)
+      return is_modest(branch, statements, band)
+    end)
+    on_host = fits and depth or take_batches(script, statements, band, depth)
     local is_cut = {}
     for _, branch in ipairs(products) do
       extract_totals(script, branch, branch[1].loops[sample.level + 1])
