@@ -1,5 +1,5 @@
-# Precompiled upstream headers. CMake's own support writes the path of the build folder into them,
-# so that ccache would share no object between two clones. These hold system paths only.
+# Precompiled headers. CMake's own support writes the path of the build folder into them, so that
+# ccache would share no object between two clones. Upstream's hold system paths only.
 
 # gpuopt_precompile(<name> <headers>...)
 function(gpuopt_precompile name)
@@ -22,6 +22,19 @@ function(gpuopt_use_precompiled target name)
   target_compile_options(${target} PRIVATE "SHELL:-include-pch \"${PROJECT_BINARY_DIR}/${name}.pch\"")
 endfunction()
 
+# gpuopt_precompile_own(<name> <base> <headers>...) adds headers of this project to those of <base>.
+# The result holds this clone's paths, so ccache does not keep it, and hashes <name>.pch.sum in its
+# place. It still hashes the headers themselves, which the depfile of each user lists.
+function(gpuopt_precompile_own name base)
+  gpuopt_precompile(${name} ${ARGN})
+  gpuopt_use_precompiled(${name}Object ${base})
+  get_property(folders DIRECTORY PROPERTY INCLUDE_DIRECTORIES)
+  set_target_properties(${name}Object PROPERTIES
+    INCLUDE_DIRECTORIES "${folders}" CXX_COMPILER_LAUNCHER "")
+  add_dependencies(${name}Object GPUOptGenerated)
+  file(CONFIGURE OUTPUT ${name}.pch.sum CONTENT "${base} ${ARGN}")
+endfunction()
+
 gpuopt_precompile(MLIRHeaders
   isl/cpp.h llvm/ADT/MapVector.h llvm/ADT/StringExtras.h llvm/ADT/StringSet.h
   llvm/ADT/TypeSwitch.h llvm/Support/CommandLine.h llvm/Support/FileSystem.h
@@ -42,3 +55,7 @@ gpuopt_precompile(ClangHeaders
   mlir/Dialect/Complex/IR/Complex.h mlir/Dialect/Func/IR/FuncOps.h mlir/Dialect/Math/IR/Math.h
   mlir/Dialect/MemRef/IR/MemRef.h mlir/Dialect/SCF/IR/SCF.h mlir/IR/IRMapping.h
   mlir/IR/Matchers.h mlir/IR/Verifier.h)
+
+# Reading these takes a fifth of the time of a typical file.
+gpuopt_precompile_own(DialectHeaders MLIRHeaders gpuopt/Dialect/ProgramOps.h)
+gpuopt_precompile_own(NestHeaders DialectHeaders gpuopt/Dialect/NestOps.h)

@@ -10,7 +10,7 @@ find_program(GPUOPT_CCACHE ccache)
 if(GPUOPT_CCACHE)
   # Relative paths let clones share objects; the depend mode spares a miss the preprocessor.
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_DEPEND=1 CCACHE_INODECACHE=1
+      env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_DEPEND=1 CCACHE_INODECACHE=1 CCACHE_PCH_EXTSUM=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
       ${GPUOPT_CCACHE})
 endif()

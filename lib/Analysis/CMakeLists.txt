@@ -19,4 +19,5 @@ gpuopt_library(GPUOptAnalysis
   UpdateChain.cpp
   Witness.cpp
   Work.cpp
-  USES GPUOptDialect GPUOptPolyhedral)
+  USES GPUOptDialect GPUOptPolyhedral
+  PRECOMPILED NestHeaders)

@@ -9,4 +9,5 @@ gpuopt_library(GPUOptCost
   Roofline.cpp
   Storage.cpp
   Words.cpp
-  USES GPUOptChips)
+  USES GPUOptChips
+  PRECOMPILED DialectHeaders)

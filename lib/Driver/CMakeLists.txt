@@ -30,6 +30,7 @@ gpuopt_library(GPUOptDriver
   WholeFunction.cpp
   Workspace.cpp
   USES GPUOptEmit GPUOptHost GPUOptKernel GPUOptRaise GPUOptTarget
-       GPUOptFrontend GPUOptRecipe GPUOptResidency)
+       GPUOptFrontend GPUOptRecipe GPUOptResidency
+  PRECOMPILED DialectHeaders)
 set_source_files_properties(PrintVersion.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUOPT_VERSION="${PROJECT_VERSION}")

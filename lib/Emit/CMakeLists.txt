@@ -31,5 +31,6 @@ gpuopt_library(GPUOptEmit
   Skeleton/StreamWalk.cpp
   Skeleton/Sweeps.cpp
   Skeleton/Tiles.cpp
-  USES GPUOptPlan)
+  USES GPUOptPlan
+  PRECOMPILED NestHeaders)
 target_include_directories(GPUOptEmit PRIVATE .)

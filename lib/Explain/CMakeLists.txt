@@ -13,4 +13,5 @@ gpuopt_library(GPUOptExplain
   Text.cpp
   TileCounts.cpp
   Wording.cpp
-  USES GPUOptCost GPUOptHarness)
+  USES GPUOptCost GPUOptHarness
+  PRECOMPILED DialectHeaders)

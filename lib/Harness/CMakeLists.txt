@@ -16,6 +16,7 @@ gpuopt_library(GPUOptHarness
   Structures.cpp
   Subject.cpp
   Wider.cpp
-  USES GPUOptDriver)
+  USES GPUOptDriver
+  PRECOMPILED DialectHeaders)
 target_include_directories(GPUOptHarness PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 add_dependencies(GPUOptHarness gpuopt-runner)

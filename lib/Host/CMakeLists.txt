@@ -21,5 +21,6 @@ gpuopt_library(GPUOptHost
   Fortran/FortranText.cpp
   Python/Python.cpp
   Python/PythonEntries.cpp
-  USES GPUOptAnalysis GPUOptEmbeddedRuntime)
+  USES GPUOptAnalysis GPUOptEmbeddedRuntime
+  PRECOMPILED DialectHeaders)
 target_include_directories(GPUOptHost PRIVATE .)

@@ -36,5 +36,6 @@ gpuopt_library(GPUOptKernel
   Memory/Watchers.cpp
   Texture/Interpolation.cpp
   Texture/PlaceTextures.cpp
-  USES GPUOptChips)
+  USES GPUOptChips
+  PRECOMPILED DialectHeaders)
 target_include_directories(GPUOptKernel PRIVATE .)

@@ -49,5 +49,6 @@ gpuopt_library(GPUOptPlan
   Window/StageWindows.cpp
   Window/Window.cpp
   Window/WindowSlice.cpp
-  USES GPUOptChips GPUOptSkeleton)
+  USES GPUOptChips GPUOptSkeleton
+  PRECOMPILED NestHeaders)
 target_include_directories(GPUOptPlan PRIVATE .)

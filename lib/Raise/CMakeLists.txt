@@ -36,4 +36,5 @@ gpuopt_library(GPUOptRaise
   UpdateForms.cpp
   Updates.cpp
   Views.cpp
-  USES GPUOptAnalysis)
+  USES GPUOptAnalysis
+  PRECOMPILED NestHeaders)

@@ -9,7 +9,8 @@ gpuopt_library(GPUOptRecipe
   SkeletonQueries.cpp
   Values.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Library.cpp
-  USES GPUOptCost GPUOptLimits GPUOptTransformOps PkgConfig::LUA)
+  USES GPUOptCost GPUOptLimits GPUOptTransformOps PkgConfig::LUA
+  PRECOMPILED NestHeaders)
 
 set(folder ${PROJECT_SOURCE_DIR}/recipes)
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS ${folder}/*.lua)

@@ -43,4 +43,5 @@ gpuopt_library(GPUOptSchedule
   Tree.cpp
   Unroll.cpp
   Version.cpp
-  USES GPUOptSkeleton GPUOptSupport)
+  USES GPUOptSkeleton GPUOptSupport
+  PRECOMPILED NestHeaders)

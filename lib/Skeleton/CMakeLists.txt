@@ -10,4 +10,5 @@ gpuopt_library(GPUOptSkeleton
   Stencil.cpp
   StreamPlan.cpp
   StreamTile.cpp
-  USES GPUOptAnalysis)
+  USES GPUOptAnalysis
+  PRECOMPILED NestHeaders)

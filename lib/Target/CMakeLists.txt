@@ -25,5 +25,6 @@ gpuopt_library(GPUOptTarget
   Sim/Emit.cpp
   Sim/Matrices.cpp
   Sim/SimBackend.cpp
-  USES GPUOptChips GPUOptSupport)
+  USES GPUOptChips GPUOptSupport
+  PRECOMPILED DialectHeaders)
 target_include_directories(GPUOptTarget PRIVATE . ${PROJECT_SOURCE_DIR}/runtime)

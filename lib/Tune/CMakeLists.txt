@@ -8,4 +8,5 @@ gpuopt_library(GPUOptTune
   Space.cpp
   Tune.cpp
   TunedRecipe.cpp
-  USES GPUOptHarness)
+  USES GPUOptHarness
+  PRECOMPILED DialectHeaders)

@@ -12,7 +12,7 @@ namespace {
 struct Limiter : ASTConsumer {
   void HandleTranslationUnit(ASTContext &context) override {
     std::vector<Decl *> own;
-    // The precompiled header holds only system headers, and stays unread.
+    // Precompiled headers stay unread. Those of ours are linted with the files of the dialect.
     for (Decl *declaration : context.getTranslationUnitDecl()->noload_decls())
       if (declaration->getLocation().isValid() &&
           !context.getSourceManager().isInSystemHeader(declaration->getLocation()))
