@@ -75,7 +75,7 @@ static std::string explain(ArrayRef<LoopOp> loops, LoopOp root) {
                        (obstacle->isBetweenUpdates() ? "a reduction into '" : "a dependence on '") +
                        arrayName(obstacle->source.array).str() + "'");
   }
-  for (Operation *hidden : ArrayRef<Operation *>(hiddenLoopsIn(root)).take_front())
+  for (auto all = hiddenLoopsIn(root); Operation *hidden : ArrayRef<Operation *>(all).take_front())
     causes.push_back(explainHidden(hidden, "a loop in its body"));
   return llvm::join(causes, ", and ");
 }

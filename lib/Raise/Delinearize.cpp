@@ -334,7 +334,7 @@ static SmallVector<ReferenceList> byNest(ArrayRef<Reference *> references) {
   llvm::MapVector<Operation *, ReferenceList> nests;
   for (Reference *reference : references) {
     Operation *nest = reference->site->op;
-    for (LoopOp loop : llvm::reverse(loopsAround(nest)))
+    for (auto all = loopsAround(nest); LoopOp loop : llvm::reverse(all))
       nest = followed.contains(loop) ? loop : nest;
     nests[nest].push_back(reference);
   }

@@ -90,7 +90,7 @@ LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64
 
   builder.setInsertionPointAfter(loop);
   LoopOp own;
-  for (LoopOp around : ArrayRef<LoopOp>(loopsAround(moved)).drop_front(depthOf(loop))) {
+  for (auto all = loopsAround(moved); LoopOp around : llvm::drop_begin(all, depthOf(loop))) {
     LoopOp copy = builder.cloneWithoutRegions(around);
     builder.createBlock(&copy.getRegion());
     own = own ? own : copy;

@@ -323,7 +323,7 @@ static Numbering numberIterations(LoopOp loop, StatementOp statement, const isl:
 static void permit(LoopOp loop, StatementOp statement) {
   auto permitsOf = [](StatementOp one) { return std::pair(one, one.getPermitsAttr()); };
   auto before = llvm::map_to_vector(statementsIn(loop), permitsOf);
-  for (LoopOp inner : llvm::drop_begin(loopsAround(statement), depthOf(loop)))
+  for (auto all = loopsAround(statement); LoopOp inner : llvm::drop_begin(all, depthOf(loop)))
     addPermits(inner, std::nullopt, UnknownLoc::get(loop.getContext()));
   for (auto [other, permits] : before)
     if (other != statement)
@@ -369,7 +369,7 @@ LogicalResult arbitrate(StatementOp statement, LoopOp loop, int64_t number, Loca
   Numbering numbering = numberIterations(loop, statement, box, loc);
   OpBuilder builder(loop);
   SmallVector<LoopOp> copies;
-  for (LoopOp inner : llvm::drop_begin(loopsAround(statement), depthOf(loop))) {
+  for (auto all = loopsAround(statement); LoopOp inner : llvm::drop_begin(all, depthOf(loop))) {
     // `cudaize` would map a sibling of the same name along with the loop.
     std::string name = poly::freshName((inner.getName() + "_ahead").str(), [&](StringRef one) {
       return isNameTaken(loopsAround(statement).front(), one);

@@ -232,7 +232,8 @@ private:
     bool isUpdated = isShared(accesses);
     // A variable has one value for each iteration of the deepest loop that it is private to.
     unsigned depth = firstLevel;
-    for (LoopOp around : llvm::drop_begin(loopsAround(accesses.front().op), firstLevel))
+    for (auto all = loopsAround(accesses.front().op);
+         LoopOp around : llvm::drop_begin(all, firstLevel))
       if (!isUpdated && isPrivateTo(array, around))
         depth = depthOf(around) + 1;
     size_t first = found.variables.size();

@@ -221,7 +221,8 @@ private:
   unsigned privateDepth(const Access &access) {
     auto [entry, isNew] = privateDepths.try_emplace(access.array, 0);
     if (isNew)
-      for (LoopOp around : llvm::drop_begin(loopsAround(access.op), slide.firstTap() - 1))
+      for (auto all = loopsAround(access.op);
+           LoopOp around : llvm::drop_begin(all, slide.firstTap() - 1))
         if (isPrivateTo(access.array, around))
           entry->second = depthOf(around) + 1;
     return entry->second;
