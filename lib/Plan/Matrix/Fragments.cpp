@@ -3,6 +3,7 @@
 // accumulator is copied in before its product, and out after it.
 #include "Matrix/Fragments.h"
 
+#include "Stage/Layout.h"
 #include "gpuopt/Dialect/Builders.h"
 #include "gpuopt/Dialect/Operators.h"
 #include "gpuopt/Dialect/ProgramOps.h"
@@ -45,13 +46,14 @@ public:
     for (Request &request : requests)
       if (!isShared(request))
         request.statement.removePermitsAttr();
-    for (Request &request : requests)
-      if (LoadOp read = findLeftRead(request))
+    auto reads = llvm::map_to_vector(requests, [&](Request &one) { return findLeftRead(one); });
+    for (LoadOp read : reads)
+      if (read)
         leftReads.insert(read);
     for (Request &request : requests)
       holdAccumulators(request);
-    for (Request &request : requests)
-      if (LoadOp read = findLeftRead(request))
+    for (auto [request, read] : llvm::zip_equal(requests, reads))
+      if (read)
         request.holdsLeft = hold(read.getArray(), request);
   }
 
@@ -137,9 +139,7 @@ private:
     if (!array.getDefiningOp<TemporaryOp>() || accesses.size() != array.getNumUses() ||
         copied.contains(array))
       return false;
-    unsigned depth = depthOf(accesses.front().op);
-    for (const Access &access : accesses)
-      depth = std::min(depth, sharedDepth(accesses.front().op, access.op));
+    unsigned depth = commonDepth(accesses);
     if (!isPointwise(accesses, depth))
       return false;
     logDecision(array.getLoc(), "'{0}' lives in fragments", arrayName(array));

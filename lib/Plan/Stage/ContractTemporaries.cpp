@@ -30,15 +30,6 @@ static bool crosses(MutableArrayRef<Dependence> conflicts, unsigned dim) {
   return false;
 }
 
-/// The number of loops around all of `accesses`.
-static unsigned commonDepth(ArrayRef<Access> accesses) {
-  assert(!accesses.empty());
-  unsigned depth = depthOf(accesses.front().op);
-  for (const Access &access : accesses)
-    depth = std::min(depth, sharedDepth(accesses.front().op, access.op));
-  return depth;
-}
-
 /// Gives a temporary that lives within one block registers, or shared memory if threads share it.
 static bool keepOnChip(TemporaryOp temporary, ArrayRef<Access> accesses,
                        MutableArrayRef<Dependence> conflicts) {

@@ -293,4 +293,12 @@ void Layout::redirect(size_t at, Value buffer, bool isReversed) {
     setIndirectDims(access.op, indirect);
 }
 
+unsigned commonDepth(ArrayRef<Access> accesses) {
+  assert(!accesses.empty());
+  unsigned depth = depthOf(accesses.front().op);
+  for (const Access &access : accesses)
+    depth = std::min(depth, sharedDepth(accesses.front().op, access.op));
+  return depth;
+}
+
 } // namespace gpuopt

@@ -51,6 +51,9 @@ struct Layout {
 /// A layout for `accesses`, which are to one array, if what they touch has a constant size.
 std::optional<Layout> findLayout(llvm::ArrayRef<Access> accesses, const Lifetime &lifetime);
 
+/// The number of loops around all of `accesses`.
+unsigned commonDepth(llvm::ArrayRef<Access> accesses);
+
 } // namespace gpuopt
 
 #endif
