@@ -18,6 +18,9 @@ def GPUOpt_CombineOp : GPUOpt_Op<"combine", [IsolatedFromAbove, SingleBlock,
     `(number / stride) % size`, and the thread whose digit is 0 gets the result. All threads of
     the block run the op together. The order of combining is the same on every run.
 
+    If the block consists of whole warps and the group is one of them (`stride` is 1 and `size` is
+    the warp's), every lane gets the result.
+
     The region is the combiner: it makes one tuple of two, is associative and commutative, and has
     no effects. The members of a tuple are integers and reals.
 
