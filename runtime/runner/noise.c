@@ -8,9 +8,22 @@
 #include <string.h>
 #include <tgmath.h>
 
-static uint64_t state, run;
+static uint64_t state, run, odds = 1;
 
 void gpuopt_seed_noise(long seed) { state = run = seed; }
+
+void gpuopt_thin_noise(long one_in) { odds = one_in; }
+
+/// Whether this operation is to round as in the C.
+static bool is_spared(enum gpuopt_operation operation) {
+  return odds > 1 && operation <= GPUOPT_DIVIDE && random_bits(&state) % odds != 0;
+}
+
+#define PLAIN(operation, a, b)                                                                     \
+  ((operation) == GPUOPT_ADD        ? (a) + (b)                                                    \
+   : (operation) == GPUOPT_SUBTRACT ? (a) - (b)                                                    \
+   : (operation) == GPUOPT_MULTIPLY ? (a) * (b)                                                    \
+                                    : (a) / (b))
 
 /// The noise for `value`, which is about to be rounded to half precision. Whole numbers add exactly
 /// in any order. Other sums have so few digits that they are often exact by chance.
@@ -123,11 +136,13 @@ DEFINE_NOISY(perturb32, float, double, uint32_t, FLT_EPSILON, FLT_TRUE_MIN)
 DEFINE_NOISY(perturb64, double, long double, uint64_t, DBL_EPSILON, DBL_TRUE_MIN)
 
 float gpuopt_noisy_f32(enum gpuopt_operation operation, float a, float b) {
-  return perturb32(operation, a, b);
+  return is_spared(operation) ? PLAIN(operation, a, b) : perturb32(operation, a, b);
 }
 
 /// A `long double` is slow, so the usual sum or product is held as a double and its rounding error.
 double gpuopt_noisy_f64(enum gpuopt_operation operation, double a, double b) {
+  if (is_spared(operation))
+    return PLAIN(operation, a, b);
   if (operation > GPUOPT_MULTIPLY)
     return perturb64(operation, a, b);
   bool is_sum = operation != GPUOPT_MULTIPLY;

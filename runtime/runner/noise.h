@@ -8,6 +8,8 @@
 #include "protocol.h"
 
 void gpuopt_seed_noise(long seed);
+/// From now on, only one of so many sums, products and quotients gets an error.
+void gpuopt_thin_noise(long one_in);
 
 float gpuopt_noisy_f32(enum gpuopt_operation operation, float a, float b);
 double gpuopt_noisy_f64(enum gpuopt_operation operation, double a, double b);

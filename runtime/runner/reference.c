@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/// Wider problems are small, and their ties leave many more results to rounding.
-enum { MAX_NOISY_RUNS = 32, MAX_WIDER_NOISY_RUNS = 128, WIDER_NOISY_MS = 10000 };
+/// Small problems afford more runs, and the ties of wider ones leave many more results to rounding.
+enum { MAX_NOISY_RUNS = 32, MAX_SMALL_NOISY_RUNS = 128, WIDER_NOISY_MS = 10000 };
 
 call_function *call;
 static void *library;
@@ -40,6 +40,12 @@ int silence(int descriptor) {
   return saved;
 }
 
+/// Where terms cancel exactly, errors in every operation lead far from the path that the C and the
+/// kernels take. So half of a small problem's further runs have few errors.
+static long noise_odds(long run) {
+  return run < MAX_NOISY_RUNS || run % 4 < 2 ? 1 : 4 << (run / 4 % 3 * 2);
+}
+
 /// Runs a version of the C `count` times in a child, which calls `place`, unless that is null,
 /// before each and `keep` after it. Returns its wait status.
 static int run_apart(struct data *data, const char *version, enum tolerance tolerance, long count,
@@ -60,6 +66,7 @@ static int run_apart(struct data *data, const char *version, enum tolerance tole
       if (place)
         place(data, arrays);
       gpuopt_seed_noise(plan.seed * 1000 + run);
+      gpuopt_thin_noise(noise_odds(run));
       struct itimerval limit = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000}};
       setitimer(ITIMER_REAL, &limit, NULL);
       feclearexcept(FE_ALL_EXCEPT);
@@ -125,7 +132,7 @@ static void keep_extremes(struct data *data, long run) {
 
 bool add_noisy_runs(struct data *data) {
   bool is_wider = data->problem->is_wider;
-  long most = is_wider ? MAX_WIDER_NOISY_RUNS : MAX_NOISY_RUNS;
+  long most = is_wider || data->problem->is_small ? MAX_SMALL_NOISY_RUNS : MAX_NOISY_RUNS;
   if (data->noisy_runs == most)
     return false;
   if (data->noisy_runs == 0 && data->problem->timed)
