@@ -1,19 +1,13 @@
 // Asynchronous copies land as late as a GPU may let them: at the await that covers them.
 #include "state.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 void gpuopt_sim_start_copy(gpuopt_sim_ids *self, uint32_t site, gpuopt_sim_region *region,
                            int64_t offset, const void *source, uint32_t bytes) {
   sim_thread *thread = (sim_thread *)self;
-  if (thread->copy_count == thread->copy_capacity) {
-    thread->copy_capacity = (2 * thread->copy_capacity) + 8;
-    sim_copy *grown = realloc(thread->copies, thread->copy_capacity * sizeof *grown);
-    if (!grown)
-      gpuopt_sim_report_no_memory(thread->launch);
-    thread->copies = grown;
-  }
+  thread->copies = gpuopt_sim_make_room(thread->launch, thread->copies, thread->copy_count,
+                                        &thread->copy_capacity, sizeof *thread->copies);
   sim_copy *copy = &thread->copies[thread->copy_count++];
   *copy = (sim_copy){region, offset, bytes, site, thread->closed_groups, {0}};
   memcpy(copy->data, source, bytes);

@@ -5,13 +5,8 @@
 sim_piece *gpuopt_sim_hold_piece(const sim_thread *thread, sim_pieces *pieces, uint32_t site,
                                  gpuopt_sim_region *region, int64_t offset, uint64_t group,
                                  sim_access_kind kind) {
-  if (pieces->count == pieces->capacity) {
-    pieces->capacity = (2 * pieces->capacity) + 32;
-    sim_piece *grown = realloc(pieces->all, pieces->capacity * sizeof *grown);
-    if (!grown)
-      gpuopt_sim_report_no_memory(thread->launch);
-    pieces->all = grown;
-  }
+  pieces->all = gpuopt_sim_make_room(thread->launch, pieces->all, pieces->count, &pieces->capacity,
+                                     sizeof *pieces->all);
   sim_piece *piece = &pieces->all[pieces->count++];
   *piece = (sim_piece){region, offset, kind, make_record(thread, site), 0, group, {0}};
   piece->last_use = gpuopt_sim_last_conflict(thread->launch, region, offset, PIECE_BYTES, kind);

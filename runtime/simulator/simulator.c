@@ -179,3 +179,14 @@ const char *gpuopt_sim_launch(const gpuopt_sim_kernel *kernel, const uint32_t gr
   release(&launch);
   return ready ? NULL : "the simulator is out of memory";
 }
+
+void *gpuopt_sim_make_room(const sim_launch *launch, void *items, size_t count, size_t *capacity,
+                           size_t bytes) {
+  if (count < *capacity)
+    return items;
+  *capacity = (2 * *capacity) + 8;
+  void *grown = realloc(items, *capacity * bytes);
+  if (!grown)
+    gpuopt_sim_report_no_memory(launch);
+  return grown;
+}

@@ -154,4 +154,8 @@ _Noreturn void gpuopt_sim_report_divergence(const sim_thread *waiting, const sim
 _Noreturn void gpuopt_sim_report_shuffle_width(const sim_thread *thread);
 _Noreturn void gpuopt_sim_report_no_memory(const sim_launch *launch);
 
+/// Returns `items`, or a longer copy, with room for one more than `count` items of `bytes` each.
+void *gpuopt_sim_make_room(const sim_launch *launch, void *items, size_t count, size_t *capacity,
+                           size_t bytes);
+
 #endif
