@@ -106,9 +106,27 @@ static bool begin_on_host(gpuopt_call *call) {
   return !is_guarded || watch(call, "the GPU's rounding leads to no element beyond those of the C");
 }
 
+/// Keeps the kernels inside the copies of host memory that went by a size entry. Returns whether
+/// there are any.
+static bool confine_mirrors(gpuopt_call *call) {
+  bool has_any = false;
+  for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++) {
+    gpuopt_pointer *pointer = &call->pointers[r->pointer];
+    if (!pointer->is_mirrored || !gpuopt_is_open(r))
+      continue;
+    pointer->allowed = (gpuopt_extent){pointer->begin, pointer->end};
+    has_any = true;
+  }
+  return has_any;
+}
+
 static bool begin_on_device(gpuopt_call *call) {
-  if ((call->frame && !gpuopt_copy_in(call)) ||
-      (gpuopt_find_neighbours(call) && !watch(call, "no written array overlaps another")))
+  if (call->frame && !gpuopt_copy_in(call))
+    return false;
+  const char *tested = gpuopt_find_neighbours(call) ? "no written array overlaps another" : NULL;
+  if (call->frame && confine_mirrors(call))
+    tested = "no array exceeds its size entry, and no written one overlaps another";
+  if (tested && !watch(call, tested))
     return false;
   for (int i = 0; i < call->program->pointer_count; i++) {
     if (call->pointers[i].is_mirrored)

@@ -2,45 +2,18 @@
 // users across streams. The simulator reads the arrays where they are.
 #include "internal.h"
 
-#include <limits.h>
-
-gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer) {
-  gpuopt_range all = {.pointer = pointer, .begin = LONG_MAX, .end = LONG_MIN};
-  for (int i = 0; i < call->program->range_count; i++) {
-    const gpuopt_range *range = &call->ranges[i];
-    if (range->pointer != pointer || gpuopt_is_empty(range))
-      continue;
-    all.begin = gpuopt_min(all.begin, range->begin);
-    all.end = gpuopt_max(all.end, range->end);
-    if (range->certainty > all.certainty)
-      all.certainty = range->certainty;
-  }
-  return all;
-}
-
-gpuopt_range gpuopt_reach(const gpuopt_call *call, int pointer) {
-  gpuopt_range all = gpuopt_hull(call, pointer);
-  gpuopt_extent staged = call->pointers[pointer].staged;
-  if (!gpuopt_is_nothing(staged)) {
-    all.begin = gpuopt_min(all.begin, staged.begin);
-    all.end = gpuopt_max(all.end, staged.end);
-  }
-  return all;
-}
-
-/// Whether a range holds every access, and lies in memory that exists.
-static bool can_copy(const gpuopt_call *call, const gpuopt_range *range) {
+/// What to copy for `range`, or nothing if no copy is sure both to hold every access and to read
+/// only memory that exists. Where data decides, only its allocation limits a device array.
+static gpuopt_extent copied_bytes(const gpuopt_call *call, const gpuopt_range *range) {
   const gpuopt_pointer *pointer = &call->pointers[range->pointer];
+  gpuopt_extent bytes = gpuopt_extent_of(range);
   if (pointer->is_mirrored || range->certainty == GPUOPT_CERTAIN)
-    return true;
-  if (range->certainty == GPUOPT_UNKNOWN && !pointer->has_size)
-    return false;
-  const gpuopt_backend *backend = call->session->backend;
-  const char *begin = gpuopt_offset(pointer->device, range->begin);
-  char *base;
-  size_t bytes;
-  return backend->find_allocation && backend->find_allocation(&base, &bytes, begin) == 0 &&
-         (size_t)(begin - base) + (size_t)(range->end - range->begin) <= bytes;
+    return bytes;
+  gpuopt_extent allocation =
+      gpuopt_allocation_at(call->session->backend, pointer->device, range->begin);
+  if (!gpuopt_holds(allocation, bytes))
+    return gpuopt_nothing;
+  return gpuopt_is_open(range) ? allocation : bytes;
 }
 
 int gpuopt_fits_constant(gpuopt_call *call, int pointer, long first, long bytes) {
@@ -50,8 +23,10 @@ int gpuopt_fits_constant(gpuopt_call *call, int pointer, long first, long bytes)
   if (backend->create_event && (!has_calls || gpuopt_is_capturing(call)))
     return false;
   gpuopt_range range = gpuopt_reach(call, pointer);
-  return gpuopt_is_empty(&range) ||
-         (range.begin >= first && range.end <= first + bytes && can_copy(call, &range));
+  if (gpuopt_is_empty(&range))
+    return !gpuopt_is_open(&range);
+  gpuopt_extent copied = copied_bytes(call, &range);
+  return !gpuopt_is_nothing(copied) && gpuopt_holds((gpuopt_extent){first, first + bytes}, copied);
 }
 
 static int wait_for_bank(const gpuopt_call *call) {
@@ -80,11 +55,12 @@ int gpuopt_fill_constants(gpuopt_call *call, const gpuopt_constant *constants, i
   int error = wait_for_bank(call);
   for (const gpuopt_constant *copy = constants; copy != constants + count && !error; copy++) {
     gpuopt_range range = gpuopt_hull(call, copy->pointer);
-    if (!gpuopt_is_empty(&range))
+    gpuopt_extent bytes = gpuopt_is_empty(&range) ? gpuopt_nothing : copied_bytes(call, &range);
+    if (!gpuopt_is_nothing(bytes))
       error = session->backend->copy_in_stream(
-          session->constant_bank + copy->position + (range.begin - copy->first),
-          gpuopt_offset(call->pointers[copy->pointer].device, range.begin),
-          (size_t)(range.end - range.begin), call->stream);
+          session->constant_bank + copy->position + (bytes.begin - copy->first),
+          gpuopt_offset(call->pointers[copy->pointer].device, bytes.begin),
+          (size_t)gpuopt_length(bytes), call->stream);
   }
   gpuopt_check(call, error, "fill the constant memory of", call->program->name);
   return call->status == GPUOPT_SUCCESS;

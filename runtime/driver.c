@@ -91,6 +91,17 @@ bool gpuopt_wait(gpuopt_call *call) {
   return gpuopt_check(call, error, "run the kernels of", call->program->name);
 }
 
+gpuopt_extent gpuopt_allocation_at(const gpuopt_backend *backend, const char *pointer,
+                                   long offset) {
+  char *base;
+  size_t bytes;
+  if (!backend->find_allocation ||
+      backend->find_allocation(&base, &bytes, gpuopt_offset(pointer, offset)) != 0)
+    return gpuopt_nothing;
+  long begin = (long)((uintptr_t)base - (uintptr_t)pointer);
+  return (gpuopt_extent){begin, begin + (long)bytes};
+}
+
 /// The runtime's own memory always is.
 static bool writes_coarse_memory(const gpuopt_call *call) {
   for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++) {

@@ -113,7 +113,8 @@ bool gpuopt_violate(gpuopt_call *call, const char *format, ...) {
 void gpuopt_abort_on_error(const gpuopt_call *call) {
   if (call->status == GPUOPT_SUCCESS)
     return;
-  gpuopt_leave_program(call);
+  if (gpuopt_defer_error(call))
+    gpuopt_end_body(call->frame);
   fprintf(stderr, "gpuopt: error: %s: %s\n", call->program->name, call->message);
   abort();
 }

@@ -66,6 +66,18 @@ static bool finish(gpuopt_activation *frame) {
          gpuopt_bring_to_host(call, &frame->residence, gpuopt_everything, GPUOPT_UPDATES);
 }
 
+/// Gives up the local arrays of host code that has failed, and what it would have freed.
+static void drop_objects(gpuopt_activation *frame) {
+  FOR_EACH_RUN(object, &frame->objects, gpuopt_everything) {
+    bool is_lost =
+        (object.value & GPUOPT_OBJECT_PRIVATE) && (object.value & GPUOPT_OBJECT_MALLOCED);
+    if (is_lost || (object.value & GPUOPT_OBJECT_ON_STACK))
+      gpuopt_assign(&frame->call, &frame->residence.places, object.bytes, ON_HOST);
+    if (is_lost)
+      free((char *)object.bytes.begin);
+  }
+}
+
 void gpuopt_enter(gpuopt_frame *handle) {
   gpuopt_activation *frame = gpuopt_current_frame();
   if (!frame) {
@@ -87,6 +99,8 @@ void gpuopt_leave(gpuopt_frame *handle) {
   if (!frame)
     return;
   int saved_errno = errno;
+  if (frame->failure.status != GPUOPT_SUCCESS)
+    drop_objects(frame);
   if (!finish(frame))
     gpuopt_abort_on_error(&frame->call);
   free_frame(frame);
@@ -122,28 +136,22 @@ gpuopt_frame gpuopt_suspend(enum gpuopt_use use) {
   return frame;
 }
 
-void gpuopt_leave_program(const gpuopt_call *call) {
-  gpuopt_activation *frame = call->frame;
-  if (!frame || !frame->exit)
-    return;
-  gpuopt_fail(&frame->call, call->status, "%s", call->message);
-  longjmp(*frame->exit, 1);
+int gpuopt_defer_error(const gpuopt_call *call) {
+  if (call->status == GPUOPT_SUCCESS || !call->frame || !call->frame->exit)
+    return false;
+  gpuopt_fail(&call->frame->failure, call->status, "%s", call->message);
+  return true;
 }
+
+void gpuopt_end_body(gpuopt_frame frame) { longjmp(*frame->exit, 1); }
 
 /// After an error, the program's memory still gets what the earlier regions have computed.
 static void abandon(gpuopt_activation *frame) {
-  gpuopt_call failed = frame->call;
   frame->call.status = GPUOPT_SUCCESS;
-  FOR_EACH_RUN(object, &frame->objects, gpuopt_everything) {
-    bool is_lost =
-        (object.value & GPUOPT_OBJECT_PRIVATE) && (object.value & GPUOPT_OBJECT_MALLOCED);
-    if (is_lost || (object.value & GPUOPT_OBJECT_ON_STACK))
-      gpuopt_assign(&frame->call, &frame->residence.places, object.bytes, ON_HOST);
-    if (is_lost)
-      free((char *)object.bytes.begin);
-  }
+  drop_objects(frame);
   finish(frame);
-  frame->call = failed;
+  frame->call.status = GPUOPT_SUCCESS;
+  gpuopt_fail(&frame->call, frame->failure.status, "%s", frame->failure.message);
 }
 
 static void deliver(gpuopt_call *call, void *result, const void *value, long bytes) {
@@ -158,7 +166,7 @@ static void run_body(gpuopt_activation *frame, void (*body)(void *), void *argum
   frame->exit = &exit;
   if (setjmp(exit) == 0)
     body(arguments);
-  else
+  if (frame->failure.status != GPUOPT_SUCCESS)
     abandon(frame);
   frame->exit = NULL;
 }
@@ -221,9 +229,9 @@ void gpuopt_end_region(gpuopt_call *call) {
     const gpuopt_pointer *pointer = &call->pointers[range->pointer];
     if (range->direction != GPUOPT_WRITE || gpuopt_is_empty(range) || pointer->is_mirrored)
       continue;
-    bool is_bounded = range->certainty != GPUOPT_UNKNOWN && range->is_estimate != GPUOPT_DECLARED;
     gpuopt_assign(call, &call->frame->shadowed,
-                  is_bounded ? gpuopt_range_addresses(call, range) : gpuopt_everything, 0);
+                  gpuopt_is_open(range) ? gpuopt_everything : gpuopt_range_addresses(call, range),
+                  0);
   }
 }
 

@@ -11,8 +11,10 @@
 enum { OBJECT_IS_SHARED = 1 << 7, OBJECT_SERIAL_STEP = 1 << 8 };
 
 typedef struct gpuopt_activation {
-  /// Makes the host code's copies, and holds the first error.
+  /// Makes the host code's copies.
   gpuopt_call call;
+  /// Holds the first error that has ended the host code, while `call` still serves its destructors.
+  gpuopt_call failure;
   gpuopt_program program;
   gpuopt_residence residence;
   /// The local arrays and allocations of the host code.

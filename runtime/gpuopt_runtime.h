@@ -98,7 +98,8 @@ typedef struct {
 enum gpuopt_certainty { GPUOPT_CERTAIN, GPUOPT_POSSIBLE, GPUOPT_UNKNOWN };
 enum gpuopt_direction { GPUOPT_READ, GPUOPT_WRITE };
 
-/* A value of `is_estimate`: the range rests on a declared size, which the accesses may exceed. */
+/* A value of `is_estimate`: the range rests on a declared size or a size entry, which the accesses
+   may exceed. */
 enum { GPUOPT_DECLARED = 2 };
 
 /* Rows of `width` bytes, in up to three further dimensions. A width of 0 says nothing. */
@@ -194,6 +195,11 @@ void gpuopt_leave(gpuopt_frame *frame);
    to `result`. An error in a region ends `body` at once. Returns a status. */
 int gpuopt_run_program(const char *name, enum gpuopt_mode mode, void *stream, void (*body)(void *),
                        void *arguments, void *result, const void *value, unsigned long bytes);
+/* Whether a call has failed inside `gpuopt_run_program`, which will now return that status. A C++
+   stub then throws, so that the host code's destructors run on the way there. */
+int gpuopt_defer_error(const gpuopt_call *call);
+/* Ends `body` at once, where that exception can go no further. */
+__attribute__((noreturn)) void gpuopt_end_body(gpuopt_frame frame);
 
 /* A call starts with one of these four, and then takes the other steps in order. The first returns
    0 if the thread is in no frame. */

@@ -142,12 +142,6 @@ bool gpuopt_check_extents(gpuopt_call *call) {
     if (!gpuopt_is_readable(gpuopt_offset(pointer->given, range->begin)) ||
         !gpuopt_is_readable(gpuopt_offset(pointer->given, range->end - 1)))
       call->stray = pointer;
-    else if ((pointer->traits & GPUOPT_STAGED) &&
-             !gpuopt_holds(pointer->staged, gpuopt_extent_of(range)))
-      return gpuopt_violate(call,
-                            "'%s' is used beyond its declared size, and the kernels keep only that "
-                            "much of it on the chip",
-                            pointer->name);
   }
   return !call->stray || gpuopt_violate(call,
                                         "a subscript of '%s' leads to memory that does not "

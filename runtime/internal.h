@@ -65,6 +65,13 @@ static inline long gpuopt_min(long a, long b) { return a < b ? a : b; }
 static inline long gpuopt_max(long a, long b) { return a > b ? a : b; }
 static inline bool gpuopt_is_empty(const gpuopt_range *range) { return range->begin >= range->end; }
 
+/// Whether data may lead the accesses beyond the range. An empty one may be open too, since a size
+/// of 0 proves no more than any other.
+static inline bool gpuopt_is_open(const gpuopt_range *range) {
+  return range->certainty == GPUOPT_UNKNOWN ||
+         (range->certainty == GPUOPT_POSSIBLE && range->is_estimate == GPUOPT_DECLARED);
+}
+
 /// No address space is larger, so sums and differences of offsets cannot overflow.
 static const long gpuopt_largest_offset = 1L << 60;
 
@@ -150,6 +157,9 @@ int gpuopt_provide_event(const gpuopt_backend *backend, void **event);
 int gpuopt_mark_use(const gpuopt_call *call, void *event);
 /// Waits for the call's stream.
 bool gpuopt_wait(gpuopt_call *call);
+/// The bytes past `pointer` of the device allocation that holds `offset`, or nothing if the driver
+/// cannot tell.
+gpuopt_extent gpuopt_allocation_at(const gpuopt_backend *backend, const char *pointer, long offset);
 /// Fills in what follows from the kernel's number.
 void gpuopt_choose_kernel(const gpuopt_call *call, int kernel, gpuopt_step *step);
 bool gpuopt_start(gpuopt_call *call, const gpuopt_step *step);
@@ -166,6 +176,11 @@ void gpuopt_end_chain(gpuopt_call *call);
 bool gpuopt_resolve_ranges(gpuopt_call *call);
 /// The hull of a pointer's certain ranges.
 gpuopt_extent gpuopt_certain_extent(const gpuopt_call *call, int pointer);
+/// The hull of a pointer's ranges. It is certain if all of them are, and open if any is.
+gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer);
+/// The same with what copies on the chip may read besides.
+gpuopt_range gpuopt_reach(const gpuopt_call *call, int pointer);
+bool gpuopt_may_write(const gpuopt_call *call, int pointer);
 /// Fails if a range leaves an array whose length is known.
 bool gpuopt_check_lengths(gpuopt_call *call);
 
@@ -245,10 +260,6 @@ bool gpuopt_sort_pointers(gpuopt_call *call);
 /// Whether the region is one of so many small ones that its launches would cost more than its C.
 bool gpuopt_is_better_on_host(gpuopt_call *call);
 
-// frames.c
-/// Ends the `gpuopt_run_program` that a failed call belongs to. Returns if there is none.
-void gpuopt_leave_program(const gpuopt_call *call);
-
 // gpus.c
 /// Frees the device memory that waits for later calls. Returns whether there was any.
 bool gpuopt_empty_cache(gpuopt_call *call);
@@ -261,12 +272,6 @@ void gpuopt_return_scratch(gpuopt_call *call);
 void gpuopt_read_alarm(gpuopt_call *call, gpuopt_block *block);
 /// Fails if the kernels of an F_device that has returned have raised an alarm since.
 bool gpuopt_check_earlier_alarms(gpuopt_call *call);
-
-// constants.c
-/// The hull of a pointer's ranges. It is certain if all of them are.
-gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer);
-/// The same with what copies on the chip may read besides.
-gpuopt_range gpuopt_reach(const gpuopt_call *call, int pointer);
 
 // textures.c
 void gpuopt_return_textures(gpuopt_call *call);

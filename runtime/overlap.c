@@ -18,8 +18,8 @@ static gpuopt_extent addresses(const gpuopt_call *call, const gpuopt_range *rang
     return gpuopt_nothing;
   if (pointer->traits & GPUOPT_CLAIMED)
     return gpuopt_nothing;
-  // By its size entry, the array begins at the pointer.
-  if (pointer->has_size && !is_certain)
+  // By its size entry, the array begins at the pointer. The kernels' twins test that.
+  if (pointer->has_size && gpuopt_is_open(range))
     bytes.begin = gpuopt_max(bytes.begin, 0);
   return at_address(pointer->given, bytes);
 }
@@ -33,10 +33,9 @@ static bool are_separate_allocations(gpuopt_call *call, const char *a, const cha
   if (call->mode != GPUOPT_DEVICE || !gpuopt_connect(call))
     return false;
   const gpuopt_backend *backend = call->session->backend;
-  char *base_a, *base_b;
-  size_t bytes;
-  return backend->find_allocation && backend->find_allocation(&base_a, &bytes, a) == 0 &&
-         backend->find_allocation(&base_b, &bytes, b) == 0 && base_a != base_b;
+  gpuopt_extent one = gpuopt_allocation_at(backend, NULL, (long)a);
+  gpuopt_extent other = gpuopt_allocation_at(backend, NULL, (long)b);
+  return !gpuopt_is_nothing(one) && !gpuopt_is_nothing(other) && one.begin != other.begin;
 }
 
 /// The variable that the function reads once, before its kernels start, and that lies in `target`.
@@ -190,7 +189,7 @@ static bool keep_apart(gpuopt_call *call, const gpuopt_range *open, gpuopt_claim
   bool lies_before = taken.begin < (long)pointer->given;
   if (other.pointer == open->pointer || gpuopt_is_nothing(taken) ||
       (open->direction != GPUOPT_WRITE && !other.is_written) ||
-      (lies_before && pointer->has_entry) || are_separate_allocations(call, pointer->given, inside))
+      are_separate_allocations(call, pointer->given, inside))
     return false;
   gpuopt_extent *allowed = &pointer->allowed;
   if (lies_before)
@@ -205,9 +204,7 @@ bool gpuopt_find_neighbours(gpuopt_call *call) {
   const gpuopt_range *first = call->ranges, *last = first + call->program->range_count;
   for (const gpuopt_range *open = first; open != last; open++) {
     gpuopt_pointer *pointer = &call->pointers[open->pointer];
-    bool is_declared = open->is_estimate == GPUOPT_DECLARED;
-    if ((open->certainty != GPUOPT_UNKNOWN && !is_declared) || gpuopt_is_empty(open) ||
-        pointer->has_size)
+    if (!gpuopt_is_open(open) || !pointer->given)
       continue;
     for (const gpuopt_range *other = first; other != last; other++)
       if (call->pointers[other->pointer].is_mirrored == pointer->is_mirrored &&
@@ -223,8 +220,11 @@ bool gpuopt_find_neighbours(gpuopt_call *call) {
     // The host has tested these.
     pointer->allowed =
         gpuopt_either_extent(pointer->allowed, gpuopt_certain_extent(call, open->pointer));
-    if (is_declared)
-      pointer->allowed = gpuopt_either_extent(pointer->allowed, gpuopt_extent_of(open));
+    gpuopt_extent tested = addresses(call, open);
+    if (!gpuopt_is_nothing(tested))
+      pointer->allowed = gpuopt_either_extent(
+          pointer->allowed,
+          (gpuopt_extent){tested.begin - (long)pointer->given, tested.end - (long)pointer->given});
   }
   return has_any;
 }

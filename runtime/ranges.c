@@ -76,6 +76,40 @@ gpuopt_extent gpuopt_certain_extent(const gpuopt_call *call, int pointer) {
   return all;
 }
 
+gpuopt_range gpuopt_hull(const gpuopt_call *call, int pointer) {
+  gpuopt_range all = {.pointer = pointer, .begin = LONG_MAX, .end = LONG_MIN};
+  for (int i = 0; i < call->program->range_count; i++) {
+    const gpuopt_range *range = &call->ranges[i];
+    if (range->pointer != pointer || (gpuopt_is_empty(range) && !gpuopt_is_open(range)))
+      continue;
+    gpuopt_extent bytes = gpuopt_either_extent(gpuopt_extent_of(range), gpuopt_extent_of(&all));
+    if (!gpuopt_is_nothing(bytes))
+      all.begin = bytes.begin, all.end = bytes.end;
+    if (range->certainty > all.certainty)
+      all.certainty = range->certainty;
+    if (gpuopt_is_open(range))
+      all.is_estimate = GPUOPT_DECLARED;
+  }
+  return all;
+}
+
+gpuopt_range gpuopt_reach(const gpuopt_call *call, int pointer) {
+  gpuopt_range all = gpuopt_hull(call, pointer);
+  gpuopt_extent staged = call->pointers[pointer].staged;
+  if (!gpuopt_is_nothing(staged)) {
+    all.begin = gpuopt_min(all.begin, staged.begin);
+    all.end = gpuopt_max(all.end, staged.end);
+  }
+  return all;
+}
+
+bool gpuopt_may_write(const gpuopt_call *call, int pointer) {
+  for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++)
+    if (r->pointer == pointer && r->direction == GPUOPT_WRITE && !gpuopt_is_empty(r))
+      return true;
+  return false;
+}
+
 static void drop_small_sizes(gpuopt_call *call) {
   for (int i = 0; i < call->program->range_count; i++) {
     const gpuopt_range *range = &call->ranges[i];
@@ -107,6 +141,8 @@ bool gpuopt_resolve_ranges(gpuopt_call *call) {
       range->begin = 0;
       range->end = pointer->has_size ? pointer->size_bytes : pointer->element_bytes;
     } else if (pointer->has_size) {
+      if (range->is_estimate && (range->begin < 0 || range->end > pointer->size_bytes))
+        range->is_estimate = GPUOPT_DECLARED;
       range->end = gpuopt_min(range->end, pointer->size_bytes);
     }
   }

@@ -7,15 +7,15 @@ void gpuopt_allow_same_array(gpuopt_call *call, int written, int read, int is_al
                              int works_in_place) {
   gpuopt_pointer *input = &call->pointers[read];
   const gpuopt_pointer *output = &call->pointers[written];
-  if (!is_allowed || input->given != output->given || input->output)
+  if (!is_allowed || input->given != output->given || (input->output && input->output != output))
     return;
+  // Each plan of a library speaks for its own kernels.
+  input->works_in_place = works_in_place && (!input->output || input->works_in_place);
   input->output = output;
-  input->works_in_place = works_in_place;
 }
 
-/// A copy on the chip also reads the elements of other threads.
 static bool needs_copy(const gpuopt_pointer *input) {
-  return input->output && (!input->works_in_place || (input->traits & GPUOPT_STAGED));
+  return input->output && !input->works_in_place;
 }
 
 bool gpuopt_may_be_same(const gpuopt_call *call, int written, int read) {
@@ -63,20 +63,14 @@ static bool copy_input(gpuopt_call *call, int number) {
 static bool stages_an_output(const gpuopt_call *call, int number) {
   const gpuopt_pointer *input = &call->pointers[number];
   if (!(input->traits & GPUOPT_STAGED) || !input->has_bounds ||
-      !call->session->backend->copy_in_stream)
+      !call->session->backend->copy_in_stream || gpuopt_may_write(call, number))
     return false;
   gpuopt_extent read = gpuopt_addresses(input->device, (gpuopt_extent){input->begin, input->end});
-  bool meets = false;
-  for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++) {
-    if (r->direction != GPUOPT_WRITE || gpuopt_is_empty(r))
-      continue;
-    if (r->pointer == number)
-      return false;
-    gpuopt_extent written =
-        gpuopt_addresses(call->pointers[r->pointer].device, gpuopt_extent_of(r));
-    meets |= !gpuopt_is_nothing(gpuopt_common(read, written));
-  }
-  return meets;
+  for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++)
+    if (r->direction == GPUOPT_WRITE &&
+        gpuopt_meet(read, gpuopt_addresses(call->pointers[r->pointer].device, gpuopt_extent_of(r))))
+      return true;
+  return false;
 }
 
 bool gpuopt_copy_same_arrays(gpuopt_call *call) {

@@ -20,13 +20,10 @@ typedef struct gpuopt_shadow {
 static const char *const shadow_name = "device-memory";
 
 gpuopt_extent gpuopt_device_allocation(const gpuopt_call *call, long address) {
-  char *base;
-  size_t bytes;
-  if (call->mode != GPUOPT_DEVICE || !call->backend->find_allocation ||
-      (call->frame && gpuopt_run_at(&call->frame->objects, address).value) ||
-      call->backend->find_allocation(&base, &bytes, (const char *)address) != 0)
+  if (call->mode != GPUOPT_DEVICE ||
+      (call->frame && gpuopt_run_at(&call->frame->objects, address).value))
     return gpuopt_nothing;
-  return (gpuopt_extent){(long)base, (long)base + (long)bytes};
+  return gpuopt_allocation_at(call->backend, NULL, address);
 }
 
 /// One array may span several allocations, so a shadow takes in their neighbours.
@@ -141,8 +138,10 @@ static bool is_host_memory(const gpuopt_call *call, long address) {
 /// No inspector runs, so where data decides the elements, the whole object travels.
 static bool bound_range(gpuopt_call *call, gpuopt_range *range, gpuopt_run object) {
   const gpuopt_pointer *pointer = &call->pointers[range->pointer];
-  bool is_bounded = range->certainty != GPUOPT_UNKNOWN &&
-                    (range->is_estimate != GPUOPT_DECLARED || pointer->is_variable);
+  // A variable's declared size is its real one.
+  if (pointer->is_variable && range->is_estimate == GPUOPT_DECLARED)
+    range->is_estimate = true;
+  bool is_bounded = !gpuopt_is_open(range);
   if (!object.value)
     return is_bounded || pointer->has_size ||
            gpuopt_violate(call,

@@ -15,27 +15,29 @@ void gpuopt_note_staged_bytes(gpuopt_call *call) {
 /// The bytes of `wanted` that lie in the same allocation as the pointer.
 static gpuopt_extent allocated_part(const gpuopt_backend *backend, const char *pointer,
                                     gpuopt_extent wanted) {
-  char *base, *other;
-  size_t bytes;
   if (!pointer)
     return gpuopt_nothing;
-  if (!backend->find_allocation || backend->find_allocation(&base, &bytes, pointer) != 0)
+  gpuopt_extent allocation = gpuopt_allocation_at(backend, pointer, 0);
+  if (gpuopt_is_nothing(allocation))
     return backend->create_event && !gpuopt_is_readable(pointer)
                ? wanted
                : gpuopt_readable_around(pointer, gpuopt_max(wanted.begin, 0), wanted);
-  gpuopt_extent allocation = {base - pointer, base - pointer + (long)bytes};
   // One array may span several mappings.
-  while (allocation.end < wanted.end &&
-         backend->find_allocation(&other, &bytes, gpuopt_offset(pointer, allocation.end)) == 0)
-    allocation.end = other - pointer + (long)bytes;
+  while (allocation.end < wanted.end) {
+    gpuopt_extent next = gpuopt_allocation_at(backend, pointer, allocation.end);
+    if (gpuopt_is_nothing(next))
+      break;
+    allocation.end = next.end;
+  }
   return gpuopt_common(allocation, wanted);
 }
 
-static bool may_write(const gpuopt_call *call, int pointer) {
-  for (const gpuopt_range *r = call->ranges; r != call->ranges + call->program->range_count; r++)
-    if (r->pointer == pointer && r->direction == GPUOPT_WRITE && !gpuopt_is_empty(r))
-      return true;
-  return false;
+/// What a device array may take up: its allocation, or on the simulator the pages around it.
+static gpuopt_extent surroundings(const gpuopt_backend *backend, const char *pointer) {
+  const long farthest = 1L << 30;
+  return backend->create_event
+             ? gpuopt_allocation_at(backend, pointer, 0)
+             : gpuopt_readable_around(pointer, 0, (gpuopt_extent){-farthest, farthest});
 }
 
 bool gpuopt_extend_staged_array(gpuopt_call *call, int number) {
@@ -47,11 +49,16 @@ bool gpuopt_extend_staged_array(gpuopt_call *call, int number) {
   gpuopt_extent present = allocated_part(backend, pointer->given, wanted);
   if (gpuopt_holds(present, wanted))
     return true;
-  if (!gpuopt_is_nothing(present) && (may_write(call, number) || !backend->copy_in_stream))
+  if (!gpuopt_is_nothing(present) && (gpuopt_may_write(call, number) || !backend->copy_in_stream))
     return gpuopt_violate(call,
                           "'%s' is shorter than its declared size, and the kernels keep that much "
                           "of it on the chip",
                           pointer->name);
+  gpuopt_range used = gpuopt_hull(call, number);
+  if (!gpuopt_is_nothing(present) && gpuopt_is_open(&used)) {
+    present = gpuopt_either_extent(present, surroundings(backend, pointer->given));
+    wanted = gpuopt_either_extent(wanted, present);
+  }
   long first = wanted.begin & -(long)DEVICE_ALIGNMENT;
   char *memory = gpuopt_scratch(call, -1 - number, wanted.end - first);
   if (!memory)

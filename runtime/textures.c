@@ -45,26 +45,26 @@ static bool fit_line(gpuopt_texture_layout *layout, const gpuopt_texture_limits 
   return layout->width > 0 && layout->width <= limits->length;
 }
 
-/// Nothing enforces the size of a device array, so the texture takes in what lies around it: the
-/// allocation, as far as a line can be long. The simulator has no allocations.
-static void widen_line(gpuopt_texture_layout *layout, const gpuopt_texture_limits *limits,
-                       const gpuopt_backend *backend) {
-  long texel = layout->texel_bytes;
-  long spare = (limits->length - (layout->end - layout->begin + limits->alignment) / texel) / 2;
-  gpuopt_extent wide = {layout->begin - (spare - 1) * texel, layout->end + (spare - 1) * texel};
-  char *base;
-  size_t bytes;
-  if (spare < 1)
-    return;
-  if (backend->create_event) {
-    if (!backend->find_allocation ||
-        backend->find_allocation(&base, &bytes, gpuopt_offset(layout->start, layout->begin)) != 0)
-      return;
-    long first = base - layout->start;
-    wide = gpuopt_common(wide, (gpuopt_extent){first, first + (long)bytes});
+/// Where data decides what is read, only its allocation limits a device array, so the texture must
+/// take in all of that. Returns whether it can.
+static bool span_allocation(gpuopt_texture_layout *layout, const gpuopt_texture_limits *limits,
+                            const gpuopt_backend *backend) {
+  gpuopt_extent all = gpuopt_allocation_at(backend, layout->start, layout->begin);
+  if (layout->flags & GPUOPT_TEXTURE_ROWS) {
+    // The C's own tests keep a single clamped row within its width. No row lies before the first.
+    if ((layout->flags & GPUOPT_TEXTURE_CLAMPED) && layout->pitch == 0)
+      return true;
+    if (all.begin < 0)
+      return false;
+  } else if (!backend->create_event) {
+    // The simulator has no allocations, and reports a fetch beyond the longest line.
+    long spare = (limits->length * layout->texel_bytes - (layout->end - layout->begin)) / 2;
+    spare = (spare - limits->alignment) & -(long)DEVICE_ALIGNMENT;
+    all = (gpuopt_extent){layout->begin - spare, layout->end + spare};
   }
-  layout->begin = gpuopt_min(layout->begin, wide.begin);
-  layout->end = gpuopt_max(layout->end, wide.end);
+  layout->begin = gpuopt_min(layout->begin, all.begin);
+  layout->end = gpuopt_max(layout->end, all.end);
+  return !gpuopt_is_nothing(all);
 }
 
 static bool fit_rows(gpuopt_texture_layout *layout, const gpuopt_texture_limits *limits) {
@@ -162,8 +162,9 @@ long gpuopt_texture(gpuopt_call *call, int pointer, int texel_bytes, int flags, 
   const gpuopt_pointer *array = &call->pointers[pointer];
   gpuopt_range range = gpuopt_reach(call, pointer);
   // A fetch has no guard.
-  bool needs_guard =
-      call->mode == GPUOPT_HOST && call->watch_alarm && !(array->traits & GPUOPT_APPROXIMATE);
+  bool needs_guard = call->mode == GPUOPT_HOST
+                         ? call->watch_alarm && !(array->traits & GPUOPT_APPROXIMATE)
+                         : array->is_mirrored && gpuopt_is_open(&range);
   if (gpuopt_is_empty(&range) || (range.certainty == GPUOPT_UNKNOWN && !array->has_size) ||
       needs_guard || !gpuopt_need_input(call, array->device))
     return 0;
@@ -179,10 +180,9 @@ long gpuopt_texture(gpuopt_call *call, int pointer, int texel_bytes, int flags, 
   pthread_mutex_lock(&session->texture_lock);
   if (!session->textures)
     session->textures = create_cache(session->backend);
-  if (session->textures && !array->is_mirrored && range.certainty != GPUOPT_CERTAIN &&
-      !(flags & GPUOPT_TEXTURE_ROWS))
-    widen_line(&layout, &session->textures->limits, session->backend);
   bool fits = session->textures &&
+              (!gpuopt_is_open(&range) ||
+               span_allocation(&layout, &session->textures->limits, session->backend)) &&
               (flags & GPUOPT_TEXTURE_ROWS ? fit_rows(&layout, &session->textures->limits)
                                            : fit_line(&layout, &session->textures->limits, origin));
   // Where only the end of an array was copied, its first row does not exist.

@@ -4,6 +4,7 @@
 
 #include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Analysis/Collapsed.h"
+#include "gpuopt/Analysis/DeclaredSize.h"
 #include "gpuopt/Analysis/LooseConflicts.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -167,6 +168,15 @@ isl::set extentOf(NestOp nest, Value array) {
         extent = extent.intersect(subscript.lt_set(poly::parameter(space, name)));
   }
   return extent;
+}
+
+bool mayPassDeclaredSize(const Access &access) {
+  ArrayOp view = stridedArrayOf(access.array);
+  SmallVector<OpFoldResult> sizes = sizesOf(access.array);
+  if (!view || !isa<BlockArgument>(view.getBase()) || sizes.empty() || !sizes.front())
+    return false;
+  return llvm::is_contained(access.indirectDims, 0) ||
+         isl_set_is_bounded(poly::prefix(access.elements().range(), 1).get()) != isl_bool_true;
 }
 
 } // namespace gpuopt

@@ -50,6 +50,18 @@ static void prepareForRegions(llvm::Module &module) {
   }
 }
 
+/// The stub's exception for an error must not end the program where it meets `noexcept`.
+static void interceptTermination(llvm::Module &module) {
+  llvm::Function *handler = module.getFunction("__clang_call_terminate");
+  if (!handler || handler->empty())
+    return;
+  // Its last call is to `std::terminate`.
+  llvm::Instruction *last = handler->back().getTerminator()->getPrevNode();
+  llvm::CallInst::Create(module.getOrInsertFunction("gpuopt_before_terminate",
+                                                    llvm::Type::getVoidTy(module.getContext())),
+                         "", last->getIterator());
+}
+
 /// The program may link the file too, and its variables and weak functions then win.
 static bool shareWithProgram(GlobalValue &symbol) {
   auto *variable = llvm::dyn_cast<llvm::GlobalVariable>(&symbol);
@@ -104,6 +116,8 @@ LogicalResult gpuopt::compileHostCode(Workspace &workspace, HostCodeOp code, Stu
       return mlir::success();
     if (failed(checkNames(workspace, stub, module)))
       return failure();
+    if (stub.isCxx)
+      interceptTermination(module);
     isolateLibrary(module);
     return mlir::success();
   };

@@ -180,8 +180,12 @@ LogicalResult LibraryBuilder::build(ModuleOp module, EmitOptions options) {
   if (failed(addProduct(stub.name + ".h", stub.header)) ||
       failed(addProduct(stubName, stub.source)))
     return failure();
+  // An error in a region leaves C++ host code as an exception.
+  bool throws = stub.isCxx && hostCodeOf(module) &&
+                !llvm::is_contained(stub.originalFlags, "-fno-exceptions");
   Job stubCompile = compile(stubName, {"-O1", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off",
-                                       "-fno-exceptions", "-c", "-o", newObject("stub")});
+                                       throws ? "-fexceptions" : "-fno-exceptions", "-c", "-o",
+                                       newObject("stub")});
   for (auto kernels : module.getOps<gpu::GPUModuleOp>()) {
     auto target = kernels->getAttrOfType<TargetAttr>(attr::target);
     if (target && failed(addDeviceCode(kernels, target, options)))

@@ -44,6 +44,51 @@ std::string gpuopt::host::emitCheckedRegion(func::FuncOp region, const Signature
   return text + "\n";
 }
 
+StringRef gpuopt::host::emitErrorHandling() {
+  return R"(
+/* ---- Errors in regions ---- */
+
+#ifdef __cpp_exceptions
+struct gpuopt_failure {
+  gpuopt_frame frame;
+};
+#define GPUOPT_TRY try
+#define GPUOPT_CATCH catch (gpuopt_failure) {}
+#else
+#define GPUOPT_TRY
+#define GPUOPT_CATCH
+#endif
+
+static __attribute__((unused)) void gpuopt_stop_on_error(const gpuopt_call *call) {
+#ifdef __cpp_exceptions
+  if (gpuopt_defer_error(call))
+    throw gpuopt_failure{call->frame};
+#endif
+  gpuopt_abort_on_error(call);
+}
+
+#ifdef __cplusplus
+extern "C" void __cxa_end_catch();
+
+/* An exception has met a function that must not throw. */
+extern "C" void gpuopt_before_terminate() {
+#ifdef __cpp_exceptions
+  gpuopt_frame frame;
+  try {
+    throw;
+  } catch (gpuopt_failure failure) {
+    frame = failure.frame;
+  } catch (...) {
+    return;
+  }
+  __cxa_end_catch();
+  gpuopt_end_body(frame);
+#endif
+}
+#endif
+)";
+}
+
 std::string gpuopt::host::emitRegionEntry(func::FuncOp region, const Signature &signature,
                                           bool isChecked) {
   Strings arguments = {"&gpuopt_this"};
@@ -58,7 +103,7 @@ std::string gpuopt::host::emitRegionEntry(func::FuncOp region, const Signature &
       "{5}  gpuopt_call gpuopt_this;\n"
       "  if ({3}!gpuopt_in_frame(&gpuopt_this){1})\n    return 1;\n"
       "  {2};\n"
-      "  gpuopt_abort_on_error(&gpuopt_this);\n"
+      "  gpuopt_stop_on_error(&gpuopt_this);\n"
       "  return {4};\n}\n",
       prototype("int " + regionSymbol(signature.name), signature.declarations(false)), staysOnHost,
       wrapList(signature.own("gpuopt_run"), arguments, 2),
@@ -96,7 +141,7 @@ std::string gpuopt::host::emitProgramExports(const Signature &signature) {
      << "struct gpuopt_arguments {\n  void *gpuopt_value;\n";
   for (const std::string &field : fields)
     os << "  " << field << ";\n";
-  os << "};\n\nstatic void gpuopt_body(void *gpuopt_given) {\n"
+  os << "};\n\nstatic void gpuopt_body(void *gpuopt_given) GPUOPT_TRY {\n"
      << "  struct gpuopt_arguments *gpuopt_this = (struct gpuopt_arguments *)gpuopt_given;\n  "
      << wrapList((returns ? declare(signature.result, "gpuopt_value") + " = " : "") +
                      originalSymbol.str(),
@@ -105,7 +150,7 @@ std::string gpuopt::host::emitProgramExports(const Signature &signature) {
      << (returns ? "  __builtin_memcpy(gpuopt_this->gpuopt_value, &gpuopt_value, "
                    "sizeof gpuopt_value);\n"
                  : "")
-     << "}\n";
+     << "} GPUOPT_CATCH\n";
 
   Strings declared = signature.declarations(signature.isCxx);
   os << "\nGPUOPT_EXPORT\n"

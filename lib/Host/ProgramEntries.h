@@ -5,6 +5,8 @@
 
 namespace gpuopt::host {
 
+/// What precedes the regions: how an error in one leaves the host code.
+llvm::StringRef emitErrorHandling();
 /// What host code calls to run a region. It gives 1 if the region's own C must run instead.
 std::string emitRegionEntry(mlir::func::FuncOp region, const Signature &signature, bool isChecked);
 /// Defines what the runtime knows of a region that checks itself.

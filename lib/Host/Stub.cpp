@@ -328,6 +328,8 @@ FailureOr<Stub> gpuopt::emitStub(ModuleOp module, const StubOptions &options) {
   FailureOr<size_t> imageCount = emitDeviceTables(module, *units, os);
   if (failed(imageCount))
     return failure();
+  if (code)
+    os << emitErrorHandling();
   for (const Unit &unit : *units) {
     if (code)
       os << "\n/* ---- The region " << unit.signature.name << " ---- */\n\n"

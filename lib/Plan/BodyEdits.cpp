@@ -1,5 +1,6 @@
 #include "BodyEdits.h"
 
+#include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -67,7 +68,8 @@ static Value zeroOf(ImplicitLocOpBuilder &builder, Type type) {
   return complex::CreateOp::create(builder, type, part, part);
 }
 
-void guardRead(LoadOp read, Value condition) {
+static void readIf(LoadOp read, Value condition,
+                   function_ref<Value(ImplicitLocOpBuilder &)> otherwise) {
   ImplicitLocOpBuilder builder(read.getLoc(), read);
   auto choice = scf::IfOp::create(builder, read.getType(), condition, /*withElseRegion=*/true);
   read.replaceAllUsesWith(choice.getResult(0));
@@ -75,7 +77,30 @@ void guardRead(LoadOp read, Value condition) {
   builder.setInsertionPointToStart(choice.thenBlock());
   read->moveBefore(scf::YieldOp::create(builder, read.getResult()));
   builder.setInsertionPointToStart(choice.elseBlock());
-  scf::YieldOp::create(builder, zeroOf(builder, read.getType()));
+  scf::YieldOp::create(builder, otherwise(builder));
+}
+
+void guardRead(LoadOp read, Value condition) {
+  readIf(read, condition,
+         [&](ImplicitLocOpBuilder &builder) { return zeroOf(builder, read.getType()); });
+}
+
+Value isWithinDeclaredSize(ImplicitLocOpBuilder &builder, const Access &read) {
+  const auto *at = llvm::find(read.indirectDims, 0);
+  isl::pw_aff affine = read.subscripts().at(0);
+  Value subscript = at != read.indirectDims.end()
+                        ? read.indirect()[at - read.indirectDims.begin()]
+                        : addArgument(read.statement(), poly::simplified(affine, affine.domain()));
+  Value size = arith::MaxSIOp::create(builder, stridedArrayOf(read.array).getSizes().front(),
+                                      arith::ConstantIndexOp::create(builder, 0));
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, subscript, size);
+}
+
+void readArrayBeyondSize(Access &read) {
+  ImplicitLocOpBuilder here(read.op->getLoc(), read.op);
+  readIf(cast<LoadOp>(read.op), isWithinDeclaredSize(here, read),
+         [&](ImplicitLocOpBuilder &builder) { return builder.clone(*read.op)->getResult(0); });
+  read.conditional = true;
 }
 
 } // namespace gpuopt

@@ -20,6 +20,13 @@ mlir::Value addArgument(StatementOp statement, const isl::pw_aff &function);
 /// Lets `read` run only if `condition` holds, and yield zero otherwise.
 void guardRead(LoadOp read, mlir::Value condition);
 
+/// An i1: whether the first subscript of `read` lies within the declared size.
+mlir::Value isWithinDeclaredSize(mlir::ImplicitLocOpBuilder &builder, const Access &read);
+
+/// Lets `read` run only within the declared size, and a copy of it beyond. It can then be pointed
+/// at a buffer that holds the declared part.
+void readArrayBeyondSize(Access &read);
+
 /// Runs both branches, and selects the results.
 void replaceBySelects(mlir::scf::IfOp choice);
 

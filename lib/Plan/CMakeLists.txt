@@ -8,6 +8,7 @@ gpuopt_library(GPUOptPlan
   KernelShape.cpp
   LoopKinds.cpp
   Pipeline.cpp
+  WideCopies.cpp
   Form/FormKernels.cpp
   Form/NormalizeLoops.cpp
   Form/PlaceBarriers.cpp
@@ -41,6 +42,7 @@ gpuopt_library(GPUOptPlan
   Stage/MaterializeStages.cpp
   Stage/PadTiles.cpp
   Stage/PipelineCopies.cpp
+  Window/ArrayEnds.cpp
   Window/Extremes.cpp
   Window/Overrun.cpp
   Window/Records.cpp

@@ -1,5 +1,6 @@
 #include "gpuopt/Skeleton/Mark.h"
 
+#include "gpuopt/Analysis/DeclaredSize.h"
 #include "gpuopt/Analysis/Dependences.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Skeleton/Recurrence.h"
@@ -144,6 +145,8 @@ std::optional<isl::set> safeElements(const Access &access) {
   isl::set elements = access.elements().range().coalesce();
   if (isCovered(access))
     return elements;
+  if (!access.isIndirect() && mayPassDeclaredSize(access))
+    return std::nullopt;
   isl::set extent = extentOf(access.op->getParentOfType<NestOp>(), access.array);
   if (!access.array.getDefiningOp<TemporaryOp>() &&
       isl_set_is_bounded(extent.get()) != isl_bool_true)

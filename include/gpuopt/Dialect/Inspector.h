@@ -22,15 +22,6 @@ inline mlir::func::FuncOp findInspector(mlir::func::FuncOp function) {
   return module ? module.lookupSymbol<mlir::func::FuncOp>(function.getName()) : nullptr;
 }
 
-/// Records that a copy of `array` goes by its declared size, which the stub must then test.
-inline void markStaged(mlir::Value array) {
-  auto view = array.getDefiningOp<ArrayOp>();
-  auto pointer = view ? llvm::dyn_cast<mlir::BlockArgument>(view.getBase()) : nullptr;
-  if (pointer)
-    view->getParentOfType<mlir::func::FuncOp>().setArgAttr(pointer.getArgNumber(), attr::staged,
-                                                           mlir::UnitAttr::get(array.getContext()));
-}
-
 } // namespace gpuopt
 
 #endif

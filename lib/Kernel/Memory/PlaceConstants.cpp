@@ -2,6 +2,7 @@
 // come first, and the others divide the rest.
 
 #include "Launch.h"
+#include "Watchers.h"
 
 #include "gpuopt/Support/Log.h"
 #include "llvm/ADT/MapVector.h"
@@ -101,6 +102,11 @@ LogicalResult place(gpu::LaunchOp launch) {
   }
   int64_t sharers = llvm::count_if(windows, [](const Window &window) { return window.bytes == 0; });
 
+  // Such a device array must fit with its whole allocation, and often it will not.
+  if (llvm::any_of(windows, [](Window window) { return hasOpenExtent(window.array.getBase()); })) {
+    IRMapping mapping;
+    launch = addVersion(launch, "constant", mapping);
+  }
   ImplicitLocOpBuilder builder(launch.getLoc(), launch);
   SmallVector<Attribute> copies;
   int64_t position = 0;

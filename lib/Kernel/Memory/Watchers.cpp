@@ -7,34 +7,22 @@
 
 #include "Analysis/MemoryAccess.h"
 #include "gpuopt/Dialect/Inspector.h"
-#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 
 namespace gpuopt::kernel {
 
-/// Whether the host can evaluate a size entry: it has no subscript, and names no pointer.
-static bool isKnownToHost(SizeAttr entry, func::FuncOp function) {
-  StringRef text = entry.getElements();
-  return !text.contains('[') && llvm::none_of(function.getArguments(), [&](BlockArgument other) {
-    auto source = function.getArgAttrOfType<ArgumentAttr>(other.getArgNumber(), attr::argument);
-    return source && isa<MemRefType>(other.getType()) &&
-           llvm::Regex("(^|[^[:alnum:]_])" + llvm::Regex::escape(source.getValue()) +
-                       "($|[^[:alnum:]_])")
-               .match(text);
-  });
-}
-
-static bool hasUnknownExtent(Value value, func::FuncOp function) {
+bool hasOpenExtent(Value value) {
   auto pointer = dyn_cast<BlockArgument>(value);
-  if (!pointer || llvm::none_of(pointer.getUsers(), [](Operation *user) {
-        auto range = dyn_cast<RangeOp>(user);
-        return range &&
-               (range.getCertainty() == Certainty::unknown || range->hasAttr(attr::declared));
-      }))
+  auto function = pointer ? dyn_cast<func::FuncOp>(pointer.getOwner()->getParentOp()) : nullptr;
+  if (!function)
     return false;
-  auto entry = function.getArgAttrOfType<SizeAttr>(pointer.getArgNumber(), attr::size);
-  return !entry || !isKnownToHost(entry, function);
+  bool hasEntry = !!function.getArgAttr(pointer.getArgNumber(), attr::size);
+  return llvm::any_of(pointer.getUsers(), [&](Operation *user) {
+    auto range = dyn_cast<RangeOp>(user);
+    return range && (range.getCertainty() == Certainty::unknown || range->hasAttr(attr::declared) ||
+                     (hasEntry && range->hasAttr(attr::estimate)));
+  });
 }
 
 static Value appendArgument(gpu::GPUFuncOp kernel, Type type, DictionaryAttr attributes = nullptr) {
@@ -122,7 +110,7 @@ void addWatchers(func::FuncOp function, gpu::GPUModuleOp kernels) {
   for (gpu::LaunchFuncOp launch : collect<gpu::LaunchFuncOp>(function)) {
     SmallVector<int64_t> pointers;
     for (auto [position, operand] : llvm::enumerate(launch.getKernelOperands()))
-      if (hasUnknownExtent(operand, function) || (guardsAll && hasEstimates(operand)))
+      if (hasOpenExtent(operand) || (guardsAll && hasEstimates(operand)))
         pointers.push_back(static_cast<int64_t>(position));
     auto kernel = symbols.lookup<gpu::GPUFuncOp>(launch.getKernelName());
     if (pointers.empty() || !kernel)

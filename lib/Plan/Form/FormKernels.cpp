@@ -2,8 +2,8 @@
 // as no dependence passes between its blocks, and a loop that carries one stays on the host. The
 // mapped loops of each kernel then move to its top.
 
+#include "WideCopies.h"
 #include "gpuopt/Analysis/Legality.h"
-#include "gpuopt/Dialect/Inspector.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/KernelShape.h"
 #include "gpuopt/Plan/Steps.h"

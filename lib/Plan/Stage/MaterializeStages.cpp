@@ -2,15 +2,17 @@
 // to the array, gives each cluster a buffer, points the references at that, and adds the copies in
 // and out. No copy touches an element that the C might not have.
 
+#include "BodyEdits.h"
 #include "Copies.h"
+#include "WideCopies.h"
+#include "gpuopt/Analysis/DeclaredSize.h"
 #include "gpuopt/Analysis/Legality.h"
-#include "gpuopt/Dialect/AliasOps.h"
-#include "gpuopt/Dialect/Inspector.h"
+#include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Plan/BoundSites.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
 #include "gpuopt/Support/Log.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <numeric>
@@ -19,20 +21,6 @@ using namespace mlir;
 
 namespace gpuopt {
 namespace {
-
-/// For a copy that reads more than its block uses. If the caller passed the same array for an
-/// output, other blocks might be writing those elements.
-void forbidInPlace(Value array) {
-  auto view = array.getDefiningOp<ArrayOp>();
-  if (!view)
-    return;
-  for (auto same : view->getBlock()->getOps<SameArrayOp>()) {
-    if (same.getRead() != view.getBase())
-      continue;
-    OpBuilder builder(same);
-    same.getInPlaceMutable().assign(arith::ConstantIntOp::create(builder, same.getLoc(), 0, 1));
-  }
-}
 
 /// Above every target's limit, which the kernel passes check exactly.
 constexpr int64_t maxSharedBytes = 256 << 10;
@@ -236,7 +224,7 @@ private:
     isl::set drain = fill;
     SmallVector<isl::set> cells;
     SmallVector<bool> isCertain;
-    SmallVector<bool> bypasses(layout.accesses.size(), false);
+    SmallVector<bool> bypasses(layout.accesses.size(), false), mayPass = bypasses;
     for (auto [at, access] : llvm::enumerate(layout.accesses)) {
       isl::set exact = layout.footprint(at);
       cells.push_back(withBoundsKnownAt(shape, loop, isShared, exact));
@@ -245,9 +233,8 @@ private:
       if (access.writes || isOverwritten(access, layout))
         continue;
       std::optional<isl::set> loaded = isCertain[at] ? cells[at] : loadable(layout, cells[at]);
-      bypasses[at] = !loaded;
-      if (loaded && llvm::is_contained(access.indirectDims, 0))
-        markStaged(array);
+      mayPass[at] = loaded && !isCertain[at] && mayPassDeclaredSize(access);
+      bypasses[at] = !loaded || (mayPass[at] && !access.statement());
       fill = fill.unite(loaded.value_or(fill));
     }
     bool hasBypass = llvm::is_contained(bypasses, true);
@@ -260,14 +247,18 @@ private:
     if (failed(buffer))
       return failure();
     OpBuilder builder(loop);
+    bool readsArray = hasBypass || llvm::is_contained(mayPass, true);
     for (auto [at, access] : llvm::enumerate(layout.accesses)) {
       // A cell that may hold nothing cannot be copied back, so such a store goes to both places.
-      if (access.writes && (hasBypass || !(isCertain[at] || cells[at].is_subset(fill))))
+      if (access.writes && (readsArray || !(isCertain[at] || cells[at].is_subset(fill))))
         OpBuilder(access.op).clone(*access.op);
       else if (access.writes)
         drain = drain.unite(cells[at]);
-      if (!bypasses[at])
-        layout.redirect(at, *buffer, stage.getTransposed());
+      if (bypasses[at])
+        continue;
+      if (mayPass[at])
+        readArrayBeyondSize(access);
+      layout.redirect(at, *buffer, stage.getTransposed());
     }
     addCopy(builder, stage.getOrigin(), shape,
             {layout, array, *buffer, stage.getTransposed(), Direction::read,

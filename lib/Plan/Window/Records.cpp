@@ -44,6 +44,12 @@ void Records::store(ImplicitLocOpBuilder &builder, const isl::aff &record,
     addStore(builder, builder.getLoc(), value, fields[field].buffer, subscripts(record, field));
 }
 
+void Records::setBits(ImplicitLocOpBuilder &builder, const isl::aff &record, Value bits) const {
+  StoreOp::create(builder, Type(), bits, fields.front().buffer, poly::print(subscripts(record, 0)),
+                  ValueRange(), ArrayRef<int64_t>(), /*conditional=*/true,
+                  builder.getAttr<UpdateAttr>(Operator::bit_or), /*atomic=*/true);
+}
+
 bool Records::owns(Value buffer) const {
   return llvm::any_of(fields, [&](const Field &field) { return field.buffer == buffer; });
 }

@@ -16,6 +16,8 @@ public:
                    mlir::Value indirect = nullptr) const;
   void store(mlir::ImplicitLocOpBuilder &builder, const isl::aff &record,
              mlir::ValueRange values) const;
+  /// Sets bits in the first field, beside other threads that may do so.
+  void setBits(mlir::ImplicitLocOpBuilder &builder, const isl::aff &record, mlir::Value bits) const;
   bool owns(mlir::Value buffer) const;
 
 private:

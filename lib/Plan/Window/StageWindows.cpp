@@ -1,8 +1,9 @@
 // Finds the shared stages that ask for windows, checks their indirect reads, and groups those into
 // the slices that Window.cpp builds windows for.
 
+#include "WideCopies.h"
 #include "Window.h"
-#include "gpuopt/Dialect/Inspector.h"
+#include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "gpuopt/Plan/Steps.h"
 #include "gpuopt/Support/Log.h"

@@ -3,10 +3,12 @@
 
 #include "Window.h"
 
+#include "ArrayEnds.h"
 #include "BodyEdits.h"
 #include "Extremes.h"
 #include "Overrun.h"
 #include "Records.h"
+#include "gpuopt/Analysis/DeclaredSize.h"
 #include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -46,9 +48,11 @@ public:
         rows(countRows(slice)), depth(depthOf(loop)), domain(domainOf(user)), grid(slice, depth),
         floor(floorOf(slice.key)), builder(loc, loop),
         kept(llvm::filter_to_vector(slice.rowValues, [&](Value v) { return isWorthKeeping(v); })),
+        mayPass(llvm::any_of(slice.reads,
+                             [](LoadOp read) { return mayPassDeclaredSize(Access(read)); })),
         misses(shape, loc, name + "_misses", rows, builder.getI32Type()),
         starts(shape, loc, name + "_starts", rows,
-               SmallVector<Type>(slice.crossKey ? 2 : 1, builder.getI32Type())),
+               SmallVector<Type>(keyCount() * (mayPass ? 2 : 1), builder.getI32Type())),
         rowTable(shape, loc, name + "_rows", rows, rowTypes()),
         cells(shape, loc, name, rows * length * width, ValueRange(slice.cellValues).getTypes()),
         fits(shape.addBuffer(loc, name + "_fits", Memory::registers, {}, builder.getI1Type())) {}
@@ -76,6 +80,8 @@ public:
   }
 
 private:
+  size_t keyCount() const { return slice.crossKey ? 2 : 1; }
+
   bool isWorthKeeping(Value value) const {
     return user->isAncestor(value.getParentBlock()->getParentOp()) &&
            !matchPattern(value, m_Constant());
@@ -161,11 +167,13 @@ private:
     IRMapping mapping;
     emitInputs(placing, indices, extremes, mapping);
 
+    SmallVector<Value, 2> spans;
     auto bound = [&](Value key, int64_t farthest) {
       Extremes::Range keys = extremes.of(key);
       Value low = castInteger(builder, keys.low, builder.getI64Type());
       Value high = castInteger(builder, keys.high, builder.getI64Type());
-      extremes.requireWithin(arith::SubIOp::create(builder, high, low), 0, length - 1);
+      spans.push_back(arith::SubIOp::create(builder, high, low));
+      extremes.requireWithin(spans.back(), 0, length - 1);
       extremes.requireWithin(low, -farthest, farthest);
       return low;
     };
@@ -179,7 +187,10 @@ private:
     for (Value &first : firsts)
       first = arith::SelectOp::create(builder, extremes.isValid(), toWord(first), word(0));
     Value miss = arith::SelectOp::create(builder, extremes.isValid(), word(0), word(1));
-    starts.store(builder, row, firsts);
+    SmallVector<Value, 2> fields = firsts;
+    for (Value span : mayPass ? ArrayRef(spans) : ArrayRef<Value>())
+      fields.push_back(toWord(span));
+    starts.store(builder, row, fields);
     misses.store(builder, row, miss);
 
     isl::aff firstCell = row.scale(length).add_constant(floor ? firstFloatSteps : 0);
@@ -193,27 +204,12 @@ private:
     rowTable.store(builder, row, values);
   }
 
-  /// Moves a subscript into the array, in 32 bits if it has no more.
-  Value clamp(Value subscript, int64_t dim) {
-    auto index = [&](int64_t value) { return arith::ConstantIndexOp::create(builder, value); };
-    Value last = arith::SubIOp::create(builder, array.getSizes()[dim], index(1));
-    if (auto cast = subscript.getDefiningOp<arith::IndexCastOp>();
-        cast && cast.getIn().getType().isInteger(32)) {
-      subscript = cast.getIn();
-      last = toWord(arith::MinSIOp::create(builder, last, index(INT32_MAX)));
-    }
-    Value first = arith::ConstantOp::create(builder, builder.getZeroAttr(last.getType()));
-    subscript = arith::MinSIOp::create(builder, subscript, last);
-    subscript = arith::MaxSIOp::create(builder, subscript, first);
-    return castInteger(builder, subscript, builder.getIndexType());
-  }
-
   /// Keeps a read that was copied into `filling` inside the array. Clamping takes no branch, so the
   /// reads of many cells overlap. Where it changes the subscript, the C does not use the value.
   void confineRead(StatementOp filling, LoadOp read, const isl::pw_multi_aff &indices) {
     builder.setInsertionPoint(read);
     for (auto [subscript, dim] : llvm::zip_equal(read.getIndirectMutable(), read.getIndirectDims()))
-      subscript.set(clamp(subscript.get(), dim));
+      subscript.set(clampSubscript(builder, array, subscript.get(), dim));
 
     // The stub copies no rows to the device that the C cannot read.
     Access access(read);
@@ -259,10 +255,12 @@ private:
     IRMapping mapping;
     for (auto [field, value] : llvm::enumerate(kept))
       mapping.map(value, rowTable.load(builder, row, field));
+    SmallVector<Value, 2> places;
     auto setKey = [&](Value key, size_t field, const isl::aff &place) {
       Value start = starts.load(builder, row, field);
-      Value sum = arith::AddIOp::create(builder, start, toWord(addArgument(filling, place)),
-                                        arith::IntegerOverflowFlags::nsw);
+      places.push_back(toWord(addArgument(filling, place)));
+      Value sum =
+          arith::AddIOp::create(builder, start, places.back(), arith::IntegerOverflowFlags::nsw);
       mapping.map(key, castInteger(builder, sum, key.getType()));
     };
     setKey(slice.key, 0, offset.scale_down(width).floor());
@@ -271,7 +269,18 @@ private:
     auto values = llvm::map_to_vector(
         slice.cellValues, [&](Value value) { return recompute(builder, value, mapping); });
     cells.store(builder, row.scale(area).add(offset), values);
+    Value isMiss = mayPass ? passesDeclaredSize(builder, filling) : nullptr;
     filling.walk(replaceBySelects);
+    if (isMiss) {
+      for (auto [field, place] : llvm::enumerate(places)) {
+        Value span = starts.load(builder, row, keyCount() + field);
+        isMiss = arith::AndIOp::create(
+            builder, isMiss,
+            arith::CmpIOp::create(builder, arith::CmpIPredicate::sle, place, span));
+      }
+      builder.setInsertionPointToStart(scf::IfOp::create(builder, isMiss).thenBlock());
+      misses.setBits(builder, row, word(1));
+    }
     for (const Access &access : accessesIn(filling))
       if (access.isIndirect())
         confineRead(filling, cast<LoadOp>(access.op), indices);
@@ -379,7 +388,10 @@ private:
   ImplicitLocOpBuilder builder;
   /// The row values that `rowTable` holds.
   SmallVector<Value> kept;
+  /// Whether data may lead a read beyond the declared size. Its row then misses.
+  bool mayPass;
   Records misses;
+  /// The first value of each key, and with `mayPass` how far above that the last one lies.
   Records starts;
   Records rowTable;
   Records cells;
