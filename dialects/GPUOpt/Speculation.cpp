@@ -1,4 +1,5 @@
 #include "gpuopt/Dialect/Speculation.h"
+#include "gpuopt/Support/Widths.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -41,7 +42,7 @@ void gpuopt::preventTrap(Operation *op) {
   };
   Value traps = equals(divisor, 0);
   if (dividesSigned(op)) {
-    int64_t least = llvm::minIntN(type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
+    int64_t least = llvm::minIntN(widthOf(type));
     Value overflows =
         arith::AndIOp::create(b, equals(divisor, -1), equals(op->getOperand(0), least));
     traps = arith::OrIOp::create(b, traps, overflows);

@@ -1,7 +1,9 @@
 #include "AllowedArguments.h"
 
 #include "gpuopt/C/Signature.h"
+#include "gpuopt/Dialect/Origins.h"
 #include "gpuopt/Polyhedral/Points.h"
+#include "gpuopt/Support/Widths.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
@@ -12,11 +14,6 @@ namespace gpuopt {
 
 /// Products of two such numbers fit 64 bits.
 constexpr int64_t largestTried = INT32_MAX;
-
-static ArgumentAttr originOf(BlockArgument argument) {
-  return cast<func::FuncOp>(argument.getOwner()->getParentOp())
-      .getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument);
-}
 
 /// MLIR's integers have no sign, but the way in which the C widens or compares one tells it.
 static bool isUnsigned(Value value) {
@@ -52,7 +49,7 @@ AllowedArguments::AllowedArguments(NestOp nest) : nest(nest) {
       arguments.push_back({argument, 0, 1});
       continue;
     }
-    unsigned width = type.isIndex() ? 64 : std::min(type.getIntOrFloatBitWidth(), 64U);
+    unsigned width = std::min(widthOf(type), 64U);
     bool hasNoSign = isUnsigned(argument) && (width == 64 || !isSignExtended(argument));
     arguments.push_back({argument, hasNoSign ? 0 : llvm::minIntN(width),
                          llvm::maxIntN(hasNoSign && width < 64 ? width + 1 : width)});

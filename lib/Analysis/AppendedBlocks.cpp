@@ -14,7 +14,7 @@ namespace gpuopt {
 namespace {
 
 /// `scale * counter + rest`.
-struct Linear {
+struct Scaled {
   isl::pw_aff scale, rest;
 };
 
@@ -39,7 +39,7 @@ public:
     known = domain;
     for (BoundOp bound : nest.getOps<BoundOp>())
       addLength(bound);
-    std::optional<Linear> next = evaluate(step.getValue()),
+    std::optional<Scaled> next = evaluate(step.getValue()),
                           place = evaluate(store.getIndirect()[0]);
     if (!next || !place || poly::constantValue(next->scale) != 1 ||
         !(isFixed(next->rest) || isFixed(place->scale)))
@@ -130,12 +130,12 @@ private:
          choice = asChoice(length))
       length = choice->ifTrue;
     isl::pw_aff name = poly::parameter(known.space(), bound.getName());
-    if (std::optional<Linear> value = evaluate(length))
+    if (std::optional<Scaled> value = evaluate(length))
       known = known.intersect(name.le_set(value->rest).unite(name.le_set(constant(0))));
   }
 
-  std::optional<Linear> evaluate(Value value) {
-    auto plain = [&](const isl::pw_aff &rest) { return Linear{constant(0), rest}; };
+  std::optional<Scaled> evaluate(Value value) {
+    auto plain = [&](const isl::pw_aff &rest) { return Scaled{constant(0), rest}; };
     if (std::optional<int64_t> literal = getConstantIntValue(value))
       return plain(constant(*literal));
     for (auto [name, parameter] :
@@ -150,9 +150,9 @@ private:
     Operation *op = value.getDefiningOp();
     if (isa_and_nonnull<LoadOp>(op) && op->hasAttr(attr::running))
       return runningValueOf(Access(op)) == counter.number
-                 ? std::optional(Linear{constant(1), constant(0)})
+                 ? std::optional(Scaled{constant(1), constant(0)})
                  : std::nullopt;
-    if (std::optional<Linear> computed = op ? evaluateOp(op) : std::nullopt)
+    if (std::optional<Scaled> computed = op ? evaluateOp(op) : std::nullopt)
       return computed;
     if (counter.chain.contains(value))
       return std::nullopt;
@@ -166,31 +166,31 @@ private:
     return plain(datum);
   }
 
-  std::optional<Linear> evaluateOp(Operation *op) {
+  std::optional<Scaled> evaluateOp(Operation *op) {
     auto narrowing = dyn_cast<arith::TruncIOp>(op);
     if (isa<arith::IndexCastOp, arith::ExtSIOp>(op) || (narrowing && narrowing.hasNoSignedWrap()) ||
         (isa<arith::IndexCastUIOp>(op) && op->getOperand(0).getType().isInteger(64)))
       return evaluate(op->getOperand(0));
     if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::MaxSIOp>(op))
       return std::nullopt;
-    std::optional<Linear> left = evaluate(op->getOperand(0)), right = evaluate(op->getOperand(1));
+    std::optional<Scaled> left = evaluate(op->getOperand(0)), right = evaluate(op->getOperand(1));
     if (!left || !right)
       return std::nullopt;
     if (isa<arith::AddIOp>(op))
-      return Linear{left->scale.add(right->scale), left->rest.add(right->rest)};
+      return Scaled{left->scale.add(right->scale), left->rest.add(right->rest)};
     if (isa<arith::SubIOp>(op))
-      return Linear{left->scale.sub(right->scale), left->rest.sub(right->rest)};
-    auto isPlain = [](const Linear &one) {
+      return Scaled{left->scale.sub(right->scale), left->rest.sub(right->rest)};
+    auto isPlain = [](const Scaled &one) {
       return isFixed(one.scale) && poly::constantValue(one.scale) == 0;
     };
     if (isa<arith::MaxSIOp>(op))
       return isPlain(*left) && isPlain(*right)
-                 ? std::optional(Linear{left->scale, left->rest.max(right->rest)})
+                 ? std::optional(Scaled{left->scale, left->rest.max(right->rest)})
                  : std::nullopt;
     for (const auto &[factor, other] : {std::pair(*left, *right), std::pair(*right, *left)})
       if (isPlain(factor) &&
           (isFixed(factor.rest) || (isFixed(other.rest) && isFixed(other.scale))))
-        return Linear{other.scale.mul(factor.rest), other.rest.mul(factor.rest)};
+        return Scaled{other.scale.mul(factor.rest), other.rest.mul(factor.rest)};
     return std::nullopt;
   }
 

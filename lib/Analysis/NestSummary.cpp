@@ -2,6 +2,7 @@
 
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Dialect/Origins.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -55,14 +56,6 @@ Change changeOf(const isl::pw_aff &function, ArrayRef<int64_t> step) {
 }
 
 int64_t saturated(double value) { return static_cast<int64_t>(std::min(std::ceil(value), 0x1p62)); }
-
-ArgumentAttr originOf(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  auto function = dyn_cast<func::FuncOp>(value.getParentBlock()->getParentOp());
-  return argument && function
-             ? function.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument)
-             : nullptr;
-}
 
 } // namespace
 

@@ -3,6 +3,7 @@
 #include "AllowedArguments.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/Folder.h"
+#include "gpuopt/Dialect/Origins.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/Points.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -60,12 +61,6 @@ private:
   int64_t stepsLeft = stepsPerSearch;
 };
 } // namespace
-
-static ArgumentAttr originOf(BlockArgument argument) {
-  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
-  return function ? function.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument)
-                  : nullptr;
-}
 
 static bool relates(isl::map pairs, const Integers &first, const Integers &second) {
   for (auto [side, values] : {std::pair(isl_dim_in, &first), std::pair(isl_dim_out, &second)})

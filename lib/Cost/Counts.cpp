@@ -3,6 +3,7 @@
 #include "Promotion.h"
 #include "Requests.h"
 #include "gpuopt/Cost/Model.h"
+#include "gpuopt/Dialect/Origins.h"
 
 using namespace mlir;
 
@@ -25,10 +26,8 @@ std::string nameOf(Value root) {
   auto argument = dyn_cast<BlockArgument>(root);
   if (!argument)
     return "scratch";
-  if (auto host = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp())) {
-    auto origin = host.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument);
+  if (ArgumentAttr origin = originOf(argument))
     return origin.getIsResult() ? "return" : origin.getValue().getValue().ltrim('&').str();
-  }
   auto named = dyn_cast<NameLoc>(root.getLoc());
   return named ? named.getName().str() : "partial results";
 }

@@ -20,7 +20,7 @@ gpuopt_library(GPUOptDriver
   OtherSources.cpp
   Overlay.cpp
   Pipeline.cpp
-  PrintVersion.cpp
+  ${CMAKE_CURRENT_SOURCE_DIR}/PrintVersion.cpp
   Registration.cpp
   RemarkSequential.cpp
   Resources.cpp

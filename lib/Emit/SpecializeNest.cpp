@@ -2,6 +2,7 @@
 #include "EmitSteps.h"
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Dialect/Folding.h"
+#include "gpuopt/Dialect/Origins.h"
 #include "gpuopt/Support/Log.h"
 #include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -27,7 +28,7 @@ FailureOr<Version> readVersion(func::FuncOp function, Attribute attribute) {
   auto origin = entry ? entry.getAs<LocationAttr>("origin") : nullptr;
   Version version{{}, {}, origin ? Location(origin) : function.getLoc()};
   for (BlockArgument argument : function.getArguments()) {
-    auto source = function.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument);
+    ArgumentAttr source = originOf(argument);
     auto value = source && values ? values.getAs<IntegerAttr>(source.getValue()) : nullptr;
     if (!value || !argument.getType().isInteger())
       continue;

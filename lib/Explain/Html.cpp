@@ -21,14 +21,14 @@ static std::string prose(StringRef sentence) {
   return result;
 }
 
-static void printFacts(raw_ostream &os, const Facts &facts) {
+static void writeFacts(raw_ostream &os, const Facts &facts) {
   os << "<dl>\n";
   for (const auto &[label, text] : facts)
     os << "<dt>" << label << "</dt><dd>" << prose(text) << "</dd>\n";
   os << "</dl>\n";
 }
 
-static void printSteps(raw_ostream &os, const Report &report) {
+static void writeSteps(raw_ostream &os, const Report &report) {
   if (report.steps.empty())
     return;
   os << "<h2 id=\"steps\">The loops after each line</h2>\n";
@@ -51,7 +51,7 @@ static void printSteps(raw_ostream &os, const Report &report) {
        << "</pre>\n";
 }
 
-static void printTiles(raw_ostream &os, const KernelReport &kernel, int64_t warpSize) {
+static void writeTiles(raw_ostream &os, const KernelReport &kernel, int64_t warpSize) {
   os << "<h3>Blocks and threads</h3>\n<p class=\"faint\">The grid, and the elements that its first "
         "block touches. Each has the colour of the warp that touches it first: warp 0 is orange, "
         "and its thread 0 has the colour of this text. Only the start of a long loop or a large "
@@ -68,7 +68,7 @@ static void printTiles(raw_ostream &os, const KernelReport &kernel, int64_t warp
   os << "</div>\n";
 }
 
-static void printAccesses(raw_ostream &os, const KernelReport &kernel) {
+static void writeAccesses(raw_ostream &os, const KernelReport &kernel) {
   os << "<h3>Accesses</h3>\n<table>\n<thead><tr>";
   for (StringRef heading : accessHeadings)
     os << "<th>" << heading << "</th>";
@@ -95,16 +95,16 @@ static void printKernel(raw_ostream &os, const KernelReport &kernel, const Targe
   os << formatv("<h2 id=\"{0}\">Kernel <code>{1}</code> on {2} <small>{3}</small></h2>\n",
                 anchorOf(kernel, target), escaped(kernel.name), target.target.getName().getValue(),
                 escaped(kernel.symbol));
-  printFacts(os, launchFacts(kernel, target));
+  writeFacts(os, launchFacts(kernel, target));
   if (kernel.blocks() > 1 || kernel.threads() > 1)
-    printTiles(os, kernel, target.target.getWarpSize());
-  printAccesses(os, kernel);
+    writeTiles(os, kernel, target.target.getWarpSize());
+  writeAccesses(os, kernel);
   drawRoofline(os << "<h3>Roofline</h3>\n<div class=\"row\">\n<figure>", kernel, target.product);
   os << "<figcaption>The dot counts the least DRAM traffic, and the ring all that the warps "
         "request. Both are limits, not measurements."
      << (kernel.flops() > 0 ? "" : " Without arithmetic, they lie off the left edge.")
      << "</figcaption></figure>\n";
-  printFacts(os, rooflineFacts(kernel, target.product));
+  writeFacts(os, rooflineFacts(kernel, target.product));
   os << "</div>\n";
 }
 
@@ -149,7 +149,7 @@ void printHtml(const Report &report, raw_ostream &os) {
   llvm::raw_string_ostream buffer(page);
   printHeader(buffer, report);
   if (!report.regions.empty())
-    printFacts(buffer << "<h2>Regions and host code</h2>\n", partitionFacts(report));
+    writeFacts(buffer << "<h2>Regions and host code</h2>\n", partitionFacts(report));
   for (const TargetReport &target : report.targets) {
     if (report.hasAdvice)
       printAdvice(buffer, target);
@@ -158,7 +158,7 @@ void printHtml(const Report &report, raw_ostream &os) {
     for (StringRef note : target.notes)
       buffer << "<p class=\"faint\">" << prose(note) << "</p>\n";
   }
-  printSteps(buffer, report);
+  writeSteps(buffer, report);
   os << printable(page) << "</body>\n</html>\n";
 }
 

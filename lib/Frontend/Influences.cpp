@@ -55,7 +55,7 @@ Influences::Influences(const Prologue &prologue, Value value) {
       bool scales = isa<arith::MulIOp>(op) && llvm::none_of(op->getOperands(), constantOf);
       for (Value operand : op->getOperands())
         found.insert({operand, isStride || scales});
-      for (Region &region : op->getRegions())
+      for (mlir::Region &region : op->getRegions())
         found.insert(
             {region.front().getTerminator()->getOperand(cast<OpResult>(next).getResultNumber()),
              isStride});
@@ -121,7 +121,7 @@ static ArrayOp findWrittenInput(llvm::SetVector<Value> &values, size_t &next,
       values.insert_range(loop->getOperands());
     } else if (op && !load) {
       values.insert_range(op->getOperands());
-      for (Region &region : op->getRegions())
+      for (mlir::Region &region : op->getRegions())
         values.insert_range(region.front().getTerminator()->getOperands());
     }
     if (!load)

@@ -4,6 +4,7 @@
 #include "Invariants.h"
 
 #include "gpuopt/Dialect/GPUOptDialect.h"
+#include "gpuopt/Support/Widths.h"
 
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -12,10 +13,6 @@ using namespace mlir;
 namespace gpuopt::frontend {
 
 static constexpr int maxSteps = 64;
-
-static unsigned widthOf(Value value) {
-  return value.getType().isIndex() ? 64 : value.getType().getIntOrFloatBitWidth();
-}
 
 /// The stub computes modulo 2^64, so nothing needs saying for that width.
 static AffineExpr asUnsigned(AffineExpr formula, unsigned width) {

@@ -7,6 +7,7 @@
 #include "CounterRange.h"
 
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Support/Widths.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -40,10 +41,6 @@ private:
 };
 
 } // namespace
-
-static unsigned widthOf(Value value) {
-  return value.getType().isIndex() ? 64 : value.getType().getIntOrFloatBitWidth();
-}
 
 static uint64_t greatestOf(QualType type, const clang::ASTContext &ast) {
   return llvm::maxUIntN(ast.getTypeSize(type) - (isSigned(type) ? 1 : 0));

@@ -3,6 +3,7 @@
 #include "Branches.h"
 #include "Iterations.h"
 #include "Structures.h"
+#include "gpuopt/Support/Widths.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -37,7 +38,7 @@ Chooser::Chooser(const Subject &subject, unsigned seed) : subject(subject), rand
 
 Attribute Chooser::integer(unsigned index, int64_t value) const {
   Type type = subject.arguments[index].type;
-  int64_t bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  int64_t bits = widthOf(type);
   return IntegerAttr::get(type, std::clamp(value, llvm::minIntN(bits), llvm::maxIntN(bits)));
 }
 

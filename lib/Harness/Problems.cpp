@@ -2,6 +2,7 @@
 
 #include "Chooser.h"
 #include "Structures.h"
+#include "gpuopt/Support/Widths.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -86,7 +87,7 @@ static Attribute parseValue(Type type, StringRef text) {
   if (double real = 0; isa<FloatType>(type))
     return llvm::to_float(text, real) ? FloatAttr::get(type, real) : Attribute();
   int64_t integer = 0;
-  unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  unsigned bits = widthOf(type);
   if (uint64_t natural = 0; bits == 64 && llvm::to_integer(text, natural, 10))
     return IntegerAttr::get(type, APInt(bits, natural));
   if (!llvm::to_integer(text, integer, 10) ||

@@ -6,6 +6,7 @@
 
 #include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/NestOps.h"
+#include "gpuopt/Dialect/Origins.h"
 #include "gpuopt/Dialect/Survey.h"
 #include "gpuopt/Driver/WholeFunction.h"
 #include "mlir/IR/IRMapping.h"
@@ -88,7 +89,7 @@ Sketcher::Sketcher(func::FuncOp declaration, c::SignatureAttr signature)
 BlockArgument Sketcher::provide(Type type, ArgumentAttr origin, OnEntryAttr evaluation) {
   func::FuncOp function = *sketch.imported;
   for (BlockArgument known : function.getArguments()) {
-    auto other = function.getArgAttrOfType<ArgumentAttr>(known.getArgNumber(), attr::argument);
+    ArgumentAttr other = originOf(known);
     bool isShape = evaluation && llvm::is_contained({Evaluation::first, Evaluation::extent},
                                                     evaluation.getKind());
     if ((evaluation && evaluationOf(known) == evaluation) ||
@@ -118,7 +119,7 @@ static bool areAlike(Type a, Type b) {
 
 BlockArgument Sketcher::match(BlockArgument argument, const IRMapping &matches) {
   auto part = cast<func::FuncOp>(argument.getOwner()->getParentOp());
-  auto origin = part.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument);
+  ArgumentAttr origin = originOf(argument);
   if (OnEntryAttr evaluation = evaluationOf(argument)) {
     SmallVector<int64_t> operands;
     for (int64_t operand : evaluation.getOperands()) {

@@ -1,6 +1,7 @@
 #include "CExpressions.h"
 
 #include "gpuopt/C/Scalars.h"
+#include "gpuopt/Support/Widths.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/Matchers.h"
@@ -9,8 +10,6 @@
 
 using namespace mlir;
 using namespace gpuopt::host;
-
-static unsigned widthOf(Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
 
 StringRef gpuopt::host::typeName(Type type) {
   if (isa<MemRefType>(type))
@@ -24,10 +23,10 @@ StringRef gpuopt::host::typeName(Type type) {
 }
 
 std::string gpuopt::host::asUnsigned(Type type, StringRef operand) {
-  if (widthOf(type) == 8 || widthOf(type) == 16)
-    return llvm::formatv("(unsigned)(unsigned {0}){1}", widthOf(type) == 8 ? "char" : "short",
-                         operand);
-  if (widthOf(type) <= 32)
+  if (gpuopt::widthOf(type) == 8 || gpuopt::widthOf(type) == 16)
+    return llvm::formatv("(unsigned)(unsigned {0}){1}",
+                         gpuopt::widthOf(type) == 8 ? "char" : "short", operand);
+  if (gpuopt::widthOf(type) <= 32)
     return ("(unsigned)" + operand).str();
   return ("(unsigned " + typeName(type) + ")" + operand).str();
 }
@@ -63,7 +62,7 @@ static std::string realLiteral(FloatAttr attribute) {
   }
   if (attribute.getValue().isNegative())
     text = "(-" + text + ")";
-  return widthOf(attribute.getType()) < 32
+  return gpuopt::widthOf(attribute.getType()) < 32
              ? llvm::formatv("(({0}){1})", typeName(attribute.getType()), text).str()
              : text;
 }
@@ -221,9 +220,9 @@ static std::string patternFor(Operation *op) {
   Type result = op->getResult(0).getType();
   if (isa<arith::FPToSIOp>(op))
     return llvm::formatv("__builtin_trunc($0) >= -0x1p{0} && $0 < 0x1p{0} ? ({1})$0 : 0",
-                         widthOf(result) - 1, typeName(result));
+                         gpuopt::widthOf(result) - 1, typeName(result));
   if (isa<arith::FPToUIOp>(op))
-    return llvm::formatv("$0 > -1 && $0 < 0x1p{0} ? {1} : 0", widthOf(result),
+    return llvm::formatv("$0 > -1 && $0 < 0x1p{0} ? {1} : 0", gpuopt::widthOf(result),
                          asUnsigned(result, "$0"));
   if (isa<arith::BitcastOp>(op))
     return llvm::formatv("__extension__({{ union {{ {0} from; {1} to; } bits = {{$0}; bits.to; })",
@@ -241,7 +240,7 @@ static std::string expand(StringRef pattern, Operation *op, ArrayRef<std::string
   std::string text;
   while (!pattern.empty()) {
     if (pattern.consume_front("$w")) {
-      text += std::to_string(widthOf(first));
+      text += std::to_string(gpuopt::widthOf(first));
     } else if (pattern.consume_front("$f")) {
       text += typeName(first).starts_with("double") ? "" : "f";
     } else if (pattern.consume_front("$")) {

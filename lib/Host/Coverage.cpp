@@ -5,6 +5,7 @@
 #include "Coverage.h"
 
 #include "gpuopt/Dialect/KernelOps.h"
+#include "gpuopt/Support/Widths.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -20,10 +21,6 @@ using arith::CmpIPredicate;
 /// These keep the stub short. Beyond them a loop just runs to its end.
 constexpr size_t mostRanges = 32;
 constexpr int mostSteps = 256;
-
-static unsigned widthOf(Value value) {
-  return value.getType().isIndex() ? 64 : value.getType().getIntOrFloatBitWidth();
-}
 
 namespace {
 

@@ -5,6 +5,7 @@
 #include "Memory/Watchers.h"
 
 #include "gpuopt/Dialect/MatrixOps.h"
+#include "gpuopt/Dialect/Origins.h"
 #include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -116,11 +117,7 @@ void markConstants(gpu::LaunchOp launch, gpu::LaunchFuncOp call, gpu::GPUFuncOp 
 
 /// What the C calls a pointer, for the simulator's reports. It may be null.
 StringAttr nameOf(Value pointer) {
-  auto argument = dyn_cast<BlockArgument>(pointer);
-  auto function = dyn_cast<func::FuncOp>(pointer.getParentBlock()->getParentOp());
-  if (!argument || !function)
-    return nullptr;
-  auto source = function.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument);
+  ArgumentAttr source = originOf(pointer);
   return source ? source.getValue() : nullptr;
 }
 

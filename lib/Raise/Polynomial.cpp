@@ -12,10 +12,6 @@ Interval Interval::ofType(unsigned width, bool isUnsigned) {
   return {llvm::minIntN(std::min(width, 63U)), llvm::maxIntN(std::min(width, 63U))};
 }
 
-unsigned widthOf(Value value) {
-  return value.getType().isIndex() ? 64 : value.getType().getIntOrFloatBitWidth();
-}
-
 isl::set within(const isl::pw_aff &function, Interval interval) {
   isl::space domain = function.domain().space();
   return function.ge_set(poly::constant(domain, interval.least))

@@ -4,6 +4,7 @@
 #define GPUOPT_LIB_RAISE_POLYNOMIAL_H
 
 #include "Prologue.h"
+#include "gpuopt/Support/Widths.h"
 
 namespace gpuopt::raising {
 
@@ -14,9 +15,6 @@ struct Interval {
   int64_t least;
   int64_t greatest;
 };
-
-/// The bits of an integer or an index.
-unsigned widthOf(mlir::Value value);
 
 isl::set within(const isl::pw_aff &function, Interval interval);
 /// Where `function` is a value of an integer type, to its very ends.

@@ -15,7 +15,7 @@ constexpr int maxOperations = 100'000;
 
 namespace {
 
-class Counter {
+class SizeCheck {
 public:
   LogicalResult visit(Operation *op, int loopDepth, int branchDepth) {
     auto refuse = [&](int limit, StringRef what, StringRef advice) -> LogicalResult {
@@ -51,6 +51,6 @@ private:
 
 } // namespace
 
-LogicalResult checkSize(func::FuncOp function) { return Counter().visit(function, 0, -1); }
+LogicalResult checkSize(func::FuncOp function) { return SizeCheck().visit(function, 0, -1); }
 
 } // namespace gpuopt::raising

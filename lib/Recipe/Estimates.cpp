@@ -4,6 +4,8 @@
 #include "gpuopt/Chips/Chips.h"
 #include "gpuopt/Cost/Estimate.h"
 #include "gpuopt/Cost/Model.h"
+#include "gpuopt/Dialect/Origins.h"
+#include "gpuopt/Support/Widths.h"
 
 using namespace mlir;
 
@@ -19,7 +21,7 @@ static FailureOr<Sample> makeSample(func::FuncOp function, DictionaryAttr values
   sample.indexLimit = indexLimit;
   for (BlockArgument argument : function.getArguments()) {
     Attribute &value = sample.arguments.emplace_back().value;
-    auto origin = function.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument);
+    ArgumentAttr origin = originOf(argument);
     if (isa<FloatType>(argument.getType()))
       value = FloatAttr::get(argument.getType(), 1.0);
     if (!argument.getType().isIntOrIndex() || !origin || argument.use_empty())
@@ -28,10 +30,7 @@ static FailureOr<Sample> makeSample(func::FuncOp function, DictionaryAttr values
     if (!given)
       return emitError(loc) << "an estimate needs the value of '" << origin.getValue().getValue()
                             << "'";
-    value = IntegerAttr::get(
-        argument.getType(),
-        given.getValue().sextOrTrunc(
-            argument.getType().isIndex() ? 64 : argument.getType().getIntOrFloatBitWidth()));
+    value = IntegerAttr::get(argument.getType(), given.getValue().sextOrTrunc(widthOf(argument)));
   }
   return sample;
 }

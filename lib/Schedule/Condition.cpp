@@ -2,6 +2,7 @@
 
 #include "Condition.h"
 
+#include "gpuopt/Dialect/Origins.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Support/Suggest.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -32,8 +33,7 @@ static llvm::MapVector<StringRef, BlockArgument> argumentsOf(NestOp nest) {
   llvm::MapVector<StringRef, BlockArgument> arguments;
   if (auto function = nest->getParentOfType<func::FuncOp>())
     for (BlockArgument argument : function.getArguments())
-      if (auto source =
-              function.getArgAttrOfType<ArgumentAttr>(argument.getArgNumber(), attr::argument))
+      if (ArgumentAttr source = originOf(argument))
         arguments[source.getValue()] = argument;
   return arguments;
 }

@@ -9,7 +9,7 @@ using namespace mlir;
 namespace gpuopt::scheduling {
 
 /// With these, the index of any loop that can run to its end fits in 64 bits.
-constexpr int64_t maxFactor = int64_t{1} << 20;
+constexpr int64_t maxCoefficient = int64_t{1} << 20;
 constexpr int64_t maxOffset = int64_t{1} << 52;
 
 static LogicalResult checkMagnitude(const isl::pw_aff &index, Location loc) {
@@ -19,8 +19,9 @@ static LogicalResult checkMagnitude(const isl::pw_aff &index, Location loc) {
     fits &= function.constant_val().abs().le(maxOffset);
     for (isl_dim_type kind : {isl_dim_in, isl_dim_div})
       for (int at : llvm::seq(isl_aff_dim(function.get(), kind)))
-        fits &=
-            isl::manage(isl_aff_get_coefficient_val(function.get(), kind, at)).abs().le(maxFactor);
+        fits &= isl::manage(isl_aff_get_coefficient_val(function.get(), kind, at))
+                    .abs()
+                    .le(maxCoefficient);
   });
   if (fits)
     return success();

@@ -1,5 +1,6 @@
 #include "Condition.h"
 #include "gpuopt/C/Signature.h"
+#include "gpuopt/Dialect/Origins.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Dialect/SizeEntry.h"
 #include "gpuopt/Schedule/Lookup.h"
@@ -68,8 +69,7 @@ static LogicalResult checkEntry(func::FuncOp function, StringRef array, StringRe
 
 /// A count of the elements that a `void *` is cast to would be too small, and F_device trusts it.
 static void warnOfBytes(BlockArgument pointer, StringRef array, StringRef entry, Location loc) {
-  auto function = cast<func::FuncOp>(pointer.getOwner()->getParentOp());
-  auto origin = function.getArgAttrOfType<ArgumentAttr>(pointer.getArgNumber(), attr::argument);
+  ArgumentAttr origin = originOf(pointer);
   auto isWider = [](Operation *user) {
     auto view = dyn_cast<ArrayOp>(user);
     return view && byteSize(view.getType().getElementType()) > 1;

@@ -165,7 +165,7 @@ static std::string addSelector(NestOp nest, const isl::set &sizes, ArrayRef<Alte
   return addParameter(nest, "version", selector);
 }
 
-static void restrictTo(LoopOp loop, const isl::set &sizes) {
+static void restrictToSizes(LoopOp loop, const isl::set &sizes) {
   for (StatementOp statement : statementsIn(loop))
     statement.setDomain(
         poly::print(poly::parse<isl::set>(statement.getDomain()).intersect_params(sizes)));
@@ -207,8 +207,8 @@ LogicalResult addVersion(LoopOp loop, StringRef text, int64_t firstNumber, Locat
       number = firstNumber++;
     statement.setNumbers(numbers);
   }
-  restrictTo(copy, isSelected.intersect(condition->facts));
-  restrictTo(loop, isSelected.complement());
+  restrictToSizes(copy, isSelected.intersect(condition->facts));
+  restrictToSizes(loop, isSelected.complement());
   return success();
 }
 

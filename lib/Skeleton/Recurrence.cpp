@@ -17,7 +17,7 @@ namespace gpuopt::skeleton {
 namespace {
 
 constexpr int64_t maxSkew = 4;
-constexpr int64_t maxThreads = 1024, maxSize = 4096;
+constexpr int64_t maxWorkers = 1024, maxTileSide = 4096;
 /// What every chip allows a block.
 constexpr int64_t sharedBytes = 63 << 10;
 
@@ -61,14 +61,14 @@ private:
     found.sizes = SmallVector<int64_t>(mark.getSizes().asArrayRef());
     int64_t threads = 1;
     for (auto [at, size] : llvm::enumerate(found.sizes)) {
-      if (size < 1 || size > maxSize)
-        return refuse() << "a size must be 1 to " << maxSize;
-      threads = std::min(threads * (at + 1 < found.sizes.size() ? size : 1), maxThreads + 1);
+      if (size < 1 || size > maxTileSide)
+        return refuse() << "a size must be 1 to " << maxTileSide;
+      threads = std::min(threads * (at + 1 < found.sizes.size() ? size : 1), maxWorkers + 1);
     }
-    if (found.sizes.size() < 2 || found.sizes.size() > 4 || threads > maxThreads ||
+    if (found.sizes.size() < 2 || found.sizes.size() > 4 || threads > maxWorkers ||
         !mark.getPatch().empty())
       return refuse() << "give two to four sizes, of which all but the last make at most "
-                      << maxThreads << " threads, and no patch";
+                      << maxWorkers << " threads, and no patch";
     for (LoopOp next = loop; found.band.size() + 1 < found.sizes.size();) {
       found.band.push_back(next);
       bool isPerfect =

@@ -17,7 +17,7 @@ constexpr int64_t modestBytes = 44 << 10, maxBytes = 64 << 10;
 constexpr int64_t loneChunk = 256, innerChunk = 32, outerChunk = 16;
 /// The copies of the innermost tap where it is not unrolled fully, and the ops of all copies.
 constexpr int64_t mostCopies = 16, mostOps = 4096;
-constexpr int64_t vectorBytes = 16;
+constexpr int64_t readBytes = 16;
 
 int64_t bytesOf(const Image &image) {
   return byteSize(cast<MemRefType>(image.array.getType()).getElementType());
@@ -87,7 +87,7 @@ private:
   }
 
   Buffer layOut(const Image &image) const {
-    Buffer buffer{{}, {}, 1, 0, std::max<int64_t>(vectorBytes / bytesOf(image), 1)};
+    Buffer buffer{{}, {}, 1, 0, std::max<int64_t>(readBytes / bytesOf(image), 1)};
     // A thread reads the longest runs along the dimension in which its own copies differ most.
     int64_t longest = 0;
     for (auto [dim, terms] : llvm::enumerate(image.dims)) {

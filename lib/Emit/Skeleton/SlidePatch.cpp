@@ -6,7 +6,7 @@ using namespace mlir;
 
 namespace gpuopt::skeleton {
 
-static isl::set anywhere(KernelOp kernel) {
+static isl::set anyIteration(KernelOp kernel) {
   unsigned rank = 0;
   for (StatementOp statement : statementsIn(kernel))
     rank = std::max(rank, depthOf(statement));
@@ -16,8 +16,8 @@ static isl::set anywhere(KernelOp kernel) {
 
 SlidePatch::SlidePatch(Code &code, KernelOp kernel, const Slide &slide, const SlideTile &tile,
                        const Scope &host)
-    : code(code), kernel(kernel), slide(slide), tile(tile), formulas(code, host, anywhere(kernel)),
-      outer(outerIndices(slide.band.front(), host)) {}
+    : code(code), kernel(kernel), slide(slide), tile(tile),
+      formulas(code, host, anyIteration(kernel)), outer(outerIndices(slide.band.front(), host)) {}
 
 void SlidePatch::emitLaunch() {
   Values origins, tiles;

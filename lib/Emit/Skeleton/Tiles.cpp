@@ -11,7 +11,7 @@ namespace gpuopt::skeleton {
 /// Fewer threads would take longer to copy a tile than to compute it.
 constexpr int64_t leastThreads = 256;
 
-static isl::set anywhere(KernelOp kernel) {
+static isl::set anyAccess(KernelOp kernel) {
   unsigned rank = 0;
   for (const Access &access : accessesIn(kernel))
     rank = std::max<unsigned>(rank, depthOf(access.op) +
@@ -22,7 +22,7 @@ static isl::set anywhere(KernelOp kernel) {
 
 TileEmitter::TileEmitter(Code &code, KernelOp kernel, const Recurrence &recurrence,
                          const Scope &host)
-    : formulas(code, host, anywhere(kernel)), outer(outerIndices(recurrence.band.front(), host)),
+    : formulas(code, host, anyAccess(kernel)), outer(outerIndices(recurrence.band.front(), host)),
       code(code), kernel(kernel), recurrence(recurrence),
       workers(llvm::product_of(ArrayRef(recurrence.sizes).drop_back())),
       threads(std::max(workers, leastThreads)) {}

@@ -1,12 +1,9 @@
 #include "LinearForm.h"
+#include "gpuopt/Support/Widths.h"
 
 using namespace mlir;
 
 namespace gpuopt::kernel {
-
-static unsigned bitsOf(Value value) {
-  return value.getType().isIndex() ? 64 : value.getType().getIntOrFloatBitWidth();
-}
 
 /// The depth bounds the work, and with the limit on constants keeps all sums in range.
 static LinearForm expand(Value value, bool mayWrap, int depth) {
@@ -19,13 +16,13 @@ static LinearForm expand(Value value, bool mayWrap, int depth) {
   };
   if (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp, arith::ExtUIOp>(
           op)) {
-    unsigned from = bitsOf(op->getOperand(0));
-    unsigned to = bitsOf(value);
+    unsigned from = widthOf(op->getOperand(0));
+    unsigned to = widthOf(value);
     if (from == to || (from < to && isa<arith::IndexCastOp, arith::ExtSIOp>(op)) ||
         (mayWrap && std::min(from, to) >= 32))
       return operand(0);
   } else if (isa_and_present<arith::AddIOp, arith::SubIOp>(op)) {
-    if (value.getType().isIndex() || (mayWrap && bitsOf(value) >= 32) ||
+    if (value.getType().isIndex() || (mayWrap && widthOf(value) >= 32) ||
         cast<arith::ArithIntegerOverflowFlagsInterface>(op).hasNoSignedWrap())
       return operand(0).plus(operand(1), isa<arith::AddIOp>(op) ? 1 : -1);
   }

@@ -26,7 +26,7 @@ namespace {
 
 /// For the bins of all arrays at one loop, unless the recipe gives a window.
 constexpr int64_t defaultBytes = 32 << 10;
-constexpr int64_t maxCopies = 32;
+constexpr int64_t maxBinCopies = 32;
 /// The cache has this many cells of the bins for each of its lines.
 constexpr int64_t cellsPerLine = 8;
 /// A tag is twice one more than the bin, and its last bit says that the line is taken.
@@ -131,7 +131,7 @@ private:
       count = b.createOrFold<arith::MulIOp>(size, count);
     bins = count ? b.createOrFold<arith::MinUIOp>(count, index(cells)) : index(cells);
     copies = index(1);
-    for (int64_t more = 2; more <= std::min(maxCopies, shape.threadCount()); more *= 2)
+    for (int64_t more = 2; more <= std::min(maxBinCopies, shape.threadCount()); more *= 2)
       copies = b.createOrFold<arith::SelectOp>(
           compare(CmpIPredicate::ule, bins, index(cells / more)), index(more), copies);
     std::optional<int64_t> known = count ? getConstantIntValue(count) : std::nullopt;

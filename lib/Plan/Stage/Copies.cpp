@@ -38,7 +38,7 @@ StatementOp addThreadVisit(OpBuilder &builder, Location loc, const Layout &layou
 static int64_t vectorLength(const Layout &layout, Value array, int64_t threads) {
   if (layout.digits.empty())
     return 1;
-  const Digit &fastest = layout.digits.back();
+  const BufferDigit &fastest = layout.digits.back();
   if (fastest.stride != 1 || fastest.arrayDim + 1 != layout.offsets.size())
     return 1;
   int64_t length = std::max<int64_t>(vectorBytes / elementBytesOf(array), 1);

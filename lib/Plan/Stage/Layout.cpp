@@ -229,12 +229,12 @@ std::optional<Layout> findLayout(ArrayRef<Access> accesses, const Lifetime &life
 }
 
 SmallVector<int64_t> Layout::shape() const {
-  return llvm::map_to_vector(digits, [](const Digit &digit) { return digit.size; });
+  return llvm::map_to_vector(digits, [](const BufferDigit &digit) { return digit.size; });
 }
 
 int64_t Layout::size() const {
   uint32_t product = 1;
-  for (const Digit &digit : digits)
+  for (const BufferDigit &digit : digits)
     product = llvm::SaturatingMultiply<uint32_t>(product, std::min<int64_t>(digit.size, INT32_MAX));
   return product;
 }
@@ -278,13 +278,13 @@ isl::set Layout::footprint(size_t at) const {
 void Layout::redirect(size_t at, Value buffer, bool isReversed) {
   Access &access = accesses[at];
   SmallVector<isl::pw_aff> subscripts = positions[at];
-  SmallVector<Digit> order = digits;
+  SmallVector<BufferDigit> order = digits;
   if (isReversed) {
     std::ranges::reverse(subscripts);
     std::ranges::reverse(order);
   }
   auto indirect = llvm::map_to_vector(access.indirectDims, [&](int64_t dim) -> int64_t {
-    return llvm::find_if(order, [&](const Digit &digit) { return digit.arrayDim == dim; }) -
+    return llvm::find_if(order, [&](const BufferDigit &digit) { return digit.arrayDim == dim; }) -
            order.begin();
   });
   isl::set where = access.subscripts().domain();

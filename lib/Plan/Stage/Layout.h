@@ -15,7 +15,7 @@ struct Lifetime {
 };
 
 /// One dimension of a buffer: `size` elements, `stride` apart along `arrayDim`.
-struct Digit {
+struct BufferDigit {
   unsigned arrayDim;
   int64_t stride;
   int64_t size;
@@ -41,7 +41,7 @@ struct Layout {
   Lifetime lifetime;
   llvm::SmallVector<Access> accesses;
   /// In the order of the array's memory, slowest first.
-  llvm::SmallVector<Digit> digits;
+  llvm::SmallVector<BufferDigit> digits;
   /// For each dimension of the array, the subscript of digits 0, as a function of the indices.
   llvm::SmallVector<isl::pw_aff> offsets;
   /// For each access, its digits as functions of its statement's indices.
