@@ -133,27 +133,44 @@ isl::pw_aff bind(const isl::pw_aff &function, ArrayRef<std::string> names) {
   return function.bind_domain(idsFor(function.space().domain(), names));
 }
 
+static isl::val valueAt(const isl::aff &formula, const isl::point &point) {
+  return isl::manage(isl_aff_align_params(formula.copy(), isl_point_get_space(point.get())))
+      .eval(point);
+}
+
 isl::pw_aff simplified(const isl::pw_aff &function, const isl::set &where) {
-  SmallVector<std::pair<isl::set, isl::pw_aff>> pieces;
+  struct Piece {
+    isl::set set;
+    isl::aff formula;
+    isl::point sample;
+  };
+  SmallVector<Piece> pieces;
   function.coalesce().foreach_piece([&](const isl::set &set, const isl::multi_aff &piece) {
-    if (!set.intersect(where).is_empty())
-      pieces.emplace_back(set, piece.at(0));
+    if (isl::set within = set.intersect(where); !within.is_empty())
+      pieces.push_back({set, piece.at(0), within.sample_point()});
   });
   if (pieces.empty())
     return constant(where.space(), 0);
   // One formula often holds on the other pieces too, where they are boundary cases.
-  for (const auto &candidate : pieces) {
-    auto agrees = [&](const auto &piece) {
-      return &piece == &candidate ||
-             piece.second.ne_set(candidate.second).intersect(piece.first).is_disjoint(where);
+  for (const Piece &candidate : pieces) {
+    // Most fail at a point. The full comparison can take seconds if they have divisions.
+    auto agreesAtSample = [&](const Piece &piece) {
+      return valueAt(piece.formula, piece.sample).eq(valueAt(candidate.formula, piece.sample));
     };
-    if (llvm::all_of(pieces, agrees))
-      return candidate.second;
+    auto agrees = [&](const Piece &piece) {
+      return &piece == &candidate || isl::pw_aff(piece.formula)
+                                         .ne_set(candidate.formula)
+                                         .intersect(piece.set)
+                                         .is_disjoint(where);
+    };
+    if (pieces.size() == 1 ||
+        (llvm::all_of(pieces, agreesAtSample) && llvm::all_of(pieces, agrees)))
+      return candidate.formula;
   }
-  isl::pw_aff result = pieces.pop_back_val().second;
-  for (const auto &[set, formula] : pieces) {
-    isl::set applies = set.gist(where);
-    result = result.subtract_domain(applies).union_add(formula.intersect_domain(applies));
+  isl::pw_aff result = pieces.pop_back_val().formula;
+  for (const Piece &piece : pieces) {
+    isl::set applies = piece.set.gist(where);
+    result = result.subtract_domain(applies).union_add(piece.formula.intersect_domain(applies));
   }
   return result.coalesce();
 }

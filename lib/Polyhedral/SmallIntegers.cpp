@@ -5,9 +5,10 @@
 // on GMP's own representation, and leaves any operand or result beyond a word to GMP.
 
 #include <cstdint>
+#include <cstdlib>
 #include <dlfcn.h>
 #include <gmp.h>
-#include <numeric>
+#include <utility>
 
 static_assert(GMP_NUMB_BITS == 64 && __GNU_MP_VERSION == 6);
 
@@ -75,6 +76,15 @@ static thread_local mp_limb_t *spareLimbs;
 static int64_t floorOf(mpz_srcptr a, mpz_srcptr b) {
   bool wasRoundedUp = valueOf(a) % valueOf(b) != 0 && a->_mp_size != b->_mp_size;
   return (valueOf(a) / valueOf(b)) - static_cast<int64_t>(wasRoundedUp);
+}
+
+/// Most pairs have a tiny member, with which a remainder or two beat the binary algorithm.
+static int64_t gcdOf(uint64_t a, uint64_t b) {
+  if (a == 1 || b == 1)
+    return 1;
+  while (b != 0)
+    a = std::exchange(b, a % b);
+  return static_cast<int64_t>(a);
 }
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier)
@@ -148,12 +158,17 @@ void mpz_fdiv_q(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
 }
 
 void mpz_gcd(mpz_ptr result, mpz_srcptr a, mpz_srcptr b) {
-  if (!areSmall(a, b) || !assign(result, std::gcd(valueOf(a), valueOf(b))))
+  if (!areSmall(a, b) || !assign(result, gcdOf(std::abs(valueOf(a)), std::abs(valueOf(b)))))
     GENERAL(mpz_gcd)(result, a, b);
 }
 
 int mpz_cmp(mpz_srcptr a, mpz_srcptr b) noexcept {
   return areSmall(a, b) ? compare(valueOf(a), valueOf(b)) : GENERAL(mpz_cmp)(a, b);
+}
+
+int mpz_cmpabs(mpz_srcptr a, mpz_srcptr b) noexcept {
+  return areSmall(a, b) ? compare(std::abs(valueOf(a)), std::abs(valueOf(b)))
+                        : GENERAL(mpz_cmpabs)(a, b);
 }
 }
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)

@@ -44,9 +44,11 @@ int main() {
     count += 2;
   }
   auto gmpCompare = reinterpret_cast<decltype(&mpz_cmp)>(dlsym(RTLD_NEXT, "__gmpz_cmp"));
+  auto gmpCompareSizes = reinterpret_cast<decltype(&mpz_cmp)>(dlsym(RTLD_NEXT, "__gmpz_cmpabs"));
   for (mpz_srcptr a : numbers) {
     for (mpz_srcptr b : numbers) {
       wrong += static_cast<int>(sign(mpz_cmp(a, b)) != sign(gmpCompare(a, b)));
+      wrong += static_cast<int>(sign(mpz_cmpabs(a, b)) != sign(gmpCompareSizes(a, b)));
       mpz_srcptr divisor = mpz_sgn(b) == 0 ? numbers[1] : b;
       mpz_mul(multiple, a, divisor);
       for (mpz_srcptr c : numbers) {
