@@ -15,6 +15,7 @@ public:
   Matcher(const LoopSyntax &syntax, const ASTContext &ast) : syntax(syntax), ast(ast) {}
 
   bool matchHeader(const Expr *step);
+  bool isMet(const Uses &function) const;
 
   CountedLoop loop;
 
@@ -242,8 +243,9 @@ bool Matcher::movesSteadily(const CountedLoop::Limit &limit) const {
 
 bool Matcher::matchHeader(const Expr *step) {
   if (step) {
-    if (!matchStep(step) || !llvm::all_of(operandsOf(BO_LAnd, syntax.test),
-                                          [&](const Expr *test) { return matchLimit(test); }))
+    if (!matchStep(step) || !llvm::all_of(operandsOf(BO_LAnd, syntax.test), [&](const Expr *test) {
+          return llvm::is_contained(syntax.settled, test) || matchLimit(test);
+        }))
       return false;
   } else if (!matchTestThatSteps()) {
     return false;
@@ -256,7 +258,24 @@ bool Matcher::matchHeader(const Expr *step) {
     loop.otherSteps.push_back(other);
   }
   findStart();
-  return findDirection();
+  return !loop.limits.empty() && findDirection();
+}
+
+bool Matcher::isMet(const Uses &function) const {
+  const CountedLoop::Limit &limit = loop.limits[0];
+  const VarDecl *other = limit.bound ? variableOf(limit.bound->IgnoreParenImpCasts()) : nullptr;
+  auto isInt = [&](const VarDecl *one) { return ast.hasSameType(one->getType(), ast.IntTy); };
+  if (!other || !isInt(other) || !isInt(loop.counter) || function.escapes(other) ||
+      !other->hasLocalStorage() || loop.limits.size() > 1 || limit.offset || limit.op == BO_NE ||
+      loop.step || loop.form != CountedLoop::Form::Plain ||
+      ast.getLangOpts().isSignedOverflowDefined())
+    return false;
+  auto modifies = [&](const Stmt *part) { return Uses(part).modifies(other); };
+  SmallVector<const Expr *> moves = llvm::filter_to_vector(loop.otherSteps, modifies);
+  std::optional<Increment> move =
+      moves.size() == 1 ? asIncrement(moves[0]->IgnoreParenCasts()) : std::nullopt;
+  return move && variableOf(move->operand) == other && move->isDecrement != loop.isDownward &&
+         llvm::none_of(syntax.body, modifies);
 }
 
 } // namespace
@@ -274,8 +293,10 @@ std::optional<CountedLoop> matchCountedLoop(const LoopSyntax &loop, const Uses &
     if (matcher.matchHeader(step) && !function.escapes(matcher.loop.counter) &&
         llvm::none_of(loop.body, [&](const Stmt *part) {
           return part != loop.stepsIn && Uses(part).modifies(matcher.loop.counter);
-        }))
+        })) {
+      matcher.loop.isMet = matcher.isMet(function);
       return matcher.loop;
+    }
   }
   return std::nullopt;
 }

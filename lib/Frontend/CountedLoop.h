@@ -14,6 +14,8 @@ struct LoopSyntax {
   StringRef name = {};
   /// The statement of the body in which `step` is an operand, as in `y[i++] = 0`.
   const Stmt *stepsIn = nullptr;
+  /// Operands of the test's `&&` that have been tested before the loop.
+  SmallVector<const Expr *, 1> settled = {};
 };
 
 /// A loop whose header moves one variable steadily towards its limits, and whose body neither
@@ -45,6 +47,8 @@ struct CountedLoop {
   const Expr *step = nullptr;
   bool subtractsStep = false;
   bool isDownward = false;
+  /// Whether the one limit is a variable that comes to meet the counter, as in `l < r; l++, r--`.
+  bool isMet = false;
   /// What else the header does after each iteration.
   SmallVector<const Expr *> otherSteps;
 };

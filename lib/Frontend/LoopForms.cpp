@@ -40,6 +40,56 @@ bool Lowering::forInEitherDirection(const LoopSyntax &syntax) {
   return true;
 }
 
+/// Whether `test` has the same value before `loop` as in all its iterations, and cannot fail.
+static bool isSettledBefore(const Expr *test, const clang::ForStmt *loop, const Uses &function) {
+  Uses inside(loop);
+  const auto *declarations = dyn_cast_if_present<clang::DeclStmt>(loop->getInit());
+  return !anyPartOf(test, [&](const Stmt *part) {
+    if (const auto *name = dyn_cast<clang::DeclRefExpr>(part)) {
+      const VarDecl *variable = variableOf(name);
+      return !variable || !variable->hasLocalStorage() ||
+             !variable->getType()->isArithmeticType() ||
+             variable->getType().isVolatileQualified() || function.escapes(variable) ||
+             inside.modifies(variable) ||
+             (declarations && llvm::is_contained(declarations->decls(), variable));
+    }
+    if (const auto *op = dyn_cast<clang::BinaryOperator>(part))
+      return !op->isComparisonOp() && !op->isLogicalOp() && !op->isAdditiveOp();
+    if (const auto *op = dyn_cast<clang::UnaryOperator>(part))
+      return op->getOpcode() != clang::UO_LNot && op->getOpcode() != clang::UO_Minus;
+    return !isa<clang::ParenExpr, clang::ImplicitCastExpr, clang::IntegerLiteral,
+                clang::FloatingLiteral>(part);
+  });
+}
+
+/// Takes the `i > 2` of `for (k = 0; k < n && i > 2; k++)` for an `if` around the loop.
+bool Lowering::forUnderCondition(LoopSyntax syntax) {
+  const auto *loop = cast<clang::ForStmt>(syntax.stmt);
+  for (const Expr *test : operandsOf(clang::BO_LAnd, syntax.test))
+    if (isSettledBefore(test, loop, uses))
+      syntax.settled.push_back(test);
+  const auto *declarations = dyn_cast_if_present<clang::DeclStmt>(syntax.init);
+  auto hasEffects = [&](const clang::Decl *decl) {
+    const auto *variable = dyn_cast<VarDecl>(decl);
+    return !variable || !variable->getType()->isScalarType() ||
+           (variable->getInit() && variable->getInit()->HasSideEffects(b.ast));
+  };
+  std::optional<CountedLoop> counted = syntax.settled.empty() ? std::nullopt : asCounted(syntax);
+  if (!counted || counted->form != CountedLoop::Form::Plain ||
+      (declarations && llvm::any_of(declarations->decls(), hasEffects)))
+    return false;
+  Value holds = condition(syntax.settled.front());
+  std::string text = b.text(syntax.settled.front());
+  for (const Expr *test : llvm::drop_begin(syntax.settled)) {
+    holds = conjunction(holds, [&] { return condition(test); });
+    text += " && " + b.text(test);
+  }
+  branch(
+      holds, [&] { countedLoop(syntax, *counted); },
+      [&] { statement(declarations ? nullptr : syntax.init); }, text);
+  return true;
+}
+
 static void checkPlainCondition(Emitter &b, const VarDecl *declared) {
   if (declared)
     b.refuse("a declaration in a loop's condition is not supported; declare it before the loop");
@@ -48,7 +98,7 @@ static void checkPlainCondition(Emitter &b, const VarDecl *declared) {
 void Lowering::forStatement(const clang::ForStmt *stmt) {
   checkPlainCondition(b, stmt->getConditionVariable());
   LoopSyntax syntax{stmt, stmt->getInit(), stmt->getCond(), stmt->getInc(), {stmt->getBody()}};
-  if (!forInEitherDirection(syntax))
+  if (!forInEitherDirection(syntax) && !forUnderCondition(syntax))
     anyLoop(syntax);
 }
 

@@ -142,6 +142,15 @@ std::optional<LoopHeader> Lowering::headerOf(const CountedLoop &loop, const Scal
     header.limits.push_back({limit.op, bound, offset, limit.subtractsOffset});
   };
   addLimit(loop.limits[0]);
+  if (loop.isMet) {
+    // The two meet half way, which is rounded so that the same test ends the loop there.
+    Value &bound = header.limits[0].bound.value;
+    bool roundsUp = header.limits[0].isInclusive() == loop.isDownward;
+    Value sum = b.add(b.add(toIndex(b, header.start), toIndex(b, header.limits[0].bound)),
+                      b.index(roundsUp ? 1 : 0));
+    bound =
+        arith::IndexCastOp::create(b, bound.getType(), arith::ShRSIOp::create(b, sum, b.index(1)));
+  }
 
   // C evaluates the rest of the header only if the first test passes.
   NewOps guarded(b);
@@ -220,7 +229,7 @@ void Lowering::countedLoop(const LoopSyntax &syntax, const CountedLoop &loop) {
     loopBody(syntax.body);
   for (const Expr *other : loop.otherSteps)
     expressionStatement(other);
-  if (!isInvariant(headerOps, op))
+  if (!loop.isMet && !isInvariant(headerOps, op))
     hindsight.dropCounted(stmt);
   if (isVouchedFor(stmt, op, frame.directives, b.ast))
     op->setAttr(c::parallelName, b.getUnitAttr());

@@ -182,6 +182,7 @@ private:
   // Loops.cpp
   void forStatement(const clang::ForStmt *stmt);
   bool forInEitherDirection(const LoopSyntax &syntax);
+  bool forUnderCondition(LoopSyntax syntax);
   void rangeFor(const clang::CXXForRangeStmt *stmt);
   void whileStatement(const clang::WhileStmt *stmt);
   bool whileWithInnerStep(const clang::WhileStmt *stmt, ArrayRef<const Stmt *> body);
