@@ -6,7 +6,8 @@ using namespace mlir;
 
 namespace gpuopt {
 
-void addPermits(LoopOp loop, std::optional<Combining> combining, Location loc) {
+static void addPermitsTo(ArrayRef<StatementOp> statements, LoopOp loop,
+                         std::optional<Combining> combining, Location loc) {
   int64_t id = 0;
   for (StatementOp statement : statementsIn(loop->getParentOfType<NestOp>()))
     if (ArrayAttr permits = statement.getPermitsAttr())
@@ -14,7 +15,7 @@ void addPermits(LoopOp loop, std::optional<Combining> combining, Location loc) {
         id = std::max(id, permit.getId() + 1);
 
   Builder builder(loop.getContext());
-  for (StatementOp statement : statementsIn(loop)) {
+  for (StatementOp statement : statements) {
     isl::pw_multi_aff schedule = scheduleOf(statement);
     SmallVector<isl::pw_aff> indices = poly::results(schedule);
     indices.truncate(depthOf(loop) + (combining == Combining::scan ? 0 : 1));
@@ -26,6 +27,14 @@ void addPermits(LoopOp loop, std::optional<Combining> combining, Location loc) {
     permits.push_back(PermitAttr::get(loop.getContext(), id, loops, combining, loc));
     statement.setPermitsAttr(builder.getArrayAttr(permits));
   }
+}
+
+void addPermits(LoopOp loop, std::optional<Combining> combining, Location loc) {
+  addPermitsTo(statementsIn(loop), loop, combining, loc);
+}
+
+void addProvenPermit(LoopOp loop, StatementOp statement) {
+  addPermitsTo(statement, loop, std::nullopt, UnknownLoc::get(loop.getContext()));
 }
 
 } // namespace gpuopt

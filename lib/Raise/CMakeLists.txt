@@ -5,6 +5,7 @@ gpuopt_library(GPUOptRaise
   Cleanup.cpp
   Conditions.cpp
   Delinearize.cpp
+  DistinctStores.cpp
   Evaluator.cpp
   Expansion.cpp
   FindStatements.cpp

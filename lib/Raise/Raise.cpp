@@ -4,6 +4,7 @@
 
 #include "AccessRanges.h"
 #include "Cleanup.h"
+#include "DistinctStores.h"
 #include "ForwardScalars.h"
 #include "Normalize.h"
 #include "Numbering.h"
@@ -97,6 +98,7 @@ static SmallVector<UncertainAccess> buildNest(Prologue &prologue, Surveys &surve
   UnorderedViews unordered = chooseViews(prologue, references);
   SmallVector<UncertainAccess> uncertain = stateRanges(prologue, references, unordered);
   allowSameArrays(prologue, references, unordered, order);
+  auto distinctStores = findDistinctStores(prologue, references);
   for (const Reference &reference : references)
     if (reference.op)
       convert(prologue, reference);
@@ -112,6 +114,10 @@ static SmallVector<UncertainAccess> buildNest(Prologue &prologue, Surveys &surve
   for (LoopOp loop : outlined.parallelLoops)
     if (writesIndirectly(loop))
       addPermits(loop, std::nullopt, loop.getLoc());
+  for (auto [statement, loop] : distinctStores)
+    if (llvm::any_of(accessesIn(statement),
+                     [](const Access &one) { return one.writes && one.isIndirect(); }))
+      addProvenPermit(loop, statement);
   return uncertain;
 }
 

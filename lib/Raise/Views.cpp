@@ -144,6 +144,26 @@ static ArrayOp flatten(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> 
   return flat;
 }
 
+/// Whether all that is not affine are blocks of a run-time size, as in `C[i * n + k][j * n + l]`
+/// with `k` and `l` below `n`. A flat subscript then has a stride for each block and for its
+/// elements.
+static bool hasBlocks(Prologue &prologue, ArrayOp array, ArrayRef<Reference *> references) {
+  bool isFound = false;
+  for (const Reference *reference : references) {
+    for (auto [polynomial, affine] : llvm::zip(reference->polynomials, reference->subscripts)) {
+      if (affine)
+        continue;
+      if (!polynomial || polynomial->terms.size() != 2 ||
+          !reference->scope.where.is_subset(
+              below(polynomial->terms.begin()->second,
+                    prologue.product(polynomial->terms.rbegin()->first))))
+        return false;
+      isFound = true;
+    }
+  }
+  return isFound && array.getType().getRank() > 1 && tableRankOf(array) == 0;
+}
+
 /// The row of `subscript` among rows of `length`, if some of its terms give it exactly.
 static std::optional<isl::pw_aff> rowOf(const isl::aff &subscript, int64_t length,
                                         const isl::set &where) {
@@ -238,7 +258,7 @@ UnorderedViews chooseViews(Prologue &prologue, References &references) {
     if (!array)
       continue;
     useParametersAsSizes(prologue, array);
-    if (failed(keepWithinRows(prologue, array, uses)))
+    if (failed(keepWithinRows(prologue, array, uses)) || hasBlocks(prologue, array, uses))
       array = flatten(prologue, array, uses);
     if (array.getType().getRank() != 1) {
       checkFirstSize(prologue, array, uses);

@@ -318,16 +318,10 @@ static Numbering numberIterations(LoopOp loop, StatementOp statement, const isl:
   return numbering;
 }
 
-/// Waives the statement's indirect dependences in `loop` and in the loops inside. Nobody vouches
-/// for that, so the permits have no location.
+/// Waives the statement's indirect dependences in `loop` and in the loops inside.
 static void permit(LoopOp loop, StatementOp statement) {
-  auto permitsOf = [](StatementOp one) { return std::pair(one, one.getPermitsAttr()); };
-  auto before = llvm::map_to_vector(statementsIn(loop), permitsOf);
   for (auto all = loopsAround(statement); LoopOp inner : llvm::drop_begin(all, depthOf(loop)))
-    addPermits(inner, std::nullopt, UnknownLoc::get(loop.getContext()));
-  for (auto [other, permits] : before)
-    if (other != statement)
-      other.setPermitsAttr(permits);
+    addProvenPermit(inner, statement);
 }
 
 static SmallVector<StoreOp> storesTo(StatementOp statement, Value array) {

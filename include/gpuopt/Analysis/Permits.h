@@ -7,6 +7,9 @@ namespace gpuopt {
 
 /// Gives the statements in `loop` a permit for it. See `PermitAttr`.
 void addPermits(LoopOp loop, std::optional<Combining> combining, mlir::Location loc);
+/// Waives the indirect dependences of `statement` on itself that `loop` carries. Nobody vouches for
+/// that, so the permit has no location.
+void addProvenPermit(LoopOp loop, StatementOp statement);
 
 } // namespace gpuopt
 
