@@ -1,4 +1,5 @@
 gpuopt_library(GPUOptSkeleton
+  ComputedReads.cpp
   Fields.cpp
   Images.cpp
   Mark.cpp

@@ -4,6 +4,9 @@
 
 #include "Images.h"
 
+#include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Skeleton/ComputedReads.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -41,11 +44,29 @@ static Dims pairLoops(const Slide &slide, const isl::pw_multi_aff &element, unsi
   return pairs;
 }
 
+/// The arguments of a statement's body by its indices, before planning and after.
+static isl::pw_multi_aff argumentsByIndices(StatementOp statement) {
+  if (auto text = statement->getAttrOfType<StringAttr>(attr::iterators))
+    return poly::parse<isl::pw_multi_aff>(text);
+  return indicesOf(statement).reverse().as_pw_multi_aff();
+}
+
 std::optional<Image> findImage(const Slide &slide, const Access &read,
-                               const isl::pw_multi_aff &subscripts) {
+                               const isl::pw_multi_aff &subscripts,
+                               const isl::pw_multi_aff &indices) {
+  std::optional<isl::pw_multi_aff> keys = subscripts;
+  isl::pw_multi_aff counters;
+  if (read.isIndirect()) {
+    counters = argumentsByIndices(read.statement()).pullback(indices);
+    keys = formsBehind(read, subscripts, counters);
+  }
+  if (!keys)
+    return std::nullopt;
   isl::space space = subscripts.space().domain();
   unsigned rank = poly::rank(space);
-  isl::pw_multi_aff element = extended(subscripts);
+  isl::pw_multi_aff element = extended(*keys);
+  if (!involves(element, slide.firstTap(), rank - slide.firstTap()))
+    return std::nullopt;
   Dims dims = pairLoops(slide, element, rank);
   bool isShared = !dims.empty();
   for (unsigned level : llvm::seq(slide.firstLevel(), rank)) {
@@ -72,15 +93,26 @@ std::optional<Image> findImage(const Slide &slide, const Access &read,
     for (Term term : terms)
       sums.back() = sums.back().add(poly::dimension(space, term.level).scale(term.factor));
   }
-  std::optional<isl::set> safe = safeElements(read);
-  isl::map elements = poly::tuple(space, sums).as_map().reverse().apply_range(subscripts.as_map());
-  if (!safe || !elements.is_single_valued())
+  isl::map readers = poly::tuple(space, sums).as_map().reverse();
+  if (!readers.apply_range(keys->as_map()).is_single_valued())
     return std::nullopt;
-  if (read.conditional)
-    elements = elements.intersect_range(*safe);
+  isl::map elements = readers.apply_range(subscripts.as_map());
+  if (!read.isIndirect()) {
+    std::optional<isl::set> safe = safeElements(read);
+    if (!safe)
+      return std::nullopt;
+    if (read.conditional)
+      elements = elements.intersect_range(*safe);
+  }
   elements = elements.coalesce();
-  return Image{read.array, read.op->getLoc(), dims, elements.domain().coalesce(),
-               extended(elements.as_pw_multi_aff())};
+  Image image{read.array, read.op->getLoc(), dims, elements.domain().coalesce(),
+              extended(elements.as_pw_multi_aff())};
+  if (read.isIndirect()) {
+    image.computed = read.op;
+    image.reader = extended(
+        counters.pullback(readers.intersect_range(subscripts.domain()).lexmin_pw_multi_aff()));
+  }
+  return image;
 }
 
 } // namespace gpuopt::skeleton

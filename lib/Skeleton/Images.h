@@ -6,9 +6,10 @@
 namespace gpuopt::skeleton {
 
 /// The image of a read with these subscripts of the coordinates, if they are a function of sums in
-/// which points share elements, or leave out a loop of the band.
+/// which points share elements, or leave out a loop of the band. `indices` are its statement's.
 std::optional<Image> findImage(const Slide &slide, const Access &read,
-                               const isl::pw_multi_aff &subscripts);
+                               const isl::pw_multi_aff &subscripts,
+                               const isl::pw_multi_aff &indices);
 
 } // namespace gpuopt::skeleton
 

@@ -197,17 +197,12 @@ private:
     use.element = extended(subscripts);
     if (written.contains(access.array))
       return addAccumulator(access, subscripts, use);
-    if (access.isIndirect())
-      return success();
-    if (std::optional<isl::set> safe = safeElements(access))
+    if (std::optional<isl::set> safe = access.isIndirect() ? std::nullopt : safeElements(access))
       use.exists = safe->preimage(use.element);
-    unsigned taps = depthOf(access.op) - slide.firstTap();
-    if (!involves(use.element, slide.firstTap(), taps))
-      return success();
-    if (std::optional<Image> image = findImage(slide, access, subscripts)) {
+    if (std::optional<Image> image = findImage(slide, access, subscripts, work.indices)) {
       auto same = llvm::find_if(chain->images, [&](const Image &other) {
         return other.array == image->array && other.dims == image->dims &&
-               other.needed.is_equal(image->needed) &&
+               other.computed == image->computed && other.needed.is_equal(image->needed) &&
                other.element.as_map().is_equal(image->element.as_map());
       });
       use.image = same - chain->images.begin();

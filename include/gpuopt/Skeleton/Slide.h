@@ -29,7 +29,7 @@ struct Term {
 };
 
 /// What the taps of a chain read of an array. Each dimension is one loop, or the sum of a point's
-/// and a tap's term, so that points share elements. Clamps apply when it is filled.
+/// and a tap's term, so that points share elements. Clamps and wraps apply when it is filled.
 struct Image {
   mlir::Value array;
   mlir::Location loc;
@@ -38,6 +38,9 @@ struct Image {
   /// On the outer indices and those dimensions: what is read, and which element that is.
   isl::set needed;
   isl::pw_multi_aff element;
+  /// The read, if it has indirect subscripts, and the counters of an instance that reads a cell.
+  mlir::Operation *computed = nullptr;
+  std::optional<isl::pw_multi_aff> reader = std::nullopt;
 };
 
 /// How an access is served. A read with neither number goes to global memory.

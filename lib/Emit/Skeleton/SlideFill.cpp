@@ -2,6 +2,8 @@
 // elements lie along the lanes, so that a thread works out its columns once for all its rows.
 
 #include "Slide.h"
+#include "gpuopt/Dialect/Speculation.h"
+#include "gpuopt/Skeleton/ComputedReads.h"
 
 using namespace mlir;
 
@@ -125,11 +127,25 @@ private:
       cell = code.add(cell, code.mul(local, stride));
     }
     Values subscripts = formulas.values(image.element, point);
+    if (image.computed)
+      computeSubscripts(point, subscripts);
     code.when(code.both(isUsed, isTested ? formulas.holds(image.needed, point, moving) : nullptr),
               [&] {
                 memref::StoreOp::create(code, memref::LoadOp::create(code, image.array, subscripts),
                                         memory, cell);
               });
+  }
+
+  /// Repeats the C's own arithmetic, for an instance that reads the cell.
+  void computeSubscripts(ValueRange point, Values &subscripts) {
+    Access read(image.computed);
+    IRMapping mapping;
+    mapping.map(read.statement().getBody()->getArguments(), formulas.values(*image.reader, point));
+    std::optional<SmallVector<Operation *>> ops = subscriptOpsOf(read);
+    for (Operation *op : *ops)
+      code.clone(*op, mapping)->walk(preventTrap);
+    for (auto [dim, value] : llvm::zip_equal(read.indirectDims, read.indirect()))
+      subscripts[dim] = mapping.lookupOrDefault(value);
   }
 
   /// The coordinate of the buffer's first cell, and the cells that the chunks reach.

@@ -294,7 +294,7 @@ private:
     auto check = [&](Operation *op) {
       auto use = work.uses.find(op);
       bool isPlain = use != work.uses.end()
-                         ? use->second.accumulator || use->second.exists
+                         ? use->second.accumulator || use->second.exists || use->second.image
                          : isa<SourceOp, scf::IfOp, scf::YieldOp>(op) ||
                                (op->getNumRegions() == 0 && isMemoryEffectFree(op));
       return isPlain ? WalkResult::advance() : WalkResult::interrupt();
