@@ -13,14 +13,21 @@ using namespace mlir;
 
 namespace gpuopt::scheduling {
 
-/// Whether a store goes to `array`, or with no name, to another element in each iteration of the
-/// innermost loop.
-static bool isChosen(const Access &store, StringRef array) {
-  if (!array.empty())
-    return isNamed(store.array, array);
+/// Whether a store goes to another element in each iteration of the loop at `level`.
+static bool movesAt(const Access &store, unsigned level) {
   isl::map elements = indicesOf(store.statement()).reverse().apply_range(store.elements());
-  unsigned innermost = depthOf(store.op) - 1;
-  return equalUpTo(elements.apply_range(elements.reverse()), innermost).is_single_valued();
+  isl::map pairs = elements.apply_range(elements.reverse());
+  for (unsigned other : llvm::seq(depthOf(store.op)))
+    pairs = other == level ? pairs : equalAt(pairs, other);
+  return pairs.is_single_valued();
+}
+
+/// The level of the innermost loop along which some of the stores stay in place.
+static unsigned findSum(ArrayRef<Access> stores, unsigned depth) {
+  unsigned level = depth - 1;
+  while (level > 0 && llvm::all_of(stores, [&](const Access &one) { return movesAt(one, level); }))
+    --level;
+  return level;
 }
 
 /// The accesses of the two that may touch one element in one iteration, if either writes.
@@ -54,8 +61,11 @@ LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64
                           << statement.getNumbers().front() << ": ";
   };
   auto stores = llvm::filter_to_vector(accessesIn(statement), std::mem_fn(&Access::writes));
-  size_t named =
-      llvm::count_if(stores, [&](const Access &store) { return isChosen(store, array); });
+  unsigned sum = array.empty() ? findSum(stores, depthOf(statement)) : 0;
+  auto isChosen = [&](const Access &store) {
+    return array.empty() ? movesAt(store, sum) : isNamed(store.array, array);
+  };
+  size_t named = llvm::count_if(stores, isChosen);
   if (named == 0 || named == stores.size())
     return refuse() << (named == 0 ? "it has none; name an array that it writes"
                                    : "it does nothing else; use distribute");
@@ -69,8 +79,8 @@ LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64
   for (StatementOp half : {rest, moved})
     for (auto [place, access] : llvm::enumerate(accessesIn(half)))
       places[access.op] = place;
-  keepStores(rest, [&](const Access &store) { return !isChosen(store, array); });
-  keepStores(moved, [&](const Access &store) { return isChosen(store, array); });
+  keepStores(rest, std::not_fn(isChosen));
+  keepStores(moved, isChosen);
   auto meetings = findMeetings(rest, moved);
   auto restIsFirst = [&](std::pair<Operation *, Operation *> pair) {
     return places[pair.first] < places[pair.second] && standsAlone(pair.first) &&

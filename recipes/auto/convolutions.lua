@@ -24,19 +24,35 @@ local function product_of(loops)
   return product
 end
 
+local function moves_with(access, loop)
+  return graph.varies(access, loop) or lists.contains(access.counts, loop.level)
+end
+
 -- A cheap test, before the compiler is asked: some read moves with a tap as it may with a point.
 local function may_slide(k)
   return lists.find(k.accesses, function(access)
     return not k:is_written(access.array)
       and lists.find(k.inner, function(tap)
-        return graph.varies(access, tap)
+        return moves_with(access, tap)
           and (
             graph.is_ragged(tap, k.depth)
             or lists.find(k.parallel, function(loop)
-              return graph.varies(access, loop)
+              return moves_with(access, loop)
             end)
           )
       end)
+  end)
+end
+
+-- Whether two taps move a read along the same point, as a search and a patch do in block matching.
+-- A tile serves one tap for each point, and would be filled again for each step of the other.
+local function slides_twice(k)
+  return lists.find(k.accesses, function(access)
+    return lists.find(k.parallel, function(loop)
+      return graph.varies(access, loop) and #lists.filter(k.inner, function(tap)
+        return graph.move(access, tap) == graph.move(access, loop)
+      end) > 1
+    end)
   end)
 end
 
@@ -105,6 +121,7 @@ function convolutions.slide(k)
     or product_of(k.parallel) < LEAST_POINTS
     or not lists.all(k.inner, graph.is_plain)
     or not may_slide(k)
+    or slides_twice(k)
   then
     return false
   end
@@ -134,7 +151,7 @@ function convolutions.slide(k)
     sizes[at], patch[at] = times(count, points), points
   end
   patch[false] = nil
-  local name = k:choose_name("windows")
+  local name = k:choose_name("taps")
   k.script:call("slide", k.s, names[1], sizes, { kernel = name, patch = patch })
   if roles.channel and k.bytes <= 4 then
     k.script:call("launch_bounds", name, k.script:tunable("resident", { 4, 3 }))

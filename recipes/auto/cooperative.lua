@@ -34,6 +34,7 @@ local function choose_loops(k, least)
       return graph.can_spread(loop)
         and not cooperative.slides(loop)
         and (loop.trips or least) >= least
+        and not (tonumber(loop.length) and graph.is_short(loop) and least == 1)
         and graph.number_of(loop.statements)
         and #lists.without(chosen, inside) == #chosen
     end)
@@ -169,7 +170,7 @@ local function rows(k, may_widen)
     -- With few rows under way, a later sweep finds its row in the cache.
     lanes, count = { 1024, 512 }, { 1 }
   end
-  lanes, count = k:size("lanes", lanes), #count == 1 and 1 or k:size("teams", count, k.x)
+  lanes, count = k:size("lanes", lanes), #count == 1 and 1 or k:size("groups", count, k.x)
   local blocks = k:tile_x(count)
   local lane = k:fresh("lane")
   local finish = distribute(k, loops, lanes, lane, may_widen)
@@ -264,6 +265,50 @@ function cooperative.narrow_columns(k)
   end
 end
 
+-- Each point follows a ray through an image, in a direction that only the run can tell. A warp takes
+-- a patch of rays and steps, whose reads lie close together in any direction.
+function cooperative.rays(k)
+  local step = #k.inner == 1 and k.inner[1]
+  local read = step and #k.wide == 2 and lists.find(k.accesses, function(access)
+    return lists.contains(access.counts, step.level)
+      and lists.contains(access.counts, k.x.level)
+      and lists.contains(access.uses, k:next_loop(k.x).level)
+      and not (graph.varies(access, step) or k:is_written(access.array))
+  end)
+  if not read or k.is_ragged or step.loaded or choose_loops(k, LEAST_SHARED)[1] ~= step then
+    return false
+  end
+  local text = "A warp takes a patch of %s and %s, whose reads of %s lie close together."
+  cooperative.begin(k, { step }, text, k.x.name, step.name, read.array)
+  local blocks, lane = k:tile_x(k:size("rays", { 64, 32 }, k.x)), k:fresh("lane")
+  local round = k:tile(step, k:size("lanes", { 4, 8, 2 }), "round", { cyclic = true, tile = lane })
+  k:launch("rays", blocks, { lane, k.x.name })
+  k:unroll(round, k:size("unrolling", { k.main.cost <= 4 * LIGHT and 4 or 1, 2 }))
+end
+
+-- Lanes lie along the inner loop that is closest together in memory, and warps along the outermost.
+function cooperative.block_each(k)
+  local across, outermost = choose_loops(k, chip.WARP)[1], lists.find(k.inner, graph.is_long)
+  local down = across ~= outermost and outermost or lists.find(k.inner, function(loop)
+    return graph.is_long(loop) and loop ~= across
+  end)
+  local is_free = holds_main(k, across) and down and lists.all(k.inner, function(loop)
+    return graph.can_spread(loop) and not cooperative.slides(loop)
+  end)
+  if not is_free then
+    return false
+  end
+  local text = "A block takes one value of %s, and its threads share out %s."
+  cooperative.begin(k, k.inner, text, k.x.name, describe({ down, across }))
+  local blocks, lane, warp = lists.pluck(k.parallel, "name"), k:fresh("lane"), k:fresh("warp")
+  k:arrange(blocks)
+  k:tile(down, k:size("warps", { 16, 8, 32 }), "round", { cyclic = true, tile = warp })
+  local round = k:tile(across, chip.WARP, "round", { cyclic = true, tile = lane })
+  k:arrange(blocks, { warp, lane })
+  k:launch("sums", blocks, { lane, warp })
+  k:unroll(round, k:size("unrolling", { 4, 2, 8 }))
+end
+
 function cooperative.one_block(k)
   local loops = choose_loops(k, 8)
   if #loops == 0 then
@@ -276,7 +321,7 @@ function cooperative.one_block(k)
     return -(loop.trips or math.huge)
   end)
   local lane = k:fresh("lane")
-  local finish = distribute(k, loops, k:size("team", { 512, 256, 1024 }, longest), lane, false)
+  local finish = distribute(k, loops, k:size("threads", { 512, 256, 1024 }, longest), lane, false)
   local s = holds_main(k, loops[1]) and k.s or graph.number_of(loops[1].statements)
   k.script:call(
     "cudaize",
@@ -310,7 +355,7 @@ local function total(k, combining, may_widen)
   local short = lists.pluck(lists.without(k.parallel, k.wide), "name")
   local blocks, round = lists.without(k:other_loops(k.x, y), short), y and y.name
   local rounds = y and { 16, 8, 32 } or #k.statements > 1 and { 4, 8, 16 } or { 32, 8, 16, 64 }
-  rounds = #k.inner == 0 and k:size("rounds", rounds, y) or 1
+  rounds = (#k.inner == 0 or y and lists.all(k.inner, graph.is_short)) and k:size("rounds", rounds, y) or 1
   blocks[#blocks + 1] = y and k:tile(y, rounds, "block")
   blocks[#blocks + 1] = k:tile(k.x, times(threads, vector, y and 1 or rounds), "block")
   local lane = vector > 1 and { name = k:tile(k.x, vector, "thread"), step = 1 } or k.x

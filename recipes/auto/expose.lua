@@ -46,10 +46,51 @@ function expose.split(script, statements, depth, read_graph)
         end
       end
     end)
-    if is_done then
+    if is_done and band[2] then
+      -- The three pieces of a row share a block, where a barrier costs less than a launch.
+      local kernels = {}
+      for at, kind in ipairs({ "grid", "block", "grid" }) do
+        kernels[at] = { s = outermost[at], depth = depth, kind = kind }
+      end
+      return { kernels = kernels }
+    elseif is_done then
       return outermost
     end
   end
+end
+
+-- In a periodic grid of an odd size, the first and the last point of a line are neighbours of one
+-- colour. Without the last points the loops are parallel. Returns a statement of each new loop.
+function expose.peel(script, statements, depth, read_graph)
+  local band, s = graph.band(statements, depth), graph.number_of(statements)
+  local wraps = not lists.all(band, graph.can_spread) and lists.all(band, function(loop)
+    return graph.is_plain(loop)
+      and lists.all(loop.carries, function(dependence)
+        return dependence.most[loop.level] == graph.UNLIMITED
+          and dependence.least[loop.level] > 1
+          and not dependence.indirect
+      end)
+  end)
+  if not wraps or #statements > 1 or #graph.loops_in(statements, depth) > #band or #band > 3 then
+    return nil
+  end
+  local before, after = nest.count(), nil
+  return script:try(function()
+    script:section("Only the ends of a line depend on one another, so the last runs apart.")
+    local pieces = { s }
+    for _, loop in ipairs(band) do
+      for _, piece in ipairs(#loop.carries > 0 and pieces or {}) do
+        pieces = lists.join(pieces, { nest.count() })
+        script:call("peel", piece, loop.name, -1)
+      end
+    end
+    after = read_graph()
+    for _, piece in ipairs(pieces) do
+      for _, loop in ipairs(lists.slice(after.numbered[piece].loops, depth + 1)) do
+        assert(#loop.carries == 0)
+      end
+    end
+  end) and graph.loops_replacing(after, statements, depth, before)
 end
 
 -- By level, the least factors with which the sum of the band's indices rises along each dependence.

@@ -1,8 +1,9 @@
--- The scheme for updates of elements that data picks. A block collects them in shared memory.
+-- The schemes for updates of elements that data picks.
 
 local chip = require("auto.chip")
 local graph = require("auto.graph")
 local kernel = require("auto.kernel")
+local lengths = require("auto.lengths")
 local lists = require("auto.lists")
 local times = require("auto.script").times
 
@@ -42,6 +43,30 @@ local function picks_bins(bins, loop)
   return lists.find(bins, function(access)
     return graph.varies(access, loop)
   end)
+end
+
+-- Each sample updates a small patch of a grid, as in gridding or the deposition of charges. A grid
+-- outgrows shared memory, so neighbouring lanes take a row of the patch, whose updates then share
+-- their sectors.
+function histograms.footprints(k)
+  local bins, short = find_bins(k), lists.without(k.parallel, k.wide)
+  local is_patch = #bins > 0 and #short > 1 and #k.wide == 1 and #k.statements == 1
+  is_patch = is_patch and #k.inner == 0 and not k.is_ragged
+  for _, access in ipairs(is_patch and bins or {}) do
+    is_patch = is_patch and not access.temporary and lists.all(short, function(loop)
+      return lists.contains(access.uses, loop.level)
+    end)
+  end
+  if not is_patch then
+    return false
+  end
+  local row = table.remove(short)
+  k:begin(nil, "Neighbouring threads take a row of the patch that one %s updates.", k.x.name)
+  k:arrange({ k.x.name, row.name })
+  local samples = lengths.power_of_two(192 / row.trips)
+  local block = k:tile(k.x, k:size("samples", { samples, samples // 2, 2 * samples }, k.x), "block")
+  k:launch("patches", { block }, { row.name, k.x.name })
+  k:unroll(short[#short].name, 0)
 end
 
 function histograms.in_shared_memory(k)
@@ -100,9 +125,15 @@ function histograms.in_shared_memory(k)
   blocks[#blocks + 1] = across and k:tile(across, chip.WARP, "block", { in_place = true }) or nil
   k:arrange(blocks, { lane, across and across.name or nil }, rounds)
   k:launch("bins", blocks, across and { across.name, lane } or { lane })
-  for _, array in ipairs(lists.join(lists.pluck(bins, "array"))) do
-    k.script:call("copy_to_shared", k.s, rounds[1], array)
-  end
+  -- Planning refuses some bins, such as a maximum of reals. Those alone stay in global memory.
+  assert(#lists.filter(lists.join(lists.pluck(bins, "array")), function(array)
+    return k.script:try(function()
+      k.script:call("copy_to_shared", k.s, rounds[1], array)
+      if k.context.is_wary then
+        native.try_to_lower(false)
+      end
+    end)
+  end) > 0)
   if vector > 1 then
     k.script:call("vectorize", k.s, x.name)
   end

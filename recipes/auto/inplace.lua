@@ -90,28 +90,61 @@ function inplace.extract(script, statements, depth, read_graph)
   end) and graph.loops_replacing(after, statements, depth, before)
 end
 
+-- Whether the statement adds to an element that moves with `inner`, and to one that stays.
+local function adds_to_both(statement, outer, inner)
+  local sums = {}
+  for _, access in ipairs(statement.accesses) do
+    if access.writes and access.update and not access.indirect then
+      local moves = graph.varies(access, inner)
+      sums[moves] = sums[moves] or moves ~= graph.varies(access, outer)
+    end
+  end
+  return sums[true] and sums[false]
+end
+
+-- Gives statement `s`, which has left its loops, its own copies of the local variables that it
+-- reads, and joins it with what computes them. An array goes first, as the others may need it.
+local function compute_again(script, s, loops, read_graph)
+  local first, locals = nest.count(), {}
+  for _, is_scalar in ipairs({ false, true }) do
+    for _, access in ipairs(read_graph(s).numbered[s].accesses) do
+      local is_due = access.temporary and not access.update and access.scalar == is_scalar
+      locals = lists.join(locals, { is_due and not access.writes and access.array or nil })
+    end
+  end
+  for _, array in ipairs(locals) do
+    script:call("recompute", s, loops[1].name, array)
+  end
+  local members = {}
+  for number = first, nest.count() - 1 do
+    members[#members + 1] = number
+  end
+  for _, loop in ipairs(#members > 0 and loops or {}) do
+    script:call("fuse", lists.join(members, { s }), loop.name)
+  end
+end
+
 -- A triangle of pairs that adds each term to both of its points is two sums, each of which has a
 -- parallel loop. Computing a term twice is far cheaper than adding it atomically.
 function inplace.both_ends(script, statements, depth, read_graph)
-  local main = graph.main_of(statements)
-  local outer, inner = main.loops[depth + 1], main.loops[depth + 2]
-  if #main.loops ~= depth + 2 or not lists.contains(inner.follows, outer.level) then
-    return nil
-  end
-  local sums = {}
-  for _, access in ipairs(main.accesses) do
-    if access.writes and access.update and not access.indirect then
-      sums[summed_loops(main, access, depth)] = true
-    end
-  end
-  local is_free = lists.all({ outer, inner }, function(loop)
-    return sums[loop.name] and is_long_and_plain(loop) and graph.can_spread(loop)
+  local outer, inner = table.unpack(graph.main_of(statements).loops, depth + 1)
+  local is_free = inner
+    and lists.contains(inner.follows, outer.level)
+    and lists.all({ outer, inner }, function(loop)
+      return is_long_and_plain(loop) and graph.can_spread(loop)
+    end)
+    and lists.all(graph.loops_in(inner.statements, inner.level), graph.is_short)
+  local subject = is_free and lists.find(inner.statements, function(statement)
+    return statement.number and adds_to_both(statement, outer, inner)
   end)
   local before, after = nest.count(), nil
-  return is_free and script:try(function()
+  return subject and script:try(function()
     script:section("The sums along %s and along %s run apart.", inner.name, outer.name)
-    script:call("reduce", main.number, outer.name)
-    script:call("extract", main.number, outer.name)
+    script:call("reduce", subject.number, outer.name)
+    script:call("extract", subject.number, outer.name)
+    if #inner.statements > 1 then
+      compute_again(script, before, { outer, inner }, read_graph)
+    end
     after = read_graph()
   end) and graph.loops_replacing(after, statements, depth, before)
 end

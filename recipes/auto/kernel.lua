@@ -48,6 +48,22 @@ local function reveal_scratch(all, statements)
   end
 end
 
+-- Where an inner loop looks values up, as along a ray, a table that a thread reads once says nothing
+-- of which points are neighbours.
+local function telling_accesses(k)
+  local function along_inner(access)
+    return lists.find(k.inner, function(loop)
+      return graph.follows(access, loop)
+    end)
+  end
+  local looks_up = lists.find(k.accesses, function(access)
+    return access.indirect and #access.counts > 1 and along_inner(access)
+  end)
+  return lists.filter(k.accesses, function(access)
+    return not looks_up or access.writes or along_inner(access)
+  end)
+end
+
 -- `context` has the `script`, the `graph`, the `sizes` and the kernel names that are `taken`.
 function kernel.new(context, found)
   local self = setmetatable({ context = context, script = context.script }, kernel)
@@ -69,8 +85,9 @@ function kernel.new(context, found)
   local long = lists.filter(self.parallel, graph.is_long)
   self.wide = #long > 0 and long or self.parallel
   local all = graph.accesses(self.statements)
+  local telling = telling_accesses(self)
   self.x = lists.cheapest(self.wide, function(loop)
-    return kernel.stride_cost(self.accesses, loop) + kernel.stride_cost(all, loop) / 64
+    return kernel.stride_cost(telling, loop) + kernel.stride_cost(all, loop) / 64
   end)
   self.bytes = 1
   for _, access in ipairs(self.main.accesses) do

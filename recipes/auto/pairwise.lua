@@ -2,6 +2,7 @@
 -- false.
 
 local chip = require("auto.chip")
+local cooperative = require("auto.cooperative")
 local graph = require("auto.graph")
 local lists = require("auto.lists")
 local products = require("auto.products")
@@ -81,6 +82,28 @@ function pairwise.all_pairs(k)
     k:unroll(loop.name, 0)
   end
   k:unroll(sum.name, k:size("unrolling", { 4, 2, 8 }))
+end
+
+-- Each point has sums of its own, such as a force, and only a total over all pairs, such as the
+-- energy, keeps its loop from being parallel. Spans of pairs would each need a row of partial sums.
+function pairwise.with_total(k)
+  local point, other = k.wide[1], k.wide[2]
+  local is_square = #k.wide == 2
+    and (lists.contains(other.follows, point.level) or other.length and other.length == point.length)
+  if not is_square or k.parallel[1] ~= point then
+    return false
+  end
+  local has_own = false
+  for _, access in ipairs(graph.accesses(k.statements)) do
+    local is_own = graph.varies(access, point)
+    if access.indirect or graph.varies(access, other) and (is_own or access.writes) then
+      return false
+    end
+    has_own = has_own or is_own and access.writes
+  end
+  local points = setmetatable({ parallel = { point }, wide = { point }, x = point }, { __index = k })
+  points.inner = lists.slice(k.main.loops, point.level + 1)
+  return has_own and cooperative.columns(points) ~= false
 end
 
 -- Returns the operands if each pair has a sum, such as a distance, and a point folds its sums into

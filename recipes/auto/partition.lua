@@ -26,10 +26,15 @@ local function widest_access(statements, depth, is_temporary)
   return widest
 end
 
--- The loops along which an access moves, without those of a few iterations.
+-- The loops along which an access moves, without those of a few iterations. Two that move it alike,
+-- as in `a[x - d]`, span one dimension.
 local function span_of(statement, access, depth)
+  local seen = {}
   return lists.filter(lists.slice(statement.loops, depth + 1), function(loop)
-    return graph.is_long(loop) and graph.follows(access, loop)
+    local move = graph.move(access, loop)
+    local is_new = graph.is_long(loop) and graph.follows(access, loop) and not seen[move]
+    seen[move] = seen[move] or is_new and move > 0
+    return is_new
   end)
 end
 

@@ -113,7 +113,7 @@ function ragged.dense_rows(k)
   k:begin(nil, text, y.name, x.name, run.name)
   local lanes = lengths.power_of_two(math.min(8, (x.trips or math.huge) / k.vector))
   local blocks = {
-    k:tile(y, k:size("teams", { 128 // lanes, 256 // lanes }, y), "block"),
+    k:tile(y, k:size("groups", { 128 // lanes, 256 // lanes }, y), "block"),
     k:tile(x, lanes * k.vector, "block"),
   }
   local lane = k:tile(x, k.vector, "lane")
@@ -147,7 +147,7 @@ function ragged.patches(k)
   local run, across = k.inner[#k.inner], k.inner[#k.inner - 1]
   local text = "A warp shares out loops %s and %s for one value of %s."
   cooperative.begin(k, { run, across }, text, across.name, run.name, k.x.name)
-  local blocks, row = k:tile_x(k:size("teams", { 2, 4, 1 }, k.x)), k:fresh("row")
+  local blocks, row = k:tile_x(k:size("groups", { 2, 4, 1 }, k.x)), k:fresh("row")
   k:tile(across, k:size("rows", { 8, 4, 16 }), "round", { cyclic = true, tile = row })
   local _, lane, turn = lay_lanes(k, run, 8, k:size("turns", { 4, 2, 8 }))
   k:launch("patches", blocks, { lane, row, k.x.name })
@@ -246,7 +246,7 @@ local function split_off_tails(k, run, length)
 end
 
 -- With `slot_test`, the longest rows go to slots at the sizes that pass it.
-local function rows(k, lanes, turns, teams, count, longest, slot_test)
+local function rows(k, lanes, turns, groups, count, longest, slot_test)
   local run = find_run(k)
   if not run then
     return false
@@ -256,10 +256,10 @@ local function rows(k, lanes, turns, teams, count, longest, slot_test)
   local companion = find_companion(k, run)
   if companion then
     k:reduce(companion)
-    lanes, turns, teams, count = { 4, 8, 16 }, { 4, 2, 1 }, { 32, 16, 8 }, nil
+    lanes, turns, groups, count = { 4, 8, 16 }, { 4, 2, 1 }, { 32, 16, 8 }, nil
   end
-  lanes, teams = k:size("lanes", lanes), k:size("teams", teams, k.x)
-  -- A team takes consecutive rows, so it finds their limits in the cache.
+  lanes, groups = k:size("lanes", lanes), k:size("groups", groups, k.x)
+  -- A group takes consecutive rows, so it finds their limits in the cache.
   count = count and (k.x.trips or math.huge) >= 1024 and k:size("rows", count)
   local tail, after
   if is_plain_sum(k, run) then
@@ -269,21 +269,21 @@ local function rows(k, lanes, turns, teams, count, longest, slot_test)
     move_tails_out(k, run, tail, after, slot_test)
     tail, after = nil, nil
   end
-  local blocks = k:tile_x(times(teams, count or 1))
+  local blocks = k:tile_x(times(groups, count or 1))
   if tail then
     k.script:call("distribute", { graph.number_of(k.statements), tail, after }, k.x.name)
   end
-  local team = count and k:tile(k.x, count, "team") or k.x.name
+  local group = count and k:tile(k.x, count, "group") or k.x.name
   if after and count then
-    k:tile(k.x, count, "team", { s = after })
+    k:tile(k.x, count, "group", { s = after })
   end
   local chunk, lane, turn = lay_lanes(k, run, lanes, k:size("turns", turns))
   if tail then
     k.script:call("rename_index", tail, k.x.name, k:fresh("row"))
     local tail_turns = k:size("tail_turns", { 4, 8 })
-    k:tile(run, times(tail_turns, teams, lanes), "chunk", { s = tail })
-    k:tile(run, times(teams, lanes), "turn", { s = tail, cyclic = true })
-    local names = { l1_control = team, l1_tile = lane }
+    k:tile(run, times(tail_turns, groups, lanes), "chunk", { s = tail })
+    k:tile(run, times(groups, lanes), "turn", { s = tail, cyclic = true })
+    local names = { l1_control = group, l1_tile = lane }
     k.script:call("tile_by_index", tail, { run.name }, { lanes }, names)
     k:unroll(turn, 0, tail)
   end
@@ -293,9 +293,9 @@ local function rows(k, lanes, turns, teams, count, longest, slot_test)
     for _, loop in ipairs(lists.without(k.inner, { run })) do
       order[#order + 1] = loop == companion and batch or loop.name
     end
-    k:arrange(blocks, { team }, order, { chunk, lane, turn, companion.name })
+    k:arrange(blocks, { group }, order, { chunk, lane, turn, companion.name })
   end
-  k:launch("rows", blocks, { lane, team })
+  k:launch("rows", blocks, { lane, group })
   if companion then
     k:unroll(companion.name, 0)
   end

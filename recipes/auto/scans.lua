@@ -254,7 +254,7 @@ function scans.warp_rows(k)
   local is_loaded = lists.contains(lists.pluck(loops, "loaded"), true)
   local lanes = k:size("lanes", { 32, 64, 128, 256 })
   local blocks = is_loaded and lists.pluck(k.parallel, "name")
-    or k:tile_x(k:size("teams", { 4, 2, 1 }, k.x))
+    or k:tile_x(k:size("groups", { 4, 2, 1 }, k.x))
   local lane, later = k:fresh("lane"), {}
   for at, loop in ipairs(loops) do
     permit_scatters(k, loop)

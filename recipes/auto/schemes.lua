@@ -58,6 +58,7 @@ schemes.sequential_steps = {
   pivots.exchange,
   scans.find,
   scans.scatters,
+  as_last_resort(expose.peel),
   as_last_resort(expose.split),
   as_last_resort(recurrences.wavefront),
   as_last_resort(expose.skew),
@@ -68,6 +69,7 @@ schemes.sequential_steps = {
 schemes.kernels = {
   -- It has parallel loops.
   grid = {
+    histograms.footprints,
     histograms.in_shared_memory,
     pointwise.transposition,
     pointwise.line,
@@ -82,6 +84,7 @@ schemes.kernels = {
     products.plain,
     reuse.volume_lookup,
     reuse.lookup,
+    cooperative.rays,
     pairwise.all_pairs,
     pairwise.folded,
     ragged.dense_rows,
@@ -100,6 +103,7 @@ schemes.kernels = {
   -- It has reduction loops.
   total = {
     ragged.rows,
+    pairwise.with_total,
     cooperative.wide_total,
     cooperative.total,
     cooperative.atomic_total,
@@ -122,6 +126,7 @@ schemes.versions = {
     versions.small_elements,
     versions.few_results,
     versions.few_shifts,
+    versions.few_lags,
     versions.row_lengths,
     versions.short_sums,
     versions.few_searches,

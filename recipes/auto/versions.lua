@@ -171,6 +171,23 @@ function versions.few_results(k)
   return found
 end
 
+-- Each lag of a correlation over several dimensions has enough terms for a block.
+function versions.few_lags(k)
+  local long = lists.filter(k.inner, graph.is_long)
+  local is_deep = #long > #k.wide and lists.all(k.inner, graph.is_plain) and has_window(k)
+  if not (is_deep and k.is_chain) or products.find(k) then
+    return {}
+  end
+  return {
+    {
+      name = "few",
+      reason = "So few lags cannot fill the GPU with a thread each.",
+      test = at_most(k.parallel, 16 * MANY),
+      schemes = { cooperative.block_each },
+    },
+  }
+end
+
 -- A correlation at a few shifts has too few points for a convolution's tiles.
 function versions.few_shifts(k)
   local long = lists.filter(k.inner, graph.is_long)
