@@ -13,10 +13,10 @@ static bool namesCompiler(StringRef macro) {
 
 namespace {
 
-class CompilerTests : public PPCallbacks {
+class MacroTests : public PPCallbacks {
 public:
-  CompilerTests(const SourceManager &sources, SourceLocation &first)
-      : sources(sources), first(first) {}
+  MacroTests(const SourceManager &sources, MacroObserver observer)
+      : sources(sources), observer(std::move(observer)) {}
 
   void MacroExpands(const Token &name, const MacroDefinition &, SourceRange,
                     const MacroArgs *) override {
@@ -30,13 +30,12 @@ public:
 
 private:
   void note(const Token &name) {
-    if (first.isInvalid() && namesCompiler(name.getIdentifierInfo()->getName()) &&
-        !sources.isInSystemHeader(sources.getExpansionLoc(name.getLocation())))
-      first = name.getLocation();
+    if (!sources.isInSystemHeader(sources.getExpansionLoc(name.getLocation())))
+      observer(*name.getIdentifierInfo(), name.getLocation());
   }
 
   const SourceManager &sources;
-  SourceLocation &first;
+  MacroObserver observer;
 };
 
 /// Swaps the macros whenever reading passes between a system header and one of the user's files.
@@ -94,8 +93,16 @@ void poseAsGcc(Preprocessor &reader, StringRef version) {
   reader.addPPCallbacks(std::make_unique<Disguise>(reader, version));
 }
 
+void observeMacroTests(Preprocessor &reader, MacroObserver observer) {
+  reader.addPPCallbacks(
+      std::make_unique<MacroTests>(reader.getSourceManager(), std::move(observer)));
+}
+
 void findCompilerTest(Preprocessor &reader, SourceLocation &where) {
-  reader.addPPCallbacks(std::make_unique<CompilerTests>(reader.getSourceManager(), where));
+  observeMacroTests(reader, [&where](const IdentifierInfo &macro, SourceLocation test) {
+    if (where.isInvalid() && namesCompiler(macro.getName()))
+      where = test;
+  });
 }
 
 } // namespace gpuopt::frontend

@@ -2,6 +2,7 @@
 
 #include "Extensions.h"
 
+#include "CompilerName.h"
 #include "Syntax.h"
 
 #include "clang/AST/Attr.h"
@@ -42,14 +43,26 @@ private:
 
 } // namespace
 
+static bool namesInstructions(StringRef macro) {
+  static constexpr StringRef prefixes[] = {"__AVX",         "__SSE",  "__SSSE",   "__FMA",
+                                           "__FP_FAST_FMA", "__F16C", "__BMI",    "__POPCNT",
+                                           "__LZCNT",       "__AES",  "__PCLMUL", "__ARM_FEATURE"};
+  return llvm::any_of(prefixes, [&](StringRef prefix) { return macro.starts_with(prefix); });
+}
+
 void Extensions::attach(Preprocessor &reader) {
   auto note = [this](StringRef name, SourceLocation where, std::string arguments) {
     readPragma(name, where, std::move(arguments));
   };
   // The preprocessor owns its handlers.
   reader.AddPragmaHandler(new Pragma("scalar_storage_order", note));
-  for (StringRef name : {"optimize", "push_options", "pop_options", "reset_options"})
+  for (StringRef name : {"optimize", "target", "push_options", "pop_options", "reset_options"})
     reader.AddPragmaHandler("GCC", new Pragma(name, note));
+  // GCC may have defined it. Whatever follows may depend on the outcome.
+  observeMacroTests(reader, [this](const IdentifierInfo &macro, SourceLocation test) {
+    if (target.isValid() && !macro.hasMacroDefinition() && namesInstructions(macro.getName()))
+      marks.push_back({"target", "", std::exchange(target, {}), test, {}, 0});
+  });
 }
 
 void Extensions::readPragma(StringRef name, SourceLocation where, std::string arguments) {
@@ -58,6 +71,12 @@ void Extensions::readPragma(StringRef name, SourceLocation where, std::string ar
       if (mark.name == kind && !mark.depth && mark.end.isInvalid())
         mark.end = where;
   };
+  if (name == "target") {
+    target = where;
+    return;
+  }
+  if (name == "pop_options" || name == "reset_options")
+    target = {};
   if (name == "push_options")
     return pushed.push_back(marks.size());
   if (name == "pop_options")
@@ -122,6 +141,8 @@ void Extensions::read(const Token &token) {
 static StringRef adviceFor(StringRef name, StringRef arguments) {
   if (name == "scalar_storage_order")
     return arguments.contains("big") ? "use a plain struct, and swap the bytes with shifts" : "";
+  if (name == "target")
+    return "the file tests the macros that it defines, so give its options as flags, with -p";
   if (name != "optimize")
     return "declare the type without it";
   if (arguments.contains("fp-contract=off"))

@@ -27,7 +27,7 @@ private:
     /// How many braces are open at an attribute, or 0 for a pragma.
     size_t depth = 0;
 
-    [[nodiscard]] bool isForFunctions() const { return name == "optimize"; }
+    [[nodiscard]] bool isForFunctions() const { return name == "optimize" || name == "target"; }
   };
   /// Where the last declaration within a pair of braces ended, and the last inner pair.
   struct Scope {
@@ -44,6 +44,8 @@ private:
   SmallVector<Scope> scopes = {{}};
   /// The places of the `push_options` that are in force.
   SmallVector<size_t> pushed;
+  /// The last `#pragma GCC target`, while it is in force.
+  clang::SourceLocation target;
   /// The parentheses that are open within an attribute, or -1 outside, and the token before.
   int parentheses = -1;
   bool readsArguments = false;
