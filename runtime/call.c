@@ -138,6 +138,12 @@ static bool begin_on_device(gpuopt_call *call) {
   return true;
 }
 
+/// `fegetround` would make every library need libm.
+static bool rounds_to_nearest(void) {
+  volatile float tiny = 0x1p-30F;
+  return 1 + tiny == 1 && 1 - tiny == 1;
+}
+
 int gpuopt_begin(gpuopt_call *call) {
   if (call->mode == GPUOPT_INSPECT || call->mode == GPUOPT_INSPECT_SIZES) {
     inspect(call);
@@ -152,6 +158,8 @@ int gpuopt_begin(gpuopt_call *call) {
     return false;
   if (call->false_requirement)
     return gpuopt_violate(call, "the assumption `%s` does not hold", call->false_requirement);
+  if (!rounds_to_nearest())
+    return gpuopt_violate(call, "this thread does not round to nearest, as a GPU does");
   bool is_on_host = call->mode == GPUOPT_HOST;
   if (!is_on_host)
     gpuopt_note_staged_bytes(call);

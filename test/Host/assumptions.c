@@ -21,6 +21,7 @@
 #include "expect.h"
 #include "window.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -41,6 +42,10 @@ int main(int argc, char **argv) {
   fprintf(stderr, "device: %s\n", window_last_error());
   EXPECT(window_host(0, 4, -1, x, y + 3) == GPUOPT_ERROR_ASSUMPTION);
   fprintf(stderr, "host: %s\n", window_last_error());
+  fesetround(FE_TOWARDZERO);
+  EXPECT(window_host(0, 4, 1, x, y) == GPUOPT_ERROR_ASSUMPTION);
+  EXPECT(strstr(window_last_error(), "does not round to nearest"));
+  fesetround(FE_TONEAREST);
   EXPECT(x[1] == 0 && y[3] == 0);
   pthread_t other;
   EXPECT(pthread_create(&other, NULL, expect_no_error, NULL) == 0 && !pthread_join(other, NULL));
