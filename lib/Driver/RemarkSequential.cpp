@@ -58,12 +58,18 @@ static std::string explain(ArrayRef<LoopOp> loops, LoopOp root) {
     dependence.pairs = unwaivedPairs(dependence, /*byReduce=*/true);
   constexpr size_t maxCauses = 3;
   constexpr int64_t warp = 32;
+  auto holdsObstacle = [&](LoopOp outer) {
+    return llvm::any_of(loops, [&](LoopOp inner) {
+      return outer->isProperAncestor(inner) && obstacleTo(inner, unreduced);
+    });
+  };
   SmallVector<std::string> causes;
   for (LoopOp loop : loops) {
     std::string subject = "loop '" + loop.getName().str() + "' carries ";
     const Dependence *obstacle = obstacleTo(loop, unreduced);
     // An automatic schedule leaves such a loop too, so it is not the cause.
-    if (!obstacle && !causes.empty() && tripsOf(loop).most.value_or(warp) < warp)
+    if (!obstacle && (!causes.empty() || holdsObstacle(loop)) &&
+        tripsOf(loop).most.value_or(warp) < warp)
       continue;
     if (!obstacle)
       return "no cudaize maps it, though " + subject +

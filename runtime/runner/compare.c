@@ -123,7 +123,7 @@ void count_results(const struct data *data, struct tally *tallies) {
         if (is_changed(buffer, at, f)) {
           tallies[a].results++;
           tallies[a].nonfinite += !isfinite(load(buffer->expected + at, f));
-          tallies[a].zeros += is_real(f) && load(buffer->expected + at, f) == 0;
+          tallies[a].zeros += load(buffer->expected + at, f) == 0;
         }
       }
     }

@@ -139,7 +139,8 @@ static long doubt_zeros(const struct data *data) {
   return 0;
 }
 
-/// Reals that all underflow would pass for any kernel. A function without inputs may mean them.
+/// Reals that all underflow, or a count that never counts, would pass for any kernel. A function
+/// without inputs may mean them.
 static long doubt_underflow(const struct tally *tallies) {
   long zeros = 0, finite = 0;
   bool has_inputs = false;
