@@ -65,6 +65,34 @@ bool isAlgorithm(const FunctionDecl *function) {
          function->getNumParams() >= 2 && actsAsPointer(function->getParamDecl(0)->getType());
 }
 
+static bool locatesErrno(const Stmt *stmt) {
+  const auto *call = dyn_cast<CallExpr>(stmt);
+  const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  return callee && callee->getIdentifier() && callee->getName() == "__errno_location";
+}
+
+static bool clearsErrno(const Stmt *stmt) {
+  const auto *store = dyn_cast<BinaryOperator>(stmt);
+  const auto *value = store && store->getOpcode() == BO_Assign
+                          ? dyn_cast<IntegerLiteral>(store->getRHS()->IgnoreParenImpCasts())
+                          : nullptr;
+  return value && value->getValue().isZero() && anyPartOf(store->getLHS(), locatesErrno);
+}
+
+/// Whether `stmt` stands between `errno = 0` and the next use of `errno`.
+static bool isWatchedByErrno(const Stmt *stmt, const FunctionDecl *function) {
+  bool isClearing = false, isClear = false, isWatched = false;
+  return anyPartOf(function->getBody(), [&](const Stmt *part) {
+    if (part == stmt)
+      isWatched = isClear;
+    isClearing |= clearsErrno(part);
+    if (!locatesErrno(part))
+      return false;
+    isClear = std::exchange(isClearing, false);
+    return std::exchange(isWatched, false) && !isClear;
+  });
+}
+
 std::optional<StringRef> obstacleTo(const Stmt *stmt, const FunctionDecl *function) {
   auto isInside = [&](const Stmt *other) {
     return anyPartOf(stmt, [&](const Stmt *part) { return part == other; });
@@ -88,6 +116,8 @@ std::optional<StringRef> obstacleTo(const Stmt *stmt, const FunctionDecl *functi
         return "it declares more than local variables";
   if (splitsArray(stmt, function))
     return "it divides an array";
+  if (anyPartOf(stmt, llvm::IsaPred<CallExpr>) && isWatchedByErrno(stmt, function))
+    return "the function reads 'errno' after its calls, which a GPU does not set; test the results";
   if (!textOf(stmt, function->getASTContext()))
     return "a macro makes it together with other code; let the macro make one whole statement";
   return std::nullopt;
