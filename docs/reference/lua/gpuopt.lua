@@ -524,8 +524,8 @@ function recompute(s, loop, array) end
 
 ---Divides a statement of several assignments. Those to `array` become a new statement, in a copy
 ---of the loop, which goes before or after it as the dependences demand. Without `array` it takes
----the assignments whose element changes with the innermost loop, as `f[j] -= d` does beside `f[i]
----+= d`.
+---the assignments whose element changes with the innermost loop that others sum over, as `f[j] -=
+---d` does beside `f[i] += d`.
 ---
 ---Refused if, within one iteration, the rest comes later and uses what those assignments write, or
 ---writes what they use.
@@ -535,8 +535,8 @@ function extract(loop, array) end
 
 ---Divides a statement of several assignments. Those to `array` become a new statement, in a copy
 ---of the loop, which goes before or after it as the dependences demand. Without `array` it takes
----the assignments whose element changes with the innermost loop, as `f[j] -= d` does beside `f[i]
----+= d`.
+---the assignments whose element changes with the innermost loop that others sum over, as `f[j] -=
+---d` does beside `f[i] += d`.
 ---
 ---Refused if, within one iteration, the rest comes later and uses what those assignments write, or
 ---writes what they use.
