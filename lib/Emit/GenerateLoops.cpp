@@ -169,9 +169,11 @@ private:
     }
     std::optional<int64_t> extent = extentOf(loop);
     if (loop.getVectorize() && !extent) {
-      status = emitError(loop.getLoc(), "loop '")
-               << loop.getName() << "' cannot be vectorized: its length is no constant; tile it "
-               << "and vectorize the loop within a tile";
+      // `vectorize` has tested the length, so the fault is the recipe's and not the C's.
+      auto kernel = loop->getParentOfType<KernelOp>();
+      status = emitError(kernel ? kernel.getLoc() : loop.getLoc(), "loop '")
+               << loop.getName() << "' cannot be vectorized: since a later command its length is "
+               << "no constant; keep it inside the loop over its tiles";
       return;
     }
     if (heat == Heat::cold && hasManyAccumulators(loop))
