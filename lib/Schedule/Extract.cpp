@@ -23,11 +23,11 @@ static bool movesAt(const Access &store, unsigned level) {
 }
 
 /// The level of the innermost loop along which some of the stores stay in place.
-static unsigned findSum(ArrayRef<Access> stores, unsigned depth) {
-  unsigned level = depth - 1;
-  while (level > 0 && llvm::all_of(stores, [&](const Access &one) { return movesAt(one, level); }))
-    --level;
-  return level;
+static std::optional<unsigned> findSum(ArrayRef<Access> stores, unsigned depth) {
+  for (unsigned level : llvm::reverse(llvm::seq(depth)))
+    if (!llvm::all_of(stores, [&](const Access &one) { return movesAt(one, level); }))
+      return level;
+  return std::nullopt;
 }
 
 /// The accesses of the two that may touch one element in one iteration, if either writes.
@@ -61,9 +61,12 @@ LogicalResult extract(StatementOp statement, LoopOp loop, StringRef array, int64
                           << statement.getNumbers().front() << ": ";
   };
   auto stores = llvm::filter_to_vector(accessesIn(statement), std::mem_fn(&Access::writes));
-  unsigned sum = array.empty() ? findSum(stores, depthOf(statement)) : 0;
+  std::optional<unsigned> sum = array.empty() ? findSum(stores, depthOf(statement)) : std::nullopt;
+  std::string first = stores.empty() ? "" : poly::print(stores.front().subscripts());
   auto isChosen = [&](const Access &store) {
-    return array.empty() ? movesAt(store, sum) : isNamed(store.array, array);
+    if (!array.empty())
+      return isNamed(store.array, array);
+    return sum ? movesAt(store, *sum) : poly::print(store.subscripts()) != first;
   };
   size_t named = llvm::count_if(stores, isChosen);
   if (named == 0 || named == stores.size())

@@ -302,7 +302,9 @@ function cooperative.block_each(k)
   cooperative.begin(k, k.inner, text, k.x.name, describe({ down, across }))
   local blocks, lane, warp = lists.pluck(k.parallel, "name"), k:fresh("lane"), k:fresh("warp")
   k:arrange(blocks)
-  k:tile(down, k:size("warps", { 16, 8, 32 }), "round", { cyclic = true, tile = warp })
+  -- The iterations that one part is dealt lie as far apart as there are parts.
+  local rows = k.part and k.part.sum == down and { name = down.name, step = 1 } or down
+  k:tile(rows, k:size("warps", { 16, 8, 32 }), "round", { cyclic = true, tile = warp })
   local round = k:tile(across, chip.WARP, "round", { cyclic = true, tile = lane })
   k:arrange(blocks, { warp, lane })
   k:launch("sums", blocks, { lane, warp })

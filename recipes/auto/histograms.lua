@@ -69,7 +69,8 @@ function histograms.footprints(k)
   k:unroll(short[#short].name, 0)
 end
 
-function histograms.in_shared_memory(k)
+-- Returns the bins and the loops that share them, if they are worth keeping in shared memory.
+local function find_shared_bins(k)
   local bins, updates = find_bins(k), 1.0
   for _, loop in ipairs(lists.slice(k.main.loops, k.depth + 1)) do
     -- A row whose length is loaded scatters over a long vector, as a sparse product does.
@@ -79,9 +80,22 @@ function histograms.in_shared_memory(k)
   local shared = lists.filter(k.parallel, function(loop)
     return not picks_bins(bins, loop) and graph.is_long(loop)
   end)
-  if #bins == 0 or #shared == 0 or updates < LEAST_UPDATES or not k.context.reassociate then
+  if #bins > 0 and #shared > 0 and updates >= LEAST_UPDATES and k.context.reassociate then
+    return bins, shared
+  end
+end
+
+-- Where memory runs along a loop that picks bins, the lanes of a warp lie along that.
+local function find_across(k, shared)
+  return not lists.contains(shared, k.x) and kernel.stride_cost(k.accesses, k.x) < 0 and k.x
+end
+
+function histograms.in_shared_memory(k)
+  local bins, shared = find_shared_bins(k)
+  if not bins then
     return false
   end
+  local across = find_across(k, shared)
   local x = lists.contains(shared, k.x) and k.x or shared[#shared]
   local vector = vector_along(k, x)
   local others, element = lists.without(k.parallel, shared), { name = k:fresh("element"), step = 1 }
@@ -103,8 +117,6 @@ function histograms.in_shared_memory(k)
   local threads = k:size("threads", { 512, 256, 1024 })
   local y, blocks, rounds = table.remove(lists.without(shared, { x })), {}, {}
   others = lists.join(others, lists.without(shared, { x, y }))
-  -- Where memory runs along a loop that picks bins, the lanes of a warp lie along that.
-  local across = lists.contains(others, k.x) and kernel.stride_cost(k.accesses, k.x) < 0 and k.x
   if across then
     others, threads, vector = lists.without(others, { across }), 512 // chip.WARP, 1
   end
@@ -118,6 +130,7 @@ function histograms.in_shared_memory(k)
   end
   local chunk = k:tile(x, times(threads, vector), "block", { in_place = true })
   local counts = (y or is_batch) and { 2, 1, 4, 16 } or { 528, 264, 1056 }
+  counts = k.version and not y and { 64, 32, 128 } or counts
   spread({ name = chunk, step = 1 }, k:size("blocks", counts))
   -- This counts from 0 in each chunk, as a loop outside the rounds must.
   local lane = k:tile(x, vector, "thread", { in_place = true })
@@ -140,6 +153,23 @@ function histograms.in_shared_memory(k)
   if vector > 1 or across and #k.inner == 0 and k.main.cost <= LIGHT then
     k:unroll(rounds[#rounds], k:size("unrolling", vector > 4 and { 2, 1, 4 } or { 4, 2, 1 }))
   end
+end
+
+-- The rule for a version with few sets of bins, such as one for each channel of an image.
+function histograms.few_sets(k)
+  local bins, shared = find_shared_bins(k)
+  local sets = bins and lists.without(k.wide, lists.join(shared, { find_across(k, shared) or nil }))
+  if not sets or #sets == 0 then
+    return {}
+  end
+  return {
+    {
+      name = "few",
+      reason = "So few sets of bins cannot fill the GPU, so many blocks share each.",
+      test = lengths.at_most(sets, 256),
+      schemes = { histograms.in_shared_memory },
+    },
+  }
 end
 
 return histograms

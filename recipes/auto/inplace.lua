@@ -9,6 +9,8 @@ local inplace = {}
 
 -- A copy is not worth making for a loop with fewer iterations.
 local LEAST_TRIPS = 64
+-- Each cell that a term goes to costs a sweep: its own, and a neighbour in each of three directions.
+local MOST_CELLS = 4
 
 local function is_long_and_plain(loop)
   return graph.is_plain(loop) and (loop.trips or LEAST_TRIPS) >= LEAST_TRIPS
@@ -147,6 +149,68 @@ function inplace.both_ends(script, statements, depth, read_graph)
     end
     after = read_graph()
   end) and graph.loops_replacing(after, statements, depth, before)
+end
+
+-- The one distance between the updates that cross the band, if each moves with all its loops.
+local function find_face(statements, band, depth)
+  local crossing = lists.filter(graph.within(statements, depth), function(dependence)
+    return dependence.level <= depth + #band
+  end)
+  local subject = crossing[1] and crossing[1].source
+  local is_face = subject and lists.all(crossing, function(dependence)
+    return dependence.update
+      and not (dependence.indirect or dependence.temporary)
+      and dependence.source == subject
+      and dependence.sink == subject
+      and lists.all(subject.loops, function(loop)
+        return dependence.least[loop.level] == dependence.most[loop.level]
+      end)
+  end)
+  return is_face and subject.number and subject, crossing
+end
+
+-- The flux through a face goes to the cells on both sides, as in `du[i] -= f; du[i + 1] += f`. Each
+-- cell can as well compute the fluxes through its own faces, and add them in the C's order.
+function inplace.faces(script, statements, depth, read_graph)
+  local band = graph.band(statements, depth)
+  local subject, crossing = find_face(statements, band, depth)
+  local is_sweep = subject
+    and lists.all(band, graph.is_plain)
+    and lists.all(graph.loops_in(statements, depth + #band), graph.is_short)
+    and lists.find(band, is_long_and_plain)
+    -- Where every loop is crossed, atomic updates are as fast.
+    and not (crossing[1].reducible and #graph.parallel_loops(statements, depth) == 0)
+  local stores = is_sweep and graph.distinct(lists.filter(subject.accesses, function(access)
+    return access.writes
+  end))
+  if not stores or #lists.join(lists.pluck(stores, "subscripts")) > MOST_CELLS then
+    return nil
+  end
+  local before, after = nest.count(), nil
+  local is_done = script:try(function()
+    script:section("Each element of %s computes the terms that it gets.", crossing[1].array)
+    script:call("extract", subject.number, band[1].name)
+    if #statements > 1 then
+      compute_again(script, before, band, read_graph)
+    end
+    after = read_graph()
+  end)
+  local pieces = is_done and graph.loops_replacing(after, statements, depth, before)
+  -- With two cells, the sweep that comes first moves on by their distance, and joins the other.
+  local is_joined = is_done and #lists.join(lists.pluck(stores, "subscripts")) == 2 and script:try(function()
+    local early = lists.pluck(after.numbered[pieces[1]].loops[depth + 1].statements, "number")
+    for _, loop in ipairs(band) do
+      if crossing[1].least[loop.level] ~= 0 then
+        script:call("shift", early, loop.name, crossing[1].least[loop.level])
+      end
+    end
+    for _, loop in ipairs(band) do
+      script:call("fuse", pieces, loop.name)
+    end
+    local joined = read_graph(pieces[1]).numbered[pieces[1]].loops[depth + 1].statements
+    assert(#graph.parallel_loops(joined, depth) >= #lists.filter(band, graph.is_long))
+  end)
+  return is_joined and { pieces[1] } or pieces
 end
 
 return inplace

@@ -125,6 +125,14 @@ function parts.shifts(k)
   k.script:call("vectorize", k.s, sum.name)
 end
 
+function parts.lags(k)
+  local sum = lists.find(k.inner, graph.is_long)
+  if not (sum and #sum.carries > 0 and graph.can_spread(sum)) or #sum.statements < #k.statements then
+    return false
+  end
+  return cooperative.block_each(k:deal_to_blocks(sum, k:size("parts", { 32, 16, 64 })))
+end
+
 -- Constants limit the results, so threads lie along the sum alone.
 local function hold_all(k)
   local sum = k.part.sum

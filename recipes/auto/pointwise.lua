@@ -171,17 +171,19 @@ function pointwise.collapsed(k)
   walk(k, element, is_dense and vector_along(k, fastest) or 1)
 end
 
--- Tiles x and y for a block, and gives each thread `points` neighbouring values of `deep`.
-local function lay_tiles(k, y, deep, width, height, points)
-  local blocks = k:other_loops(k.x, y, deep)
+-- Tiles x and y for a block, and gives each thread `points` neighbouring values of `deep`. A short
+-- loop over `components` lies along the lanes, before x.
+local function lay_tiles(k, y, deep, width, height, points, components)
+  local blocks = k:other_loops(k.x, y, deep, components)
   if deep and deep ~= y then
     blocks[#blocks + 1] = k:tile(deep, points, "block")
   end
   blocks[#blocks + 1] = k:tile(y, deep == y and times(height, points) or height, "block")
   local row = deep == y and k:tile(y, points, "thread") or y.name
   blocks[#blocks + 1] = k:tile(k.x, width, "block")
-  k:arrange(blocks, { row, k.x.name }, lists.pluck(k.inner, "name"), { deep and deep.name })
-  k:launch("tiles", blocks, { k.x.name, row })
+  local first = { components and components.name }
+  k:arrange(blocks, { row, k.x.name }, first, lists.pluck(k.inner, "name"), { deep and deep.name })
+  k:launch("tiles", blocks, lists.join(first, { k.x.name, row }))
   if deep then
     k:unroll(deep.name, 0)
   end
@@ -216,8 +218,12 @@ function pointwise.stencil(k)
   )
   local is_wide = kernel.stride_cost(k.accesses, k.x) <= 0 and (k.x.trips or 128) >= 128
   local width = k:size("width", is_wide and { 128, 64, 256 } or { 32, 64 }, k.x)
-  local height = k:size("height", is_wide and { 2, 1, 4 } or { 8, 4, 16 }, y)
-  lay_tiles(k, y, deep, width, height, k:size("run", { 4, 2, 8 }, deep))
+  local components = lists.find(lists.without(k.parallel, k.wide), function(loop)
+    return kernel.stride_cost(k.accesses, loop) < kernel.stride_cost(k.accesses, k.x) and not is_wide
+  end)
+  local heights = components and { 2, 1 } or is_wide and { 2, 1, 4 } or { 8, 4, 16 }
+  local height = k:size("height", heights, y)
+  lay_tiles(k, y, deep, width, height, k:size("run", { 4, 2, 8 }, deep), components)
 end
 
 function pointwise.several(k)

@@ -133,8 +133,10 @@ function scans.rows(script, statements, depth, read_graph)
     and "scanned_rows"
 end
 
+-- An offset that is a parameter, as in `x[i + r]`, leaves no vector aligned.
 local function moves_up_by_one(access, loop)
-  return not graph.varies(access, loop) or access.strides[loop.level] == "1"
+  return not graph.varies(access, loop)
+    or access.strides[loop.level] == "1" and not access.subscripts:find("^%[")
 end
 
 local function appends(loop)
@@ -145,7 +147,9 @@ end
 
 -- How many neighbouring iterations a thread takes at once, and the bytes of the widest element.
 local function vector_along(loop)
-  local cost, bytes, is_dense = 0, 1, not loop.loaded and loop.step == 1
+  -- Vectors that are cut off at a run-time start multiply the code of every round.
+  local has_fixed_start = not loop.loaded and not loop.bounds:find("^%[")
+  local cost, bytes, is_dense = 0, 1, has_fixed_start and loop.step == 1
   for _, statement in ipairs(loop.statements) do
     cost = cost + statement.cost
     is_dense = is_dense and statement.loops[#statement.loops] == loop

@@ -36,6 +36,7 @@ schemes.first_steps = {
   layers.separate,
   inplace.extract,
   inplace.both_ends,
+  inplace.faces,
   inplace.snapshot,
   expose.gather,
   elimination.step,
@@ -123,6 +124,7 @@ schemes.kernels = {
 -- By the kind of a kernel, the rules for its versions (see versions.lua).
 schemes.versions = {
   grid = {
+    histograms.few_sets,
     versions.small_elements,
     versions.few_results,
     versions.few_shifts,

@@ -178,11 +178,19 @@ function versions.few_lags(k)
   if not (is_deep and k.is_chain) or products.find(k) then
     return {}
   end
+  local has_terms = at_least(long, 4 * MANY)
   return {
     {
       name = "few",
-      reason = "So few lags cannot fill the GPU with a thread each.",
-      test = at_most(k.parallel, 16 * MANY),
+      reason = "So few lags cannot fill the GPU, so several blocks share each.",
+      test = all(at_most(k.parallel, 256), has_terms),
+      divides = true,
+      schemes = { parts.lags, parts.ends },
+    },
+    {
+      name = "some",
+      reason = "These lags cannot fill the GPU with a thread each.",
+      test = all(at_most(k.parallel, 16 * MANY), has_terms),
       schemes = { cooperative.block_each },
     },
   }

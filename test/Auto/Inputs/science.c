@@ -55,3 +55,29 @@ void regions(int n, const unsigned char label[n], const float value[n], int area
       peak[label[p]] = value[p];
   }
 }
+
+void fluxes(int m, int n, const unsigned u[m][n], unsigned du[m][n]) {
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n - 1; i++) {
+      unsigned flux = u[j][i] * u[j][i + 1];
+      du[j][i] -= flux;
+      du[j][i + 1] += flux;
+    }
+}
+
+void channels(int m, int n, const unsigned char image[m][n], int count[m][256]) {
+  for (int c = 0; c < m; c++)
+    for (int p = 0; p < n; p++)
+      count[c][image[c][p]]++;
+}
+
+void box_sums(int m, int n, int r, const unsigned in[m][n], unsigned out[m][n]) {
+  for (int y = 0; y < m; y++) {
+    unsigned sum = 0;
+    for (int x = r; x < n - r; x++) {
+      sum += in[y][x + r];
+      out[y][x] = sum;
+      sum -= in[y][x - r];
+    }
+  }
+}
