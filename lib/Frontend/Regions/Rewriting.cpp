@@ -93,7 +93,7 @@ private:
   /// in its place, and the declarations after the braces.
   std::string outer, inner, afterFallback, afterRegion, redeclarations;
   /// What lets `--check` run the statements several times, and see the variables that they change.
-  std::string saves, restores, outcomes;
+  std::string saves, restores, outcomes, beginChecked, endChecked;
   /// Follows `afterRegion`.
   std::string exit;
 };
@@ -166,7 +166,7 @@ std::string Rewriter::argumentFor(const Capture &capture) {
   std::string type = spell(capture.type->getPointeeType());
   std::string copy = llvm::formatv("gpuopt_{0}_{1}", result.range.begin, capture.name);
   (capture.kind == Kind::Export ? outer : inner) += type + " " + copy + "; ";
-  if (capture.kind != Kind::Export) {
+  if (capture.kind != Kind::Export && capture.kind != Kind::Return) {
     saves += llvm::formatv("__typeof__({0}) {1}_before = {0}; ", name, copy);
     restores += llvm::formatv("{0} = {1}_before; ", name, copy);
     if (capture.kind == Kind::Exchange)
@@ -179,6 +179,11 @@ std::string Rewriter::argumentFor(const Capture &capture) {
     afterRegion += llvm::formatv("{0} = (__typeof__({0})){1}; ", name, copy);
   } else if (capture.kind == Kind::Return) {
     exit = "return " + copy + "; ";
+    // The statements must come back to be compared, so a lambda takes their `return`.
+    beginChecked = ast.getLangOpts().CPlusPlus ? copy + " = [&]() -> " + type + " { "
+                                               : "_Static_assert(0, \"to check these loops, assign "
+                                                 "their value before the return\"); { ";
+    endChecked = ast.getLangOpts().CPlusPlus ? "}(); " : "} ";
   } else if (capture.kind == Kind::Advance) {
     afterRegion += name + " += " + copy + "; ";
   } else {
@@ -209,9 +214,9 @@ Rewriting Rewriter::run(StringRef name) {
                     types.empty() ? "void" : llvm::join(types, ", ")));
   result.opening = llvm::formatv("{0}{{ {1}if ({2}({3})) {{ ", outer, inner, symbol,
                                  llvm::join(arguments, ", "));
-  result.opening += "GPUOPT_CHECKED(" + saves + "do { " + restores + ") ";
-  afterFallback += "GPUOPT_CHECKED(" + outcomes + "} while (gpuopt_region_again()); " + restores +
-                   afterRegion + ") ";
+  result.opening += "GPUOPT_CHECKED(" + saves + "do { " + restores + beginChecked + ") ";
+  afterFallback += "GPUOPT_CHECKED(" + endChecked + outcomes + "} while (gpuopt_region_again()); " +
+                   restores + afterRegion + exit + ") ";
   result.closing = " " + afterFallback + "} else { " + afterRegion + exit + "} }" + redeclarations;
 
   const SourceManager &sources = ast.getSourceManager();
