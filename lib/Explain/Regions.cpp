@@ -38,7 +38,7 @@ llvm::Error verifyCall(const RecipeResult &recipe, const PackOptions &call) {
 std::vector<HostLoop> hostLoopsOf(HostCodeOp code) {
   std::vector<HostLoop> loops;
   for (bool holdsRegion : {true, false})
-    if (auto causes = code->getAttrOfType<ArrayAttr>(holdsRegion ? "outer_loops" : "host_nests"))
+    if (ArrayAttr causes = holdsRegion ? code.getOuterLoopsAttr() : code.getHostNestsAttr())
       for (NameLoc cause : causes.getAsRange<NameLoc>())
         loops.push_back({Place::of(cause), cause.getName().str(), holdsRegion});
   return loops;

@@ -1,3 +1,5 @@
+// The front end's builder: it knows Clang's types and source locations, and reports refusals.
+
 #include "Emitter.h"
 
 #include "gpuopt/Dialect/GPUOptDialect.h"

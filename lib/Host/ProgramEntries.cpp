@@ -1,3 +1,5 @@
+// The C through which host code calls its regions, and through which a program calls the host code.
+
 #include "ProgramEntries.h"
 
 #include "Entries.h"

@@ -1,3 +1,5 @@
+// Finds the functions that host code can call within a frame, and gives it copies of its own.
+
 #include "HostFunctions.h"
 
 #include "KnownCalls.h"

@@ -3,6 +3,9 @@
 
 include "gpuopt/Dialect/GPUOptBase.td"
 
+def GPUOpt_Causes
+    : TypedArrayAttrBase<Attr<CPred<"::llvm::isa<::mlir::NameLoc>($_self)">>, "named locations">;
+
 def GPUOpt_HostCodeOp
     : GPUOpt_Op<"host_code", [NoTerminator, SingleBlock, HasParent<"::mlir::ModuleOp">]> {
   let summary = "the C around the regions of a module";
@@ -11,9 +14,14 @@ def GPUOpt_HostCodeOp
     around the statements that they name. `declarations` go before the file and `definitions` after
     it. With `keeps_file` the result takes the place of the file's object. Otherwise it is a library
     of the one entry, which the module declares as a `func.func`.
+
+    `outer_loops` are the host's loops that hold regions, and `host_nests` those that hold none.
+    Each is a location, named by the cause.
   }];
   let arguments = (ins StrAttr:$source, StrArrayAttr:$flags, StrArrayAttr:$declarations,
-                       StrArrayAttr:$definitions, UnitAttr:$keeps_file);
+                       StrArrayAttr:$definitions, UnitAttr:$keeps_file,
+                       OptionalAttr<GPUOpt_Causes>:$outer_loops,
+                       OptionalAttr<GPUOpt_Causes>:$host_nests);
   let regions = (region SizedRegion<1>:$content);
   let assemblyFormat = "$source attr-dict-with-keyword $content";
 }

@@ -382,9 +382,10 @@ void Partitioner::finish() {
   SmallVector<Attribute> hostNests;
   for (const HostNest &host : result.hostNests)
     hostNests.push_back(NameLoc::get(b.getStringAttr(host.cause), host.nest));
-  for (auto [name, loops] : {std::pair("outer_loops", &outerLoops), {"host_nests", &hostNests}})
-    if (!loops->empty())
-      code->setAttr(name, b.getArrayAttr(*loops));
+  if (!outerLoops.empty())
+    code.setOuterLoopsAttr(b.getArrayAttr(outerLoops));
+  if (!hostNests.empty())
+    code.setHostNestsAttr(b.getArrayAttr(hostNests));
 }
 
 } // namespace
@@ -394,7 +395,7 @@ Partition partition(Emitter &b, ArrayRef<const FunctionDecl *> entries, StringRe
   Partition result{ModuleOp::create(b.getLoc()), {}, {}};
   b.setInsertionPointToStart(result.module->getBody());
   HostCodeOp::create(b, source, b.getStrArrayAttr(SmallVector<StringRef>(flags)),
-                     b.getArrayAttr({}), b.getArrayAttr({}))
+                     b.getArrayAttr({}), b.getArrayAttr({}), /*keeps_file=*/false, nullptr, nullptr)
       .getContent()
       .emplaceBlock();
   Partitioner partitioner(b, judge, result);

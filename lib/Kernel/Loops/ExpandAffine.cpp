@@ -5,6 +5,7 @@
 
 #include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace gpuopt {
 #define GEN_PASS_DEF_EXPANDAFFINE
@@ -95,9 +96,12 @@ struct ExpandAffine : gpuopt::impl::ExpandAffineBase<ExpandAffine> {
     getOperation().walk(normalizeIds);
     Ranges ranges;
     getOperation().walk([&](Operation *op) {
-      if (!isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
+      AffineMap map = TypeSwitch<Operation *, AffineMap>(op)
+                          .Case<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
+                              [](auto typed) { return typed.getMap(); })
+                          .Default(AffineMap());
+      if (!map)
         return;
-      AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
       Expander expander{{op->getLoc(), op}, ranges, op->getOperands(), map.getNumDims()};
       Value result = expander.expand(map.getResult(0));
       for (AffineExpr expr : map.getResults().drop_front()) {

@@ -5,6 +5,7 @@
 
 #include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Dialect/TextureOps.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/IR/Iterators.h"
 
 namespace gpuopt {
@@ -256,6 +257,7 @@ struct PlaceTextures : gpuopt::impl::PlaceTexturesBase<PlaceTextures> {
     SmallVector<memref::LoadOp> loads = textureLoads(launch);
     if (loads.empty())
       return;
+    logDecision(launch.getLoc(), "{0} reads go through textures", loads.size());
     if (llvm::any_of(llvm::map_range(loads, arrayOf), hasRows) ||
         !interpolationsIn(launch).empty()) {
       Rewriter rows(launch, "texture_2d");
