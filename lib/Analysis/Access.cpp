@@ -5,6 +5,7 @@
 #include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Analysis/DeclaredSize.h"
+#include "gpuopt/Analysis/Dimensions.h"
 #include "gpuopt/Analysis/LooseConflicts.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -59,6 +60,11 @@ void setIndirectDims(Operation *access, ArrayRef<int64_t> dims) {
   visit(access, [&](auto typed) { typed.setIndirectDims(dims); });
 }
 
+void setIndirect(Operation *access, ArrayRef<int64_t> dims, ValueRange subscripts) {
+  visit(access, [&](auto typed) { typed.getIndirectMutable().assign(subscripts); });
+  setIndirectDims(access, dims);
+}
+
 void removeUpdate(Operation *access) {
   visit(access, [](auto typed) { typed.removeUpdateAttr(); });
 }
@@ -103,8 +109,7 @@ SmallVector<Access> accessesIn(Operation *node) {
 bool usesIterator(BoundOp bound, unsigned iterator) {
   return !bound.getBody()->getArgument(iterator).use_empty() ||
          llvm::any_of(accessesIn(bound), [&](const Access &access) {
-           return isl_pw_multi_aff_involves_dims(access.subscripts().get(), isl_dim_in, iterator,
-                                                 1) == isl_bool_true;
+           return involvesDim(access.subscripts(), iterator);
          });
 }
 

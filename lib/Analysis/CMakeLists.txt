@@ -3,15 +3,18 @@ gpuopt_library(GPUOptAnalysis
   AllowedArguments.cpp
   AppendedBlocks.cpp
   Appends.cpp
+  Arrays.cpp
   Choice.cpp
   Collapsed.cpp
   Dependences.cpp
   DependenceText.cpp
+  Dimensions.cpp
   Folder.cpp
   Legality.cpp
   LoopRange.cpp
   MultiplyAdd.cpp
   Nest.cpp
+  NestEdits.cpp
   NestSummary.cpp
   Permits.cpp
   Recurrences.cpp

@@ -2,6 +2,7 @@
 
 #include "AllowedArguments.h"
 #include "Witness.h"
+#include "gpuopt/Analysis/Dimensions.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/ProgramOps.h"
@@ -98,11 +99,6 @@ struct Example {
 };
 } // namespace
 
-static bool involves(const isl::set &set, StringRef name) {
-  isl::set bare = isl::manage(isl_set_drop_unused_params(set.copy()));
-  return llvm::is_contained(poly::parameterNames(bare.space()), name);
-}
-
 /// Whether a dependence mentions a parameter only to say that it is unsigned, or 0 or 1.
 static bool isBystander(const std::string &name, Value parameter, const Dependence &dependence) {
   while (parameter.getDefiningOp<CastOpInterface>())
@@ -111,14 +107,14 @@ static bool isBystander(const std::string &name, Value parameter, const Dependen
   if (derivedFrom(parameter).contains(dependence.source.array))
     return false;
   for (const Access &access : {dependence.source, dependence.sink})
-    if (involves(poly::parse<isl::set>(access.statement().getDomain()), name) ||
-        involves(access.subscripts().as_map().wrap(), name))
+    if (involvesParameter(poly::parse<isl::set>(access.statement().getDomain()), name) ||
+        involvesParameter(access.subscripts().as_map().wrap(), name))
       return false;
   isl::space space = dependence.pairs.space().params();
   isl::pw_aff value = poly::parameter(space, name);
   isl::set rest = dependence.pairs.wrap().gist_params(
       value.ge_set(poly::constant(space, 0)).intersect(value.le_set(poly::constant(space, 1))));
-  return !rest.is_empty() && !involves(rest, name);
+  return !rest.is_empty() && !involvesParameter(rest, name);
 }
 
 /// Nothing if no arguments are found that the function's assumptions allow.

@@ -4,8 +4,10 @@
 
 #include "gpuopt/Analysis/Dependences.h"
 
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/LooseConflicts.h"
+#include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Polyhedral/Memo.h"
 
 using namespace mlir;
@@ -70,9 +72,7 @@ static SmallVector<Access> distinctAccesses(ArrayRef<Access> accesses) {
   DenseSet<std::pair<AccessKey, OperationName>> seen;
   SmallVector<Access> distinct;
   for (const Access &access : accesses) {
-    auto meets = [&](Value array) {
-      return array == access.array || mayAlias(array, access.array);
-    };
+    auto meets = [&](Value array) { return mayOverlap(array, access.array); };
     std::pair key(keyOf(access), access.op->getName());
     if (access.statement() && llvm::any_of(written, meets) && seen.insert(key).second)
       distinct.push_back(access);
@@ -166,7 +166,7 @@ static std::vector<Dependence> findWantedConflicts(ArrayRef<Access> accesses, Pa
     for (size_t otherAt : llvm::seq(at, distinct.size())) {
       const Access &other = distinct[otherAt];
       if (!(one.writes || other.writes) || (isWanted && !isWanted(owners[at], owners[otherAt])) ||
-          !(one.array == other.array || mayAlias(one.array, other.array)))
+          !mayOverlap(one.array, other.array))
         continue;
       std::optional<isl::map> pairs = overlaps.between(at, otherAt);
       if (!pairs)
@@ -282,12 +282,6 @@ std::vector<Dependence> findDependencesAmong(ArrayRef<StatementOp> statements,
       dependences.push_back(conflict);
   }
   return dependences;
-}
-
-static SmallVector<PermitAttr> permitsOf(StatementOp statement) {
-  if (!statement.getPermitsAttr())
-    return {};
-  return llvm::to_vector(statement.getPermitsAttr().getAsRange<PermitAttr>());
 }
 
 namespace {

@@ -1,5 +1,6 @@
 #include "gpuopt/Analysis/LoopRange.h"
 
+#include "gpuopt/Analysis/Dimensions.h"
 #include "gpuopt/Polyhedral/Effort.h"
 #include "gpuopt/Polyhedral/Memo.h"
 
@@ -32,7 +33,7 @@ static isl::pw_aff simplify(const isl::pw_aff &function, const isl::set &domain)
 static std::optional<isl::pw_aff> findBound(const isl::set &exact, End end) {
   unsigned depth = exact.tuple_dim() - 1;
   // The hull has the bounds as they were written, without the effect of steps and guards.
-  isl::set hull = isl::manage(isl_set_simple_hull(poly::withoutDivisions(exact).release()));
+  isl::set hull = linearHull(exact);
   auto *hasBound = end == End::Lower ? isl_set_dim_has_lower_bound : isl_set_dim_has_upper_bound;
   for (const isl::set &range : {hull, exact}) {
     // A step constrains the index from both sides, but is no bound.
@@ -53,7 +54,7 @@ std::optional<isl::pw_aff> boundOf(LoopOp loop, End end, ArrayRef<LoopOp> across
   if (exact.is_empty())
     return poly::constant(poly::setSpace(depthOf(loop)), 0);
   for (LoopOp ignored : across)
-    exact = isl::manage(isl_set_eliminate(exact.release(), isl_dim_set, depthOf(ignored), 1));
+    exact = eliminate(exact, depthOf(ignored));
   return poly::memoized({poly::print(exact), end == End::Lower ? "lower" : "upper"},
                         [&] { return findBound(exact, end); });
 }

@@ -1,5 +1,6 @@
 #include "gpuopt/Analysis/NestSummary.h"
 
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Dialect/Origins.h"
@@ -96,8 +97,7 @@ Stride NestSummary::strideOf(const Access &access, ArrayRef<isl::pw_aff> subscri
                              ArrayRef<int64_t> step) {
   auto array = access.array.getDefiningOp<ArrayOp>();
   ArgumentAttr pointer = array ? originOf(array.getBase()) : nullptr;
-  auto elementBytes =
-      static_cast<double>(byteSize(cast<MemRefType>(access.array.getType()).getElementType()));
+  auto elementBytes = static_cast<double>(elementBytesOf(access.array));
   bool isExact = pointer && !access.isIndirect();
   SizePolynomial bytes;
   double elements = 0, pitch = 1;

@@ -2,6 +2,8 @@
 
 #include "gpuopt/Analysis/Recurrences.h"
 
+#include "gpuopt/Analysis/Arrays.h"
+#include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/Builders.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -18,10 +20,9 @@ using namespace mlir;
 namespace gpuopt {
 
 PermitAttr scanPermitOf(StatementOp statement) {
-  if (ArrayAttr permits = statement.getPermitsAttr())
-    for (PermitAttr permit : permits.getAsRange<PermitAttr>())
-      if (permit.getCombining() == Combining::scan)
-        return permit;
+  for (PermitAttr permit : permitsOf(statement))
+    if (permit.getCombining() == Combining::scan)
+      return permit;
   return {};
 }
 
@@ -35,8 +36,7 @@ namespace {
 class Classifier {
 public:
   explicit Classifier(Recurrence &recurrence)
-      : recurrence(recurrence),
-        element(cast<MemRefType>(recurrence.accesses.front().array.getType()).getElementType()) {
+      : recurrence(recurrence), element(elementTypeOf(recurrence.accesses.front().array)) {
     recurrence.type = element;
     for (const Access &access : recurrence.accesses)
       if (!access.writes)

@@ -4,6 +4,7 @@
 #include "gpuopt/Analysis/Work.h"
 
 #include "gpuopt/Analysis/Nest.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -38,8 +39,7 @@ static std::optional<Box> boxAround(NestOp nest, const isl::set &iterations) {
 
 static Value addVolumes(NestOp nest, ArrayRef<Box> boxes) {
   ImplicitLocOpBuilder builder(nest.getLoc(), nest);
-  poly::ExprEmitter emitter(builder, nest.getLoc(), contextOf(nest),
-                            [&](StringRef name) { return parameterValue(nest, name); });
+  poly::ExprEmitter emitter = parameterEmitter(builder, nest.getLoc(), nest);
   auto real = [&](double value) -> Value {
     return arith::ConstantOp::create(builder, builder.getF64FloatAttr(value));
   };

@@ -36,7 +36,7 @@ static bool isFree(LoopOp loop) {
   return llvm::none_of(findDependencesAmong(statementsIn(loop)), [&](Dependence open) {
     open.pairs = unwaivedPairs(open, /*byReduce=*/false);
     return !open.isBetweenUpdates() && !open.source.isIndirect() && !open.sink.isIndirect() &&
-           canDifferAt(equalUpTo(pairsOfIndices(open), depth), depth);
+           isCarriedAt(open, depth);
   });
 }
 

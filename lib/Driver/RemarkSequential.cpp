@@ -39,8 +39,7 @@ static const Dependence *obstacleTo(LoopOp loop, ArrayRef<Dependence> dependence
   unsigned depth = depthOf(loop);
   for (const Dependence &dependence : dependences) {
     if (!loop->isAncestor(dependence.source.op) || !loop->isAncestor(dependence.sink.op) ||
-        (worst && dependence.isBetweenUpdates()) ||
-        !canDifferAt(equalUpTo(pairsOfIndices(dependence), depth), depth))
+        (worst && dependence.isBetweenUpdates()) || !isCarriedAt(dependence, depth))
       continue;
     worst = &dependence;
     if (!dependence.isBetweenUpdates())

@@ -1,6 +1,7 @@
 #include "gpuopt/Driver/Summary.h"
 
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Dialect/HostCodeOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Host/Stub.h"
@@ -28,10 +29,9 @@ static KernelOutline outline(KernelOp kernel) {
     auto place = statement.getLoc()->findInstanceOf<FileLineColLoc>();
     if (place && llvm::any_of(accessesIn(statement), std::mem_fn(&Access::writes)))
       outline.places.push_back(place);
-    if (ArrayAttr permits = statement.getPermitsAttr())
-      for (PermitAttr permit : permits.getAsRange<PermitAttr>())
-        if (!permit.getCombining())
-          outline.vouchers.push_back(permit.getOrigin());
+    for (PermitAttr permit : permitsOf(statement))
+      if (!permit.getCombining())
+        outline.vouchers.push_back(permit.getOrigin());
   }
   kernel.walk([&](LoopOp loop) {
     if (ArrayAttr stages = loop.getStagesAttr())

@@ -1,6 +1,6 @@
 #include "Bodies.h"
 
-#include "Cursors.h"
+#include "Seeks.h"
 #include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Plan/IndexSpace.h"

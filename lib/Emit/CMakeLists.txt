@@ -1,7 +1,6 @@
 gpuopt_passes(Emit)
 gpuopt_library(GPUOptEmit
   Bodies.cpp
-  Cursors.cpp
   FullTiles.cpp
   GenerateLoops.cpp
   Heat.cpp
@@ -10,6 +9,7 @@ gpuopt_library(GPUOptEmit
   LoopBounds.cpp
   Pipeline.cpp
   Scope.cpp
+  Seeks.cpp
   SparseLoops.cpp
   SpecializeNest.cpp
   Spill.cpp

@@ -129,6 +129,7 @@ private:
     }
     Block *entry = builder.getBlock();
     shape = &entered;
+    leases.clear();
     auto guarded =
         kernel->getParentOfType<func::FuncOp>()->getAttrOfType<ArrayAttr>(attr::guardedKernels);
     guardsAllTiles = guarded && llvm::is_contained(guarded, kernel.getNameAttr());
@@ -243,10 +244,10 @@ private:
   }
 
   LogicalResult refuseEndless(LoopOp loop) {
-    InFlightDiagnostic error = emitError(loop.getLoc(), "the length of loop '")
-                               << loop.getName() << "' is loaded from memory, but ";
+    InFlightDiagnostic error = emitError(loop.getLoc(), "loop '")
+                               << loop.getName() << "' has a data-dependent trip count, but ";
     if (!shape)
-      return error << "the loop runs on the host, which reads no device array; map it, or move it "
+      return error << "it runs on the host, which reads no device array; map it, or move it "
                    << "inside the mapped loops";
     if (isCollective(loop))
       return error << "all threads of a block must run it together for a shared copy or a "

@@ -3,8 +3,8 @@
 
 #include "LaunchEmission.h"
 
-#include "Cursors.h"
 #include "LoopBounds.h"
+#include "Seeks.h"
 #include "gpuopt/Plan/IndexSpace.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -48,20 +48,25 @@ void bindIndices(OpBuilder &builder, Location loc, Value id, ArrayRef<Place> pla
 }
 
 void emitBuffers(OpBuilder &builder, KernelOp kernel, gpu::LaunchOp launch, IRMapping &buffers) {
-  auto workgroup = gpu::AddressSpaceAttr::get(builder.getContext(), gpu::AddressSpace::Workgroup);
+
   for (BufferOp buffer : kernel.getOps<BufferOp>()) {
     MemRefType type = buffer.getType();
     if (buffer.getMemory() == Memory::registers)
       buffers.map(buffer.getResult(), memref::AllocaOp::create(builder, buffer.getLoc(), type));
     else
-      buffers.map(buffer.getResult(),
-                  launch.addWorkgroupAttribution(
-                      MemRefType(MemRefType::Builder(type).setMemorySpace(workgroup)),
-                      NameLoc::get(buffer.getNameAttr(), buffer.getLoc())));
+      buffers.map(buffer.getResult(), addSharedBuffer(launch, buffer.getLoc(), buffer.getName(),
+                                                      type.getShape(), type.getElementType()));
   }
 }
 
 } // namespace
+
+Value addSharedBuffer(gpu::LaunchOp launch, Location loc, StringRef name, ArrayRef<int64_t> shape,
+                      Type element) {
+  auto workgroup = gpu::AddressSpaceAttr::get(loc.getContext(), gpu::AddressSpace::Workgroup);
+  return launch.addWorkgroupAttribution(MemRefType::get(shape, element, AffineMap(), workgroup),
+                                        NameLoc::get(StringAttr::get(loc.getContext(), name), loc));
+}
 
 FailureOr<Scope> emitLaunch(OpBuilder &builder, const KernelShape &shape, const Scope &host,
                             Domains &domains, IRMapping &buffers) {

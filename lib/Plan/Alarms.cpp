@@ -2,6 +2,7 @@
 
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -31,6 +32,7 @@ void raiseAlarm(OpBuilder &builder, Location loc, NestOp nest, StringRef what) {
 
 LogicalResult lowerAssertions(NestOp nest) {
   nest.walk([&](cf::AssertOp check) {
+    logDecision(check.getLoc(), "the kernel tests: {0}", check.getMsg());
     OpBuilder builder(check);
     if (!matchPattern(check.getArg(), m_Zero()))
       builder = scf::IfOp::create(builder, check.getLoc(), check.getArg(), /*withElseRegion=*/true)

@@ -39,13 +39,6 @@ Value addArgument(StatementOp statement, const isl::pw_aff &function) {
                                           statement.getLoc());
 }
 
-void eraseDeadOps(StatementOp statement) {
-  statement->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != statement && isOpTriviallyDead(op))
-      op->erase();
-  });
-}
-
 void replaceBySelects(scf::IfOp choice) {
   for (Region &branch : choice->getRegions())
     for (Block &block : branch)
@@ -58,14 +51,6 @@ void replaceBySelects(scf::IfOp choice) {
                                 choice.thenYield().getOperand(result.getResultNumber()),
                                 choice.elseYield().getOperand(result.getResultNumber())));
   choice.erase();
-}
-
-static Value zeroOf(ImplicitLocOpBuilder &builder, Type type) {
-  auto pair = dyn_cast<ComplexType>(type);
-  if (!pair)
-    return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
-  Value part = zeroOf(builder, pair.getElementType());
-  return complex::CreateOp::create(builder, type, part, part);
 }
 
 static void readIf(LoadOp read, Value condition,
@@ -81,8 +66,9 @@ static void readIf(LoadOp read, Value condition,
 }
 
 void guardRead(LoadOp read, Value condition) {
-  readIf(read, condition,
-         [&](ImplicitLocOpBuilder &builder) { return zeroOf(builder, read.getType()); });
+  readIf(read, condition, [&](ImplicitLocOpBuilder &builder) {
+    return createZero(builder, read.getLoc(), read.getType());
+  });
 }
 
 Value isWithinDeclaredSize(ImplicitLocOpBuilder &builder, const Access &read) {

@@ -30,8 +30,6 @@ void readArrayBeyondSize(Access &read);
 /// Runs both branches, and selects the results.
 void replaceBySelects(mlir::scf::IfOp choice);
 
-void eraseDeadOps(StatementOp statement);
-
 } // namespace gpuopt
 
 #endif

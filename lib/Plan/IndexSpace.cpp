@@ -57,43 +57,6 @@ void setIterators(StatementOp statement, const isl::pw_multi_aff &iterators) {
                      StringAttr::get(statement.getContext(), poly::print(iterators)));
 }
 
-SmallVector<isl::pw_aff> leadingDims(const isl::space &space, unsigned count) {
-  return llvm::map_to_vector(
-      llvm::seq(count), [&](unsigned dim) { return isl::pw_aff(poly::dimension(space, dim)); });
-}
-
-isl::pw_aff widen(const isl::pw_aff &function, const isl::space &space) {
-  unsigned count = poly::rank(function.space().domain());
-  return function.pullback(poly::tuple(space, leadingDims(space, count)));
-}
-
-isl::set widen(const isl::set &set, unsigned rank) {
-  assert(rank >= set.tuple_dim());
-  return isl::manage(isl_set_add_dims(set.copy(), isl_dim_set, rank - set.tuple_dim()));
-}
-
-isl::set eliminate(isl::set set, ArrayRef<unsigned> dims) {
-  for (unsigned dim : dims)
-    set = isl::manage(isl_set_eliminate(set.release(), isl_dim_set, dim, 1));
-  return set;
-}
-
-isl::set confine(const isl::set &set, unsigned dim, int64_t extent) {
-  assert(dim < set.tuple_dim());
-  isl::aff index = poly::dimension(set.space(), dim);
-  return set.intersect(index.ge_set(poly::constant(set.space(), 0)))
-      .intersect(index.lt_set(poly::constant(set.space(), extent)));
-}
-
-bool involvesDim(const isl::pw_multi_aff &function, unsigned dim) {
-  return isl_pw_multi_aff_involves_dims(function.get(), isl_dim_in, dim, 1) == isl_bool_true;
-}
-
-bool involvesParameter(const isl::set &set, StringRef name) {
-  int at = isl_set_find_dim_by_name(set.get(), isl_dim_param, name.str().c_str());
-  return at >= 0 && isl_set_involves_dims(set.get(), isl_dim_param, at, 1) == isl_bool_true;
-}
-
 SmallVector<Operation *> childrenOf(Operation *node) {
   SmallVector<Operation *> children;
   for (Operation &child : node->getRegion(0).front())
@@ -126,25 +89,8 @@ StatementOp addStatement(OpBuilder &builder, Location loc, const isl::set &domai
   auto statement =
       StatementOp::create(builder, loc, ArrayRef<int64_t>(), printSimplified(domain), nullptr,
                           identityOn(domain), builder.getStrArrayAttr({text.str()}), nullptr);
-  builder.createBlock(&statement.getRegion(), {},
-                      SmallVector<Type>(domain.tuple_dim(), builder.getIndexType()),
-                      SmallVector<Location>(domain.tuple_dim(), loc));
+  addBody(builder, statement, domain.tuple_dim());
   return statement;
 }
-
-LoadOp addLoad(OpBuilder &builder, Location loc, Value array, const isl::pw_multi_aff &subscripts) {
-  return LoadOp::create(builder, loc, elementTypeOf(array), array, poly::print(subscripts),
-                        ValueRange(), ArrayRef<int64_t>(), false, nullptr);
-}
-
-StoreOp addStore(OpBuilder &builder, Location loc, Value value, Value array,
-                 const isl::pw_multi_aff &subscripts) {
-  return StoreOp::create(builder, loc, value, array, poly::print(subscripts), ValueRange(),
-                         ArrayRef<int64_t>(), false, nullptr, false);
-}
-
-Type elementTypeOf(Value array) { return cast<MemRefType>(array.getType()).getElementType(); }
-
-int64_t elementBytesOf(Value array) { return byteSize(elementTypeOf(array)); }
 
 } // namespace gpuopt

@@ -7,6 +7,7 @@
 #include "Cleanup.h"
 #include "UpdateForms.h"
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -59,9 +60,7 @@ static void joinChoices(Operation *comparison) {
   for (Operation &op : llvm::make_range(block->begin(), std::next(parts.back()->getIterator()))) {
     bool isPart = llvm::is_contained(parts, &op);
     for (const Access &access : accessesIn(&op)) {
-      auto meets = [&](Value array) {
-        return array == access.array || mayAlias(array, access.array);
-      };
+      auto meets = [&](Value array) { return mayOverlap(array, access.array); };
       if (llvm::any_of(stored, meets) || (access.writes && !isPart))
         return;
       if (access.writes)
@@ -216,7 +215,7 @@ bool Candidate::onlyStores() const {
       if (!load)
         return WalkResult(success(isa<scf::IfOp>(inner) || isMemoryEffectFree(inner)));
       bool canLeave = inner == &op && load.getIndirect().empty();
-      return WalkResult(success(!mayOverwrite(branch, load.getArray()) &&
+      return WalkResult(success(!mayWrite(branch, load.getArray()) &&
                                 (canLeave || !load.getArray().getDefiningOp<TemporaryOp>())));
     });
     if (odd.wasInterrupted())

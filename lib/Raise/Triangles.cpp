@@ -8,6 +8,7 @@
 #include "Expansion.h"
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/AccessAttributes.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Dialect/PackedOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Support/Log.h"
@@ -138,8 +139,7 @@ private:
   bool isPointless(ArrayRef<Use> uses) {
     return llvm::all_of(uses, [&](const Use &use) {
       return llvm::any_of(accessesIn(use.access.owner()), [&](const Access &other) {
-        return (other.array == use.access.array || mayAlias(other.array, use.access.array)) &&
-               !asUse(other);
+        return mayOverlap(other.array, use.access.array) && !asUse(other);
       });
     });
   }

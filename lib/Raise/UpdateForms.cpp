@@ -3,6 +3,7 @@
 #include "Cleanup.h"
 #include "ForwardScalars.h"
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/Speculation.h"
@@ -18,18 +19,12 @@ using namespace mlir;
 
 namespace gpuopt::raising {
 
-bool mayOverwrite(Operation *op, Value array) {
-  return anyOpOf(op, [&](StoreOp store) {
-    return store.getArray() == array || mayAlias(store.getArray(), array);
-  });
-}
-
 /// Makes equal values one value, so that `x[i] > m ? x[i] : m` shows what it is.
 static void mergeRepeats(Block &block, SmallVector<Operation *> available) {
   for (Operation &next : llvm::make_early_inc_range(block)) {
     auto forgetOverwritten = [&] {
       llvm::erase_if(available, [&](Operation *known) {
-        return isa<LoadOp>(known) && mayOverwrite(&next, known->getOperand(0));
+        return isa<LoadOp>(known) && mayWrite(&next, known->getOperand(0));
       });
     };
     if (!isa<scf::IfOp>(next) && (next.getNumRegions() != 0 || isa<StoreOp>(next)))
@@ -185,7 +180,7 @@ static bool hoistOldValue(IRRewriter &, Operation *op) {
   for (LoadOp load : branch.thenBlock()->getOps<LoadOp>()) {
     auto isSame = [&](LoadOp other) { return isSameElement(load, other); };
     if (llvm::none_of(branch.elseBlock()->getOps<LoadOp>(), isSame) ||
-        mayOverwrite(op, load.getArray()))
+        mayWrite(op, load.getArray()))
       continue;
     for (StoreOp store : op->getBlock()->getOps<StoreOp>()) {
       if (isSameElement(load, store)) {

@@ -14,8 +14,6 @@ bool isSameElement(LoadOp load, AccessOp other) {
          llvm::equal(load.getIndirect(), other.getIndirect());
 }
 
-bool mayOverwrite(mlir::Operation *op, mlir::Value array);
-
 /// Keeps every result, and reads no element that the C would not read.
 void normalizeUpdates(StatementOp statement);
 

@@ -6,6 +6,7 @@
 #include "Cleanup.h"
 #include "UpdateForms.h"
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Support/Log.h"
@@ -21,7 +22,7 @@ namespace gpuopt::raising {
 
 /// The load of the element that `store` writes, in the block of `at` and still current there.
 static LoadOp findOldValue(StoreOp store, Operation *at) {
-  for (Operation *op = at->getPrevNode(); op && !mayOverwrite(op, store.getArray());
+  for (Operation *op = at->getPrevNode(); op && !mayWrite(op, store.getArray());
        op = op->getPrevNode())
     if (auto load = dyn_cast<LoadOp>(op); load && isSameElement(load, store))
       return load;

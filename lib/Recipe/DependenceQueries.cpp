@@ -1,6 +1,7 @@
 #include "DependenceQueries.h"
 
 #include "Values.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/NestSummary.h"
@@ -17,7 +18,7 @@ constexpr int64_t unlimited = int64_t{1} << 40;
 static bool isRealProduct(const Dependence &dependence) {
   const Access &source = dependence.source;
   return dependence.isBetweenUpdates() && source.update.getKind() == Operator::mul &&
-         !cast<MemRefType>(source.array.getType()).getElementType().isIntOrIndex();
+         !elementTypeOf(source.array).isIntOrIndex();
 }
 
 /// Adds a record for each loop that carries a part of `dependence`, and one for the rest.

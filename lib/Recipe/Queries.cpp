@@ -1,7 +1,9 @@
 #include "Queries.h"
 
 #include "Values.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/Collapsed.h"
+#include "gpuopt/Analysis/Dimensions.h"
 #include "gpuopt/Analysis/NestSummary.h"
 #include "gpuopt/Analysis/Recurrences.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
@@ -25,16 +27,14 @@ static std::string spellLength(const LoopSummary &summary) {
     return "";
   isl::pw_aff length = summary.upper->sub(*summary.lower).add_constant(1);
   unsigned depth = poly::rank(length.space().domain());
-  if (!length.isa_aff() || length.as_aff().involves_locals() ||
-      isl_pw_aff_involves_dims(length.get(), isl_dim_in, 0, depth) != isl_bool_false)
+  if (!length.isa_aff() || length.as_aff().involves_locals() || involvesDims(length, 0, depth))
     return "";
   length = isl::manage(isl_pw_aff_project_domain_on_params(length.release()));
   return poly::toC(length, length.domain());
 }
 
 static bool followsOuterLoops(const std::optional<isl::pw_aff> &bound) {
-  return bound && isl_pw_aff_involves_dims(bound->get(), isl_dim_in, 0,
-                                           poly::rank(bound->space().domain())) == isl_bool_true;
+  return bound && involvesDims(*bound, 0, poly::rank(bound->space().domain()));
 }
 
 static void addDetails(Record &record, LoopOp loop, const LoopSummary &summary) {
@@ -92,10 +92,6 @@ static std::optional<int64_t> variableNumber(const Access &access) {
   return std::distance(variable->getBlock()->begin(), variable->getIterator());
 }
 
-static int64_t elementBytesOf(const Access &access) {
-  return byteSize(cast<MemRefType>(access.array.getType()).getElementType());
-}
-
 /// The levels of the loops whose counters are in an access's indirect subscripts. With
 /// `throughLoads`, also those that only pick what is loaded on the way.
 static SmallVector<int64_t> levelsBehind(const Access &access, bool throughLoads) {
@@ -106,7 +102,7 @@ static SmallVector<int64_t> levelsBehind(const Access &access, bool throughLoads
   llvm::SmallDenseSet<unsigned> iterators;
   auto noteIterators = [&](const isl::pw_aff &function, function_ref<void(unsigned)> note) {
     for (unsigned at : llvm::seq(statement.getBody()->getNumArguments()))
-      if (isl_pw_aff_involves_dims(function.get(), isl_dim_in, at, 1) == isl_bool_true)
+      if (involvesDim(function, at))
         note(at);
   };
   for (size_t next = 0; next < sources.size(); ++next) {
@@ -148,9 +144,8 @@ static Attribute describeAccess(const AccessSummary &summary) {
   return record.text("array", arrayName(access.array))
       .flag("scalar", temporary && temporary.getSizes().empty())
       .text("subscripts", poly::print(access.subscripts()))
-      .number("bytes", elementBytesOf(access))
-      .text("type",
-            llvm::formatv("{0}", cast<MemRefType>(access.array.getType()).getElementType()).str())
+      .number("bytes", elementBytesOf(access.array))
+      .text("type", llvm::formatv("{0}", elementTypeOf(access.array)).str())
       .flag("writes", access.writes)
       .flag("indirect", access.isIndirect())
       .flag("indirect_row", llvm::is_contained(access.indirectDims, 0))
@@ -261,8 +256,7 @@ static ArrayAttr loopsAlong(StatementOp statement, const isl::pw_aff &subscript)
   for (auto [loop, index] :
        llvm::zip_equal(loopsAround(statement), poly::results(scheduleOf(statement)))) {
     auto isShared = [&](unsigned at) {
-      return isl_pw_aff_involves_dims(index.get(), isl_dim_in, at, 1) == isl_bool_true &&
-             isl_pw_aff_involves_dims(subscript.get(), isl_dim_in, at, 1) == isl_bool_true;
+      return involvesDim(index, at) && involvesDim(subscript, at);
     };
     if (!scheduling::isHidden(loop) && llvm::any_of(iterators, isShared))
       names.push_back(loop.getNameAttr());
@@ -290,7 +284,7 @@ Attribute describeAccesses(StatementOp statement) {
     accesses.push_back(Record(statement.getContext())
                            .text("array", arrayName(access.array))
                            .flag("writes", access.writes)
-                           .number("element_bytes", elementBytesOf(access))
+                           .number("element_bytes", elementBytesOf(access.array))
                            .list("dimensions", dimensions)
                            .done());
   }

@@ -79,7 +79,7 @@ static void addFacts(Record &record, const Slide &slide) {
   for (const auto &[statement, work] : slide.work)
     for (const auto &[op, use] : work.uses)
       direct += !use.image && !use.accumulator &&
-                involves(use.element, slide.firstTap(), depthOf(op) - slide.firstTap());
+                involvesDims(use.element, slide.firstTap(), depthOf(op) - slide.firstTap());
   record.numbers("slides", slides, std::identity())
       .numbers("windows", windows, std::identity())
       .numbers("by_stride", slide.byStride, [](unsigned at) { return at + 1; })

@@ -1,4 +1,5 @@
 #include "Condition.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "gpuopt/Schedule/Primitives.h"
@@ -19,8 +20,7 @@ LogicalResult assume(NestOp nest, StringRef condition, Location loc) {
   addParametersOf(nest, fact);
   nest.setContextSet(poly::print(context));
   OpBuilder builder(nest);
-  poly::ExprEmitter emitter(builder, loc, fact.space().universe_set(),
-                            [&](StringRef name) { return parameterValue(nest, name); });
+  poly::ExprEmitter emitter = parameterEmitter(builder, loc, nest, fact.space().universe_set());
   RequireOp::create(builder, loc, emitter.emit(fact), condition);
   return success();
 }

@@ -11,6 +11,8 @@
 #include "Pivots.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Analysis/NestEdits.h"
+#include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Schedule/Elimination.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/StringSet.h"
@@ -25,8 +27,7 @@ using Role = Coordinate::Role;
 constexpr int64_t maxBlock = 4096, maxLag = 64;
 
 isl::pw_multi_aff leading(const isl::space &space, unsigned count) {
-  return poly::tuple(
-      space, ArrayRef(poly::results(space.identity_multi_aff_on_domain())).take_front(count));
+  return poly::tuple(space, leadingDims(space, count));
 }
 
 /// Appends iterators that nothing uses or limits yet.
@@ -114,10 +115,7 @@ private:
     for (auto [original, twin] : llvm::zip_equal(statementsIn(loop), statementsIn(copy)))
       if (!llvm::is_contained(kept, original))
         twin.erase();
-    copy->walk([](LoopOp inner) {
-      if (inner.getBody()->empty())
-        inner.erase();
-    });
+    eraseEmptyLoops(copy);
   }
 
   /// Rises in the order of the pivots. Its blocks begin at multiples of the size in memory.
@@ -299,10 +297,8 @@ private:
     taken = std::move(takenOutside);
 
     // A sum that may be reordered runs as memory does.
-    ArrayAttr permits = piece.statement.getPermitsAttr();
-    bool isFree = permits && llvm::any_of(permits.getAsRange<PermitAttr>(), [](PermitAttr permit) {
-                    return permit.getCombining().has_value();
-                  });
+    bool isFree = llvm::any_of(permitsOf(piece.statement),
+                               [](PermitAttr permit) { return permit.getCombining().has_value(); });
     Indices indices = lift(piece, {piece.batch, piece.wide, {isFree ? pivot : progress(pivot)}});
     if (piece.cut) {
       isl::pw_aff &cut = indices[piece.batch.size() + *piece.cut], start = startOfStrip(piece);

@@ -1,14 +1,11 @@
 #include "BoundEdits.h"
 
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 
 using namespace mlir;
 
 namespace gpuopt::scheduling {
-
-isl::set withDims(const isl::set &set, unsigned count) {
-  return isl::manage(isl_set_add_dims(set.copy(), isl_dim_set, count - set.tuple_dim()));
-}
 
 isl::set below(const isl::space &space, unsigned at, BoundOp bound) {
   isl::pw_aff iterator = poly::dimension(space, at);
@@ -47,9 +44,7 @@ BoundOp addBound(OpBuilder &builder, Location loc, NestOp nest, const Twine &wan
   for (BoundOp earlier : nest.getOps<BoundOp>())
     builder.setInsertionPointAfter(earlier);
   auto bound = BoundOp::create(builder, loc, parameter, poly::print(domain));
-  builder.createBlock(&bound.getRegion(), {},
-                      SmallVector<Type>(domain.tuple_dim(), builder.getIndexType()),
-                      SmallVector<Location>(domain.tuple_dim(), loc));
+  addBody(builder, bound, domain.tuple_dim());
   return bound;
 }
 

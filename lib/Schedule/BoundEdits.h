@@ -1,4 +1,4 @@
-// What the primitives for loops with loaded trip counts need to make and to read bounds.
+// What the primitives for loops with data-dependent trip counts need to make and read bounds.
 
 #ifndef GPUOPT_LIB_SCHEDULE_BOUNDEDITS_H
 #define GPUOPT_LIB_SCHEDULE_BOUNDEDITS_H
@@ -6,9 +6,6 @@
 #include "gpuopt/Analysis/Access.h"
 
 namespace gpuopt::scheduling {
-
-/// Appends free dimensions until there are `count`.
-isl::set withDims(const isl::set &set, unsigned count);
 
 /// Where the iterator `at` lies between 0 and a bound.
 isl::set below(const isl::space &space, unsigned at, BoundOp bound);

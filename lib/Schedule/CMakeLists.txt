@@ -32,7 +32,7 @@ gpuopt_library(GPUOptSchedule
   Scatter.cpp
   SizeTable.cpp
   Skeleton.cpp
-  Slice.cpp
+  SliceStatement.cpp
   Slots.cpp
   Snapshot.cpp
   Specialize.cpp

@@ -1,6 +1,8 @@
 #include "Carry.h"
 
 #include "Tree.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
@@ -12,10 +14,7 @@ using namespace mlir;
 namespace gpuopt::scheduling {
 
 isl::pw_multi_aff indicesOutside(LoopOp loop, StatementOp statement) {
-  isl::pw_multi_aff schedule = scheduleOf(statement);
-  Indices indices = poly::results(schedule);
-  indices.truncate(depthOf(loop));
-  return poly::tuple(schedule.space().domain(), indices);
+  return leadingResults(scheduleOf(statement), depthOf(loop));
 }
 
 static isl::map timesOf(StatementOp statement) {
@@ -59,10 +58,6 @@ Value emitIndex(OpBuilder &builder, Location loc, const isl::pw_aff &function) {
   return emitInStatement(builder, loc, function);
 }
 
-static bool touches(const Access &access, Value array) {
-  return access.array == array || mayAlias(access.array, array);
-}
-
 /// The store whose value `load` is sure to find, or null.
 static StoreOp storeBefore(LoadOp load) {
   for (Operation *at = load; at == load || isa<scf::IfOp>(at); at = at->getParentOp()) {
@@ -73,9 +68,7 @@ static StoreOp storeBefore(LoadOp load) {
           store.getIndirectDims() == load.getIndirectDims() &&
           llvm::equal(store.getIndirect(), load.getIndirect()))
         return store;
-      if (llvm::any_of(accessesIn(op), [&](const Access &other) {
-            return other.writes && touches(other, load.getArray());
-          }))
+      if (mayWrite(op, load.getArray()))
         return {};
     }
   }
@@ -122,10 +115,7 @@ static void forwardCopy(LoopOp loop, StoreOp copy) {
     if (hasChanged || access.writes || access.isIndirect() || poly::rank(space) < count ||
         !statement->getParentOp()->isAncestor(access.op) || !precedes(copy, access.op))
       return;
-    isl::pw_multi_aff outer =
-        poly::tuple(space, llvm::map_to_vector(llvm::seq(count), [&](unsigned dim) {
-                      return isl::pw_aff(poly::dimension(space, dim));
-                    }));
+    isl::pw_multi_aff outer = poly::tuple(space, leadingDims(space, count));
     if (!access.subscripts().as_map().is_subset(cell.pullback(outer).as_map()))
       return;
     loads.emplace_back(cast<LoadOp>(access.op), Access(source).subscripts().pullback(outer));
@@ -168,7 +158,7 @@ static bool alwaysStores(Block &block, Value array) {
 static TemporaryOp carry(LoopOp loop, StatementOp statement, Value array) {
   SmallVector<Access> stores, loads;
   for (const Access &access : accessesIn(loop))
-    if (touches(access, array) && access.writes)
+    if (mayOverlap(access.array, array) && access.writes)
       stores.push_back(access);
   if (!alwaysStores(*statement.getBody(), array) || llvm::any_of(stores, [&](const Access &store) {
         return store.statement() != statement || store.array != array || store.isIndirect();
@@ -198,25 +188,21 @@ static TemporaryOp carry(LoopOp loop, StatementOp statement, Value array) {
     return {};
 
   Location loc = loads.front().op->getLoc();
-  OpBuilder builder(loop->getParentOfType<NestOp>());
-  Type element = loads.front().op->getResult(0).getType();
-  auto temporary = TemporaryOp::create(
-      builder, loc,
-      MemRefType::get(SmallVector<int64_t>(depthOf(loop), ShapedType::kDynamic), element),
-      ("running " + arrayName(array)).str(), ValueRange());
-  std::string cell = poly::print(indicesOutside(loop, statement));
-  builder.setInsertionPointToStart(statement.getBody());
-  Value carried = LoadOp::create(builder, loc, element, temporary, cell, ValueRange(),
-                                 ArrayRef<int64_t>(), false, nullptr);
+  Type element = elementTypeOf(array);
+  TemporaryOp temporary = addTemporary(loop->getParentOfType<NestOp>(), loc,
+                                       "running " + arrayName(array), depthOf(loop), element);
+  isl::pw_multi_aff cell = indicesOutside(loop, statement);
+  auto builder = OpBuilder::atBlockBegin(statement.getBody());
+  Value carried = addLoad(builder, loc, temporary, cell);
   for (const Access &access : stores) {
     auto store = cast<StoreOp>(access.op);
     builder.setInsertionPoint(store);
-    StoreOp::create(builder, store.getLoc(), store.getValue(), temporary, cell, ValueRange(),
-                    ArrayRef<int64_t>(), store.getConditional(), nullptr, false);
+    addStore(builder, store.getLoc(), store.getValue(), temporary, cell)
+        .setConditional(store.getConditional());
   }
   for (const Access &access : accessesIn(statement))
     if (access.array == array)
-      access.op->removeAttr("update");
+      removeUpdate(access.op);
 
   // Only the first iteration of a run still reads the array.
   for (Access &load : loads) {

@@ -4,6 +4,7 @@
 
 #include "Collapser.h"
 #include "Tree.h"
+#include "gpuopt/Analysis/Dimensions.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -31,8 +32,8 @@ LogicalResult Collapser::addDigit(LoopOp loop) {
   isl::set values = poly::splitAt(iterationsOf(loop), depthOf(loop)).range();
   values = withoutBounds(nest, values).coalesce();
   if (isl_set_is_bounded(values.get()) != isl_bool_true)
-    return refuse() << "the length of loop '" << loop.getName() << "' is loaded from memory, "
-                    << "which only the inner one of two loops may be";
+    return refuse() << "loop '" << loop.getName() << "' has a data-dependent trip count, "
+                    << "which only the inner one of two loops may have";
   int64_t step = tripsOf(loop).step;
   isl::pw_aff first = everywhere(values.lexmin_pw_multi_aff().at(0));
   isl::pw_aff last = values.lexmax_pw_multi_aff().at(0);
@@ -49,7 +50,7 @@ LogicalResult Collapser::addMember(StatementOp statement) {
     SmallVector<int64_t> factors = coefficientsOf(index).value_or(SmallVector<int64_t>());
     auto *sign = llvm::find_if(factors, [](int64_t factor) { return std::abs(factor) == 1; });
     unsigned position = sign - factors.begin();
-    auto usesIt = [&](const isl::pw_aff &other) { return involves(other, position); };
+    auto usesIt = [&](const isl::pw_aff &other) { return involvesDim(other, position); };
     if (sign == factors.end() || llvm::count(factors, 0) + 1 != std::ssize(factors) ||
         llvm::count_if(indices, usesIt) > 1)
       return refuse() << "loop '" << digit.loop.getName() << "' has been tiled, scaled or skewed; "
@@ -74,6 +75,7 @@ LogicalResult Collapser::checkRectangular(StatementOp statement) const {
     isl::pw_aff zero = poly::constant(space, 0);
     isl::set whole =
         eliminate(points, depth)
+            .coalesce()
             .intersect(offset.ge_set(zero))
             .intersect(offset.lt_set(digit.extent.insert_domain(space).scale(digit.index.step)))
             .intersect(offset.mod(digit.index.step).eq_set(zero));
@@ -136,7 +138,8 @@ void Collapser::rewrite(const Member &member, const isl::pw_aff &count) {
   isl::space space = member.number.space().domain();
 
   // The count is positive only if each extent is.
-  isl::set rest = eliminate(domainOf(statement), member.positions).gist_params(contextOf(nest));
+  isl::set rest =
+      eliminate(domainOf(statement), member.positions).coalesce().gist_params(contextOf(nest));
   isl::pw_aff zero = poly::constant(space, 0);
   rest = rest.preimage(member.oldFromNew);
   for (const Digit &digit : digits)

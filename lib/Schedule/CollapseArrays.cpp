@@ -1,6 +1,9 @@
 // The accesses and arrays of a collapse.
 
+#include "BoundEdits.h"
 #include "Collapser.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Dialect/PackedOps.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -47,9 +50,8 @@ Value earliestEqual(Value value) {
 }
 
 Value Collapser::emit(const isl::pw_aff &function) {
-  poly::ExprEmitter emitter(prologue, loc, function.space().params().universe_set(),
-                            [&](StringRef parameter) { return parameterValue(nest, parameter); });
-  return earliestEqual(emitter.emit(function));
+  isl::set anywhere = function.space().params().universe_set();
+  return earliestEqual(parameterEmitter(prologue, loc, nest, anywhere).emit(function));
 }
 
 Value Collapser::constant(int64_t value) {
@@ -201,8 +203,7 @@ struct Dimension {
 } // namespace
 
 static MemRefType withRank(Value array, size_t rank) {
-  return MemRefType::get(SmallVector<int64_t>(rank, ShapedType::kDynamic),
-                         cast<MemRefType>(array.getType()).getElementType());
+  return MemRefType::get(SmallVector<int64_t>(rank, ShapedType::kDynamic), elementTypeOf(array));
 }
 
 /// The new dimension takes the place of the fastest that it absorbs.
@@ -272,29 +273,12 @@ Value Collapser::addTemporary(const Reference &reference) {
   return temporary;
 }
 
-/// A subscript in the statement's own body, from the old iterators.
-static Value emitInBody(const Access &access, const isl::pw_aff &subscript) {
-  Block &body = *access.statement().getBody();
-  auto nest = access.op->getParentOfType<NestOp>();
-  SmallVector<std::string> names;
-  for (unsigned at : llvm::seq(body.getNumArguments()))
-    names.push_back("iterator." + std::to_string(at));
-  isl::pw_aff bound = poly::bind(subscript, names);
-  OpBuilder builder(access.op);
-  auto lookUp = [&](StringRef name) -> Value {
-    auto *found = llvm::find(names, name);
-    return found == names.end() ? parameterValue(nest, name)
-                                : body.getArgument(found - names.begin());
-  };
-  return poly::ExprEmitter(builder, access.op->getLoc(), bound.domain(), lookUp).emit(bound);
-}
-
 void Collapser::rewrite(const Reference &reference) {
   Access access = reference.access;
   const Member &member = *reference.member;
   isl::space space = member.number.space().domain();
-  MutableOperandRange operands = access.writes ? cast<StoreOp>(access.op).getIndirectMutable()
-                                               : cast<LoadOp>(access.op).getIndirectMutable();
+  OpBuilder builder(access.op);
+  ValueRange iterators = access.statement().getBody()->getArguments();
   SmallVector<isl::pw_aff> subscripts;
   SmallVector<int64_t> indirectDims;
   SmallVector<Value> indirect;
@@ -305,11 +289,10 @@ void Collapser::rewrite(const Reference &reference) {
         subscripts.push_back(member.number);
       continue;
     }
-    const int64_t *listed = llvm::find(access.indirectDims, dim);
-    if (moves || listed != access.indirectDims.end()) {
+    if (Value earlier = indirectAt(access, dim); moves || earlier) {
       indirectDims.push_back(std::ssize(subscripts));
-      indirect.push_back(moves ? emitInBody(access, subscript)
-                               : operands[listed - access.indirectDims.begin()].get());
+      indirect.push_back(moves ? emitAt(builder, access.op->getLoc(), subscript, iterators)
+                               : earlier);
     }
     subscripts.push_back(moves ? poly::constant(space, 0) : subscript.pullback(member.oldFromNew));
   }
@@ -323,17 +306,11 @@ void Collapser::rewrite(const Reference &reference) {
   if (reference.needsView())
     array = stridedArrayOf(array) ? addView(reference) : addTemporary(reference);
   access.redirect(array, isl::manage(isl_pw_multi_aff_drop_unused_params(function.release())));
-  operands.assign(indirect);
-  if (isGuardLost && !access.conditional)
+  setIndirect(access.op, indirectDims, indirect);
+  if (isGuardLost && !access.conditional) {
+    makeConditional(access.op);
     distrustDeclaredSize(array);
-  auto update = [&](auto op) {
-    op.setIndirectDims(indirectDims);
-    op.setConditional(access.conditional || isGuardLost);
-  };
-  if (access.writes)
-    update(cast<StoreOp>(access.op));
-  else
-    update(cast<LoadOp>(access.op));
+  }
 }
 
 } // namespace gpuopt::scheduling

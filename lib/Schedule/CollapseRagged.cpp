@@ -5,6 +5,9 @@
 #include "BoundEdits.h"
 #include "Merger.h"
 #include "Tree.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
+#include "gpuopt/Analysis/Arrays.h"
+#include "gpuopt/Analysis/Dimensions.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -70,9 +73,10 @@ LogicalResult RaggedCollapser::addMember(StatementOp statement) {
              << "one has a data-dependent trip count, so they must be neighbours in the C, count "
              << "upwards, and be neither tiled, shifted nor skewed; collapse first";
   }
-  isl::set ragged = withDims(domainOf(length), domain.tuple_dim())
+  isl::set ragged = widen(domainOf(length), domain.tuple_dim())
                         .intersect(below(domain.space(), rowAt + 1, length));
-  isl::set rest = eliminate(domain, member.positions).project_out_param(length.getName().str());
+  isl::set rest =
+      eliminate(domain, member.positions).coalesce().project_out_param(length.getName().str());
   if (!ragged.intersect(rest).is_equal(domain)) {
     InFlightDiagnostic error = refuse()
                                << "a step or a condition keeps a statement from some of their "
@@ -90,18 +94,15 @@ LogicalResult RaggedCollapser::addMember(StatementOp statement) {
 /// An indirect subscript would hide a known dependence, which `assume_parallel` could then waive.
 LogicalResult RaggedCollapser::check(const Access &access, const Iterators &member) {
   auto moves = [&](const isl::pw_aff &subscript) { return member.moves(plain(subscript)); };
-  auto writesIt = [&](const Access &other) {
-    return other.writes && (other.array == access.array || mayAlias(other.array, access.array));
-  };
   Indices subscripts = poly::results(access.subscripts());
   auto usesLength = [&](const isl::pw_aff &subscript) {
     isl::set graph = plain(subscript).as_map().wrap();
     return !graph.project_out_param(length.getName().str()).is_subset(graph);
   };
   if (llvm::any_of(subscripts, usesLength))
-    return refuse() << "a subscript of '" << arrayName(access.array) << "' depends on the loaded "
-                    << "length; leave the loops apart";
-  if (llvm::none_of(subscripts, moves) || llvm::none_of(accessesIn(nest), writesIt))
+    return refuse() << "a subscript of '" << arrayName(access.array) << "' depends on the "
+                    << "trip count; leave the loops apart";
+  if (llvm::none_of(subscripts, moves) || !mayWrite(nest, access.array))
     return success();
   bool isLocal = access.array.getDefiningOp<TemporaryOp>();
   InFlightDiagnostic error =
@@ -117,42 +118,35 @@ void RaggedCollapser::restate(Access access, const Iterators &member, ValueRange
   isl::pw_multi_aff function = access.subscripts();
   isl::space space = member.oldFromNew.space().domain();
   isl::set guard = function.domain();
-  isl::set freed = eliminate(guard, member.positions).project_out_param(length.getName().str());
+  isl::set freed =
+      eliminate(guard, member.positions).coalesce().project_out_param(length.getName().str());
   OpBuilder builder(access.op);
-  auto restateIn = [&](auto op) {
-    SmallVector<isl::pw_aff> subscripts;
-    SmallVector<int64_t> indirectDims;
-    SmallVector<Value> indirect;
-    for (auto [dim, given] : llvm::enumerate(poly::results(function))) {
-      isl::pw_aff subscript = plain(given);
-      const int64_t *listed = llvm::find(access.indirectDims, dim);
-      bool wasIndirect = listed != access.indirectDims.end();
-      if (!wasIndirect && !member.moves(subscript)) {
-        subscripts.push_back(subscript.pullback(member.oldFromNew));
-        continue;
-      }
-      subscripts.push_back(poly::constant(space, 0));
-      indirectDims.push_back(int64_t(dim));
-      indirect.push_back(wasIndirect ? op.getIndirect()[listed - access.indirectDims.begin()]
-                                     : emitAt(builder, loc, subscript, old));
+  SmallVector<isl::pw_aff> subscripts;
+  SmallVector<int64_t> indirectDims;
+  SmallVector<Value> indirect;
+  for (auto [dim, given] : llvm::enumerate(poly::results(function))) {
+    isl::pw_aff subscript = plain(given);
+    Value earlier = indirectAt(access, dim);
+    if (!earlier && !member.moves(subscript)) {
+      subscripts.push_back(subscript.pullback(member.oldFromNew));
+      continue;
     }
-    isl::pw_multi_aff restated = poly::tuple(space, subscripts);
-    // Subscripts without a domain have no printed form.
-    if (!guard.is_empty())
-      restated = restated.intersect_domain(freed.preimage(member.oldFromNew));
-    access.redirect(access.array,
-                    isl::manage(isl_pw_multi_aff_drop_unused_params(restated.release())));
-    op.getIndirectMutable().assign(indirect);
-    op.setIndirectDims(indirectDims);
-    bool isGuardLost = guard.is_empty() || !freed.is_subset(guard);
-    op.setConditional(access.conditional || isGuardLost);
-    if (isGuardLost && !access.conditional)
-      distrustDeclaredSize(access.array);
-  };
-  if (access.writes)
-    restateIn(cast<StoreOp>(access.op));
-  else
-    restateIn(cast<LoadOp>(access.op));
+    subscripts.push_back(poly::constant(space, 0));
+    indirectDims.push_back(int64_t(dim));
+    indirect.push_back(earlier ? earlier : emitAt(builder, loc, subscript, old));
+  }
+  isl::pw_multi_aff restated = poly::tuple(space, subscripts);
+  // Subscripts without a domain have no printed form.
+  if (!guard.is_empty())
+    restated = restated.intersect_domain(freed.preimage(member.oldFromNew));
+  access.redirect(access.array,
+                  isl::manage(isl_pw_multi_aff_drop_unused_params(restated.release())));
+  setIndirect(access.op, indirectDims, indirect);
+  bool isGuardLost = guard.is_empty() || !freed.is_subset(guard);
+  if (isGuardLost && !access.conditional) {
+    makeConditional(access.op);
+    distrustDeclaredSize(access.array);
+  }
 }
 
 /// The number of iterations along `row`, for the body of one of the new bounds.
@@ -161,8 +155,7 @@ Value RaggedCollapser::emitLength(OpBuilder &builder, BoundOp bound, Value row) 
   SmallVector<Value> old(bound.getBody()->getArguments().take_front(rowAt));
   old.push_back(row);
   isl::space space = domainOf(bound).space();
-  Indices outer = poly::results(space.identity_multi_aff_on_domain());
-  outer.truncate(rowAt);
+  Indices outer = leadingDims(space, rowAt);
   outer.push_back(poly::constant(space, 0));
   Iterators member{nullptr, {rowAt}, poly::tuple(space, outer), {}};
 
@@ -193,7 +186,7 @@ BoundOp RaggedCollapser::addCount(OpBuilder &builder) {
 }
 
 BoundOp RaggedCollapser::addPlace(OpBuilder &builder, BoundOp count) {
-  isl::set domain = withDims(domainOf(count), rowAt + 1);
+  isl::set domain = widen(domainOf(count), rowAt + 1);
   BoundOp place = addBound(builder, length.getLoc(), nest, name + "_place",
                            domain.intersect(below(domain.space(), rowAt, count)));
   ValueRange iterators = place.getBody()->getArguments();
@@ -221,6 +214,7 @@ void RaggedCollapser::rewrite(const Iterators &member, BoundOp count, BoundOp pl
   body.eraseArguments(rowAt + 1, 2);
 
   isl::set rest = eliminate(domainOf(statement), member.positions)
+                      .coalesce()
                       .project_out_param(length.getName().str())
                       .preimage(member.oldFromNew);
   reschedule(member, rest.intersect(below(rest.space(), rowAt, count)), "place_of");

@@ -1,6 +1,7 @@
 #include "CopyNest.h"
 
 #include "Tree.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -8,10 +9,8 @@ using namespace mlir;
 namespace gpuopt::scheduling {
 
 isl::pw_multi_aff cellOf(const Access &access, unsigned depth) {
-  isl::pw_multi_aff subscripts = access.subscripts();
-  Indices indices = poly::results(scheduleOf(access.statement()));
-  indices.truncate(depth);
-  return poly::tuple(subscripts.space().domain(), indices).flat_range_product(subscripts);
+  return leadingResults(scheduleOf(access.statement()), depth)
+      .flat_range_product(access.subscripts());
 }
 
 void addCopyNest(OpBuilder builder, Location loc, CopyNest copy, int64_t number) {
@@ -43,25 +42,20 @@ void addCopyNest(OpBuilder builder, Location loc, CopyNest copy, int64_t number)
       poly::tuple(cells.space(), ArrayRef(poly::results(cell)).drop_front(depth));
   struct Side {
     Value memory;
-    std::string subscripts, text;
+    isl::pw_multi_aff subscripts;
+    std::string text;
   };
-  Side from{copy.temporary, poly::print(cell), copy.label + subscriptsInC};
-  Side to{copy.array, poly::print(subscripts),
-          copy.array ? arrayName(copy.array).str() + subscriptsInC : "0"};
+  Side from{copy.temporary, cell, copy.label + subscriptsInC};
+  Side to{copy.array, subscripts, copy.array ? arrayName(copy.array).str() + subscriptsInC : "0"};
   if (copy.isInwards)
     std::swap(from, to);
   auto statement = StatementOp::create(
       builder, loc, ArrayRef(number), poly::print(cells), nullptr, poly::print(cell),
       builder.getStrArrayAttr({to.text + " = " + from.text}), nullptr);
-  builder.createBlock(&statement.getRegion(), {},
-                      SmallVector<Type>(counters.size(), builder.getIndexType()),
-                      SmallVector<Location>(counters.size(), loc));
-  Type element = cast<MemRefType>(copy.temporary.getType()).getElementType();
-  Value value = from.memory ? LoadOp::create(builder, loc, element, from.memory, from.subscripts,
-                                             ValueRange(), ArrayRef<int64_t>(), false, nullptr)
-                            : arith::ConstantIntOp::create(builder, loc, element, 0).getResult();
-  StoreOp::create(builder, loc, value, to.memory, to.subscripts, ValueRange(), ArrayRef<int64_t>(),
-                  false, nullptr, false);
+  addBody(builder, statement, counters.size());
+  Value value = from.memory ? addLoad(builder, loc, from.memory, from.subscripts)
+                            : createZero(builder, loc, elementTypeOf(copy.temporary));
+  addStore(builder, loc, value, to.memory, to.subscripts);
 }
 
 } // namespace gpuopt::scheduling

@@ -2,7 +2,7 @@
 // apart. Both halves keep the original time of the whole, unless one must follow the other.
 
 #include "Order.h"
-#include "Slice.h"
+#include "SliceStatement.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Dependences.h"
 #include "gpuopt/Schedule/Elimination.h"

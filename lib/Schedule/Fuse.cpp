@@ -1,5 +1,4 @@
-// Loop fusion. What stood between the loops goes before or after the fused one, as its dependences
-// demand.
+// Loop fusion.
 
 #include "Tree.h"
 #include "gpuopt/Schedule/Primitives.h"

@@ -4,6 +4,7 @@
 #include "InPlace.h"
 
 #include "Carry.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -19,7 +20,7 @@ static std::optional<int64_t> startOf(LoopOp loop, const Recurrence &counter) {
   for (Operation *node = loop->getPrevNode(); node; node = node->getPrevNode()) {
     SmallVector<Access> accesses = accessesIn(node);
     for (const Access &access : llvm::reverse(accesses)) {
-      if (!access.writes || (access.array != own.array && !mayAlias(access.array, own.array)))
+      if (!access.writes || !mayOverlap(access.array, own.array))
         continue;
       if (access.owner() != node || access.array != own.array || access.isUncertain() ||
           !cells.is_subset(indicesOf(access.statement()).reverse().apply_range(access.elements())))
@@ -71,7 +72,7 @@ SmallVector<Operation *> readFromCopy(LoopOp loop, const Recurrence &counter,
     return {};
 
   Location loc = statement.getLoc();
-  OpBuilder builder(loop), prologue(nest);
+  OpBuilder builder(loop);
   auto copying = LoopOp::create(builder, loc, loop.getName());
   SmallVector<Operation *> made = {copying};
   builder.setInsertionPointToStart(copying.getBody());
@@ -79,17 +80,13 @@ SmallVector<Operation *> readFromCopy(LoopOp loop, const Recurrence &counter,
   auto copy = StatementOp::create(builder, loc, ArrayRef(number), statement.getDomain(),
                                   statement.getOrderAttr(), statement.getSchedule(),
                                   builder.getStrArrayAttr({"make a " + name}), nullptr);
-  TypeRange iterators = statement.getBody()->getArgumentTypes();
-  builder.createBlock(&copy.getRegion(), {}, iterators,
-                      SmallVector<Location>(iterators.size(), loc));
+  addBody(builder, copy, statement.getBody()->getNumArguments());
   for (Access &load : loads) {
     Value value = builder.clone(*load.op)->getResult(0);
-    auto type = MemRefType::get(SmallVector<int64_t>(depthOf(statement), ShapedType::kDynamic),
-                                value.getType());
-    made.push_back(TemporaryOp::create(prologue, loc, type, name, ValueRange()));
-    StoreOp::create(builder, loc, value, made.back()->getResult(0), statement.getSchedule(),
-                    ValueRange(), ArrayRef<int64_t>(), false, nullptr, false);
-    load.redirect(made.back()->getResult(0), scheduleOf(statement));
+    TemporaryOp temporary = addTemporary(nest, loc, name, depthOf(statement), value.getType());
+    addStore(builder, loc, value, temporary, scheduleOf(statement));
+    load.redirect(temporary, scheduleOf(statement));
+    made.push_back(temporary);
   }
   return made;
 }

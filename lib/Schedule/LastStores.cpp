@@ -5,6 +5,7 @@
 #include "Carry.h"
 #include "gpuopt/Analysis/Choice.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Scan.h"
@@ -110,8 +111,7 @@ SmallVector<StoreOp> skipOverwrittenAppends(LoopOp loop, const Recurrence &count
       subscript = subscript.getDefiningOp()->getOperand(0);
     isl::map elements = Access(store).elements();
     auto isInTheWay = [&](const Access &other) {
-      return other.op != store &&
-             (other.array == store.getArray() || mayAlias(other.array, store.getArray()));
+      return other.op != store && mayOverlap(other.array, store.getArray());
     };
     if (subscript == old.getResult() && llvm::none_of(accessesIn(statement), isInTheWay) &&
         earlier.is_subset(elements.apply_range(elements.reverse())))
@@ -142,23 +142,21 @@ SmallVector<Operation *> deferStore(LoopOp loop, StoreOp store) {
     return {};
 
   Location loc = store.getLoc();
-  OpBuilder prologue(loop->getParentOfType<NestOp>());
-  auto addTemporary = [&](StringRef role, Type type) {
-    auto cells = MemRefType::get(SmallVector<int64_t>(depthOf(loop), ShapedType::kDynamic), type);
-    return TemporaryOp::create(prologue, loc, cells, (role + arrayName(access.array)).str(),
-                               ValueRange());
-  };
-  Type element = store.getValue().getType(), flag = prologue.getI32Type();
-  TemporaryOp latest = addTemporary("latest ", element), isSet = addTemporary("stored ", flag);
-  std::string cell = poly::print(indicesOutside(loop, statement));
   auto b = ImplicitLocOpBuilder::atBlockBegin(loc, statement.getBody());
-  auto put = [&](Value value, Value temporary) {
-    StoreOp::create(b, value, temporary, cell, ValueRange(), ArrayRef<int64_t>(), true, nullptr,
-                    false);
+  auto add = [&](StringRef role, Type type) {
+    return addTemporary(loop->getParentOfType<NestOp>(), loc, role + arrayName(access.array),
+                        depthOf(loop), type);
   };
-  auto get = [&](Type type, Value temporary) -> Value {
-    return LoadOp::create(b, type, temporary, cell, ValueRange(), ArrayRef<int64_t>(), true,
-                          nullptr);
+  Type flag = b.getI32Type();
+  TemporaryOp latest = add("latest ", store.getValue().getType()), isSet = add("stored ", flag);
+  isl::pw_multi_aff cell = indicesOutside(loop, statement);
+  auto put = [&](Value value, Value temporary) {
+    addStore(b, loc, value, temporary, cell).setConditional(true);
+  };
+  auto get = [&](Value temporary) -> Value {
+    LoadOp load = addLoad(b, loc, temporary, cell);
+    load.setConditional(true);
+    return load;
   };
   Value zero = arith::ConstantIntOp::create(b, flag, 0);
   b.setInsertionPointToStart(scf::IfOp::create(b, emitTest(b, loc, first)).thenBlock());
@@ -169,9 +167,9 @@ SmallVector<Operation *> deferStore(LoopOp loop, StoreOp store) {
 
   b.setInsertionPointToEnd(statement.getBody());
   b.setInsertionPointToStart(scf::IfOp::create(b, emitTest(b, loc, last)).thenBlock());
-  Value happens = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, get(flag, isSet), zero);
+  Value happens = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, get(isSet), zero);
   b.setInsertionPointToStart(scf::IfOp::create(b, happens).thenBlock());
-  store.getValueMutable().assign(get(element, latest));
+  store.getValueMutable().assign(get(latest));
   store->moveBefore(b.getBlock()->getTerminator());
   access.redirect(access.array, access.subscripts().intersect_domain(last));
   return {latest, isSet};

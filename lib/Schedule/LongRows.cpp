@@ -8,10 +8,13 @@
 #include "Order.h"
 #include "Slots.h"
 #include "Tree.h"
+#include "gpuopt/Analysis/AccessAttributes.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Dialect/Operators.h"
 #include "gpuopt/Dialect/ProgramOps.h"
+#include "gpuopt/Support/Walks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/MapVector.h"
@@ -45,16 +48,13 @@ public:
   void apply(int64_t firstNumber) {
     nextNumber = firstNumber;
     addParametersOf(nest, rows.sizes);
-    isl::set slots = withDims(poly::prefix(rows.domain, rowAt), rowAt + 1);
-    isl::aff slot = poly::dimension(slots.space(), rowAt);
-    slots = slots.intersect(slot.ge_set(poly::constant(slots.space(), 0)))
-                .intersect(slot.lt_set(poly::constant(slots.space(), rows.slots)))
-                .intersect_params(rows.sizes);
+    isl::set slots = confine(widen(poly::prefix(rows.domain, rowAt), rowAt + 1), rowAt, rows.slots)
+                         .intersect_params(rows.sizes);
     bounds = addSlotBounds(rows, slots, run.getName(), b.getLoc());
     addTemporaries();
     addSlots(slots);
     // Both statements say that the row is long, so that one cheap test skips all other rows.
-    isl::set all = withDims(rows.domain, rowAt + 2);
+    isl::set all = widen(rows.domain, rowAt + 2);
     all = all.intersect(isl::pw_aff(poly::parameter(all.space(), rows.length.getName()))
                             .gt_set(poly::constant(all.space(), rows.head)));
     addGathering(all);
@@ -77,8 +77,8 @@ private:
                                  << "' cannot be shared: ";
   }
 
-  static std::pair<Value, Attribute> elementOf(const Access &access) {
-    return {access.array, access.op->getAttr("subscripts")};
+  static std::pair<Value, StringRef> elementOf(const Access &access) {
+    return {access.array, subscriptText(access.op)};
   }
 
   LogicalResult checkSchedule() {
@@ -94,8 +94,7 @@ private:
       return permit.getCombining() == Combining::tree &&
              poly::parse<isl::pw_multi_aff>(permit.getLoops()).size() == rowAt + 2;
     };
-    ArrayAttr permits = sum.getPermitsAttr();
-    if (!permits || llvm::none_of(permits.getAsRange<PermitAttr>(), reorders))
+    if (llvm::none_of(permitsOf(sum), reorders))
       return refuse() << "that reorders its terms; permit it with reduce() first";
     return success();
   }
@@ -106,12 +105,12 @@ private:
     rows.domain = poly::prefix(open, rowAt + 1).coalesce();
     std::optional<Span> span = spanOfLast(rows.domain);
     std::optional<int64_t> head = poly::toInteger(open.dim_min_val(static_cast<int>(rowAt) + 1));
-    isl::set tails = withDims(rows.domain, rowAt + 2)
+    isl::set tails = widen(rows.domain, rowAt + 2)
                          .intersect(poly::dimension(domain.space(), rowAt + 1)
                                         .ge_set(poly::constant(domain.space(), head.value_or(0))));
     for (BoundOp bound : nest.getOps<BoundOp>()) {
       if (!span || !head || bound.getBody()->getNumArguments() != rowAt + 1 ||
-          !beginningOf(bound) || readsBounds(bound) ||
+          !beginningOf(bound) || containsOp<BoundValuesOp>(bound) ||
           !tails.intersect(below(domain.space(), rowAt + 1, bound)).is_equal(domain) ||
           !rows.domain.is_subset(domainOf(bound)) || !isTotalOn(bound, rows.domain))
         continue;
@@ -122,10 +121,6 @@ private:
     }
     return refuse() << "it must run in steps of 1 between two limits that each row loads, as from "
                     << "start[i] to start[i + 1], for all rows of a range";
-  }
-
-  static bool readsBounds(Operation *op) {
-    return op->walk([](BoundValuesOp) { return WalkResult::interrupt(); }).wasInterrupted();
   }
 
   /// Whether the accesses under `op` have no guards on the counters, and use no data-dependent trip
@@ -139,20 +134,16 @@ private:
   }
 
   LogicalResult findTotals() {
-    if (readsBounds(sum) || !isTotalOn(sum, domainOf(sum)))
+    if (containsOp<BoundValuesOp>(sum) || !isTotalOn(sum, domainOf(sum)))
       return refuse()
              << "a test of the counters, or a data-dependent trip count, decides what it reads";
-    SmallVector<Access> around = accessesIn(rowLoop);
     for (const Access &access : accessesIn(sum)) {
       if (access.update && !isTotal(access))
         return refuse() << "it must update '" << arrayName(access.array) << "' in one place for "
                         << "each row, in all iterations, and by one operator that is no comparison";
       if (access.update && access.writes)
         totals.insert({elementOf(access), {access, nullptr}});
-      auto writesIt = [&](const Access &other) {
-        return other.writes && (other.array == access.array || mayAlias(other.array, access.array));
-      };
-      if (!access.update && llvm::any_of(around, writesIt))
+      if (!access.update && mayWrite(rowLoop, access.array))
         return refuse() << "loop '" << rowLoop.getName() << "' writes '" << arrayName(access.array)
                         << "', so the pieces cannot be summed before it";
     }
@@ -169,19 +160,12 @@ private:
     return !access.isIndirect() && !access.update.getPredicate() &&
            !access.op->hasAttr(attr::search) &&
            (!access.conditional || access.array.getDefiningOp<TemporaryOp>()) &&
-           isl_pw_multi_aff_involves_dims(subscripts.get(), isl_dim_in, rowAt + 1, 1) ==
-               isl_bool_false &&
-           llvm::all_of(accessesIn(sum), agrees);
-  }
-
-  static Type elementType(Value array) {
-    return cast<MemRefType>(array.getType()).getElementType();
+           !involvesDim(subscripts, rowAt + 1) && llvm::all_of(accessesIn(sum), agrees);
   }
 
   void addTemporaries() {
     b.setInsertionPoint(nest);
     Value size = arith::ConstantIndexOp::create(b, rows.slots);
-    SmallVector<int64_t> shape(rowAt + 1, ShapedType::kDynamic);
     for (auto &[element, total] : totals) {
       std::string name = poly::freshName(
           (arrayName(element.first).rsplit('.').first + "_pieces").str(), [&](StringRef taken) {
@@ -190,7 +174,7 @@ private:
                    touches(nest, taken);
           });
       total.pieces =
-          TemporaryOp::create(b, MemRefType::get(shape, elementType(element.first)), name, size);
+          addTemporary(nest, b.getLoc(), name, rowAt + 1, elementTypeOf(element.first), size);
     }
   }
 
@@ -212,9 +196,7 @@ private:
         poly::print(isl::pw_multi_aff(domain.space().identity_multi_aff_on_domain())), text,
         nullptr);
     ++nextNumber;
-    b.createBlock(&statement.getRegion(), {},
-                  SmallVector<Type>(domain.tuple_dim(), b.getIndexType()),
-                  SmallVector<Location>(domain.tuple_dim(), b.getLoc()));
+    addBody(b, statement, domain.tuple_dim());
     return statement;
   }
 
@@ -226,9 +208,7 @@ private:
   /// The subscripts of a slot's own element, in a statement of this depth.
   isl::pw_multi_aff ownElement(unsigned depth) const {
     isl::space space = poly::setSpace(depth);
-    Indices indices = poly::results(space.identity_multi_aff_on_domain());
-    indices.truncate(rowAt + 1);
-    return poly::tuple(space, indices);
+    return poly::tuple(space, leadingDims(space, rowAt + 1));
   }
 
   void addSlots(const isl::set &slots) {
@@ -237,14 +217,13 @@ private:
     addStatement(slots, b.getStrArrayAttr({"start the slot's piece"}));
     for (const auto &[element, total] : totals) {
       Value identity =
-          createIdentity(b, b.getLoc(), total.store.update.getKind(), elementType(total.pieces));
-      StoreOp::create(b, identity, total.pieces, poly::print(ownElement(rowAt + 1)), ValueRange(),
-                      ArrayRef<int64_t>(), false, nullptr, false);
+          createIdentity(b, b.getLoc(), total.store.update.getKind(), elementTypeOf(total.pieces));
+      addStore(b, b.getLoc(), identity, total.pieces, ownElement(rowAt + 1));
     }
 
     b.setInsertionPointToEnd(slotLoop.getBody());
     LoopOp termLoop = addLoop("term");
-    isl::set terms = withDims(slots, rowAt + 2);
+    isl::set terms = widen(slots, rowAt + 2);
     StatementOp copy = addStatement(terms.intersect(below(terms.space(), rowAt + 1, bounds.piece)),
                                     b.getStrArrayAttr({"add a term to the slot's piece"}));
     SmallVector<Value> iterators(copy.getBody()->getArguments());
@@ -276,17 +255,17 @@ private:
     Indices outer = poly::results(ownElement(rowAt + 2));
     outer.back() = poly::constant(shares.space(), 0);
     for (const auto &[element, total] : totals) {
-      Type type = elementType(total.pieces);
+      Type type = elementTypeOf(total.pieces);
       UpdateAttr update = total.store.update;
       isl::pw_multi_aff subscripts = total.store.subscripts();
-      std::string target = poly::print(subscripts.gist(subscripts.domain()));
+      isl::pw_multi_aff target = subscripts.gist(subscripts.domain());
       Value term =
           LoadOp::create(b, type, total.pieces, poly::print(poly::tuple(shares.space(), outer)),
                          slot, ArrayRef<int64_t>{rowAt}, false, nullptr);
-      Value old = LoadOp::create(b, type, element.first, target, ValueRange(), ArrayRef<int64_t>(),
-                                 false, update);
-      StoreOp::create(b, applyUpdate(b, b.getLoc(), update, old, term), element.first, target,
-                      ValueRange(), ArrayRef<int64_t>(), false, update, false);
+      LoadOp old = addLoad(b, b.getLoc(), element.first, target);
+      old.setUpdateAttr(update);
+      Value next = applyUpdate(b, b.getLoc(), update, old, term);
+      addStore(b, b.getLoc(), next, element.first, target).setUpdateAttr(update);
     }
     addPermits(shareLoop, Combining::tree, b.getLoc());
   }
@@ -298,7 +277,7 @@ private:
   ImplicitLocOpBuilder b;
   StatementOp sum;
   PackedRows rows;
-  llvm::MapVector<std::pair<Value, Attribute>, Total> totals;
+  llvm::MapVector<std::pair<Value, StringRef>, Total> totals;
   SlotBounds bounds;
   int64_t nextNumber = 0;
 };

@@ -42,8 +42,17 @@ static void dropInherited(StatementOp statement, const Wanted &wanted) {
         inner.removeMappingAttr();
 }
 
+static bool isInBlocks(StatementOp statement) {
+  return llvm::any_of(loopsAround(statement), [](LoopOp loop) {
+    return loop.getMapping() && !loop.getMappingAttr().isThread();
+  });
+}
+
 /// Whether a loop in a sibling nest is free to follow its namesake.
-static bool canInherit(LoopOp loop, MappingAttr mapping, StatementOp subject) {
+static bool canInherit(LoopOp loop, MappingAttr mapping, StatementOp subject, bool staysInBlocks) {
+  if (staysInBlocks && mapping.isThread() && isInBlocks(subject) &&
+      llvm::none_of(statementsIn(loop), isInBlocks))
+    return false;
   auto clashes = [&](LoopOp other) {
     MappingAttr taken = other.getMappingAttr();
     return taken && (taken.getKernel() != mapping.getKernel() || isSameMapping(taken, mapping));
@@ -62,8 +71,8 @@ static void setMapping(LoopOp loop, MappingAttr mapping, Location loc) {
   loop.setMappingAttr(mapping);
 }
 
-LogicalResult map(StatementOp statement, StringRef kernel, ArrayRef<MappedLoop> loops,
-                  Location loc) {
+LogicalResult map(StatementOp statement, StringRef kernel, ArrayRef<MappedLoop> loops, Location loc,
+                  bool staysInBlocks) {
   if (!isIdentifier(kernel) || !llvm::isASCII(kernel))
     return emitError(loc) << "'" << kernel << "' cannot name a kernel; use a C identifier";
   auto name = StringAttr::get(statement.getContext(), kernel);
@@ -88,7 +97,7 @@ LogicalResult map(StatementOp statement, StringRef kernel, ArrayRef<MappedLoop> 
       setMapping(loop, mapping, loc);
   for (LoopOp loop : loopsIn(loopsAround(statement).front()))
     if (MappingAttr mapping = wanted.lookup(loop.getName());
-        mapping && canInherit(loop, mapping, statement))
+        mapping && canInherit(loop, mapping, statement, staysInBlocks))
       setMapping(loop, mapping, loc);
   return success();
 }

@@ -3,21 +3,13 @@
 #include "Order.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Collapsed.h"
+#include "gpuopt/Analysis/Dimensions.h"
+#include "gpuopt/Analysis/Permits.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
 namespace gpuopt::scheduling {
-
-bool involves(const isl::pw_aff &function, unsigned dim) {
-  return isl_pw_aff_involves_dims(function.get(), isl_dim_in, dim, 1) == isl_bool_true;
-}
-
-isl::set eliminate(isl::set set, ArrayRef<unsigned> dims) {
-  for (unsigned dim : dims)
-    set = isl::manage(isl_set_eliminate(set.release(), isl_dim_set, dim, 1));
-  return set.coalesce();
-}
 
 Merger::Merger(ArrayRef<LoopOp> loops, StringRef name, Location loc)
     : loops(loops), name(name), loc(loc), outermost(loops.front()),
@@ -29,11 +21,11 @@ InFlightDiagnostic Merger::refuse() const {
 }
 
 bool Iterators::moves(const isl::pw_aff &function) const {
-  return llvm::any_of(positions, [&](unsigned at) { return involves(function, at); });
+  return llvm::any_of(positions, [&](unsigned at) { return involvesDim(function, at); });
 }
 
 bool Iterators::moves(const isl::set &set) const {
-  return !eliminate(set, positions).is_subset(set);
+  return !eliminate(set, positions).coalesce().is_subset(set);
 }
 
 LogicalResult Merger::checkLoops() const {
@@ -64,7 +56,7 @@ BoundOp Merger::findRaggedLength() const {
   isl::set domain = domainOf(statement);
   for (BoundOp bound : NestOp(nest).getOps<BoundOp>()) {
     unsigned next = bound.getBody()->getNumArguments();
-    if (next > 0 && next < domain.tuple_dim() && involves(inner, next) &&
+    if (next > 0 && next < domain.tuple_dim() && involvesDim(inner, next) &&
         !domain.project_out_param(bound.getName().str()).is_subset(domain))
       return bound;
   }
@@ -82,13 +74,12 @@ LogicalResult Merger::checkIndependent(const Iterators &member, BoundOp except) 
                       << "inner list of loops instead";
   if (!statement.getOps<BoundValuesOp>().empty())
     return refuse() << "they are, hold or lie in a loop that was collapsed from ragged loops";
-  if (ArrayAttr permits = statement.getPermitsAttr())
-    for (PermitAttr permit : permits.getAsRange<PermitAttr>())
-      for (const isl::pw_aff &index :
-           poly::results(poly::parse<isl::pw_multi_aff>(permit.getLoops())))
-        if (member.moves(index))
-          return refuse() << "reduce or assume_parallel was called on them or on a loop inside "
-                          << "them; collapse first";
+  for (PermitAttr permit : permitsOf(statement))
+    for (const isl::pw_aff &index :
+         poly::results(poly::parse<isl::pw_multi_aff>(permit.getLoops())))
+      if (member.moves(index))
+        return refuse() << "reduce or assume_parallel was called on them or on a loop inside "
+                        << "them; collapse first";
   return success();
 }
 

@@ -46,10 +46,6 @@ struct Merger {
 /// Collapses two loops, of which the inner one runs from 0 to `length`.
 mlir::LogicalResult collapseRagged(const Merger &merger, BoundOp length);
 
-bool involves(const isl::pw_aff &function, unsigned dim);
-/// Lets the dimensions take any value.
-isl::set eliminate(isl::set set, llvm::ArrayRef<unsigned> dims);
-
 /// For an access that loses its guard. Only what the guard allows is on the device, so no copy on
 /// the chip may read all that is declared.
 void distrustDeclaredSize(mlir::Value array);

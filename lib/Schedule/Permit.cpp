@@ -10,10 +10,8 @@ namespace gpuopt::scheduling {
 static std::vector<Dependence> carriedBy(LoopOp loop) {
   unsigned depth = depthOf(loop);
   std::vector<Dependence> carried = findDependencesAmong(statementsIn(loop));
-  std::erase_if(carried, [&](const Dependence &dependence) {
-    isl::map pairs = equalUpTo(pairsOfIndices(dependence), depth);
-    return !canDifferAt(pairs, depth);
-  });
+  std::erase_if(carried,
+                [&](const Dependence &dependence) { return !isCarriedAt(dependence, depth); });
   return carried;
 }
 

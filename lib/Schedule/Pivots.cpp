@@ -70,7 +70,7 @@ private:
   SmallVector<StatementOp> separateEnds() {
     SmallVector<StatementOp> rest = statementsIn(loop);
     for (const Dependence &dependence : findDependencesAmong(rest)) {
-      if (equalUpTo(pairsOfIndices(dependence), depth).is_empty())
+      if (!liesWithin(dependence, depth))
         continue;
       StatementOp source = dependence.source.statement(), sink = dependence.sink.statement();
       if (source != sink || !dependence.isBetweenUpdates())

@@ -1,4 +1,5 @@
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/Collapsed.h"
 #include "gpuopt/Dialect/TextureOps.h"
 #include "gpuopt/Schedule/Lookup.h"
@@ -16,7 +17,7 @@ LogicalResult place(NestOp nest, StringRef array, Placement placement, bool line
   if (linearFilter && placement != Placement::texture)
     return emitError(loc) << "only a texture has a filter";
   for (const Access &access : accessesIn(nest)) {
-    auto meets = [&](Value read) { return read == access.array || mayAlias(read, access.array); };
+    auto meets = [&](Value read) { return mayOverlap(read, access.array); };
     if (!access.writes || llvm::none_of(arrays, meets))
       continue;
     InFlightDiagnostic error = emitError(loc) << "'" << array << "' is written, so it cannot be in "

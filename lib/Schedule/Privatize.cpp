@@ -4,6 +4,7 @@
 #include "Order.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Schedule/Lookup.h"
 #include "gpuopt/Schedule/Primitives.h"
@@ -83,7 +84,7 @@ isl::set Privatizer::exposedBy(const Access &read) const {
 isl::map Privatizer::laterCells() {
   unsigned visible = 0;
   for (const Access &other : accessesIn(nest))
-    if (!loop->isAncestor(other.op) && (other.array == array || mayAlias(array, other.array)))
+    if (!loop->isAncestor(other.op) && mayOverlap(other.array, array))
       visible = std::max(visible, sharedDepth(loop, other.op));
   isl::map sameElement = written.space().map_from_set().universe_map();
   for (unsigned dim : llvm::seq(depth, written.tuple_dim()))
@@ -132,10 +133,8 @@ void Privatizer::addCopy(Value temporary, const isl::set &cells, int64_t number,
 }
 
 void Privatizer::apply(int64_t &nextNumber) {
-  OpBuilder builder(nest);
-  SmallVector<int64_t> shape(written.tuple_dim(), ShapedType::kDynamic);
-  Value temporary = TemporaryOp::create(builder, loc, MemRefType::get(shape, type.getElementType()),
-                                        arrayName(array), ValueRange());
+  Value temporary =
+      addTemporary(nest, loc, arrayName(array), written.tuple_dim(), type.getElementType());
   isl::set last = written.subtract(written.apply(laterCells().reverse())).coalesce();
   for (Access &access : accesses)
     access.redirect(temporary, cellOf(access, depth));

@@ -3,10 +3,11 @@
 
 #include "gpuopt/Schedule/Recompute.h"
 #include "Order.h"
-#include "Slice.h"
+#include "SliceStatement.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Dependences.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Schedule/Lookup.h"
 
@@ -15,17 +16,11 @@ using namespace mlir;
 namespace gpuopt::scheduling {
 namespace {
 
-bool writes(Operation *node, Value array) {
-  return llvm::any_of(accessesIn(node), [&](const Access &access) {
-    return access.writes && (access.array == array || mayAlias(access.array, array));
-  });
-}
-
 class Recomputation {
 public:
   Recomputation(LoopOp loop, Value array, Location loc) : loop(loop), array(array), loc(loc) {
     for (Operation &node : llvm::make_range(loop->getBlock()->begin(), loop->getIterator()))
-      if (writes(&node, array))
+      if (mayWrite(&node, array))
         producers.push_back(&node);
     renewed.insert(array);
   }
@@ -103,17 +98,14 @@ private:
       Operation *copy = *copies.emplace_back(node->clone());
       SmallVector<StatementOp> unneeded;
       for (StatementOp statement : statementsIn(copy)) {
-        if (llvm::none_of(renewed, [&](Value one) { return writes(statement, one); }))
+        if (llvm::none_of(renewed, [&](Value one) { return mayWrite(statement, one); }))
           unneeded.push_back(statement);
         else if (failed(sliceStatement(statement)))
           return failure();
       }
       for (StatementOp statement : unneeded)
         statement.erase();
-      copy->walk([](LoopOp inner) {
-        if (inner.getBody()->empty())
-          inner.erase();
-      });
+      eraseEmptyLoops(copy);
     }
     return success();
   }
@@ -144,7 +136,7 @@ private:
 
   bool changesMeanwhile(Value other) {
     return std::any_of(producers.front()->getIterator(), loop->getIterator(),
-                       [&](Operation &node) { return writes(&node, other); });
+                       [&](Operation &node) { return mayWrite(&node, other); });
   }
 
   LoopOp loop;

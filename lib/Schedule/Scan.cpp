@@ -85,7 +85,7 @@ private:
   void findDependences() {
     dependences.clear();
     for (Dependence &dependence : findDependencesAmong(statements))
-      if (!equalUpTo(pairsOfIndices(dependence), depthOf(loop)).is_empty())
+      if (liesWithin(dependence, depthOf(loop)))
         dependences.push_back(dependence);
   }
 
@@ -131,8 +131,7 @@ private:
         return false;
     unsigned depth = depthOf(loop);
     return llvm::any_of(dependences, [&](const Dependence &dependence) {
-      return isOwn(dependence.source) && isOwn(dependence.sink) &&
-             canDifferAt(equalUpTo(pairsOfIndices(dependence), depth), depth);
+      return isOwn(dependence.source) && isOwn(dependence.sink) && isCarriedAt(dependence, depth);
     });
   }
 
@@ -263,7 +262,7 @@ private:
                                << "loop '" << loop.getName() << "' carries no running value: ";
     unsigned depth = depthOf(loop);
     for (const Dependence &dependence : dependences)
-      if (canDifferAt(equalUpTo(pairsOfIndices(dependence), depth), depth))
+      if (isCarriedAt(dependence, depth))
         return error << "its dependence on '" << arrayName(dependence.source.array)
                      << "' is neither through one element, nor from each iteration to the next; "
                      << "move the loops over the elements outside it, or keep it sequential";

@@ -13,6 +13,7 @@
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
@@ -94,8 +95,7 @@ Table::Table(LoopOp loop, StatementOp statement, StringRef name, const Numbering
                     ("loop '" + loop.getName() + "' has fewer than 2^31 stores").str());
   slots = b.createOrFold<arith::MulIOp>(entries, index(2));
   parameter = addParameter(nest, "slots", slots);
-  SmallVector<int64_t> shape(slotDim + 1, ShapedType::kDynamic);
-  memory = TemporaryOp::create(b, MemRefType::get(shape, b.getI64Type()), name, slots);
+  memory = addTemporary(nest, loc, name, slotDim + 1, b.getI64Type(), slots);
   isl::pw_multi_aff outside = indicesOutside(loop, statement);
   Indices cell = poly::results(outside);
   cell.push_back(poly::constant(outside.space().domain(), 0));
@@ -103,8 +103,7 @@ Table::Table(LoopOp loop, StatementOp statement, StringRef name, const Numbering
 }
 
 void Table::addClearing(int64_t number) {
-  isl::set runs = poly::prefix(iterationsOf(loop), slotDim);
-  isl::set cells = isl::manage(isl_set_add_dims(runs.release(), isl_dim_set, 1));
+  isl::set cells = widen(poly::prefix(iterationsOf(loop), slotDim), slotDim + 1);
   isl::pw_aff slot = poly::dimension(cells.space(), slotDim);
   cells = cells.intersect(slot.ge_set(poly::constant(cells.space(), 0)))
               .intersect(slot.lt_set(poly::parameter(cells.space(), parameter)));
@@ -115,12 +114,9 @@ Value Table::entryOf(ImplicitLocOpBuilder &b, StoreOp store, bool isChecked) {
   Access access(store);
   auto array = store.getArray().getDefiningOp<ArrayOp>();
   SmallVector<Value> at;
-  for (ValueRange indirect = store.getIndirect();
-       auto [dim, subscript] : llvm::enumerate(poly::results(access.subscripts()))) {
-    const auto *found = llvm::find(access.indirectDims, dim);
-    at.push_back(found == access.indirectDims.end()
-                     ? emitIndex(b, b.getLoc(), subscript)
-                     : indirect[found - access.indirectDims.begin()]);
+  for (auto [dim, subscript] : llvm::enumerate(poly::results(access.subscripts()))) {
+    Value indirect = indirectAt(access, dim);
+    at.push_back(indirect ? indirect : emitIndex(b, b.getLoc(), subscript));
   }
   Value address = wide(b, at.front());
   bool isNarrow = false;
@@ -226,12 +222,12 @@ static FailureOr<llvm::SetVector<Value>> findScatters(LoopOp loop, StatementOp s
   for (const Dependence &dependence : findDependencesAmong(statement)) {
     const Access &source = dependence.source, &sink = dependence.sink;
     if ((source.isIndirect() || sink.isIndirect() || source.array != sink.array) &&
-        !equalUpTo(pairsOfIndices(dependence), depthOf(loop)).is_empty())
+        liesWithin(dependence, depthOf(loop)))
       arrays.insert(source.array);
   }
   for (Value array : arrays) {
     for (const Access &access : accessesIn(loop)) {
-      if (access.array != array && !mayAlias(access.array, array))
+      if (!mayOverlap(access.array, array))
         continue;
       if (!access.writes || access.array != array || access.owner() != statement)
         return refuse(array, "the loop also reads it, or writes it elsewhere");
@@ -274,16 +270,12 @@ sliceOf(LoopOp loop, StatementOp statement, const llvm::SetVector<Value> &arrays
     }
   });
   removeDeadOps(*slice);
-  SmallVector<Access> others = accessesIn(loop);
   WalkResult walked = slice->walk([&](Operation *op) -> WalkResult {
     // Two kernels might round these differently.
     if (isa<arith::AddFOp, arith::SubFOp>(op) || isa<complex::ComplexDialect>(op->getDialect()))
       return emitError(loc, "a sum of reals decides which elements are stored");
     auto load = dyn_cast<LoadOp>(op);
-    if (load && llvm::any_of(others, [&](const Access &other) {
-          return other.writes &&
-                 (other.array == load.getArray() || mayAlias(other.array, load.getArray()));
-        }))
+    if (load && mayWrite(loop, load.getArray()))
       return emitError(loc) << "'" << arrayName(load.getArray()) << "' decides which elements are "
                             << "stored, and loop '" << loop.getName() << "' writes it";
     return success();
@@ -297,12 +289,8 @@ static Numbering numberIterations(LoopOp loop, StatementOp statement, const isl:
                                   Location loc) {
   auto nest = loop->getParentOfType<NestOp>();
   ImplicitLocOpBuilder b(loc, nest);
-  poly::ExprEmitter emitter(b, loc, contextOf(nest),
-                            [&](StringRef name) { return parameterValue(nest, name); });
-  auto orZero = [&](const isl::pw_aff &function) {
-    return emitter.emit(
-        function.union_add(function.domain().complement().pw_aff_on_domain(0)).coalesce());
-  };
+  poly::ExprEmitter emitter = parameterEmitter(b, loc, nest);
+  auto orZero = [&](const isl::pw_aff &function) { return emitter.emit(orElse(function, 0)); };
   Value tooMany = arith::ConstantIndexOp::create(b, mostStores + 1);
   Numbering numbering{{}, {}, {}, arith::ConstantIndexOp::create(b, 1)};
   for (int dim : llvm::seq<int>(depthOf(loop), box.tuple_dim())) {

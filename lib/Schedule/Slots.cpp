@@ -1,5 +1,6 @@
 #include "Slots.h"
 
+#include "gpuopt/Analysis/Arrays.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -24,11 +25,10 @@ void readAt(LoadOp read, ValueRange iterators) {
   OpBuilder builder(read);
   SmallVector<Value> subscripts;
   for (auto [dim, function] : llvm::enumerate(poly::results(access.subscripts()))) {
-    const int64_t *listed = llvm::find(access.indirectDims, dim);
+    Value indirect = indirectAt(access, dim);
     subscripts.push_back(
-        listed != access.indirectDims.end()
-            ? access.indirect()[listed - access.indirectDims.begin()]
-            : emitAt(builder, read.getLoc(), function.gist(function.domain()), iterators));
+        indirect ? indirect
+                 : emitAt(builder, read.getLoc(), function.gist(function.domain()), iterators));
   }
   isl::space space = poly::setSpace(access.owner()->getRegion(0).getNumArguments());
   SmallVector<isl::pw_aff> zeros(subscripts.size(), poly::constant(space, 0));

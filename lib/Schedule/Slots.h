@@ -1,5 +1,5 @@
-// Deals the long rows of a packed array to a fixed number of slots, with no list and no pass over
-// the rows.
+// Distributes the long rows of a packed array over a fixed number of slots, with no list and no
+// pass over the rows.
 //
 // The slots mark the array at equal distances. Each finds the row under its mark by bisection, and
 // takes a piece of it. A row gives its work away only if that very search finds it from both its

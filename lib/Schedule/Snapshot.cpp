@@ -5,6 +5,7 @@
 #include "Tree.h"
 #include "gpuopt/Analysis/Legality.h"
 #include "gpuopt/Analysis/LocalDependences.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Schedule/Elimination.h"
 #include "gpuopt/Schedule/Lookup.h"
@@ -21,7 +22,7 @@ static SmallVector<Access> findOldReads(LoopOp loop, Value array) {
   DenseSet<std::pair<Operation *, Attribute>> overwritten, fed;
   for (const Dependence &dependence : findDependencesAmong(statementsIn(loop))) {
     if (dependence.source.writes == dependence.sink.writes ||
-        equalUpTo(pairsOfIndices(dependence), depthOf(loop)).is_empty())
+        !liesWithin(dependence, depthOf(loop)))
       continue;
     const Access &read = dependence.source.writes ? dependence.sink : dependence.source;
     if (read.array == array)
@@ -32,7 +33,7 @@ static SmallVector<Access> findOldReads(LoopOp loop, Value array) {
     SmallVector<Access> own = accessesIn(read.owner());
     bool isInLoop = !isa<StatementOp>(read.op->getParentOp());
     return llvm::any_of(own, [&](const Access &store) {
-      return store.writes && (store.array == read.array || mayAlias(store.array, read.array)) &&
+      return store.writes && mayOverlap(store.array, read.array) &&
              (isInLoop ||
               !read.op->isBeforeInBlock(read.op->getBlock()->findAncestorOpInBlock(*store.op)));
     });
@@ -48,21 +49,18 @@ static void takeSnapshot(LoopOp loop, Value array, MutableArrayRef<Access> reads
                          Location loc) {
   auto nest = loop->getParentOfType<NestOp>();
   unsigned depth = depthOf(loop);
-  auto type = cast<MemRefType>(array.getType());
-  SmallVector<int64_t> shape(depth + type.getRank(), ShapedType::kDynamic);
-  OpBuilder builder(nest);
+  unsigned rank = depth + cast<MemRefType>(array.getType()).getRank();
   std::string name = poly::freshName(("old_" + arrayName(array)).str(),
                                      [&](StringRef one) { return touches(nest, one); });
-  Value copy = TemporaryOp::create(builder, loc, MemRefType::get(shape, type.getElementType()),
-                                   name, ValueRange());
-  isl::set cells = isl::set::empty(poly::setSpace(shape.size()));
+  Value copy = addTemporary(nest, loc, name, rank, elementTypeOf(array));
+  isl::set cells = isl::set::empty(poly::setSpace(rank));
   for (Access &read : reads) {
     isl::pw_multi_aff cell = cellOf(read, depth);
     cells = cells.unite(read.elements().domain().apply(cell.as_map()));
     read.redirect(copy, cell);
   }
-  builder.setInsertionPoint(loop);
-  addCopyNest(builder, loc, {array, copy, name, cells.coalesce(), /*isInwards=*/true}, number);
+  addCopyNest(OpBuilder(loop), loc, {array, copy, name, cells.coalesce(), /*isInwards=*/true},
+              number);
 }
 
 LogicalResult snapshot(LoopOp loop, StringRef array, int64_t number, Location loc) {

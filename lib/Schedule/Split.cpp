@@ -4,6 +4,7 @@
 #include "Order.h"
 #include "Tree.h"
 #include "gpuopt/Analysis/Dependences.h"
+#include "gpuopt/Analysis/Dimensions.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Schedule/Primitives.h"
 
@@ -13,12 +14,8 @@ namespace gpuopt::scheduling {
 
 /// The iterations of `statement` in which the outermost indices lie in `indices`.
 static isl::set iterationsWith(StatementOp statement, const isl::set &indices) {
-  isl::pw_multi_aff schedule = scheduleOf(statement);
-  Indices outer = poly::results(schedule);
-  outer.truncate(indices.tuple_dim());
-  return poly::parse<isl::set>(statement.getDomain())
-      .intersect(indices.preimage(poly::tuple(schedule.space().domain(), outer)))
-      .coalesce();
+  isl::pw_multi_aff outer = leadingResults(scheduleOf(statement), indices.tuple_dim());
+  return poly::parse<isl::set>(statement.getDomain()).intersect(indices.preimage(outer)).coalesce();
 }
 
 /// Keeps the part of a loop that lies in `indices`.

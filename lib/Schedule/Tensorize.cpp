@@ -41,23 +41,6 @@ static void releaseNeighbours(StatementOp product, StringAttr kernel) {
       other->removeAttr(attr::mapped);
 }
 
-static bool isInBlocks(Operation *node) {
-  return llvm::any_of(loopsAround(node), [](LoopOp loop) {
-    return loop.getMapping() && !loop.getMappingAttr().isThread();
-  });
-}
-
-/// A loop of the same name outside the kernel's blocks is another nest's, such as a later sum.
-static void releaseStrangers(StatementOp product, StringAttr kernel) {
-  if (!isInBlocks(product))
-    return;
-  for (LoopOp loop : loopsIn(loopsAround(product).front()))
-    if (MappingAttr mapping = loop.getMappingAttr();
-        mapping && mapping.isThread() && mapping.getKernel() == kernel &&
-        llvm::none_of(statementsIn(loop), [](StatementOp s) { return isInBlocks(s); }))
-      loop.removeMappingAttr();
-}
-
 LogicalResult tensorize(StatementOp statement, ArrayRef<LoopOp> rows, ArrayRef<LoopOp> columns,
                         LoopOp sum, TensorizeAttr request) {
   Location loc = request.getOrigin();
@@ -113,9 +96,9 @@ LogicalResult tensorize(StatementOp statement, ArrayRef<LoopOp> rows, ArrayRef<L
     for (auto [position, loop] : llvm::enumerate(side))
       mapped.push_back({loop, dim, static_cast<int64_t>(position)});
   releaseNeighbours(statement, kernel);
-  if (failed(map(statement, kernel, mapped, loc)))
+  // A loop of the same name outside the kernel's blocks is another nest's, such as a later sum.
+  if (failed(map(statement, kernel, mapped, loc, /*staysInBlocks=*/true)))
     return failure();
-  releaseStrangers(statement, kernel);
   statement->setAttr(attr::tensorize, request);
   notePrecision(statement, *product, request.getPrecision());
   return success();

@@ -120,7 +120,7 @@ void orderByDependences(ArrayRef<Operation *> nodes) {
   for (const Dependence &dependence : findDependencesAmong(statements, areApart)) {
     Operation *source = holders.at(dependence.source.owner());
     Operation *sink = holders.at(dependence.sink.owner());
-    if (!edges.contains({source, sink}) && !equalUpTo(pairsOfIndices(dependence), depth).is_empty())
+    if (!edges.contains({source, sink}) && liesWithin(dependence, depth))
       edges.insert({source, sink});
   }
 

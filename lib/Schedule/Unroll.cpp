@@ -46,7 +46,7 @@ static void jam(LoopOp loop, int64_t factor, int64_t step) {
   sink(copies);
 }
 
-/// Whether a loop under `loop` has a loaded bound that may change from one iteration to the next.
+/// Whether a loop under `loop` has a data-dependent trip count that may change between iterations.
 static bool hasRaggedLoop(LoopOp loop) {
   for (BoundOp bound : loop->getParentOfType<NestOp>().getOps<BoundOp>()) {
     for (StatementOp statement : statementsIn(loop)) {

@@ -6,6 +6,7 @@
 
 #include "Condition.h"
 #include "Order.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Polyhedral/ExprEmitter.h"
 #include "mlir/AsmParser/AsmParser.h"
@@ -149,8 +150,7 @@ static Value emitComparison(ImplicitLocOpBuilder &builder, NestOp nest,
 static std::string addSelector(NestOp nest, const isl::set &sizes, ArrayRef<Alternatives> others,
                                StringRef text, Location loc) {
   ImplicitLocOpBuilder builder(loc, nest);
-  poly::ExprEmitter emitter(builder, loc, contextOf(nest),
-                            [&](StringRef name) { return parameterValue(nest, name); });
+  poly::ExprEmitter emitter = parameterEmitter(builder, loc, nest);
   Value holds = emitter.emit(sizes);
   for (ArrayRef<Comparison> alternatives : others) {
     Value any = emitComparison(builder, nest, alternatives.front());

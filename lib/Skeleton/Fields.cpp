@@ -91,7 +91,7 @@ private:
   bool isFixed(const isl::pw_multi_aff &element, ArrayRef<unsigned> along) const {
     for (auto [dim, subscript] : llvm::enumerate(poly::results(element)))
       if (!llvm::is_contained(along, dim) &&
-          involves(subscript, stencil.stepDim(), 1 + stencil.rank))
+          involvesDims(subscript, stencil.stepDim(), 1 + stencil.rank))
         return false;
     return true;
   }
@@ -203,7 +203,7 @@ bool changesComponents(const Stencil &stencil, const GridDims &dims) {
         continue;
       isl::pw_multi_aff element =
           elementOf(stencil, subscriptsIn(stage, access), dims.at(access.array));
-      if (involves(element, stencil.stepDim()) && !isPrivateTo(access.array, stencil.loop))
+      if (involvesDim(element, stencil.stepDim()) && !isPrivateTo(access.array, stencil.loop))
         return true;
     }
   }

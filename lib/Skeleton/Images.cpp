@@ -65,7 +65,7 @@ std::optional<Image> findImage(const Slide &slide, const Access &read,
   isl::space space = subscripts.space().domain();
   unsigned rank = poly::rank(space);
   isl::pw_multi_aff element = extended(*keys);
-  if (!involves(element, slide.firstTap(), rank - slide.firstTap()))
+  if (!involvesDims(element, slide.firstTap(), rank - slide.firstTap()))
     return std::nullopt;
   Dims dims = pairLoops(slide, element, rank);
   bool isShared = !dims.empty();
@@ -73,7 +73,7 @@ std::optional<Image> findImage(const Slide &slide, const Access &read,
     auto hasLevel = [&](ArrayRef<Term> terms) {
       return terms.front().level == level || terms.back().level == level;
     };
-    if (!involves(element, level))
+    if (!involvesDim(element, level))
       isShared |= level < slide.firstTap();
     else if (llvm::none_of(dims, hasLevel))
       dims.push_back({{level, 1}});
@@ -85,9 +85,7 @@ std::optional<Image> findImage(const Slide &slide, const Access &read,
            std::pair(placeInMemory(element, other.front().level), other.front().level);
   });
 
-  SmallVector<isl::pw_aff> sums;
-  for (unsigned level : llvm::seq(slide.firstLevel()))
-    sums.push_back(poly::dimension(space, level));
+  SmallVector<isl::pw_aff> sums = leadingDims(space, slide.firstLevel());
   for (ArrayRef<Term> terms : dims) {
     sums.push_back(poly::constant(space, 0));
     for (Term term : terms)

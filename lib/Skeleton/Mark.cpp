@@ -57,7 +57,7 @@ LogicalResult checkPlain(LoopOp loop, SkeletonAttr mark) {
     isl::set domain = domainOf(statement);
     if (!poly::isSubset(withoutBounds(nest, domain), domain) ||
         containsOp<BoundValuesOp>(statement))
-      return refuse(loop, mark) << "the length of a loop is loaded from memory";
+      return refuse(loop, mark) << "it holds a loop with a data-dependent trip count";
   }
   llvm::SetVector<Value> arrays, written;
   for (const Access &access : accessesIn(loop)) {

@@ -3,6 +3,8 @@
 
 #include "Patches.h"
 
+#include "gpuopt/Analysis/Arrays.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -116,8 +118,7 @@ private:
     isl::set all = space.universe_set();
     auto placeAt = [&](size_t at) { return poly::dimension(space, firstPlace + at); };
     for (auto [at, size] : llvm::enumerate(sizes))
-      all = all.intersect(placeAt(at).ge_set(poly::constant(space, 0)))
-                .intersect(placeAt(at).lt_set(poly::constant(space, size)));
+      all = confine(all, firstPlace + at, size);
     for (auto [dim, row] : llvm::enumerate(factors)) {
       isl::aff cell = poly::constant(space, distance[dim]);
       for (auto [at, factor] : llvm::enumerate(row))
@@ -154,7 +155,7 @@ private:
 
 bool addPatch(Recurrence &recurrence, Phase &phase, ArrayRef<Access> accesses,
               ArrayRef<int64_t> lane, int64_t &room) {
-  int64_t bytes = byteSize(cast<MemRefType>(accesses.front().array.getType()).getElementType());
+  int64_t bytes = elementBytesOf(accesses.front().array);
   PatchMaker maker(recurrence, accesses);
   std::optional<Patch> patch = maker.run(lane, room / bytes);
   if (!patch || patch->size * bytes > room)

@@ -5,7 +5,9 @@
 // reference to run everywhere, and look only at how its subscripts can meet those of another.
 
 #include "Patches.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/Dependences.h"
+#include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -101,10 +103,9 @@ private:
     return isWavefront && llvm::all_of(accesses, [&](const Access &access) {
              return access.update && access.update == accesses.front().update &&
                     access.update.getKind() != Operator::mul && !access.isIndirect() &&
-                    cast<MemRefType>(access.array.getType()).getElementType().isInteger() &&
-                    safeElements(access) &&
-                    !involves(extended(subscriptsByIndices(access)), firstLevel,
-                              found.sizes.size());
+                    elementTypeOf(access.array).isInteger() && safeElements(access) &&
+                    !involvesDims(extended(subscriptsByIndices(access)), firstLevel,
+                                  found.sizes.size());
            });
   }
 
@@ -195,7 +196,7 @@ private:
   LogicalResult checkLines() {
     for (const Dependence &conflict : findConflicts(accessesIn(loop)))
       for (LoopOp line : found.band)
-        if (canDifferAt(equalUpTo(pairsOfIndices(conflict), depthOf(line)), depthOf(line)))
+        if (isCarriedAt(conflict, depthOf(line)))
           return refuse() << "loop '" << line.getName() << "' carries a dependence on '"
                           << arrayName(conflict.source.array) << "', so its lines are not "
                           << "independent";
@@ -242,7 +243,7 @@ private:
       unsigned deeper = depthOf(access.op) - depth;
       if ((!isUpdated &&
            depth < firstLevel + (isWavefront ? found.sizes.size() : found.band.size())) ||
-          involves(site.element, depth, deeper))
+          involvesDims(site.element, depth, deeper))
         return refuse() << "'" << arrayName(array) << "' passes values from one thread to another; "
                         << "keep them in an array";
       isl::pw_multi_aff element =
@@ -268,7 +269,7 @@ private:
     DenseSet<Type> types;
     for (Value array : llvm::make_first_range(uses))
       if (!isVariable(array))
-        types.insert(cast<MemRefType>(array.getType()).getElementType());
+        types.insert(elementTypeOf(array));
     return std::max<int64_t>(types.size(), 1);
   }
 

@@ -17,34 +17,10 @@ isl::pw_aff placed(const isl::pw_aff &function, const isl::space &space, unsigne
 }
 
 isl::set moved(const isl::set &set, unsigned first, ArrayRef<int64_t> distances) {
-  SmallVector<isl::pw_aff> before;
-  for (unsigned dim : llvm::seq(set.tuple_dim()))
-    before.push_back(poly::dimension(set.space(), dim));
+  SmallVector<isl::pw_aff> before = leadingDims(set.space(), set.tuple_dim());
   for (auto [at, distance] : llvm::enumerate(distances))
     before[first + at] = before[first + at].add_constant(-distance);
   return set.preimage(poly::tuple(set.space(), before));
-}
-
-bool involves(const isl::pw_aff &function, unsigned first, unsigned count) {
-  // A subscript that is taken from a tuple has the cases of all the others.
-  return isl_pw_aff_involves_dims(function.coalesce().get(), isl_dim_in, first, count) !=
-         isl_bool_false;
-}
-
-bool involves(const isl::pw_multi_aff &function, unsigned first, unsigned count) {
-  return isl_pw_multi_aff_involves_dims(function.get(), isl_dim_in, first, count) != isl_bool_false;
-}
-
-bool involves(const isl::set &set, unsigned first, unsigned count) {
-  return isl_set_involves_dims(set.get(), isl_dim_set, first, count) != isl_bool_false;
-}
-
-isl::pw_multi_aff extended(const isl::pw_multi_aff &function) {
-  isl::set where = function.domain();
-  SmallVector<isl::pw_aff> results = poly::results(function);
-  for (isl::pw_aff &result : results)
-    result = poly::simplified(result, where);
-  return poly::tuple(where.space(), results);
 }
 
 isl::pw_multi_aff subscriptsByIndices(const Access &access) {
@@ -70,14 +46,6 @@ std::pair<size_t, int64_t> placeInMemory(const isl::pw_multi_aff &element, unsig
   return place;
 }
 
-isl::set widened(const isl::set &set, unsigned rank) {
-  return isl::manage(isl_set_add_dims(set.copy(), isl_dim_set, rank - set.tuple_dim()));
-}
-
-isl::set linearHull(const isl::set &set) {
-  return isl::manage(isl_set_simple_hull(poly::withoutDivisions(set).release()));
-}
-
 /// Relates the first `fixed` dimensions to dimension `dim`.
 static isl::map valuesOf(const isl::set &set, unsigned fixed, unsigned dim) {
   isl_set *kept = poly::prefix(poly::withoutDivisions(set), dim + 1).release();
@@ -94,12 +62,8 @@ std::optional<int64_t> widthOf(const isl::set &set, unsigned fixed, unsigned dim
 
 Span spanOf(const isl::set &set, unsigned fixed, unsigned dim) {
   isl::map values = valuesOf(set, fixed, dim);
-  auto orElse = [](isl_pw_aff *end, int64_t otherwise) {
-    isl::pw_aff known = isl::manage(end);
-    return known.union_add(known.domain().complement().pw_aff_on_domain(otherwise)).coalesce();
-  };
-  return {orElse(isl_map_dim_min(values.copy(), 0), 0),
-          orElse(isl_map_dim_max(values.copy(), 0), -1)};
+  return {orElse(isl::manage(isl_map_dim_min(values.copy(), 0)), 0),
+          orElse(isl::manage(isl_map_dim_max(values.copy(), 0)), -1)};
 }
 
 } // namespace gpuopt::skeleton

@@ -3,6 +3,7 @@
 
 #include "Images.h"
 #include "gpuopt/Analysis/Dependences.h"
+#include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "llvm/ADT/StringSet.h"
@@ -80,9 +81,8 @@ private:
     size_t most = mark.getSizes().empty() ? SIZE_MAX : mark.getSizes().size();
     for (LoopOp next = loop; next && slide.band.size() < most;) {
       unsigned level = depthOf(next);
-      auto carried = llvm::find_if(conflicts, [&](const Dependence &conflict) {
-        return canDifferAt(equalUpTo(pairsOfIndices(conflict), level), level);
-      });
+      auto carried = llvm::find_if(
+          conflicts, [&](const Dependence &conflict) { return isCarriedAt(conflict, level); });
       if (carried != conflicts.end() && slide.band.empty())
         return refuse() << "it carries a dependence on '" << arrayName(carried->source.array)
                         << "'; put the loops over results outside those over taps";
@@ -119,9 +119,7 @@ private:
   bool isShorterFrom(LoopOp tap, Term origin) const {
     unsigned level = depthOf(tap);
     isl::set plain = iterationsOf(tap);
-    SmallVector<isl::pw_aff> indices;
-    for (unsigned dim : llvm::seq_inclusive(0U, level))
-      indices.push_back(poly::dimension(plain.space(), dim));
+    SmallVector<isl::pw_aff> indices = leadingDims(plain.space(), level + 1);
     indices[level] = indices[level].add(indices[origin.level].scale(origin.factor));
     isl::set shifted = plain.preimage(poly::tuple(plain.space(), indices));
     int64_t before = widthOf(plain, slide.firstLevel(), level).value_or(INT64_MAX);
@@ -229,7 +227,7 @@ private:
     unsigned depth = isVariable ? privateDepth(access) : slide.firstTap();
     unsigned deeper = depthOf(access.op) - depth;
     std::optional<isl::set> safe = isVariable ? std::nullopt : safeElements(access);
-    if (access.isIndirect() || involves(use.element, depth, deeper) || !(isVariable || safe))
+    if (access.isIndirect() || involvesDims(use.element, depth, deeper) || !(isVariable || safe))
       return refuse() << "a point must update the same few elements of '" << arrayName(access.array)
                       << "' at all its taps";
     isl::pw_multi_aff element =
@@ -269,14 +267,14 @@ private:
   /// The coordinates of a statement that its kernel visits, for the points of the band.
   isl::set visitedBy(StatementOp statement) const {
     isl::space space = poly::setSpace(depthOf(statement));
-    isl::set visited = widened(slide.points, depthOf(statement));
+    isl::set visited = widen(slide.points, depthOf(statement));
     for (const Chain &chain : slide.chains) {
       for (const Tap &tap : chain.taps) {
         if (!tap.loop->isAncestor(statement))
           continue;
         isl::pw_aff coordinate = poly::dimension(space, depthOf(tap.loop));
-        visited = visited.intersect(coordinate.ge_set(placed(tap.span.first, space)))
-                      .intersect(coordinate.le_set(placed(tap.span.last, space)));
+        visited = visited.intersect(coordinate.ge_set(widen(tap.span.first, space)))
+                      .intersect(coordinate.le_set(widen(tap.span.last, space)));
       }
     }
     return visited.coalesce();
@@ -299,8 +297,7 @@ private:
     slide.interior = linearHull(whole);
     for (StatementOp statement : statementsIn(loop)) {
       Work &work = slide.work[statement];
-      isl::set visited =
-          visitedBy(statement).intersect(widened(slide.interior, depthOf(statement)));
+      isl::set visited = visitedBy(statement).intersect(widen(slide.interior, depthOf(statement)));
       work.innerGuard =
           visited.is_subset(work.guard) ? visited.space().universe_set() : work.guard.gist(visited);
     }

@@ -3,6 +3,7 @@
 
 #include "gpuopt/Skeleton/Slide.h"
 
+#include "gpuopt/Analysis/Arrays.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -18,10 +19,6 @@ constexpr int64_t loneChunk = 256, innerChunk = 32, outerChunk = 16;
 /// The copies of the innermost tap where it is not unrolled fully, and the ops of all copies.
 constexpr int64_t mostCopies = 16, mostOps = 4096;
 constexpr int64_t readBytes = 16;
-
-int64_t bytesOf(const Image &image) {
-  return byteSize(cast<MemRefType>(image.array.getType()).getElementType());
-}
 
 int64_t opsIn(Operation *node) {
   constexpr int64_t mathCost = 20;
@@ -54,7 +51,7 @@ public:
       result = {chunks, copies, {}};
       int64_t bytes = 0;
       for (const Image &image : chain.images)
-        bytes += result.buffers.emplace_back(layOut(image)).size * bytesOf(image);
+        bytes += result.buffers.emplace_back(layOut(image)).size * elementBytesOf(image.array);
       auto *outermost = llvm::find_if(chunks, [](int64_t chunk) { return chunk > 1; });
       if (bytes <= budget || outermost == chunks.end())
         return bytes;
@@ -87,7 +84,7 @@ private:
   }
 
   Buffer layOut(const Image &image) const {
-    Buffer buffer{{}, {}, 1, 0, std::max<int64_t>(readBytes / bytesOf(image), 1)};
+    Buffer buffer{{}, {}, 1, 0, std::max<int64_t>(readBytes / elementBytesOf(image.array), 1)};
     // A thread reads the longest runs along the dimension in which its own copies differ most.
     int64_t longest = 0;
     for (auto [dim, terms] : llvm::enumerate(image.dims)) {

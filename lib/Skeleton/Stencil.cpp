@@ -5,6 +5,7 @@
 #include "Fields.h"
 #include "gpuopt/Analysis/Dependences.h"
 #include "gpuopt/Analysis/Legality.h"
+#include "gpuopt/Analysis/LocalDependences.h"
 #include "gpuopt/Analysis/LoopRange.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -77,7 +78,7 @@ private:
       unsigned level = depthOf(inner);
       auto carried = llvm::find_if(conflicts, [&](const Dependence &conflict) {
         return inner->isAncestor(conflict.source.op) && inner->isAncestor(conflict.sink.op) &&
-               canDifferAt(equalUpTo(pairsOfIndices(conflict), level), level);
+               isCarriedAt(conflict, level);
       });
       bool isParallel = carried == conflicts.end();
       if (tripsOf(inner).most.value_or(INT64_MAX) <= (isParallel ? maxComponents : maxTaps))
@@ -112,7 +113,7 @@ private:
         isl::pw_multi_aff subscripts = extended(subscriptsByIndices(access));
         for (auto [dim, subscript] : llvm::enumerate(poly::results(subscripts)))
           for (LoopOp around : loopsAround(access.op))
-            if (sweeping.count(around) && involves(subscript, depthOf(around)) &&
+            if (sweeping.count(around) && involvesDim(subscript, depthOf(around)) &&
                 !llvm::is_contained(along, dim))
               along.push_back(dim);
       }
@@ -167,7 +168,8 @@ private:
     SmallVector<isl::pw_aff> point;
     for (unsigned dim : dims.at(store->array)) {
       isl::pw_aff subscript = subscripts.at(static_cast<int>(dim));
-      if (involves(subscript, shared, others))
+      // A subscript that is taken from a tuple has the cases of all the others.
+      if (involvesDims(subscript.coalesce(), shared, others))
         return std::nullopt;
       point.push_back(
           isl::manage(isl_pw_aff_drop_dims(subscript.release(), isl_dim_in, shared, others)));

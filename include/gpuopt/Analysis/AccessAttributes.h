@@ -10,6 +10,8 @@ namespace gpuopt {
 llvm::StringRef subscriptText(mlir::Operation *access);
 void makeConditional(mlir::Operation *access);
 void setIndirectDims(mlir::Operation *access, llvm::ArrayRef<int64_t> dims);
+void setIndirect(mlir::Operation *access, llvm::ArrayRef<int64_t> dims,
+                 mlir::ValueRange subscripts);
 void removeUpdate(mlir::Operation *access);
 
 } // namespace gpuopt

@@ -15,6 +15,16 @@ using PairFilter = llvm::function_ref<bool(mlir::Operation *, mlir::Operation *)
 std::vector<Dependence> findDependencesAmong(llvm::ArrayRef<StatementOp> statements,
                                              PairFilter isWanted = nullptr);
 
+/// Whether some of its pairs first differ in the index of the loop at `depth`.
+inline bool isCarriedAt(const Dependence &dependence, unsigned depth) {
+  return canDifferAt(equalUpTo(pairsOfIndices(dependence), depth), depth);
+}
+
+/// Whether some of its pairs agree in the indices of the first `depth` loops.
+inline bool liesWithin(const Dependence &dependence, unsigned depth) {
+  return !equalUpTo(pairsOfIndices(dependence), depth).is_empty();
+}
+
 /// The nest's statements, cut wherever all before the cut run first, both originally and now.
 /// No loop spans a cut, and no dependence across one is broken.
 llvm::SmallVector<llvm::SmallVector<StatementOp>> phasesOf(NestOp nest);

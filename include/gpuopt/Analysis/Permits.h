@@ -5,6 +5,8 @@
 
 namespace gpuopt {
 
+llvm::SmallVector<PermitAttr> permitsOf(StatementOp statement);
+
 /// Gives the statements in `loop` a permit for it. See `PermitAttr`.
 void addPermits(LoopOp loop, std::optional<Combining> combining, mlir::Location loc);
 /// Waives the indirect dependences of `statement` on itself that `loop` carries. Nobody vouches for

@@ -71,6 +71,8 @@ struct TileProduct {
   /// The loop just around it, if that is an outermost one of its kernel. The products in other such
   /// loops use the same buffers.
   LoopOp leasingLoop() const;
+  /// The indices of the loops of `axis`.
+  llvm::SmallVector<unsigned> dimsOf(matrix::Axis axis) const;
   /// The points of the statement's domain, where the loops of `axis` take any value.
   isl::set domainWithout(matrix::Axis axis) const;
   /// Whether the units may give a NaN or a zero that the C does not, so that such results must be
@@ -86,6 +88,26 @@ struct TileProduct {
   /// The left and the right one of each term.
   llvm::SmallVector<Slab, 2> slabs;
 };
+
+/// A shared buffer, and the `leasingLoop` of the product that had it last. Without one it stays
+/// taken.
+struct Lease {
+  mlir::Type element;
+  int64_t elements;
+  LoopOp holder;
+  /// Set once it has been emitted.
+  mlir::Value buffer;
+};
+
+/// Takes a buffer that another loop has left, or else adds one.
+Lease &lease(llvm::SmallVectorImpl<Lease> &leases, const TileProduct &product, mlir::Type element,
+             int64_t elements);
+
+/// What shared memory holds of a factor, after any rounding.
+mlir::Type stagedTypeOf(const Factor &factor, const matrix::Instruction &instruction);
+
+/// Whether a bound of the sum follows the row or the column. `dims` has the indices of each axis.
+bool isTriangular(StatementOp statement, std::array<llvm::ArrayRef<unsigned>, 3> dims);
 
 /// The sequential loop of the kernel that lies just around `top`, or null.
 LoopOp streamLoopOf(LoopOp top);

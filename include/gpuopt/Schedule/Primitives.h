@@ -76,9 +76,11 @@ struct MappedLoop {
   int64_t position;
 };
 
-/// Maps loops around `statement`, and their namesakes under the same outermost loop.
+/// Maps loops around `statement`, and their namesakes under the same outermost loop. With
+/// `staysInBlocks`, threads go only to namesakes that run in blocks, if the statement does.
 mlir::LogicalResult map(StatementOp statement, llvm::StringRef kernel,
-                        llvm::ArrayRef<MappedLoop> loops, mlir::Location loc);
+                        llvm::ArrayRef<MappedLoop> loops, mlir::Location loc,
+                        bool staysInBlocks = false);
 
 mlir::LogicalResult stage(LoopOp loop, StageAttr request);
 /// A stage that keeps `length` elements along the dimension whose subscript depends on data.

@@ -4,22 +4,17 @@
 #define GPUOPT_SKELETON_SETS_H
 
 #include "gpuopt/Analysis/Access.h"
+#include "gpuopt/Analysis/Dimensions.h"
 
 namespace gpuopt::skeleton {
 
 /// Lets `count` dimensions, from `first` on, take any value.
 isl::set release(const isl::set &set, unsigned first, unsigned count = 1);
 /// `function`, with its inputs taken from the dimensions of `space` from `first` on.
-isl::pw_aff placed(const isl::pw_aff &function, const isl::space &space, unsigned first = 0);
+isl::pw_aff placed(const isl::pw_aff &function, const isl::space &space, unsigned first);
 /// `set`, moved by `distances` along the dimensions from `first` on.
 isl::set moved(const isl::set &set, unsigned first, llvm::ArrayRef<int64_t> distances);
 
-bool involves(const isl::pw_aff &function, unsigned first, unsigned count = 1);
-bool involves(const isl::pw_multi_aff &function, unsigned first, unsigned count = 1);
-bool involves(const isl::set &set, unsigned first, unsigned count = 1);
-
-/// A total function that agrees with `function` where that is defined.
-isl::pw_multi_aff extended(const isl::pw_multi_aff &function);
 /// The subscripts of `access` as a function of the indices of the loops around it, where it runs.
 isl::pw_multi_aff subscriptsByIndices(const Access &access);
 
@@ -29,10 +24,6 @@ int64_t factorIn(const isl::aff &formula, unsigned level);
 /// subscript that they are in, and within one by their factors.
 std::pair<size_t, int64_t> placeInMemory(const isl::pw_multi_aff &element, unsigned level);
 
-/// `set` with free dimensions appended, up to `rank`.
-isl::set widened(const isl::set &set, unsigned rank);
-/// A convex superset with linear constraints only.
-isl::set linearHull(const isl::set &set);
 /// How many values dimension `dim` spans at most, whatever the first `fixed` dimensions are, if a
 /// constant limits that.
 std::optional<int64_t> widthOf(const isl::set &set, unsigned fixed, unsigned dim);

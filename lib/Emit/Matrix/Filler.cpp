@@ -39,8 +39,7 @@ Filler::Filler(Site &site, const Slab &slab, bool isSubtracted)
     (isEarly.contains(op) ? early : late).push_back(op);
   if (isRagged && slab.isCopiedAsItIs && !site.product.isAsynchronous() && slab.arrayFollowsSum &&
       site.shape.threadCount() % slab.depth == 0) {
-    auto side = llvm::map_to_vector(site.product.loops[static_cast<size_t>(slab.side)],
-                                    [](LoopOp loop) { return depthOf(loop); });
+    SmallVector<unsigned> side = site.product.dimsOf(slab.side);
     auto isOfTerm = [&](Operation *op) { return !variesWith(statement, op->getResult(0), side); };
     ofTerm = llvm::filter_to_vector(early, isOfTerm);
     llvm::erase_if(early, isOfTerm);

@@ -1,5 +1,6 @@
 #include "Matrix/Packing.h"
 
+#include "LaunchEmission.h"
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Dialect/Builders.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -115,7 +116,8 @@ private:
 
     // Each thread first reads all its elements, so that the reads are in flight together.
     Value held =
-        transposes ? site.addShared(array.getName(), height * (width + 1), slab.element)
+        transposes ? addSharedBuffer(op, builder.getLoc(), array.getName(), height * (width + 1),
+                                     slab.element)
                    : memref::AllocaOp::create(builder, MemRefType::get(packingTurns, slab.element));
     for (bool reads : {true, false}) {
       site.repeat(site.constant(packingTurns), Unrolling::full, [&](Index turn) {

@@ -1,6 +1,7 @@
 #include "Matrix/Site.h"
 
 #include "Bodies.h"
+#include "LaunchEmission.h"
 #include "gpuopt/Analysis/Access.h"
 #include "gpuopt/Analysis/Nest.h"
 #include "gpuopt/Dialect/Builders.h"
@@ -75,20 +76,9 @@ Site::Site(OpBuilder &at, const TileProduct &product, const KernelShape &shape, 
 }
 
 Value Site::addShared(StringRef name, int64_t elements, Type element) {
-  auto workgroup = gpu::AddressSpaceAttr::get(builder.getContext(), gpu::AddressSpace::Workgroup);
-  auto type = MemRefType::get({elements}, element, AffineMap(), workgroup);
-  gpu::LaunchOp launch = launchAround(builder);
-  LoopOp loop = product.leasingLoop();
-  for (auto &[buffer, holder] : leases)
-    if (loop && holder != loop && buffer.getType() == type &&
-        buffer.getParentRegion() == &launch.getBody()) {
-      holder = loop;
-      return buffer;
-    }
-  Value buffer = launch.addWorkgroupAttribution(
-      type, NameLoc::get(builder.getStringAttr(name), builder.getLoc()));
-  if (loop)
-    leases.emplace_back(buffer, loop);
+  Value &buffer = lease(leases, product, element, elements).buffer;
+  if (!buffer)
+    buffer = addSharedBuffer(launchAround(builder), builder.getLoc(), name, elements, element);
   return buffer;
 }
 

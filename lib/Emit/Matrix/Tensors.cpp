@@ -77,9 +77,8 @@ std::optional<Tensor> findTensor(const Site &site, const Slab &slab) {
       slab.lineCount() > maxTileLines || !site.scope.bounds.empty())
     return std::nullopt;
   // The engine does not see what the kernel's threads write.
-  for (const Access &access : accessesIn(site.shape.kernel))
-    if (access.writes && (access.array == array || mayAlias(access.array, array)))
-      return std::nullopt;
+  if (mayWrite(site.shape.kernel, array))
+    return std::nullopt;
 
   Tensor tensor{&slab, read, array, {}, {}};
   SmallVector<isl::pw_aff> subscripts = poly::results(Access(read).subscripts());

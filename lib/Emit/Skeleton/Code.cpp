@@ -1,5 +1,6 @@
 #include "Code.h"
 
+#include "LaunchEmission.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Plan/IndexSpace.h"
@@ -140,9 +141,7 @@ gpu::LaunchOp Code::launch(KernelOp kernel, ArrayRef<Value> grid, ArrayRef<int64
 }
 
 Value Code::addShared(gpu::LaunchOp launch, StringRef name, ArrayRef<int64_t> shape, Type element) {
-  auto workgroup = gpu::AddressSpaceAttr::get(getContext(), gpu::AddressSpace::Workgroup);
-  return launch.addWorkgroupAttribution(MemRefType::get(shape, element, AffineMap(), workgroup),
-                                        NameLoc::get(getStringAttr(name), getLoc()));
+  return addSharedBuffer(launch, getLoc(), name, shape, element);
 }
 
 Value Code::addRegister(gpu::LaunchOp launch, Type type) {

@@ -61,7 +61,7 @@ Value Masks::of(const isl::set &set, int64_t step, Value plane) {
       return formulas.holds(part.moving, pointAt(step, plane, row, column));
     };
     unsigned across = moving.back() + 1;
-    any = either(involves(part.moving, across, set.tuple_dim() - across)
+    any = either(involvesDims(part.moving, across, set.tuple_dim() - across)
                      ? both(collect(holds), part.fixed)
                      : onlyIf(holds(0, 0), part.fixed),
                  any);

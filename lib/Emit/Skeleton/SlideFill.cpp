@@ -2,6 +2,7 @@
 // elements lie along the lanes, so that a thread works out its columns once for all its rows.
 
 #include "Slide.h"
+#include "gpuopt/Chips/PlanTraits.h"
 #include "gpuopt/Dialect/Speculation.h"
 #include "gpuopt/Skeleton/ComputedReads.h"
 
@@ -10,7 +11,6 @@ using namespace mlir;
 namespace gpuopt::skeleton {
 namespace {
 
-constexpr int64_t lanes = 32;
 /// The most elements of a row that a thread has copies of the code for.
 constexpr int64_t maxColumns = 12;
 
@@ -70,7 +70,7 @@ private:
   void emitRows(Value thread, int64_t threads) {
     moving.clear();
     size_t split = dims.size();
-    int64_t columns = 1, rows = 1;
+    int64_t columns = 1, rows = 1, lanes = traitsAround(code.getBlock()->getParentOp()).warpSize;
     while (split > 0 && columns < lanes)
       columns *= buffer.extents[--split];
     for (int64_t extent : ArrayRef(buffer.extents).take_front(split))

@@ -10,6 +10,7 @@
 #include "gpuopt/Dialect/KernelOps.h"
 #include "gpuopt/Dialect/ProgramOps.h"
 #include "gpuopt/Plan/IndexSpace.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <map>
@@ -267,8 +268,8 @@ private:
   /// Whether a read from global memory gives the same at all taps, and may come before them.
   bool isFixed(const Use &use) const {
     unsigned taps = poly::rank(use.element.space().domain()) - slide.firstTap();
-    return !use.accumulator && use.exists && !involves(use.element, slide.firstTap(), taps) &&
-           !involves(*use.exists, slide.firstTap(), taps);
+    return !use.accumulator && use.exists && !involvesDims(use.element, slide.firstTap(), taps) &&
+           !involvesDims(*use.exists, slide.firstTap(), taps);
   }
 
   Value readAhead(const Access &access, const Use &use) {
@@ -372,9 +373,11 @@ LogicalResult emitSlide(Code &code, KernelOp kernel, LoopOp loop, const Scope &h
   if (failed(slide))
     return failure();
   FailureOr<SlideTile> tile = chooseTile(*slide, markOf(loop));
-  if (succeeded(tile))
-    SlideEmitter(code, kernel, *slide, *tile, host).run();
-  return tile;
+  if (failed(tile))
+    return failure();
+  logDecision(kernel.getLoc(), "{0}", describe(*slide, *tile));
+  SlideEmitter(code, kernel, *slide, *tile, host).run();
+  return success();
 }
 
 } // namespace gpuopt::skeleton

@@ -114,8 +114,9 @@ private:
     int64_t registers =
         std::min(StreamState(plan, tile).keptWords + workingRegisters, registerLimit);
     // Each quarter of a multiprocessor has its own registers.
-    int64_t warps = 4 * (registerFile / 4 / 32 / llvm::alignTo(registers, 8));
-    return std::clamp<int64_t>(warps / (tile.warps * tile.lanes / 32), 1, mostResident);
+    int64_t warpSize = traitsAround(kernel).warpSize;
+    int64_t warps = 4 * (registerFile / 4 / warpSize / llvm::alignTo(registers, 8));
+    return std::clamp<int64_t>(warps * warpSize / (tile.warps * tile.lanes), 1, mostResident);
   }
 
   /// Left to itself, the assembler spends on the rim's tests the registers that more warps need.
@@ -195,9 +196,7 @@ private:
     unsigned rank = set.tuple_dim(), step = stencil.stepDim();
     isl::space space = poly::setSpace(rank + 1);
     isl::aff distance = poly::dimension(space, rank);
-    SmallVector<isl::pw_aff> later;
-    for (unsigned dim : llvm::seq(rank))
-      later.push_back(poly::dimension(space, dim));
+    SmallVector<isl::pw_aff> later = leadingDims(space, rank);
     later[step] = later[step].add(distance);
     isl::set pairs = set.preimage(poly::tuple(space, later))
                          .intersect(distance.ge_set(poly::constant(space, least)));

@@ -200,7 +200,7 @@ private:
           masks.either(stored, masks.onlyIf(traffic.takesRim, masks.of(*traffic.rim, 0, plane)));
     stored = masks.onlyIf(isNeeded({}, plane), masks.both(stored, masks.within({})));
     auto dividesRuns = [&](const isl::set &set) {
-      return involves(set.gist(formulas.getKnown()), stencil.firstPoint(), stencil.rank);
+      return involvesDims(set.gist(formulas.getKnown()), stencil.firstPoint(), stencil.rank);
     };
     bool isOpen = dividesRuns(home.points) || (traffic.rim && dividesRuns(*traffic.rim));
     auto storeRun = [&](int64_t row, int64_t first) {
@@ -245,7 +245,7 @@ private:
   Value readTable(const Reference &reference, int64_t step, Value plane, int64_t row,
                   int64_t column) {
     auto follows = [&](unsigned dim) {
-      return involves(reference.element, dim) || involves(reference.exists, dim);
+      return involvesDim(reference.element, dim) || involvesDims(reference.exists, dim, 1);
     };
     Offset place = {0, row, column};
     for (auto [at, axis] : llvm::enumerate(stencil.axes()))

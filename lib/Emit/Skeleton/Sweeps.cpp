@@ -2,6 +2,7 @@
 // the band, and runs through a tile's last loop in shared memory.
 
 #include "Tiles.h"
+#include "gpuopt/Support/Log.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -29,15 +30,11 @@ isl::set cornersOf(const isl::set &points, ArrayRef<int64_t> sizes) {
   unsigned rank = points.tuple_dim();
   isl::space space = poly::setSpace(rank + sizes.size());
   isl::set pairs = space.universe_set();
-  SmallVector<isl::pw_aff> point;
-  for (unsigned dim : llvm::seq(rank))
-    point.push_back(poly::dimension(space, dim));
+  SmallVector<isl::pw_aff> point = leadingDims(space, rank);
   for (auto [at, size] : llvm::enumerate(sizes)) {
-    isl::aff place = poly::dimension(space, rank + at);
-    pairs = pairs.intersect(place.ge_set(poly::constant(space, 0)))
-                .intersect(place.lt_set(poly::constant(space, size)));
+    pairs = confine(pairs, rank + at, size);
     isl::pw_aff &coordinate = point[rank - sizes.size() + at];
-    coordinate = coordinate.add(place);
+    coordinate = coordinate.add(poly::dimension(space, rank + at));
   }
   return poly::withoutDivisions(
              poly::prefix(pairs.intersect(points.preimage(poly::tuple(space, point))), rank))
@@ -126,9 +123,9 @@ void emitLines(Code &code, TileEmitter &tiles, const Recurrence &recurrence) {
     Span span = spanOf(phase.points, tiles.outer.size(), depth);
     isl::space space = phase.points.space();
     isl::pw_aff index = poly::dimension(space, depth);
-    isl::set visited = widened(recurrence.points, depth + 1)
-                           .intersect(index.ge_set(placed(span.first, space)))
-                           .intersect(index.le_set(placed(span.last, space)));
+    isl::set visited = widen(recurrence.points, depth + 1)
+                           .intersect(index.ge_set(widen(span.first, space)))
+                           .intersect(index.le_set(widen(span.last, space)));
     code.loop(tiling.first, tiling.end, sizes.back(), {}, [&](Value first, ValueRange) {
       Values start = corner;
       start.push_back(first);
@@ -170,6 +167,7 @@ LogicalResult emitRecurrence(Code &code, KernelOp kernel, LoopOp loop, const Sco
   FailureOr<Recurrence> recurrence = findRecurrence(loop, markOf(loop));
   if (failed(recurrence))
     return failure();
+  logDecision(kernel.getLoc(), "{0}", describe(*recurrence));
   TileEmitter tiles(code, kernel, *recurrence, host);
   if (markOf(loop).getKind() == SkeletonKind::wavefront)
     emitWavefronts(code, tiles, *recurrence);

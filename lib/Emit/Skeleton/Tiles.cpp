@@ -1,3 +1,5 @@
+// Moves the patches of a tile through shared memory, and points its statements at them.
+
 #include "Tiles.h"
 
 #include "gpuopt/Dialect/KernelOps.h"

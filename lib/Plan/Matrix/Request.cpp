@@ -100,8 +100,7 @@ LogicalResult Request::checkDomain(const Coarsening &coarsening) const {
 LogicalResult Request::checkWrites() const {
   Access store(sum.store);
   for (const Access &read : accessesIn(statement)) {
-    if (read.op == sum.old || read.writes ||
-        (read.array != store.array && !mayAlias(read.array, store.array)))
+    if (read.op == sum.old || read.writes || !mayOverlap(read.array, store.array))
       continue;
     if (read.array == store.array) {
       isl::map pairs = store.elements().apply_range(read.elements().reverse());
@@ -138,11 +137,8 @@ LogicalResult Request::takeMarks() {
 }
 
 bool Request::isTriangular(const Coarsening &coarsening) const {
-  isl::set domain = domainOf(statement);
-  isl::set results =
-      eliminate(domain, llvm::to_vector(llvm::seq(depthOf(top), depthOf(statement))));
-  return !results.intersect(eliminate(domain, coarsening.sides[0]))
-              .is_equal(results.intersect(eliminate(domain, coarsening.sides[1])));
+  auto sums = llvm::to_vector(llvm::seq(depthOf(top), depthOf(statement)));
+  return gpuopt::isTriangular(statement, {coarsening.sides[0], coarsening.sides[1], sums});
 }
 
 void Request::divideSlab(int64_t depth) {

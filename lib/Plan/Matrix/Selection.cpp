@@ -11,6 +11,8 @@ namespace gpuopt {
 constexpr int64_t accumulatorBytes = 512;
 /// One warp for each scheduler.
 constexpr int64_t leastWarps = 4;
+/// Two blocks with this much in accumulators take half of a multiprocessor's registers.
+constexpr int64_t pairedBlockBytes = 64 << 10;
 constexpr int64_t mostStages = 4;
 /// While one slab is multiplied, the one before is still in use, and the next must have arrived.
 constexpr int64_t leastAsyncStages = 3;
@@ -87,15 +89,17 @@ TileDistribution selectDistribution(const TileRequest &request, const PlanTraits
 
 int64_t selectDepth(const TileRequest &request, const TileDistribution &tile,
                     const PlanTraits &traits) {
-  auto [rows, columns, depth] = request.extents;
+  int64_t depth = request.extents[2];
   if (tile.instruction->issue == Issue::asynchronous)
     return depth;
-  Type factor = request.sum.terms.front().factors[0].value.getType();
-  bool isHalf =
-      tile.instruction->element == Element::f16 || tile.instruction->element == Element::bf16;
-  int64_t bytes = isHalf ? 2 : byteSize(factor);
+  // The slabs have no layout yet, so each line is taken to run along the sum, with a piece of
+  // padding.
   auto stageBytes = [&](int64_t terms) {
-    return (rows + columns) * ((terms * bytes) + pieceBytes) * std::ssize(request.sum.terms);
+    int64_t bytes = 0;
+    for (const ProductTerm &term : request.sum.terms)
+      for (auto [factor, lines] : llvm::zip_equal(term.factors, tile.extents))
+        bytes += lines * ((terms * byteSize(stagedTypeOf(factor, *tile.instruction))) + pieceBytes);
+    return bytes;
   };
   // A thread finds places in ragged loops quickly only in rising order, so it takes one term a
   // slab.
@@ -119,27 +123,19 @@ int64_t selectStages(const TileProduct &product, const PlanTraits &traits) {
                   byteSize(StoreOp(product.sum.store).getValue().getType()) *
                   (product.isSplit() ? 2 : 1);
   int64_t room = traits.sharedBytes - swizzleBytes;
-  if (bytes <= leastWarps * 32 * accumulatorBytes && least * product.stageBytes() <= room / 2)
+  if (bytes <= pairedBlockBytes && least * product.stageBytes() <= room / 2)
     room /= 2;
   return std::clamp<int64_t>(room / product.stageBytes(), 1, most);
 }
 
 int64_t sharedBytesOf(ArrayRef<TileProduct> products) {
-  // How many buffers of each kind a loop takes, or all the products that have none of their own.
-  using Kind = std::pair<Type, int64_t>;
-  DenseMap<std::pair<Kind, Operation *>, int64_t> counts;
-  DenseMap<Kind, int64_t> most;
+  SmallVector<Lease> leases;
+  for (const TileProduct &product : products)
+    for (const Slab &slab : product.slabs)
+      lease(leases, product, slab.element, slab.stages * slab.elements());
   int64_t bytes = 0;
-  for (const TileProduct &product : products) {
-    for (const Slab &slab : product.slabs) {
-      Kind kind = {slab.element, slab.stages * slab.elements()};
-      LoopOp loop = product.leasingLoop();
-      if (loop && ++counts[{kind, loop}] <= most[kind])
-        continue;
-      most[kind] += loop ? 1 : 0;
-      bytes += slab.stages * slab.bytes();
-    }
-  }
+  for (const Lease &one : leases)
+    bytes += one.elements * byteSize(one.element);
   return bytes;
 }
 

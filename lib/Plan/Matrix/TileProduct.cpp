@@ -167,17 +167,20 @@ static void chooseStages(const TileProduct &product, Slab &slab) {
     slab.stages = slab.isResident ? 1 : product.plan.getStages();
 }
 
+Type stagedTypeOf(const Factor &factor, const Instruction &instruction) {
+  Type type = factor.value.getType();
+  bool isHalf = instruction.element == Element::f16 || instruction.element == Element::bf16;
+  return type.isF32() && isHalf ? typeOf(instruction.element, type.getContext()) : type;
+}
+
 static Slab describeSlab(const TileProduct &product, const ProductTerm &term, Axis side) {
   const Instruction &instruction = product.instruction();
-  MLIRContext *context = product.plan.getContext();
   LoopOp sum = product.loops[at(Axis::sum)].back();
   Slab slab{};
   slab.factor = term.factors[at(side)];
   slab.side = side;
-  Type type = slab.factor.value.getType();
-  bool isRounded =
-      type.isF32() && (instruction.element == Element::f16 || instruction.element == Element::bf16);
-  slab.element = isRounded ? typeOf(instruction.element, context) : type;
+  slab.element = stagedTypeOf(slab.factor, instruction);
+  bool isRounded = slab.element != slab.factor.value.getType();
   // What was widened from that type needs no rounding.
   if (auto widened = slab.factor.value.getDefiningOp<arith::ExtFOp>();
       isRounded && widened && widened.getIn().getType() == slab.element) {
@@ -247,12 +250,9 @@ FailureOr<TileProduct> TileProduct::describe(LoopOp top) {
   if (failed(sum))
     return failure();
   product.sum = *sum;
-  auto dimsOf = [&](Axis axis) {
-    return llvm::map_to_vector(product.loops[at(axis)], [](LoopOp loop) { return depthOf(loop); });
-  };
   for (ProductTerm &term : product.sum.terms) {
-    if (variesWith(product.statement, term.factors[0].value, dimsOf(Axis::column)) ||
-        variesWith(product.statement, term.factors[1].value, dimsOf(Axis::row)))
+    if (variesWith(product.statement, term.factors[0].value, product.dimsOf(Axis::column)) ||
+        variesWith(product.statement, term.factors[1].value, product.dimsOf(Axis::row)))
       std::swap(term.factors[0], term.factors[1]);
     for (Axis side : {Axis::row, Axis::column})
       product.slabs.push_back(describeSlab(product, term, side));
@@ -273,9 +273,33 @@ LoopOp TileProduct::leasingLoop() const {
   return (plan.getStreams() || !isAsynchronous()) && loop && !streamLoopOf(loop) ? loop : nullptr;
 }
 
+Lease &lease(SmallVectorImpl<Lease> &leases, const TileProduct &product, Type element,
+             int64_t elements) {
+  LoopOp loop = product.leasingLoop();
+  for (Lease &one : leases)
+    if (loop && one.holder && one.holder != loop && one.element == element &&
+        one.elements == elements) {
+      one.holder = loop;
+      return one;
+    }
+  return leases.emplace_back(Lease{element, elements, loop, nullptr});
+}
+
+SmallVector<unsigned> TileProduct::dimsOf(Axis axis) const {
+  return llvm::to_vector(
+      llvm::map_range(loops[at(axis)], [](LoopOp loop) { return depthOf(loop); }));
+}
+
 isl::set TileProduct::domainWithout(Axis axis) const {
-  auto dims = llvm::map_to_vector(loops[at(axis)], [](LoopOp loop) { return depthOf(loop); });
-  return eliminate(domainOf(statement), dims).coalesce();
+  return eliminate(domainOf(statement), dimsOf(axis)).coalesce();
+}
+
+bool isTriangular(StatementOp statement, std::array<ArrayRef<unsigned>, 3> dims) {
+  auto without = [&](Axis axis) {
+    return eliminate(domainOf(statement), dims[at(axis)]).coalesce();
+  };
+  isl::set results = without(Axis::sum);
+  return !results.intersect(without(Axis::row)).is_equal(results.intersect(without(Axis::column)));
 }
 
 bool TileProduct::needsRecovery() const {
@@ -284,12 +308,9 @@ bool TileProduct::needsRecovery() const {
   auto isComplex = [](const ProductTerm &term) {
     return term.factors[0].isComplex() && term.factors[1].isComplex();
   };
-  if (llvm::any_of(sum.terms, isComplex) || isSplit())
-    return true;
   // In a triangle one factor is filled with 0 where the other, which may be infinite, is not.
-  isl::set results = domainWithout(Axis::sum);
-  return !results.intersect(domainWithout(Axis::row))
-              .is_equal(results.intersect(domainWithout(Axis::column)));
+  return llvm::any_of(sum.terms, isComplex) || isSplit() ||
+         isTriangular(statement, {dimsOf(Axis::row), dimsOf(Axis::column), dimsOf(Axis::sum)});
 }
 
 } // namespace gpuopt

@@ -108,10 +108,7 @@ private:
   Value widestIndex(unsigned dim) {
     int64_t bits = 0;
     for (const Access &access : updates) {
-      const auto *at = llvm::find(access.indirectDims, dim);
-      Value value = at == access.indirectDims.end()
-                        ? nullptr
-                        : access.indirect()[at - access.indirectDims.begin()];
+      Value value = indirectAt(access, dim);
       while (value && isa_and_nonnull<arith::IndexCastOp, arith::ExtSIOp>(value.getDefiningOp()))
         value = value.getDefiningOp()->getOperand(0);
       Operation *op = value ? value.getDefiningOp() : nullptr;
@@ -274,13 +271,11 @@ private:
     b.setLoc(store.getLoc());
     Value bin;
     for (auto [dim, size] : llvm::zip_equal(dims, sizes)) {
-      const auto *at = llvm::find(access.indirectDims, dim);
-      Value subscript =
-          at != access.indirectDims.end()
-              ? access.indirect()[at - access.indirectDims.begin()]
-              : addArgument(statement(),
-                            poly::simplified(access.subscripts().at(static_cast<int>(dim)),
-                                             access.subscripts().domain()));
+      Value subscript = indirectAt(access, dim);
+      if (!subscript)
+        subscript =
+            addArgument(statement(), poly::simplified(access.subscripts().at(static_cast<int>(dim)),
+                                                      access.subscripts().domain()));
       bin = bin ? arith::AddIOp::create(b, arith::MulIOp::create(b, bin, size), subscript)
                 : subscript;
     }

@@ -202,12 +202,10 @@ private:
              << (combiner.getSearch() ? "; " : "; use reduce(..., {combine=\"atomic\"}), or ")
              << "map the loop to threads only";
 
-    OpBuilder prologue(nest);
-    SmallVector<int64_t> sizes(dims.size() - shape.hostDepth, ShapedType::kDynamic);
     Tuple table;
     for (auto [member, type] : llvm::enumerate(combiner.getTypes()))
-      table.push_back(TemporaryOp::create(prologue, loc, MemRefType::get(sizes, type),
-                                          nameOf(member, "_parts"), ValueRange()));
+      table.push_back(
+          addTemporary(nest, loc, nameOf(member, "_parts"), dims.size() - shape.hostDepth, type));
     // The table has entries for all lengths that might be loaded.
     bool isFilled = !isWidened && withoutBounds(nest, cells).is_subset(cells);
     bool mayLackTerms = isUncertain || (!isFilled && !array.getDefiningOp<TemporaryOp>());

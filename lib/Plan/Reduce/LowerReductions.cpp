@@ -4,6 +4,7 @@
 #include "Bins.h"
 #include "Collector.h"
 #include "UpdateOrder.h"
+#include "gpuopt/Analysis/Arrays.h"
 #include "gpuopt/Analysis/UpdateChain.h"
 #include "gpuopt/Plan/Steps.h"
 #include "gpuopt/Support/Log.h"
@@ -43,11 +44,10 @@ LogicalResult checkSearch(const Reduction &reduction, const Search &search, bool
     return refuse() << "a thread must collect all that it takes out of order, for a few elements; "
                     << "move the loops over the elements outside, or keep the search in order";
   Operation *span = reduction.isDeferred() ? shapeOf(reduction).kernel : reduction.region;
-  for (const Access &access : accessesIn(span))
-    for (Value array : search.lateReads())
-      if (access.writes && (access.array == array || mayAlias(access.array, array)))
-        return refuse() << "its winner reads '" << arrayName(array)
-                        << "', which the same loop writes; distribute the loop first";
+  for (Value array : search.lateReads())
+    if (mayWrite(span, array))
+      return refuse() << "its winner reads '" << arrayName(array)
+                      << "', which the same loop writes; distribute the loop first";
   return success();
 }
 

@@ -1,6 +1,7 @@
 #include "Reductions.h"
 
 #include "Search.h"
+#include "gpuopt/Analysis/Permits.h"
 #include "gpuopt/Plan/IndexSpace.h"
 
 using namespace mlir;
@@ -16,11 +17,10 @@ constexpr int64_t maxDilution = 16;
 /// The statement's `reduce`; an atomic one if it has several.
 PermitAttr permitOf(StatementOp statement) {
   PermitAttr found;
-  if (ArrayAttr permits = statement.getPermitsAttr())
-    for (PermitAttr permit : permits.getAsRange<PermitAttr>())
-      if (permit.getCombining() == Combining::atomic ||
-          (!found && permit.getCombining() == Combining::tree))
-        found = permit;
+  for (PermitAttr permit : permitsOf(statement))
+    if (permit.getCombining() == Combining::atomic ||
+        (!found && permit.getCombining() == Combining::tree))
+      found = permit;
   return found;
 }
 

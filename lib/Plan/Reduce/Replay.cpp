@@ -20,7 +20,7 @@ static bool lasts(const KernelShape &shape, const Reduction &reduction, const Ac
   if (!stridedArrayOf(read.array) && !read.array.getDefiningOp<memref::GetGlobalOp>())
     return false;
   for (const Access &write : accessesIn(shape.kernel)) {
-    if (!write.writes || (write.array != read.array && !mayAlias(write.array, read.array)))
+    if (!write.writes || !mayOverlap(write.array, read.array))
       continue;
     if (write.array != read.array)
       return false;

@@ -136,12 +136,7 @@ SmallVector<Value> Search::lateReads() const {
 
 /// The subscripts of an access of the copy, as a function of what `known` gives for the indices.
 isl::pw_multi_aff Search::inTermsOf(const isl::map &known, const Access &access) const {
-  isl::pw_multi_aff function =
-      known.reverse().apply_range(access.subscripts().as_map()).as_pw_multi_aff();
-  SmallVector<isl::pw_aff> subscripts = poly::results(function);
-  for (isl::pw_aff &subscript : subscripts)
-    subscript = poly::simplified(subscript, function.domain());
-  return poly::tuple(function.space().domain(), subscripts);
+  return extended(known.reverse().apply_range(access.subscripts().as_map()).as_pw_multi_aff());
 }
 
 Value Search::emit(OpBuilder &builder, Location loc, const isl::pw_aff &ofIterators,

@@ -54,8 +54,7 @@ LookBack::LookBack(const KernelShape &shape, Location loc, const isl::set &block
 
   auto nest = shape.kernel->getParentOfType<NestOp>();
   Transfer::Builder b(loc, nest);
-  poly::ExprEmitter emitter(b, loc, contextOf(nest),
-                            [&](StringRef name) { return parameterValue(nest, name); });
+  poly::ExprEmitter emitter = parameterEmitter(b, loc, nest);
   auto dims = llvm::to_vector(llvm::seq(shape.hostDepth, shape.firstThread()));
   llvm::erase(dims, dim);
   dims.push_back(dim);
@@ -64,8 +63,7 @@ LookBack::LookBack(const KernelShape &shape, Location loc, const isl::set &block
     isl::pw_aff count =
         isl::manage(isl_set_dim_max(poly::withoutDivisions(blocks).release(), static_cast<int>(at)))
             .add_constant(1);
-    count = count.union_add(count.domain().complement().pw_aff_on_domain(0)).coalesce();
-    digits.emplace_back(at, emitter.emit(count));
+    digits.emplace_back(at, emitter.emit(orElse(count, 0)));
     slots = b.createOrFold<arith::MulIOp>(digits.back().second, slots);
   }
   table = ScratchOp::create(b, MemRefType::get({ShapedType::kDynamic}, b.getI8Type()),

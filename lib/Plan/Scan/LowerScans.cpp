@@ -190,12 +190,8 @@ private:
       for (auto [state, source] : llvm::zip_equal(states, sources)) {
         if (state.isFresh)
           continue;
-        OpBuilder prologue(nest);
-        Value copy = TemporaryOp::create(
-            prologue, loc,
-            MemRefType::get(SmallVector<int64_t>(line.size(), ShapedType::kDynamic),
-                            elementTypeOf(state.array)),
-            (arrayName(state.array) + "_first").str(), ValueRange());
+        Value copy = addTemporary(nest, loc, arrayName(state.array) + "_first", line.size(),
+                                  elementTypeOf(state.array));
         isl::pw_multi_aff element = state.element.pullback(poly::tuple(blocks.space(), indices));
         add(confine(blocks, dim, 1).intersect(element.domain()), "save " + arrayName(state.array));
         addStore(inside, loc, addLoad(inside, loc, state.array, element), copy, cell);

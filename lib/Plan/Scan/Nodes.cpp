@@ -1,6 +1,7 @@
 #include "Nodes.h"
 
 #include "BodyEdits.h"
+#include "gpuopt/Analysis/NestEdits.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;

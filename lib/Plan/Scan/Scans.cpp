@@ -135,8 +135,7 @@ private:
       for (const Access &other : accessesIn(node))
         if (!llvm::is_contained(scan.statements, other.statement()) &&
             llvm::any_of(llvm::concat<const Value>(running, read), [&](Value array) {
-              return (array == other.array || mayAlias(array, other.array)) &&
-                     (other.writes || running.contains(array));
+              return mayOverlap(array, other.array) && (other.writes || running.contains(array));
             }))
           return refuse() << "its loops now hold another statement that uses '"
                           << arrayName(other.array) << "'; fuse before the scan, or not at all";

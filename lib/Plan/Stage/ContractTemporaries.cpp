@@ -99,7 +99,7 @@ static isl::pw_aff sizeFor(const isl::pw_aff &distance, const isl::set &set) {
   isl::pw_aff size = exact ? *exact
                            : sizeOf(isl::manage(isl_set_lower_bound_si(
                                  poly::withoutDivisions(values).release(), isl_dim_set, 0, 0)));
-  return size.union_add(size.domain().complement().pw_aff_on_domain(0)).coalesce();
+  return orElse(size, 0);
 }
 
 /// Gives a temporary device memory, which host loops reuse where it does not outlive an iteration.
@@ -122,8 +122,7 @@ static LogicalResult keepInScratch(NestOp nest, TemporaryOp temporary,
   logDecision(loc, "'{0}' lives in device memory, and {1} host loops reuse it", temporary.getName(),
               depth);
   OpBuilder builder(nest);
-  poly::ExprEmitter emitter(builder, loc, contextOf(nest),
-                            [&](StringRef name) { return parameterValue(nest, name); });
+  poly::ExprEmitter emitter = parameterEmitter(builder, loc, nest);
   SmallVector<isl::pw_aff> offsets;
   SmallVector<Value> sizes;
   for (unsigned dim : llvm::seq(touched.tuple_dim() - depth)) {

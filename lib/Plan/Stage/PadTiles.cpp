@@ -127,7 +127,7 @@ private:
     auto updates = llvm::filter_to_vector(accesses, isUpdate);
     auto reads = llvm::filter_to_vector(accesses, std::not_fn(isUpdate));
     auto mayRepeat = [&](const Access &read) {
-      return !read.array.getDefiningOp<BufferOp>() && isOnlyRead(read.array);
+      return !read.array.getDefiningOp<BufferOp>() && !mayWrite(shape.kernel, read.array);
     };
     if (!iteratorsOf(statement) || affine.is_subset(real) || updates.empty() ||
         !llvm::all_of(reads, mayRepeat))
@@ -166,7 +166,7 @@ private:
     if (!extra.is_subset(touched.domain()))
       return false;
     if (!access.array.getDefiningOp<BufferOp>())
-      return !access.conditional && isOnlyRead(access.array) &&
+      return !access.conditional && !mayWrite(shape.kernel, access.array) &&
              touched.range().is_subset(access.elements().range());
     if (!touched.range().is_subset(extentOf(nest, access.array)))
       return false;
@@ -184,12 +184,6 @@ private:
         if (!llvm::is_contained(combined, dim))
           meets = equalAt(meets, dim);
       return meets.is_empty();
-    });
-  }
-
-  bool isOnlyRead(Value array) const {
-    return llvm::none_of(accessesIn(shape.kernel), [&](const Access &other) {
-      return other.writes && (other.array == array || mayAlias(other.array, array));
     });
   }
 

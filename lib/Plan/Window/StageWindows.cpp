@@ -22,9 +22,8 @@ static LogicalResult checkRead(const KernelShape &shape, ArrayOp array, const Ac
     return refuse() << "a window might reach outside it; declare its size in the C";
   if (read.indirectDims.size() > 2)
     return refuse() << "data decides more than two of its subscripts; leave it in global memory";
-  for (const Access &other : accessesIn(shape.kernel))
-    if (other.writes && (other.array == array || mayAlias(other.array, array)))
-      return refuse() << "the kernel writes it; leave it in global memory";
+  if (mayWrite(shape.kernel, array))
+    return refuse() << "the kernel writes it; leave it in global memory";
   isl::set domain = domainOf(read.owner());
   if (!read.statement() ||
       !withoutBounds(read.op->getParentOfType<NestOp>(), domain).is_subset(domain))

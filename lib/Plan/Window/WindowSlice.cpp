@@ -164,11 +164,7 @@ private:
     if (access.isUncertain() || load->getParentOp() != statement ||
         access.array.getDefiningOp<TemporaryOp>() || isBufferIn(access.array, Memory::registers))
       return false;
-    return isFixedForRow(plainSubscripts(access)) &&
-           llvm::none_of(accessesIn(loop), [&](const Access &other) {
-             return other.writes &&
-                    (other.array == access.array || mayAlias(other.array, access.array));
-           });
+    return isFixedForRow(plainSubscripts(access)) && !mayWrite(loop, access.array);
   }
 
   bool isRow(Value value) {

@@ -1,4 +1,4 @@
-#include "Cursors.h"
+#include "Seeks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

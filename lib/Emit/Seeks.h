@@ -1,8 +1,8 @@
 // A cursor is where a thread's previous `gpuopt.seek` ended. Positions mostly rise, so all of a
 // thread's searches together read each row's length once.
 
-#ifndef GPUOPT_EMIT_CURSORS_H
-#define GPUOPT_EMIT_CURSORS_H
+#ifndef GPUOPT_EMIT_SEEKS_H
+#define GPUOPT_EMIT_SEEKS_H
 
 #include "gpuopt/Dialect/NestOps.h"
 #include "mlir/IR/IRMapping.h"

@@ -1,7 +1,7 @@
-#include "Slice.h"
+#include "SliceStatement.h"
 
+#include "gpuopt/Analysis/NestEdits.h"
 #include "gpuopt/Schedule/Lookup.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 using namespace mlir;
@@ -34,10 +34,7 @@ void keepStores(StatementOp statement, function_ref<bool(const Access &)> isKept
     if (!areKept.back())
       access.op->erase();
   }
-  statement->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != statement && isOpTriviallyDead(op))
-      op->erase();
-  });
+  eraseDeadOps(statement);
   if (ArrayAttr text = statement.getTextAttr()) {
     SmallVector<Attribute> lines;
     for (auto [at, line] : llvm::enumerate(text.getAsRange<StringAttr>())) {

@@ -1,7 +1,7 @@
 // Cuts a statement down to some of its assignments.
 
-#ifndef GPUOPT_LIB_SCHEDULE_SLICE_H
-#define GPUOPT_LIB_SCHEDULE_SLICE_H
+#ifndef GPUOPT_LIB_SCHEDULE_SLICESTATEMENT_H
+#define GPUOPT_LIB_SCHEDULE_SLICESTATEMENT_H
 
 #include "gpuopt/Analysis/Access.h"
 
