@@ -4,6 +4,7 @@
 
 #include "gpuopt/Dialect/Builders.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -148,7 +149,11 @@ public:
         .emit(llvm::formatv("wgmma.wait_group.sync.aligned {0};", op.getPending()), true);
   }
 
-  Values emit(PublishOp) { return Assembly(b, {}).emit("fence.proxy.async.shared::cta;", true); }
+  Values emit(PublishOp) {
+    NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async_shared,
+                               b.getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
+    return {};
+  }
 
   Values emit(InitSignalOp op) {
     NVVM::MBarrierInitOp::create(b, addressOf(op.getMemory(), op.getOffset()),
@@ -162,29 +167,38 @@ public:
   }
 
   Values emit(CopyTensorOp op) {
-    Assembly code(b, {});
-    std::string signal = code.use(numberOf(op.getSignals(), op.getSignalOffset()));
-    std::string to = code.use(numberOf(op.getMemory(), op.getOffset()));
-    std::string map = code.use(pointerOf(op.getMap()));
-    std::string coordinates = code.useAll(llvm::map_to_vector(
-        op.getCoordinates(), [&](Value index) { return castIndex(b, index, b.getI32Type()); }));
-    return code.emit(
-        llvm::formatv(
-            "mbarrier.arrive.expect_tx.shared::cta.b64 _, [{0}], {1};\n\t"
-            "cp.async.bulk.tensor.{2}d.shared::cluster.global.mbarrier::complete_tx::bytes "
-            "[{3}], [{4}, {5}], [{0}];",
-            signal, op.getBytes(), op.getCoordinates().size(), to, map, coordinates),
-        true);
+    Value signal = addressOf(op.getSignals(), op.getSignalOffset());
+    NVVM::MBarrierArriveExpectTxOp::create(b, b.getI64Type(), signal,
+                                           createInteger(b, 32, op.getBytesAttr().getInt()),
+                                           NVVM::MemScopeKind::CTA, false, Value());
+    // A block's own shared memory has the same addresses in its cluster's window.
+    auto inCluster = LLVM::LLVMPointerType::get(
+        b.getContext(), static_cast<unsigned>(NVVM::NVVMMemorySpace::SharedCluster));
+    Value to = LLVM::IntToPtrOp::create(b, inCluster, numberOf(op.getMemory(), op.getOffset()));
+    Values coordinates = llvm::map_to_vector<6>(
+        op.getCoordinates(), [&](Value index) { return castIndex(b, index, b.getI32Type()); });
+    NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+        b, to, pointerOf(op.getMap()), coordinates, signal, ValueRange(), Value(), Value(),
+        NVVM::TMALoadMode::TILE, false, nullptr, Value());
+    return {};
   }
 
   Values emit(AwaitSignalOp op) {
-    Assembly code(b, {});
-    std::string signal = code.use(numberOf(op.getMemory(), op.getOffset()));
-    std::string phase = code.use(castIndex(b, op.getPhase(), b.getI32Type()));
-    return code.emit(
-        "{\n\t.reg .pred done;\nagain:\n\tmbarrier.try_wait.parity.shared::cta.b64 done, [" +
-            signal + "], " + phase + ";\n\t@!done bra again;\n\t}",
-        true);
+    Value signal = addressOf(op.getMemory(), op.getOffset());
+    Value phase = castIndex(b, op.getPhase(), b.getI32Type());
+    scf::WhileOp::create(
+        b, TypeRange(), ValueRange(),
+        [&](OpBuilder &inner, Location location, ValueRange) {
+          Builder test(location, inner);
+          Value done = NVVM::MBarrierTryWaitOp::create(test, test.getI1Type(), signal, phase,
+                                                       Value(), NVVM::MemScopeKind::CTA, false);
+          Value waits = LLVM::XOrOp::create(test, done, createInteger(test, 1, 1));
+          scf::ConditionOp::create(test, waits, ValueRange());
+        },
+        [](OpBuilder &inner, Location location, ValueRange) {
+          scf::YieldOp::create(inner, location);
+        });
+    return {};
   }
 
 private:
