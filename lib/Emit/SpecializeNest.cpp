@@ -22,14 +22,12 @@ struct Version {
   Location origin;
 };
 
-FailureOr<Version> readVersion(func::FuncOp function, Attribute attribute) {
-  auto entry = dyn_cast<DictionaryAttr>(attribute);
-  auto values = entry ? entry.getAs<DictionaryAttr>("values") : nullptr;
-  auto origin = entry ? entry.getAs<LocationAttr>("origin") : nullptr;
-  Version version{{}, {}, origin ? Location(origin) : function.getLoc()};
+FailureOr<Version> readVersion(func::FuncOp function, SpecializationAttr request) {
+  DictionaryAttr values = request.getValues();
+  Version version{{}, {}, request.getOrigin()};
   for (BlockArgument argument : function.getArguments()) {
     ArgumentAttr source = originOf(argument);
-    auto value = source && values ? values.getAs<IntegerAttr>(source.getValue()) : nullptr;
+    auto value = source ? values.getAs<IntegerAttr>(source.getValue()) : nullptr;
     if (!value || !argument.getType().isInteger())
       continue;
     version.values.emplace_back(
@@ -110,7 +108,7 @@ LogicalResult specialize(NestOp nest) {
     return success();
   function->removeAttr(attr::specializations);
   SmallVector<Version> versions;
-  for (Attribute request : requests) {
+  for (auto request : requests.getAsRange<SpecializationAttr>()) {
     FailureOr<Version> version = readVersion(function, request);
     if (failed(version))
       return failure();

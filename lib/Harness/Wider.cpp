@@ -232,8 +232,8 @@ std::vector<Problem> Widener::specialized() {
   auto versions = subject.scheduled.get()->getAttrOfType<ArrayAttr>(attr::specializations);
   if (!versions)
     return problems;
-  for (auto version : versions.getAsRange<DictionaryAttr>()) {
-    auto values = version.getAs<DictionaryAttr>("values");
+  for (auto version : versions.getAsRange<SpecializationAttr>()) {
+    DictionaryAttr values = version.getValues();
     Scalars scalars = given;
     bool isRuledOut = false;
     for (auto [index, argument] : llvm::enumerate(subject.arguments)) {
@@ -257,7 +257,7 @@ std::vector<Problem> Widener::specialized() {
       problems.push_back(*problem);
     }
     if (problems.size() == before)
-      emitWarning(version.getAs<LocationAttr>("origin"))
+      emitWarning(version.getOrigin())
           << "this specialized version is not checked, since no small problem selects it; give "
              "its values with --arg";
   }

@@ -49,12 +49,11 @@ LogicalResult specialize(NestOp nest, ArrayRef<std::pair<StringRef, int64_t>> va
   if (auto earlier = function->getAttrOfType<ArrayAttr>(attr::specializations))
     llvm::append_range(versions, earlier);
   for (Attribute version : versions)
-    if (auto entry = dyn_cast<DictionaryAttr>(version); entry && entry.get("values") == wanted) {
+    if (cast<SpecializationAttr>(version).getValues() == wanted) {
       emitRemark(loc, "there is a version for these values already");
       return success();
     }
-  versions.push_back(builder.getDictionaryAttr(
-      {builder.getNamedAttr("values", wanted), builder.getNamedAttr("origin", LocationAttr(loc))}));
+  versions.push_back(builder.getAttr<SpecializationAttr>(wanted, loc));
   function->setAttr(attr::specializations, builder.getArrayAttr(versions));
   return success();
 }

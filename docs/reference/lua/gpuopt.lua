@@ -525,7 +525,8 @@ function recompute(s, loop, array) end
 ---Divides a statement of several assignments. Those to `array` become a new statement, in a copy
 ---of the loop, which goes before or after it as the dependences demand. Without `array` it takes
 ---the assignments whose element changes with the innermost loop that others sum over, as `f[j] -=
----d` does beside `f[i] += d`.
+---d` does beside `f[i] += d`. If none sums, it takes those whose subscripts differ from the first
+---one's.
 ---
 ---Refused if, within one iteration, the rest comes later and uses what those assignments write, or
 ---writes what they use.
@@ -536,7 +537,8 @@ function extract(loop, array) end
 ---Divides a statement of several assignments. Those to `array` become a new statement, in a copy
 ---of the loop, which goes before or after it as the dependences demand. Without `array` it takes
 ---the assignments whose element changes with the innermost loop that others sum over, as `f[j] -=
----d` does beside `f[i] += d`.
+---d` does beside `f[i] += d`. If none sums, it takes those whose subscripts differ from the first
+---one's.
 ---
 ---Refused if, within one iteration, the rest comes later and uses what those assignments write, or
 ---writes what they use.

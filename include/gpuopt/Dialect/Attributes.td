@@ -59,6 +59,14 @@ def GPUOpt_MappingAttr : GPUOpt_Attr<"Mapping", "mapping"> {
   }];
 }
 
+def GPUOpt_SpecializationAttr : GPUOpt_Attr<"Specialization", "specialization"> {
+  let summary = "asks for a version of the kernels in which some arguments are constants";
+  let description = [{
+    `values` gives integers to names of `gpuopt.argument`. `origin` is the command that asked for it.
+  }];
+  let parameters = (ins "::mlir::DictionaryAttr":$values, "::mlir::LocationAttr":$origin);
+}
+
 def GPUOpt_StageAttr : GPUOpt_Attr<"Stage", "stage"> {
   let summary = "keeps an array in on-chip memory for the whole of a loop";
   let description = [{

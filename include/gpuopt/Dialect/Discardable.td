@@ -101,10 +101,9 @@ defset list<Discardable> GPUOpt_Discardables = {
     [{The pointer's entry in the recipe's size table.}]>;
   def : Discardable<"fast_math", Flag, ["func.func"],
     [{Approximate division, roots and transcendentals are allowed.}]>;
-  def : Discardable<"specializations", ListOf<DictionaryAttr, "list of dictionaries">,
-    ["func.func"],
-    [{A `{values = {n = 4096}, origin = loc(...)}` for each version, with the names of
-      `gpuopt.argument`.}]>;
+  def : Discardable<"specializations",
+    ListOf<Own<"SpecializationAttr", "specialization">, "list of #gpuopt.specialization">, ["func.func"],
+    [{The versions that are still to be made.}]>;
   def : Discardable<"selects", Text, ["arith.select"],
     [{The condition of a `version`. The result is a parameter of the nest, 1 where that version runs
       and otherwise 0.}]>;
@@ -134,7 +133,7 @@ defset list<Discardable> GPUOpt_Discardables = {
   def : Discardable<"block_copy", Flag, ["gpuopt.statement"],
     [{The threads of a block together copy a shared buffer in or out, in the two loops around it.}]>;
   def : Discardable<"staged", Flag, ["pointer of func.func"],
-    [{Copies on the chip read all of the pointer's estimates, and serve no other element.}]>;
+    [{Copies on the chip read all of the pointer's estimates.}]>;
   def : Discardable<"lifetime", Count, ["gpuopt.buffer"],
     [{No value in these registers outlives an iteration of the loops above this depth.}]>;
   def : Discardable<"swizzle", Described<I64Attr, "i64">, ["gpuopt.buffer"],
