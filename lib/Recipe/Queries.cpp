@@ -21,16 +21,28 @@ namespace gpuopt::recipe {
 /// What a call of the math library costs, in ops.
 constexpr int64_t mathCost = 20;
 
-/// The trip count as C, if it is one affine function of the parameters. Otherwise nothing.
-static std::string spellLength(const LoopSummary &summary) {
+/// Adds the trip count as C, if it is one function of the parameters. One that is affine is the
+/// `length`. Any other, such as `n / 2`, is about `span` over `divisor`.
+static void addLength(Record &record, const LoopSummary &summary) {
   if (!summary.lower || !summary.upper || summary.trips.step != 1)
-    return "";
-  isl::pw_aff length = summary.upper->sub(*summary.lower).add_constant(1);
-  unsigned depth = poly::rank(length.space().domain());
-  if (!length.isa_aff() || length.as_aff().involves_locals() || involvesDims(length, 0, depth))
-    return "";
-  length = isl::manage(isl_pw_aff_project_domain_on_params(length.release()));
-  return poly::toC(length, length.domain());
+    return;
+  isl::pw_aff all = summary.upper->sub(*summary.lower).add_constant(1);
+  unsigned depth = poly::rank(all.space().domain());
+  if (!all.isa_aff() || isl_pw_aff_involves_dims(all.get(), isl_dim_in, 0, depth) != isl_bool_false)
+    return;
+  isl::aff length = isl::manage(isl_aff_project_domain_on_params(all.as_aff().release()));
+  bool isExact = !length.involves_locals();
+  if (isl_aff_dim(length.get(), isl_dim_div) == 1) {
+    isl::val factor = isl::manage(isl_aff_get_coefficient_val(length.get(), isl_dim_div, 0));
+    isl::aff quotient = isl::manage(isl_aff_get_div(length.get(), 0));
+    length = length.add(quotient.sub(quotient.floor()).scale(factor));
+  }
+  if (length.involves_locals())
+    return;
+  isl::val denominator = isl::manage(isl_aff_get_denominator_val(length.get()));
+  isl::pw_aff span = length.scale(denominator);
+  record.text(isExact ? "length" : "span", poly::toC(span, span.domain()))
+      .number("divisor", poly::toInteger(denominator));
 }
 
 static bool followsOuterLoops(const std::optional<isl::pw_aff> &bound) {
@@ -55,8 +67,7 @@ static void addDetails(Record &record, LoopOp loop, const LoopSummary &summary) 
                            .flag("transposed", stage.getTransposed())
                            .number("padding", stage.getPadding())
                            .done());
-  if (std::string length = spellLength(summary); !length.empty())
-    record.text("length", length);
+  addLength(record, summary);
   record.flag("moving_start", followsOuterLoops(summary.lower))
       .flag("moving_end", followsOuterLoops(summary.upper))
       .number("step", summary.trips.step)

@@ -112,7 +112,7 @@ local function runs_along(k, loop)
   if loop.loaded then
     return lists.all(lists.slice(k.inner, (lists.position(k.inner, loop) or 0) + 1), graph.is_short)
       and not lists.find(k.accesses, function(access)
-        return graph.move(access, k.x) == 1 and access.indirect
+        return graph.move(access, k.x) == 1 and (access.indirect or graph.move(access, loop) > 1)
       end)
   end
   local across = kernel.stride_cost(moving, k.x)

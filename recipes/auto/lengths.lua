@@ -22,7 +22,8 @@ end
 -- Gives each loop its `typical` length, where that is a constant or follows from `values`.
 function lengths.note_typical(loops, values)
   for _, loop in ipairs(loops) do
-    loop.typical = loop.length and lengths.evaluate(loop.length, values)
+    local span = (loop.length or loop.span) and lengths.evaluate(loop.length or loop.span, values)
+    loop.typical = span and span // loop.divisor
   end
 end
 
@@ -38,21 +39,23 @@ local function product_of(loops, key)
   return product
 end
 
--- The product of the run-time lengths as text, and that of the constant ones.
+-- The product of the run-time lengths is a text times a constant. Returns both.
 local function spell(loops)
   local factors, constant = {}, 1
   for _, loop in ipairs(loops) do
-    if tonumber(loop.length) then
-      constant = constant * tonumber(loop.length)
+    local length = loop.length or loop.span
+    if tonumber(length) then
+      constant = constant * math.max(tonumber(length), 1)
     else
-      factors[#factors + 1] = #loops > 1 and loop.length:gsub("^.*[-+].*$", "(%0)") or loop.length
+      factors[#factors + 1] = #loops > 1 and length:gsub("^.*[-+].*$", "(%0)") or length
     end
+    constant = constant / (loop.divisor or 1)
   end
-  return #factors > 0 and table.concat(factors, " * ") or nil, math.max(constant, 1)
+  return #factors > 0 and table.concat(factors, " * ") or nil, constant
 end
 
 local function have_lengths(loops)
-  return #lists.pluck(loops, "length") == #loops
+  return #lists.pluck(loops, "length") + #lists.pluck(loops, "span") == #loops
 end
 
 -- Whether the loops together have at most `limit` iterations. A typical length tightens the limit.

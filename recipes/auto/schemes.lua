@@ -131,6 +131,7 @@ schemes.versions = {
     versions.few_lags,
     versions.row_lengths,
     versions.short_sums,
+    versions.small_patches,
     versions.few_searches,
     versions.small_products,
     versions.narrow_tiles,

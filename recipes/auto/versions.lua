@@ -38,6 +38,15 @@ local function has_loaded_loop(k)
   return lists.contains(lists.pluck(k.inner, "loaded"), true)
 end
 
+-- Whether the subscripts of a read are loaded for each point, and count along the inner loops.
+local function has_loaded_patch(k)
+  return lists.find(k.accesses, function(access)
+    return not lists.contains(access.counts, k.x.level) and lists.all(k.inner, function(loop)
+      return lists.contains(access.counts, loop.level)
+    end) and lists.contains(access.uses, k.x.level)
+  end) ~= nil
+end
+
 -- Whether an access slides along x with an inner loop, as in a convolution, or is looked up.
 local function has_window(k)
   return lists.find(k.accesses, function(access)
@@ -175,7 +184,7 @@ end
 function versions.few_lags(k)
   local long = lists.filter(k.inner, graph.is_long)
   local is_deep = #long > #k.wide and lists.all(k.inner, graph.is_plain) and has_window(k)
-  if not (is_deep and k.is_chain) or products.find(k) then
+  if not (is_deep and k.is_chain) or products.find(k) or has_loaded_patch(k) then
     return {}
   end
   local has_terms = at_least(long, 4 * MANY)
@@ -243,6 +252,22 @@ function versions.short_sums(k)
       reason = ("Loop %s is too short to be shared out."):format(sum.name),
       test = all(at_most({ sum }, most), at_least(k.parallel, 8 * MANY)),
       schemes = { pointwise.several },
+    },
+  }
+end
+
+-- A sample that interpolates a grid reads a patch of a few points a side.
+function versions.small_patches(k)
+  local long = lists.filter(k.inner, graph.is_long)
+  if #k.wide > 1 or #long == 0 or not (k:has_fixed_inner_loops(math.huge) and has_loaded_patch(k)) then
+    return {}
+  end
+  return {
+    {
+      name = "brief",
+      reason = "The patch is too small to be shared out.",
+      test = all(at_most(long, 512), at_least(k.parallel, 8 * MANY)),
+      schemes = { pointwise.plain },
     },
   }
 end

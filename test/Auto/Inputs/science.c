@@ -81,3 +81,22 @@ void box_sums(int m, int n, int r, const unsigned in[m][n], unsigned out[m][n]) 
     }
   }
 }
+
+void depths(int m, int n, const unsigned char levels[n], const int T[m][n], int heat[n]) {
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < levels[i] % m; k++)
+      heat[i] += T[k][i];
+}
+
+void interpolate(int n, int w, const int at[n][2], const float grid[256][256], float out[n]) {
+  for (int s = 0; s < n; s++)
+    for (int j = 0; j < w; j++)
+      for (int i = 0; i < w; i++)
+        out[s] += grid[at[s][0] + j][at[s][1] + i];
+}
+
+void half_rows(int m, int n, const float x[m][n], float sum[m]) {
+  for (int i = 0; i < m; i++)
+    for (int j = 0; j < n / 2 + 1; j++)
+      sum[i] += x[i][j];
+}
