@@ -183,7 +183,8 @@ end
 function cooperative.fitted_rows(k)
   local loops = cooperative.row_loops(k, k.version and 1 or chip.WARP)
   local is_flat = loops and lists.all(loops, function(loop)
-    local is_innermost = #graph.loops_in(loop.statements, loop.level) == 0
+    local inside = graph.loops_in(loop.statements, loop.level)
+    local is_innermost = #inside == 0 or #inside == 1 and graph.is_short(inside[1])
     return loop.trips and graph.is_plain(loop) and #loop.follows == 0 and is_innermost
   end)
   if not is_flat or k.part then
@@ -357,7 +358,7 @@ local function total(k, combining, may_widen)
   local short = lists.pluck(lists.without(k.parallel, k.wide), "name")
   local blocks, round = lists.without(k:other_loops(k.x, y), short), y and y.name
   local rounds = y and { 16, 8, 32 } or #k.statements > 1 and { 4, 8, 16 } or { 32, 8, 16, 64 }
-  rounds = (#k.inner == 0 or y and lists.all(k.inner, graph.is_short)) and k:size("rounds", rounds, y) or 1
+  rounds = lists.all(k.inner, graph.is_short) and k:size("rounds", rounds, y) or 1
   blocks[#blocks + 1] = y and k:tile(y, rounds, "block")
   blocks[#blocks + 1] = k:tile(k.x, times(threads, vector, y and 1 or rounds), "block")
   local lane = vector > 1 and { name = k:tile(k.x, vector, "thread"), step = 1 } or k.x

@@ -8,6 +8,7 @@ local expose = {}
 
 -- Each level triples the number of launches.
 local MOST_SPLIT_LEVELS = 2
+local LONGEST_RUN = 8
 local STEEPEST_WAVEFRONT = 64
 
 local function split_in_three(script, numbers, loop, pivot)
@@ -91,6 +92,45 @@ function expose.peel(script, statements, depth, read_graph)
       end
     end
   end) and graph.loops_replacing(after, statements, depth, before)
+end
+
+-- In `coarse[i / 2] += fine[i]` only the iterations of one aligned run meet. Each result then takes
+-- its terms in the C's order, with no atomic update.
+function expose.coarsen(script, statements, depth, read_graph)
+  local band, s = graph.band(statements, depth), graph.number_of(statements)
+  local divides = lists.find(graph.accesses(statements), function(access)
+    return access.update and not access.indirect and access.subscripts:find("floor")
+  end)
+  local runs = lists.filter(band, function(loop)
+    return #loop.carries > 0
+  end)
+  if not divides or #runs == 0 or #graph.loops_in(statements, depth) > #band then
+    return nil
+  end
+  local names, sizes, options, order = {}, {}, {}, graph.outer_names(statements, depth)
+  for _, loop in ipairs(band) do
+    local reach = 0
+    for _, dependence in ipairs(loop.carries) do
+      reach = math.max(reach, dependence.most[loop.level])
+    end
+    if reach >= LONGEST_RUN or loop.step ~= 1 or not graph.is_plain(loop) then
+      return nil
+    end
+    local control = graph.fresh_name(statements, loop.name .. "_run")
+    order[#order + 1] = reach > 0 and control or loop.name
+    if reach > 0 then
+      names[#names + 1], sizes[#names + 1] = loop.name, reach + 1
+      options[("l%d_control"):format(#names)] = control
+      options[("l%d_fixed"):format(#names)] = true
+    end
+  end
+  return script:try(function()
+    script:section("Each element of %s takes the terms of one short run.", divides.array)
+    script:call("tile_by_index", s, names, sizes, options, order)
+    for _, loop in ipairs(lists.slice(read_graph(s).numbered[s].loops, depth + 1, #order)) do
+      assert(#loop.carries == 0)
+    end
+  end) and { kernels = { { s = s, depth = depth, kind = "grid" } } }
 end
 
 -- By level, the least factors with which the sum of the band's indices rises along each dependence.

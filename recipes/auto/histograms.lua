@@ -90,6 +90,16 @@ local function find_across(k, shared)
   return not lists.contains(shared, k.x) and kernel.stride_cost(k.accesses, k.x) < 0 and k.x
 end
 
+-- The short innermost loop, if it runs along memory and its updates share their bins, as the nodes
+-- of an element do.
+local function find_fields(k, bins)
+  local loop = k.parallel[#k.parallel]
+  return graph.is_short(loop)
+    and not picks_bins(bins, loop)
+    and kernel.stride_cost(k.accesses, loop) < 0
+    and loop
+end
+
 function histograms.in_shared_memory(k)
   local bins, shared = find_shared_bins(k)
   if not bins then
@@ -99,17 +109,18 @@ function histograms.in_shared_memory(k)
   local x = lists.contains(shared, k.x) and k.x or shared[#shared]
   local vector = vector_along(k, x)
   local others, element = lists.without(k.parallel, shared), { name = k:fresh("element"), step = 1 }
-  local is_collapsed = #shared > 1
+  local merged = lists.join(shared, { not across and find_fields(k, bins) or nil })
+  local is_collapsed = #merged > 1
     and k.script:try(function()
       -- The permit is for the new loop.
       local whole = setmetatable({ parallel = {} }, { __index = k })
       whole:begin(nil, TEXT)
-      k.script:call("collapse", k.s, lists.pluck(shared, "name"), element.name)
+      k.script:call("collapse", k.s, lists.pluck(merged, "name"), element.name)
       k.script:call("reduce", k.s, element.name, { combine = "atomic" })
       k.origins = {}
     end)
   if is_collapsed then
-    shared, x = { element }, element
+    shared, x, others = { element }, element, lists.without(others, merged)
   else
     k:begin(nil, TEXT)
   end

@@ -1,5 +1,6 @@
 -- Divides the statements of a loop into the parts that are best scheduled apart.
 
+local chip = require("auto.chip")
 local graph = require("auto.graph")
 local lists = require("auto.lists")
 
@@ -159,6 +160,33 @@ local function sweep_same_rows(first, second, shared, depth)
   return #lists.without(arrays, rows_swept(second, shared, depth)) < #arrays
 end
 
+-- Whether both reach an array that has a record of constant size for each iteration of `loop`.
+local function reach_same_records(first, second, loop)
+  local arrays = lists.pluck(graph.accesses(second), "array")
+  return lists.find(graph.accesses(first), function(access)
+    local is_record = graph.varies(access, loop) and tonumber(access.strides[loop.level])
+    return is_record and lists.contains(arrays, access.array)
+  end)
+end
+
+-- Whether both add up fields of the same records, which one kernel reads once.
+local function total_same_records(first, second, depth)
+  local statements = lists.join(first, second)
+  local band = graph.band(statements, depth)
+  local function is_total(part)
+    return lists.find(band[1].carries, function(dependence)
+      return lists.contains(part, dependence.source)
+    end)
+  end
+  return is_total(first)
+    and is_total(second)
+    and #graph.parallel_or_reduction_loops(statements, depth) == #band
+    and not lists.contains(lists.pluck(graph.within(statements, depth), "indirect"), true)
+    and #graph.parallel_loops(statements, depth) == 0
+    and lists.all(lists.without(graph.loops_in(statements, depth), band), graph.is_short)
+    and reach_same_records(first, second, band[#band])
+end
+
 -- Whether they share all loops but loaded ones, and those carry only reductions into local
 -- variables. A kernel that reduces can do the rest on its way.
 local function are_one_total(first, second, depth)
@@ -177,12 +205,27 @@ local function are_one_total(first, second, depth)
     end)
 end
 
+-- Whether they work on the same record of each point, in loops of small constant lengths.
+local function share_a_record(first, second, shared, depth)
+  local own = lists.without(graph.loops_in(lists.join(first, second), depth), shared)
+  return #shared == 1
+    and not shared[1].trips
+    and #graph.loops_in(second, depth) > 1
+    and #graph.loops_in(first, depth) > 1
+    and lists.all(own, function(loop)
+      return tonumber(loop.length) and loop.trips < chip.WARP
+    end)
+    and (reach_same_records(first, second, shared[1]) or share_a_temporary(first, second, depth))
+end
+
 -- Neighbours stay together where that costs no parallelism that matters.
 local function belong_together(first, second, depth)
   local both = graph.parallel_loops(lists.join(first, second), depth)
-  if are_one_total(first, second, depth) then
+  if are_one_total(first, second, depth) or total_same_records(first, second, depth) then
     return true
   elseif #both > 0 and sweep_same_rows(first, second, both, depth) then
+    return true
+  elseif share_a_record(first, second, both, depth) then
     return true
   elseif #both > 0 and share_a_temporary(first, second, depth) then
     local gains = has_more_parallelism(first, both, depth)
@@ -203,6 +246,20 @@ local function belong_together(first, second, depth)
   return #both == 1 or (#both > 1 and nested < 2)
 end
 
+-- The next part, if part `at` belongs with it. A statement whose value its users compute for
+-- themselves has no accesses left, and does not keep a local array's writer from its reader.
+local function next_of_kin(parts, at, depth)
+  local first, between, second = table.unpack(parts, at, at + 2)
+  if between and belong_together(first, between, depth) then
+    return at + 1
+  end
+  local is_empty = second and #lists.join(table.unpack(lists.pluck(between, "accesses"))) == 0
+  return is_empty
+    and share_a_temporary(first, second, depth)
+    and belong_together(first, second, depth)
+    and at + 2
+end
+
 -- Runs of neighbouring statements, into which the loop at level `depth + 1` can be distributed.
 function partition.parts(statements, depth)
   local parts = {}
@@ -219,9 +276,9 @@ function partition.parts(statements, depth)
     first, last = find_cycle(parts, statements, depth)
   end
   for at = #parts - 1, 1, -1 do
-    while parts[at + 1] and belong_together(parts[at], parts[at + 1], depth) do
+    while next_of_kin(parts, at, depth) do
       local trial = lists.slice(parts, 1)
-      merge(trial, at, at + 1)
+      merge(trial, at, next_of_kin(parts, at, depth))
       if find_cycle(trial, statements, depth) then
         break
       end

@@ -64,7 +64,7 @@ end
 parts.product = in_parts(products.find, 2048, products.small)
 parts.matrix = in_parts(products.find, 1024, matrix.product)
 parts.pairs = in_parts(pairwise.find_stream, 2048, pairwise.all_pairs)
-parts.rows = in_parts(cooperative.row_loops, 16384, cooperative.wide_rows)
+local merged_rows = in_parts(cooperative.row_loops, 16384, cooperative.wide_rows)
 parts.columns = in_parts(parts.find_sum, 1024, cooperative.narrow_columns)
 
 -- A product over several loops, which would be none if they were merged.
@@ -131,6 +131,14 @@ function parts.lags(k)
     return false
   end
   return cooperative.block_each(k:deal_to_blocks(sum, k:size("parts", { 32, 16, 64 })))
+end
+
+-- Merging the sums may lose the loop along which memory runs, as in a profile across a channel.
+function parts.rows(k)
+  local is_done = k.script:try(function()
+    assert(merged_rows(k) ~= false)
+  end)
+  return is_done or cooperative.row_loops(k) ~= nil and parts.lags(k)
 end
 
 -- Constants limit the results, so threads lie along the sum alone.

@@ -3,6 +3,7 @@
 local chip = require("auto.chip")
 local graph = require("auto.graph")
 local kernel = require("auto.kernel")
+local lengths = require("auto.lengths")
 local lists = require("auto.lists")
 local times = require("auto.script").times
 
@@ -171,6 +172,55 @@ function pointwise.collapsed(k)
   walk(k, element, is_dense and vector_along(k, fastest) or 1)
 end
 
+-- Whether the access goes on where a loop ends. Sizes that are all unlike stand for any.
+local function is_gapless(k, access)
+  local count, sizes = 0, {}
+  setmetatable(sizes, {
+    __index = function(_, name)
+      count = count + 1
+      sizes[name] = 1009 * count + count * count
+      return sizes[name]
+    end,
+  })
+  local function value(text)
+    return text and lengths.evaluate(text, sizes) or math.huge
+  end
+  return lists.all(lists.slice(k.parallel, 2), function(loop)
+    local span = value(access.strides[loop.level]) * value(loop.length)
+    return span < math.huge and span == value(access.strides[loop.level - 1])
+  end)
+end
+
+-- Whether each point has a few bytes of each array to itself, such as the colours of a pixel.
+local function is_interleaved(k)
+  local accesses, has_fields = graph.distinct(k.accesses), false
+  for _, access in ipairs(#k.statements == 1 and accesses or {}) do
+    local move = graph.move(access, k.x)
+    local fields = lists.filter(accesses, function(other)
+      return other.array == access.array
+    end)
+    local is_own = tonumber(access.strides[k.x.level]) and #fields <= move
+    local is_small = move == 0 or is_own and move * access.bytes <= 4
+    if access.indirect or access.conditional or not (is_small and is_gapless(k, access)) then
+      return false
+    end
+    has_fields = has_fields or move > 1
+  end
+  return has_fields and is_flat(k) and is_box(k) and k:cost() <= 2 * LIGHT
+end
+
+-- The fields of four points make up whole words.
+function pointwise.interleaved(k)
+  local target = spanning_access(k, true)[1]
+  if not (target and is_interleaved(k)) or #k.wide < #k.parallel then
+    return false
+  elseif #k.parallel > 1 then
+    return walk(k, (collapse(k, target)), 4)
+  end
+  k:begin(nil, "A thread takes four values of %s, whose fields make up whole words.", k.x.name)
+  walk(k, k.x, 4)
+end
+
 -- Tiles x and y for a block, and gives each thread `points` neighbouring values of `deep`. A short
 -- loop over `components` lies along the lanes, before x.
 local function lay_tiles(k, y, deep, width, height, points, components)
@@ -298,6 +348,31 @@ local function one_point_each(k)
   -- Small blocks spread few threads with much to do over more multiprocessors.
   local threads = k:size("threads", is_flat(k) and { 256, 512, 1024 } or { 64, 32, 128, 256 }, k.x)
   k:launch("points", k:tile_x(threads), { k.x.name })
+end
+
+-- Points that share no read, as in a sum over a middle axis, gain nothing from going together, and
+-- may be too few for that.
+function pointwise.streams(k)
+  local long = lists.filter(k.inner, graph.is_long)
+  local is_sum = #long == 1 and long[1] == k.inner[1] and k:has_fixed_inner_loops(2 * LIGHT)
+  local sum = is_sum and #k.wide > 1 and long[1]
+  local reads = lists.filter(sum and k.accesses or {}, function(access)
+    return graph.follows(access, sum)
+  end)
+  local are_streams = lists.all(reads, function(access)
+    return not access.indirect and lists.all(k.wide, function(loop)
+      return graph.varies(access, loop) and graph.move(access, loop) ~= graph.move(access, sum)
+    end)
+  end)
+  if #reads == 0 or not are_streams or k.is_ragged then
+    return false
+  end
+  one_point_each(k)
+  k:hold_accumulators()
+  if #k.inner > 1 then
+    return unroll_inner(k)
+  end
+  k:unroll(sum.name, k:size("unrolling", { 8, 4, 16 }))
 end
 
 function pointwise.unrolled(k)

@@ -16,6 +16,7 @@ local pointwise = require("auto.pointwise")
 local products = require("auto.products")
 local projections = require("auto.projections")
 local ragged = require("auto.ragged")
+local records = require("auto.records")
 local recurrences = require("auto.recurrences")
 local reuse = require("auto.reuse")
 local scans = require("auto.scans")
@@ -39,6 +40,7 @@ schemes.first_steps = {
   inplace.faces,
   inplace.snapshot,
   expose.gather,
+  expose.coarsen,
   elimination.step,
   stencils.time_tile,
   stencils.stream,
@@ -71,8 +73,11 @@ schemes.kernels = {
   -- It has parallel loops.
   grid = {
     histograms.footprints,
+    records.groups,
     histograms.in_shared_memory,
     pointwise.transposition,
+    records.staged,
+    pointwise.interleaved,
     pointwise.line,
     pointwise.collapsed,
     pointwise.crossed,
@@ -97,6 +102,7 @@ schemes.kernels = {
     cooperative.wide_rows,
     cooperative.rows,
     cooperative.columns,
+    pointwise.streams,
     pointwise.jammed,
     pointwise.unrolled,
     pointwise.plain,
@@ -105,6 +111,7 @@ schemes.kernels = {
   total = {
     ragged.rows,
     pairwise.with_total,
+    records.total,
     cooperative.wide_total,
     cooperative.total,
     cooperative.atomic_total,

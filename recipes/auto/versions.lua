@@ -19,6 +19,7 @@ local parts = require("auto.parts")
 local pointwise = require("auto.pointwise")
 local products = require("auto.products")
 local ragged = require("auto.ragged")
+local records = require("auto.records")
 
 local all, at_least, at_most = lengths.all, lengths.at_least, lengths.at_most
 local versions = {}
@@ -321,7 +322,7 @@ function versions.small_products(k)
       rank = 1,
       reason = "The matrices are too small for a block each.",
       test = all(at_most({ x }, 12), has_many_points(k)),
-      schemes = { pointwise.packed },
+      schemes = { pointwise.packed, records.entries },
     })
   end
   return found
