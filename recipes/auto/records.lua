@@ -16,8 +16,10 @@ local THREADS = 256
 local SOME_TRIPS = 8
 -- A longer loop is not one over the entries of a record.
 local MOST_TRIPS = 64
--- The least share of a group's lanes that must have work, on average, by its dimensions.
-local LEAST_BUSY = { 0.25, 0.5 }
+-- The least share of a group's lanes that must have work, on average.
+local LEAST_BUSY = 0.5
+-- Larger local arrays do not fit a thread's registers, which costs more than idle lanes do.
+local MOST_LOCAL_BYTES = 1024
 -- The most that the unrolled copies of a statement may cost.
 local MOST_UNROLLED = 512
 
@@ -113,12 +115,12 @@ local function measure(k, dimensions)
 end
 
 -- Returns the loops for each dimension of a group, and its lanes.
-local function plan_group(k)
+local function plan_group(k, least_busy)
   local across = choose_loops(k, {})
   local down = choose_loops(k, across)
   for _, dimensions in ipairs({ { across, down }, { across } }) do
     local lanes, busy = measure(k, dimensions)
-    if #dimensions[#dimensions] > 0 and lanes <= THREADS and busy >= LEAST_BUSY[#dimensions] then
+    if #dimensions[#dimensions] > 0 and lanes <= THREADS and busy >= least_busy then
       return dimensions, lanes
     end
   end
@@ -170,12 +172,15 @@ function records.groups(k)
     return record_bytes(k, access) > (access.writes and 1 or 4) * chip.SECTOR
   end)
   local bytes = local_bytes(k)
-  local is_worth = bytes > 32 * chip.SECTOR
+  local is_worth = bytes > MOST_LOCAL_BYTES
     or is_large and (bytes > 4 * chip.SECTOR or has_small_loops(k))
   if not (is_worth and has_plain_points(k)) or is_row(k, bytes) then
     return false
   end
-  local dimensions, lanes = plan_group(k)
+  local dimensions, lanes = plan_group(k, LEAST_BUSY)
+  if not dimensions and bytes > MOST_LOCAL_BYTES then
+    dimensions, lanes = plan_group(k, LEAST_BUSY / 4)
+  end
   local points = dimensions and math.min(THREADS // lanes, chip.SHARED_BYTES // 2 // (bytes + 1))
   if not points or math.max(points, 1) * lanes < chip.WARP or bytes > chip.SHARED_BYTES then
     return false
@@ -263,7 +268,7 @@ function records.staged(k)
     bytes = bytes + arrays[array]
   end
   local threads = 128 * bytes <= chip.SHARED_BYTES // 2 and 128 or 64
-  local fits = bytes > 0 and threads * bytes <= chip.SHARED_BYTES // 2
+  local fits = bytes > 0 and threads * bytes <= chip.SHARED_BYTES * 2 // 3
   if not (fits and has_small_loops(k) and has_plain_points(k)) or is_row(k, 0) then
     return false
   end
@@ -274,6 +279,17 @@ function records.staged(k)
     k.script:call("copy_to_shared", k.s, "tx", array, { padding = -16 })
   end
   unroll_short(k, k.parallel)
+end
+
+-- Where its registers and the cache hold all else that a point needs, a thread that works alone
+-- leaves no lane idle and exchanges nothing.
+function records.light(k)
+  local filled = filled_arrays(k)
+  local is_heavy = lists.find(graph.accesses(k.statements), function(access)
+    return not filled[access.array]
+      and (record_bytes(k, access) > 8 * chip.SECTOR or access.writes and access.indirect)
+  end)
+  return not is_heavy and local_bytes(k) <= 12 * chip.SECTOR and records.staged(k) ~= false
 end
 
 -- A total that updates records on its way lays lanes along their short loop.

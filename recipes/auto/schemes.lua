@@ -73,6 +73,7 @@ schemes.kernels = {
   -- It has parallel loops.
   grid = {
     histograms.footprints,
+    records.light,
     records.groups,
     histograms.in_shared_memory,
     pointwise.transposition,

@@ -15,19 +15,19 @@ void element_product(int elements, int nodes, const int node[elements][8],
   }
 }
 
-void change_basis(int n, const float C[5][5], float x[n][5][5]) {
+void change_basis(int n, const double C[7][7], double x[n][7][7]) {
   for (int p = 0; p < n; p++) {
-    float t[5][5];
-    for (int i = 0; i < 5; i++)
-      for (int j = 0; j < 5; j++) {
+    double t[7][7];
+    for (int i = 0; i < 7; i++)
+      for (int j = 0; j < 7; j++) {
         t[i][j] = 0;
-        for (int k = 0; k < 5; k++)
+        for (int k = 0; k < 7; k++)
           t[i][j] += C[i][k] * x[p][k][j];
       }
-    for (int i = 0; i < 5; i++)
-      for (int j = 0; j < 5; j++) {
+    for (int i = 0; i < 7; i++)
+      for (int j = 0; j < 7; j++) {
         x[p][i][j] = 0;
-        for (int k = 0; k < 5; k++)
+        for (int k = 0; k < 7; k++)
           x[p][i][j] += t[i][k] * C[j][k];
       }
   }
