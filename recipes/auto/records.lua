@@ -41,6 +41,11 @@ local function record_bytes(k, access)
   return is_fixed and graph.move(access, k.x) * access.bytes or 0
 end
 
+-- A guard may skip most of the small records, which then cost a thread nothing.
+local function may_be_skipped(k, access)
+  return access.conditional and record_bytes(k, access) <= 8 * chip.SECTOR
+end
+
 -- The bytes of one point's local arrays. A loop around all uses of one only reuses it.
 local function local_bytes(k)
   local sizes, sum = {}, 0
@@ -170,6 +175,7 @@ end
 function records.groups(k)
   local is_large = lists.find(graph.accesses(k.statements), function(access)
     return record_bytes(k, access) > (access.writes and 1 or 4) * chip.SECTOR
+      and not may_be_skipped(k, access)
   end)
   local bytes = local_bytes(k)
   local is_worth = bytes > MOST_LOCAL_BYTES
@@ -245,7 +251,9 @@ local function filled_arrays(k)
   for _, statement in ipairs(k.statements) do
     -- Only a declared size lets a copy take in what a guard may leave alone.
     local stores = lists.filter(graph.accesses({ statement }), function(access)
-      return access.writes and (access.declared or not access.conditional)
+      return access.writes
+        and (access.declared or not access.conditional)
+        and not may_be_skipped(k, access)
     end)
     for _, access in ipairs(graph.distinct(stores)) do
       local moving = lists.filter(own_loops(k, statement), function(loop)

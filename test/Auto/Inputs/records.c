@@ -115,3 +115,14 @@ void load_vector(int elements, int nodes, const int node[elements][4], const dou
     for (int a = 0; a < 4; a++)
       y[node[e][a]] += f[e][a];
 }
+
+void bounce_back(int n, const int solid[n], float f[n][9]) {
+  for (int i = 0; i < n; i++)
+    if (solid[i]) {
+      float before[9];
+      for (int q = 0; q < 9; q++)
+        before[q] = f[i][q];
+      for (int q = 0; q < 9; q++)
+        f[i][q] = before[8 - q];
+    }
+}
