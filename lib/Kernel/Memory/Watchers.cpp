@@ -32,19 +32,23 @@ static Value appendArgument(gpu::GPUFuncOp kernel, Type type, DictionaryAttr att
 }
 
 /// A read that is left out gives 0, in which a search might never find its end.
-static Value stopSearchesOnAlarm(gpu::GPUFuncOp twin) {
-  SmallVector<scf::ConditionOp> tests = collect<scf::ConditionOp>(twin);
-  if (tests.empty())
-    return nullptr;
-  auto b = ImplicitLocOpBuilder::atBlockBegin(twin.getLoc(), &twin.front());
-  Value isQuiet = memref::AllocaOp::create(b, MemRefType::get({}, b.getI1Type()));
-  memref::StoreOp::create(b, arith::ConstantIntOp::create(b, 1, 1), isQuiet);
-  for (scf::ConditionOp test : tests) {
-    b.setInsertionPoint(test);
+static void stopSearches(gpu::GPUFuncOp twin, Value isQuiet) {
+  for (scf::ConditionOp test : collect<scf::ConditionOp>(twin)) {
+    ImplicitLocOpBuilder b(twin.getLoc(), test);
     test.getConditionMutable().assign(
         arith::AndIOp::create(b, test.getCondition(), memref::LoadOp::create(b, isQuiet)));
   }
-  return isQuiet;
+}
+
+/// A thread reports its misses once, at its end. An atomic at each access would double the code.
+static void raiseAlarm(gpu::GPUFuncOp twin, Value isQuiet, Value alarm) {
+  assert(twin.getBody().hasOneBlock() && "a kernel has one exit");
+  ImplicitLocOpBuilder b(twin.getLoc(), twin.front().getTerminator());
+  auto branch = scf::IfOp::create(b, memref::LoadOp::create(b, isQuiet), /*withElseRegion=*/true);
+  b.setInsertionPointToStart(branch.elseBlock());
+  Value one = arith::ConstantIntOp::create(b, 1, 32);
+  AtomicOp::create(b, TypeRange(), UpdateAttr::get(b.getContext(), Operator::bit_or), one, alarm,
+                   arith::ConstantIndexOp::create(b, 0));
 }
 
 /// Returns the block that runs in place of the access.
@@ -67,8 +71,10 @@ static Block *guard(const Access &access, Value offset, Value begin, Value end) 
 }
 
 static void watch(gpu::GPUFuncOp twin, ArrayRef<int64_t> pointers) {
-  ImplicitLocOpBuilder b(twin.getLoc(), twin.getContext());
-  Value isQuiet = stopSearchesOnAlarm(twin);
+  auto b = ImplicitLocOpBuilder::atBlockBegin(twin.getLoc(), &twin.front());
+  Value isQuiet = memref::AllocaOp::create(b, MemRefType::get({}, b.getI1Type()));
+  memref::StoreOp::create(b, arith::ConstantIntOp::create(b, 1, 1), isQuiet);
+  stopSearches(twin, isQuiet);
   Value alarm =
       appendArgument(twin, twin.getArgument(pointers.front()).getType(),
                      b.getDictionaryAttr(b.getNamedAttr("llvm.noalias", b.getUnitAttr())));
@@ -82,13 +88,10 @@ static void watch(gpu::GPUFuncOp twin, ArrayRef<int64_t> pointers) {
       Value offset = access->op->getOperand(use.getOperandNumber() + 1);
       b.setLoc(access->op->getLoc());
       b.setInsertionPointToStart(guard(*access, offset, begin, end));
-      Value one = arith::ConstantIntOp::create(b, 1, 32);
-      AtomicOp::create(b, TypeRange(), UpdateAttr::get(b.getContext(), Operator::bit_or), one,
-                       alarm, arith::ConstantIndexOp::create(b, 0));
-      if (isQuiet)
-        memref::StoreOp::create(b, arith::ConstantIntOp::create(b, 0, 1), isQuiet);
+      memref::StoreOp::create(b, arith::ConstantIntOp::create(b, 0, 1), isQuiet);
     }
   }
+  raiseAlarm(twin, isQuiet, alarm);
 }
 
 static bool isGuarded(func::FuncOp function) {
