@@ -184,7 +184,7 @@ class Bench:
 def judge_refusal(listing: Listing, message: str) -> Verdict:
     # Every generated program is in the subset, though data may hide a size from some schedules.
     if message.startswith("kernel.c") and not re.search(
-        "how much of|loaded from memory|of the table|would need a copy", message
+        "how much of|data-dependent trip|of the table|would need a copy", message
     ):
         return Verdict("refused C", message)
     # The model knows the sizes and the arrays by their plain names only.
