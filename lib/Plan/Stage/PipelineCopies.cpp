@@ -81,7 +81,10 @@ private:
     return llvm::all_of(accessesIn(fill.statement), [&](const Access &access) {
       isl::set copied =
           access.subscripts().as_map().intersect_domain(domainOf(fill.statement)).wrap();
-      return withBoundsKnownAt(shape, loop, /*isUniform=*/true, copied).is_subset(copied);
+      isl::set known = withBoundsKnownAt(shape, loop, /*isUniform=*/true, copied);
+      // isl can take seconds to find that a set with divisions lies in itself.
+      return isl_set_plain_is_equal(known.get(), copied.get()) == isl_bool_true ||
+             known.is_subset(copied);
     });
   }
 
