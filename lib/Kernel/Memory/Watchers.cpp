@@ -40,7 +40,7 @@ static void stopSearches(gpu::GPUFuncOp twin, Value isQuiet) {
   }
 }
 
-/// A thread reports its misses once, at its end. An atomic at each access would double the code.
+/// A thread reports its misses once, at its end. An atomic at each access would take more code.
 static void raiseAlarm(gpu::GPUFuncOp twin, Value isQuiet, Value alarm) {
   assert(twin.getBody().hasOneBlock() && "a kernel has one exit");
   ImplicitLocOpBuilder b(twin.getLoc(), twin.front().getTerminator());
